@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(ironsand VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "IRON for Ryzen AI NPUs, on a virtual NPU")
+
+option(IRONSAND_PYTHON "Build the Python package, and install into its layout" OFF)
+option(IRONSAND_TESTS "Build the tests" OFF)
+option(IRONSAND_EXAMPLES "Build the examples" OFF)
+option(IRONSAND_BENCH "Build the benchmarks" OFF)
+option(IRONSAND_WERROR "Treat warnings as errors" OFF)
+set(IRONSAND_SANITIZERS "" CACHE STRING "Passed to -fsanitize=, such as address,undefined")
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+
+add_subdirectory(src)
+include(cmake/install.cmake)
+
+if(IRONSAND_PYTHON)
+  add_subdirectory(python)
+endif()
+if(IRONSAND_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(IRONSAND_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(IRONSAND_BENCH)
+  add_subdirectory(bench)
+endif()

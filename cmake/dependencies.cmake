@@ -1,0 +1,33 @@
+include(FetchContent)
+if(POLICY CMP0135)
+  cmake_policy(SET CMP0135 NEW)
+endif()
+
+# Uses the system's package, or else builds a pinned release without installing it.
+macro(ironsand_require package repository tag)
+  find_package(${package} CONFIG QUIET)
+  if(NOT ${package}_FOUND)
+    message(STATUS "${package} is not installed; downloading ${repository} ${tag}")
+    FetchContent_Declare(${package} URL https://github.com/${repository}/archive/refs/tags/${tag}.tar.gz
+                         SOURCE_SUBDIR added-below)
+    FetchContent_MakeAvailable(${package})
+    FetchContent_GetProperties(${package} SOURCE_DIR source BINARY_DIR binary)
+    add_subdirectory(${source} ${binary} EXCLUDE_FROM_ALL)
+  endif()
+endmacro()
+
+set(HWY_ENABLE_CONTRIB OFF CACHE BOOL "")
+set(HWY_ENABLE_EXAMPLES OFF CACHE BOOL "")
+set(HWY_ENABLE_TESTS OFF CACHE BOOL "")
+set(HWY_FORCE_STATIC_LIBS ON CACHE BOOL "")
+
+find_package(Threads REQUIRED)
+ironsand_require(hwy google/highway 1.2.0)
+if(NOT TARGET hwy::hwy)
+  add_library(hwy::hwy ALIAS hwy)
+endif()
+ironsand_require(fmt fmtlib/fmt 10.2.1)
+ironsand_require(nlohmann_json nlohmann/json v3.11.3)
+if(IRONSAND_TESTS)
+  ironsand_require(GTest google/googletest v1.14.0)
+endif()

@@ -1,0 +1,26 @@
+include(CMakePackageConfigHelpers)
+
+# The library finds the kernel headers at ../include, so `lib` is not left to GNUInstallDirs.
+if(IRONSAND_PYTHON)
+  set(root ironsand)
+else()
+  set(root .)
+endif()
+
+install(TARGETS ironsand EXPORT ironsand-targets
+        LIBRARY DESTINATION ${root}/lib
+        INCLUDES DESTINATION ${root}/include)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${root}/include)
+install(EXPORT ironsand-targets NAMESPACE ironsand:: FILE ironsand-config.cmake
+        DESTINATION ${root}/lib/cmake/ironsand)
+write_basic_package_version_file(${PROJECT_BINARY_DIR}/ironsand-config-version.cmake
+                                 COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/ironsand-config-version.cmake
+        DESTINATION ${root}/lib/cmake/ironsand)
+
+# A wheel must also work where Highway is not installed.
+get_target_property(hwy_type hwy::hwy TYPE)
+if(IRONSAND_PYTHON AND hwy_type STREQUAL "SHARED_LIBRARY")
+  install(FILES $<TARGET_FILE:hwy::hwy> DESTINATION ${root}/lib
+          RENAME $<TARGET_SONAME_FILE_NAME:hwy::hwy>)
+endif()

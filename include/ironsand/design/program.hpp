@@ -1,0 +1,149 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "ironsand/design/control_flow.hpp"
+#include "ironsand/design/dma.hpp"
+#include "ironsand/design/fifo.hpp"
+#include "ironsand/design/kernel.hpp"
+
+namespace ironsand {
+
+namespace ir {
+struct Design;
+}
+class Builder;
+
+/// A finished description of what the array does. It is immutable, and cheap to copy.
+class Design {
+ public:
+  explicit Design(std::shared_ptr<const ir::Design> ir) : ir_(std::move(ir)) {}
+
+  Device device() const;
+  /// What a call passes, in order.
+  std::vector<Type> parameters() const;
+  std::vector<Kernel> kernels() const;
+  /// For Ironsand's own layers; the type is not public.
+  const ir::Design& ir() const { return *ir_; }
+
+ private:
+  std::shared_ptr<const ir::Design> ir_;
+};
+
+struct WorkerOptions {
+  std::string name = {};
+  std::optional<Tile> tile = {};
+  /// False runs the body once, at load, instead of again and again.
+  bool loop = true;
+  std::optional<std::int64_t> stack_bytes = {};
+};
+
+struct SequenceOptions {
+  /// Refuses a mixture of transfers with a group and without one.
+  bool strict_task_groups = true;
+};
+
+/// An argument of the sequence: an `Array` for a tensor, a `Value` for a number.
+class SequenceArgument {
+ public:
+  SequenceArgument(std::variant<Array, Value> held, Location where)
+      : held_(std::move(held)), where_(where) {}
+  operator Array() const;
+  operator Value() const;
+
+ private:
+  std::variant<Array, Value> held_;
+  Location where_;
+};
+
+using SequenceBody = std::function<void(const std::vector<SequenceArgument>&)>;
+
+/// Collects workers and a sequence into a `Design`. Each body is traced as it is added, so it can
+/// capture by reference, and the design holds just what the bodies reach.
+///
+///     Program program;
+///     program.worker([a = in.cons(), b = out.prod()] {
+///       const Array x = a.acquire(), y = b.acquire();
+///       for (Value i : range_(64)) y[i] = x[i] + 1;
+///       a.release();
+///       b.release();
+///     });
+///     program.sequence({type, type}, [&](Array x, Array y) {
+///       in.prod().fill(x);
+///       out.cons().drain(y, {.wait = true});
+///     });
+///     Executable run(program.finish());
+class Program {
+ public:
+  explicit Program(Device device = current_device(), Location where = {});
+  ~Program();
+  Program(Program&&) noexcept;
+  Program& operator=(Program&&) noexcept;
+
+  Device device() const;
+
+  /// Adds a core that runs `body` from the moment the design is loaded. Returns its tile.
+  Tile worker(const std::function<void()>& body, const WorkerOptions& options = {},
+              Location where = {});
+
+  /// Sets what a call does. `body` takes one `Array` or `Value` for each parameter, or all of them
+  /// as a `std::vector<SequenceArgument>`.
+  template <class Body>
+  void sequence(const std::vector<Type>& parameters, const Body& body,
+                const SequenceOptions& options = {}, Location where = {}) {
+    if constexpr (std::is_convertible_v<Body, SequenceBody>) {
+      trace_sequence(parameters, body, std::nullopt, options, where);
+    } else {
+      spread_sequence(parameters, std::function(body), options, where);
+    }
+  }
+
+  /// Includes something that no body uses.
+  void add(const FifoEnd& end);
+  void add(const Buffer& buffer);
+  void add(const Lock& lock);
+  void add(const Kernel& kernel);
+
+  /// A stream. Several from one source make a broadcast.
+  void flow(const Port& source, const Port& target, Location where = {});
+  /// Delivers the packets of `source` that carry `id` to every target.
+  void packet_flow(int id, const Port& source, const std::vector<Port>& targets,
+                   bool keep_header = false, Location where = {});
+  /// Starts `chain` on a channel when the design is loaded.
+  void dma(const Channel& channel, const std::vector<Descriptor>& chain,
+           const ChainOptions& options = {}, Location where = {});
+  /// Names a shim channel, for `configure_task`.
+  void shim_port(const std::string& name, const Channel& channel, Location where = {});
+  /// Lets the kernels on `source` send cascade words to those on `target`, south or east of it.
+  void cascade(const Tile& source, const Tile& target, Location where = {});
+
+  /// Checks that everything is connected and well formed. `name` is the device's symbol in MLIR.
+  Design finish(const std::string& name = "main");
+
+ private:
+  void trace_sequence(const std::vector<Type>& parameters, const SequenceBody& body,
+                      std::optional<std::size_t> arity, const SequenceOptions& options,
+                      Location where);
+
+  template <class... Args>
+  void spread_sequence(const std::vector<Type>& parameters,
+                       const std::function<void(Args...)>& body, const SequenceOptions& options,
+                       Location where) {
+    const auto spread = [&](const std::vector<SequenceArgument>& arguments) {
+      [&]<std::size_t... I>(std::index_sequence<I...>) {
+        body(arguments[I]...);
+      }(std::index_sequence_for<Args...>{});
+    };
+    trace_sequence(parameters, spread, sizeof...(Args), options, where);
+  }
+
+  std::unique_ptr<Builder> builder_;
+};
+
+}  // namespace ironsand

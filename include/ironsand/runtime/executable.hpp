@@ -1,0 +1,73 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <variant>
+
+#include "ironsand/core/tensor.hpp"
+#include "ironsand/design/program.hpp"
+#include "ironsand/runtime/options.hpp"
+
+namespace ironsand {
+
+/// What a call passes for a parameter of the sequence: a tensor, or a number for a scalar.
+using Argument = std::variant<Tensor, std::int64_t, double>;
+
+struct CallResult {
+  /// How long the call is predicted to take on the device. It is never the host's time.
+  double predicted_nanoseconds = 0;
+};
+
+/// Tile memory that executables take turns in, as designs take turns on a device.
+class SharedTiles {
+ public:
+  SharedTiles();
+
+ private:
+  friend class Executable;
+  std::shared_ptr<std::byte> memory_;
+};
+
+/// A design compiled for its device and loaded on a virtual NPU of its own. Calls are serialised.
+class Executable {
+ public:
+  /// Throws what the device's compiler would refuse. The workers start now, and their state lasts
+  /// from call to call.
+  explicit Executable(const Design& design, const Options& options = Options::from_environment());
+  /// Each call starts from the state of a load: locks, descriptors, cores, rounding modes and
+  /// initial values. The rest of memory is whatever the last user of `tiles` left.
+  Executable(const Design& design, const SharedTiles& tiles,
+             const Options& options = Options::from_environment());
+  ~Executable();
+  Executable(Executable&&) noexcept;
+  Executable& operator=(Executable&&) noexcept;
+
+  /// Runs the sequence. A tensor needs as many bytes as its parameter; its shape and dtype are
+  /// free. After an error, the next call starts from a fresh load.
+  CallResult call(std::span<const Argument> arguments, Location where = Location::unknown());
+
+  template <class... Args>
+  CallResult operator()(const Args&... arguments) {
+    const std::initializer_list<Argument> list = {to_argument(arguments)...};
+    return call({list.begin(), list.size()});
+  }
+
+  /// Forgets all state, as if the design had been loaded anew.
+  void reload();
+  const Design& design() const;
+
+ private:
+  static Argument to_argument(const Tensor& tensor) { return tensor; }
+  static Argument to_argument(std::integral auto number) { return std::int64_t{number}; }
+  static Argument to_argument(std::floating_point auto number) { return double{number}; }
+
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+/// Throws what the device's compiler would refuse, without building kernels or running anything.
+void check_fits(const Design& design);
+
+}  // namespace ironsand

@@ -1,0 +1,99 @@
+// The user's line, and C++ errors as the exceptions that IRON programs expect.
+
+#include <frameobject.h>
+
+#include "bindings.hpp"
+
+namespace ironsand::python {
+namespace {
+
+nb::module_ errors_module() { return nb::module_::import_("ironsand._errors"); }
+
+bool is_plumbing(std::string_view file) {
+  static const auto package = nb::cast<std::string>(errors_module().attr("PACKAGE_DIRECTORY"));
+  return file.starts_with(package) || file.starts_with("<frozen ") ||
+         file.ends_with("/contextlib.py");
+}
+
+/// Code that knows no line of the user's leaves it to the caller's.
+Diagnostic located(Diagnostic diagnostic) {
+  if (!diagnostic.where.known()) diagnostic.where = caller();
+  for (Note& note : diagnostic.notes) {
+    if (!note.where.known()) note.where = diagnostic.where;
+  }
+  return diagnostic;
+}
+
+nb::object exception_class(const Error& error) {
+  if (dynamic_cast<const TypeError*>(&error) != nullptr) return nb::borrow(PyExc_TypeError);
+  if (dynamic_cast<const IndexError*>(&error) != nullptr) return nb::borrow(PyExc_IndexError);
+  if (dynamic_cast<const KeyError*>(&error) != nullptr) return nb::borrow(PyExc_KeyError);
+  if (dynamic_cast<const StateError*>(&error) != nullptr) {
+    return errors_module().attr("IronRuntimeError");
+  }
+  return errors_module().attr("exception_for")(name_of(error.kind()));
+}
+
+/// The error that `announce` printed last, so that it is not printed again if nobody catches it.
+thread_local const Diagnostic* announced = nullptr;
+
+void translate(const std::exception_ptr& thrown, void*) {
+  try {
+    std::rethrow_exception(thrown);
+  } catch (const Error& error) {
+    const nb::object type = exception_class(error);
+    const Diagnostic diagnostic = located(error.diagnostic());
+    const nb::object exception = type(diagnostic.text());
+    exception.attr("diagnostic") = diagnostic;
+    exception.attr("announced") = std::exchange(announced, nullptr) == &error.diagnostic();
+    PyErr_SetObject(type.ptr(), exception.ptr());
+  }
+}
+
+}  // namespace
+
+Location caller() {
+  nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
+  while (frame.is_valid()) {
+    auto* raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
+    const nb::object code = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetCode(raw)));
+    const nb::object name = nb::borrow(reinterpret_cast<PyCodeObject*>(code.ptr())->co_filename);
+    const auto encoded = nb::steal<nb::bytes>(PyUnicode_EncodeFSDefault(name.ptr()));
+    if (!encoded.is_valid()) throw nb::python_error();
+    const std::string_view file = encoded.c_str();
+    if (!is_plumbing(file)) return Location::at(file, PyFrame_GetLineNumber(raw));
+    frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
+  }
+  return Location::unknown();
+}
+
+void announce(const Error& error) {
+  report(located(error.diagnostic()));
+  announced = &error.diagnostic();
+}
+
+void bind_errors(nb::module_& module) {
+  nb::class_<Location>(module, "Location")
+      .def_prop_ro("file", [](const Location& where) { return where.file; })
+      .def_ro("line", &Location::line)
+      .def("__str__", &Location::text);
+  nb::class_<Note>(module, "Note").def_ro("where", &Note::where).def_ro("message", &Note::message);
+  nb::class_<Diagnostic>(module, "Diagnostic")
+      .def_prop_ro("kind", [](const Diagnostic& self) { return name_of(self.kind); })
+      .def_prop_ro("is_error",
+                   [](const Diagnostic& self) { return self.severity == Severity::error; })
+      .def_ro("where", &Diagnostic::where)
+      .def_ro("message", &Diagnostic::message)
+      .def_ro("notes", &Diagnostic::notes)
+      .def("__str__", &Diagnostic::text);
+  module.def("caller", &caller);
+
+  nb::register_exception_translator(translate);
+  // Through sys.stderr, so that notebooks and test runners see it.
+  set_diagnostic_handler([](const Diagnostic& diagnostic) {
+    const nb::gil_scoped_acquire acquired;
+    errors_module().attr("show")(located(diagnostic));
+  });
+}
+
+}  // namespace ironsand::python

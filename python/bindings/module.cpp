@@ -1,0 +1,19 @@
+#include "bindings.hpp"
+
+namespace ironsand::python {
+
+void bind_errors(nb::module_& module);
+void bind_device(nb::module_& module);
+
+}  // namespace ironsand::python
+
+NB_MODULE(_core, module) {
+  using namespace ironsand::python;
+  module.doc() = "Ironsand's C++ library. Programs use it through `aie` and `iron`.";
+  module.def("version", [] { return std::string(IRONSAND_VERSION); });
+  // Designs that a module holds at exit are not leaks.
+  nb::set_leak_warnings(false);
+
+  bind_errors(module);
+  bind_device(module);
+}

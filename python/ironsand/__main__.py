@@ -1,0 +1,5 @@
+import sys
+
+from ironsand._cli import main
+
+sys.exit(main())

@@ -1,0 +1,59 @@
+"""The `ironsand` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from typing import NoReturn
+
+import ironsand
+from ironsand._finder import FORCE_VARIABLE
+
+_RUN_USAGE = "ironsand run [options] (SCRIPT | -m MODULE) [ARGS]"
+
+
+def _add_run(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "run a Python program on the virtual NPU"
+    parser = commands.add_parser(
+        "run", usage=_RUN_USAGE, help=summary, description=summary, allow_abbrev=False
+    )
+    parser.add_argument("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
+    parser.add_argument("--strict", action="store_true", help="make every warning an error")
+    parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
+    parser.add_argument("script", nargs=argparse.REMAINDER, help="the script and its arguments")
+    parser.set_defaults(action=_run, parser=parser)
+
+
+def _run(options: argparse.Namespace) -> NoReturn:
+    """Becomes the interpreter itself, so that nothing about the program's start differs."""
+    program = options.script[1:] if options.script[:1] == ["--"] else options.script
+    if options.module:
+        program = ["-m", *options.module, *options.script]
+    if not program:
+        options.parser.error("give a script, or -m MODULE")
+    settings = {FORCE_VARIABLE: "1"}
+    if options.device is not None:
+        from ironsand._core import Device
+
+        try:
+            settings["IRONSAND_DEVICE"] = Device(options.device).name
+        except ValueError as error:
+            options.parser.error(vars(error)["diagnostic"].message)
+    if options.strict:
+        settings["IRONSAND_STRICT"] = "1"
+    os.execve(sys.executable, [sys.executable, *program], os.environ | settings)
+
+
+def main(argv: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="ironsand", description="IRON on a virtual NPU.")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(metavar="COMMAND")
+    _add_run(commands)
+    options = parser.parse_args(argv)
+    if options.version:
+        print(f"ironsand {ironsand.__version__}")
+        return 0
+    if "action" not in options:
+        parser.error("give a command")
+    return int(options.action(options))

@@ -1,0 +1,35 @@
+# What the library's own sources, the bindings and the tests build against.
+add_library(ironsand_internal INTERFACE)
+target_include_directories(ironsand_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
+                           ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(ironsand_internal INTERFACE fmt::fmt-header-only
+                      nlohmann_json::nlohmann_json hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+
+add_library(ironsand SHARED)
+add_library(ironsand::ironsand ALIAS ironsand)
+target_include_directories(ironsand PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(ironsand PUBLIC cxx_std_20)
+target_link_libraries(ironsand PRIVATE $<BUILD_INTERFACE:ironsand_internal>)
+target_link_options(ironsand PRIVATE LINKER:-Bsymbolic-functions)
+set_target_properties(ironsand PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+                      INSTALL_RPATH "$ORIGIN")
+# The build tree has the shape of an installation.
+file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
+
+# A layer includes only the layers before it.
+foreach(layer core device design compile kernels machine timing runtime algorithms ops graph lm
+        export)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_library(ironsand_${layer} OBJECT ${sources})
+  target_link_libraries(ironsand_${layer} PRIVATE ironsand_internal)
+  target_compile_definitions(ironsand_${layer} PRIVATE IRONSAND_VERSION="${PROJECT_VERSION}")
+  ironsand_warnings(ironsand_${layer})
+  ironsand_unity(ironsand_${layer})
+  # Highway includes such a file again for each target, so it must be a unit of its own.
+  list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
+  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+  target_sources(ironsand PRIVATE $<TARGET_OBJECTS:ironsand_${layer}>)
+endforeach()

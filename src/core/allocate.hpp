@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace ironsand {
+
+constexpr std::int64_t cache_line_bytes = 64;
+
+constexpr std::int64_t ceil_div(std::int64_t value, std::int64_t unit) {
+  return (value + unit - 1) / unit;
+}
+
+constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
+  return ceil_div(value, unit) * unit;
+}
+
+/// Zeroed memory that starts on a cache line. Large blocks cost nothing until they are touched.
+std::shared_ptr<std::byte> allocate_zeroed(std::int64_t bytes);
+
+}  // namespace ironsand
