@@ -4,6 +4,7 @@ namespace ironsand::python {
 
 void bind_errors(nb::module_& module);
 void bind_device(nb::module_& module);
+void bind_tiling(nb::module_& module);
 
 }  // namespace ironsand::python
 
@@ -16,4 +17,5 @@ NB_MODULE(_core, module) {
 
   bind_errors(module);
   bind_device(module);
+  bind_tiling(module);
 }
