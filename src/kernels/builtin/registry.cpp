@@ -75,6 +75,11 @@ std::optional<LinkedKernel> Registry::link(const Kernel& kernel, Architecture ar
                                  fmt::join(counts, " or "), kernel.parameters().size()));
 }
 
+Registry& registry() {
+  static Registry all = all_families();
+  return all;
+}
+
 void for_each_simd_target(const std::function<void(std::string_view)>& action) {
   struct Restore {
     ~Restore() { hwy::SetSupportedTargetsForTest(0); }
@@ -93,8 +98,7 @@ void for_each_simd_target(const std::function<void(std::string_view)>& action) {
 namespace ironsand {
 
 std::optional<LinkedKernel> find_builtin_kernel(const Kernel& kernel, Architecture architecture) {
-  static const builtin::Registry registry = builtin::all_families();
-  return registry.link(kernel, architecture);
+  return builtin::registry().link(kernel, architecture);
 }
 
 }  // namespace ironsand

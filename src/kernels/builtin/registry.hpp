@@ -126,6 +126,9 @@ class Registry {
   std::multimap<std::string, Builtin> builtins_;
 };
 
+/// Every built-in kernel. Operators add their own while the library loads, and nothing does later.
+Registry& registry();
+
 /// Runs `action` with each instruction set that both the build and this processor have, passing its
 /// name. For tests and benchmarks: no other thread may run a kernel meanwhile.
 void for_each_simd_target(const std::function<void(std::string_view)>& action);

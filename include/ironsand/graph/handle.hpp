@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "ironsand/core/access_pattern.hpp"
+#include "ironsand/core/tensor.hpp"
+#include "ironsand/graph/expression.hpp"
+
+namespace ironsand {
+
+enum class Role { input, output, intermediate, weight, state };
+
+std::string_view name_of(Role role);
+
+/// The memory behind handles: one tensor of a graph.
+struct Storage {
+  Role role;
+  std::string name;
+  Type type;
+  /// A weight's values. For a state, its contents in `Graph::reference`, once that has run.
+  Tensor host = {};
+  /// Tells which recording an input, output or intermediate belongs to.
+  std::uint64_t recording = 0;
+};
+
+/// `[start:stop:step]` in Python. `{.stop = n}` with a per-call `n` bounds the axis, and
+/// `{s, s + 16}` with a per-call `s` is a window that moves.
+struct Slice {
+  std::optional<Expression> start = {};
+  std::optional<Expression> stop = {};
+  std::int64_t step = 1;
+};
+
+/// What to take of one axis: a position, which drops the axis, or a slice.
+using Subscript = std::variant<Expression, Slice>;
+
+/// A tensor of a graph, or a part of one. It holds no values: a body computes with handles, and
+/// each operation records a step. A *dense* handle is one run of memory at a fixed place, which any
+/// operator takes. Any other is a *view*, which only `copy` takes.
+class Handle {
+ public:
+  /// Stands for an optional input that was left out.
+  Handle() = default;
+  /// All of `storage`.
+  explicit Handle(std::shared_ptr<Storage> storage);
+
+  explicit operator bool() const { return storage_ != nullptr; }
+  const std::shared_ptr<Storage>& storage() const { return storage_; }
+  const std::string& name() const { return storage_->name; }
+  Role role() const { return storage_->role; }
+  DType dtype() const { return storage_->type.dtype; }
+  Shape shape() const;
+  Type type() const { return {dtype(), shape()}; }
+  std::int64_t elements() const { return elements_of(shape()); }
+  /// "x: bfloat16[4, 64]".
+  std::string text() const;
+
+  /// Where it lies in its storage, in elements.
+  const Expression& offset() const { return offset_; }
+  const Dims& dims() const { return dims_; }
+  /// For each bounded axis, how much of it a call uses. The rest holds anything.
+  const std::map<int, Expression>& bounds() const { return bounds_; }
+  /// The ids of `rows`, or null.
+  const Handle* row_ids() const { return row_ids_.get(); }
+  bool is_dense() const;
+  bool is_whole() const { return is_dense() && elements() == storage_->type.elements(); }
+
+  /// `total[position]`, or `x[Slice{.stop = n}]`.
+  Handle operator[](const Expression& position) const { return index({position}, position.where); }
+  Handle operator[](const Slice& slice) const { return index({slice}, Location::unknown()); }
+  /// One subscript for each leading axis.
+  Handle index(const std::vector<Subscript>& subscripts, Location where = {}) const;
+  /// The first `count` of the leading axis.
+  Handle first(const Expression& count, Location where = {}) const {
+    return index({Slice{.stop = count}}, where);
+  }
+  /// A view of the rows that a one-dimensional integer handle names.
+  Handle rows(const Handle& ids, Location where = {}) const;
+  /// Of a handle whose elements are consecutive. One extent may be -1.
+  Handle reshape(Shape shape, Location where = {}) const;
+  /// By default, it reverses the axes.
+  Handle transpose(std::vector<int> axes = {}, Location where = {}) const;
+  /// Any walk over a dense handle, with an axis for each of the pattern's levels.
+  Handle at(const AccessPattern& pattern, Location where = {}) const;
+
+ private:
+  void require_indexable(Location where) const;
+  bool is_consecutive() const;
+  void take_position(int axis, const Expression& position, Location where);
+  void take_slice(int axis, const Slice& slice, Location where);
+
+  std::shared_ptr<Storage> storage_;
+  Expression offset_;
+  Dims dims_;
+  std::map<int, Expression> bounds_;
+  std::shared_ptr<const Handle> row_ids_;
+};
+
+/// A read-only tensor for graphs to hold. Steps read `values` where they lie; nothing is copied.
+Handle weight(Tensor values, std::string name = "weight", Location where = {});
+
+/// A tensor that keeps its contents from call to call. It starts as zeros. A graph's versions share
+/// one copy of it, and the reference has another.
+Handle state(Type type, std::string name = "state", Location where = {});
+
+}  // namespace ironsand

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ironsand {
+
+/// The field, operand or value of that name, or null.
+template <class Named>
+Named* find_named(const std::vector<Named*>& items, std::string_view name) {
+  for (Named* item : items) {
+    if (item->name() == name) return item;
+  }
+  return nullptr;
+}
+
+/// "a, b, y", or "none".
+template <class Named>
+std::string names_of(const std::vector<Named*>& items) {
+  std::string text;
+  for (const Named* item : items) text += (text.empty() ? "" : ", ") + item->name();
+  return text.empty() ? "none" : text;
+}
+
+}  // namespace ironsand
