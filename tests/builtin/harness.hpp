@@ -1,6 +1,8 @@
 #pragma once
 
+#include <array>
 #include <cmath>
+#include <cstring>
 #include <random>
 #include <vector>
 
@@ -45,6 +47,23 @@ inline void call(const Kernel& kernel, const std::vector<Argument>& arguments,
   CoreContext core;
   call(kernel, arguments, core, architecture);
 }
+
+/// A cascade that never blocks.
+struct QueuedCascade final : CorePorts {
+  void put_cascade(const void* word) override {
+    std::memcpy(words.emplace_back().data(), word, cascade_word_bytes);
+  }
+  void get_cascade(void* word) override {
+    std::memcpy(word, words.at(taken++).data(), cascade_word_bytes);
+  }
+  void put_stream(uint32_t) override { FAIL(); }
+  uint32_t get_stream() override { throw std::logic_error("no stream"); }
+  void acquire_lock(unsigned, int) override { FAIL(); }
+  void release_lock(unsigned, int) override { FAIL(); }
+
+  std::vector<std::array<std::byte, cascade_word_bytes>> words;
+  std::size_t taken = 0;
+};
 
 /// Any bits at all.
 template <class T>

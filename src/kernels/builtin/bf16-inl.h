@@ -75,7 +75,7 @@ class Narrow {
   }
 
  private:
-  explicit Narrow(Bf16Rounding rule)
+  explicit Narrow(RoundingRule rule)
       : deciding_bit_(splat_word(rule.deciding_bit)),
         if_set_(splat_word(rule.if_set)),
         if_clear_(splat_word(rule.if_clear)) {}

@@ -9,12 +9,22 @@
 namespace ironsand::builtin {
 
 void add_elementwise_kernels(Registry& registry);
+void add_activation_kernels(Registry& registry);
+void add_matmul_kernels(Registry& registry);
+void add_vision_kernels(Registry& registry);
+void add_convolution_kernels(Registry& registry);
+void add_mobilenet_kernels(Registry& registry);
 
 namespace {
 
 Registry all_families() {
   Registry registry;
   add_elementwise_kernels(registry);
+  add_activation_kernels(registry);
+  add_matmul_kernels(registry);
+  add_vision_kernels(registry);
+  add_convolution_kernels(registry);
+  add_mobilenet_kernels(registry);
   return registry;
 }
 

@@ -11,3 +11,6 @@
 /// pointer that `HWY_DYNAMIC_DISPATCH` gives, it may be kept: it chooses the target at each call.
 #define IRONSAND_DISPATCHER(function) \
   [](auto... arguments) { return HWY_DYNAMIC_DISPATCH(function)(arguments...); }
+
+/// Before a short loop over an array of vectors, which can then stay in registers.
+#define IRONSAND_UNROLLED _Pragma("GCC unroll 16")

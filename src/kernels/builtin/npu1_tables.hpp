@@ -1,0 +1,15 @@
+#pragma once
+
+namespace ironsand::builtin {
+
+/// What NPU1's library looks up in place of exp and tanh. Every entry is a bf16 number.
+struct Npu1Tables {
+  float exp_of_whole[256];     ///< By the whole part, as a byte in two's complement.
+  float exp_of_fraction[256];  ///< By 256ths.
+  float tanh_slope[32];        ///< Straight lines, each for a quarter, from -4 to 4.
+  float tanh_offset[32];
+};
+
+const Npu1Tables& npu1_tables();
+
+}  // namespace ironsand::builtin
