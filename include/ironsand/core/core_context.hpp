@@ -62,6 +62,9 @@ struct CoreContext {
   uint64_t cycles = 0;         ///< Predicted; kernels add what they can count.
   CorePorts* ports = nullptr;  ///< Null outside the machine, as in a kernel's own unit test.
   MemoryObserver* observer = nullptr;  ///< Null unless the machine sanitizes.
+  /// What a kernel did wrong, or the call that is not modelled; set just before it traps.
+  const char* misuse = nullptr;
+  const char* unsupported = nullptr;
 };
 
 }  // namespace ironsand

@@ -1,0 +1,37 @@
+#pragma once
+
+// The kernel API of AMD's AI Engine, for a host: see docs/kernels.md.
+
+// Kernels count on these being here.
+#include <algorithm>
+#include <array>
+#include <cassert>
+#include <climits>
+#include <cstdint>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <tuple>
+
+#include "accum.hpp"
+#include "arithmetic.hpp"
+#include "block_vector.hpp"
+#include "compare.hpp"
+#include "convert.hpp"
+#include "elementary.hpp"
+#include "fft.hpp"
+#include "intrinsics.hpp"
+#include "lut.hpp"
+#include "mask.hpp"
+#include "memory.hpp"
+#include "mmul.hpp"
+#include "multiply.hpp"
+#include "native_types.hpp"
+#include "operators.hpp"
+#include "ports.hpp"
+#include "reduce.hpp"
+#include "shuffle.hpp"
+#include "sliding_mul.hpp"
+#include "tile.hpp"
+#include "utils.hpp"
+#include "vector.hpp"

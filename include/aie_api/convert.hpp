@@ -1,0 +1,96 @@
+#pragma once
+
+#include "accum.hpp"
+
+namespace aie {
+namespace detail {
+
+IRONSAND_INLINE float power_of_two(int exponent) {
+  require(exponent > -127 && exponent < 128, "a shift is outside -126 to 127");
+  return bits_as<float>(static_cast<uint32>(exponent + 127) << 23);
+}
+
+/// `value * 2^shift` within the bounds of `T`, rounded down or else to nearest with ties toward
+/// zero. NaN gives 0.
+template <class T, bool rounds_down, class Floats>
+IRONSAND_INLINE auto float_to_integer(const Floats& value, int shift) {
+  constexpr unsigned N = count_of<Floats>;
+  // A float cannot hold the bounds of 32 bits.
+  using real = std::conditional_t<(type_bits_v<T> < 32), float, double>;
+  using whole = std::conditional_t<std::is_same_v<T, uint32>, int64_t, int32>;
+  // NOLINTNEXTLINE(misc-redundant-expression): false of NaN alone.
+  auto scaled = convert<real>(value == value ? value : Floats{}) * real(power_of_two(shift));
+  scaled =
+      lesser(greater(scaled, splat<N>(real(bounds_of<T>.low))), splat<N>(real(bounds_of<T>.high)));
+  const auto truncated = convert<whole>(scaled);
+  const auto rest = scaled - convert<real>(truncated);
+  // A true comparison is -1.
+  if constexpr (rounds_down) {
+    return convert<lane_of<T>>(truncated + convert<whole>(rest < 0));
+  } else {
+    return convert<lane_of<T>>(truncated + convert<whole>(rest < real(-0.5)) -
+                               convert<whole>(rest > real(0.5)));
+  }
+}
+
+template <class Asked, class From, class Real, class Complex>
+using asked_or = std::conditional_t<!std::is_void_v<Asked>, Asked,
+                                    std::conditional_t<is_complex_v<From>, Complex, Real>>;
+
+}  // namespace detail
+
+/// `value * 2^shift` as integers. From bfloat16 to int16 or int32 it rounds down, and int16 keeps
+/// the low half of the int32; every other conversion rounds ties toward zero and saturates.
+template <class To = void, class T, unsigned N>
+IRONSAND_INLINE auto to_fixed(const vector<T, N>& value, int shift = 0) {
+  static_assert(detail::is_floating_point_v<T>, "to_fixed takes floats");
+  using R = detail::asked_or<To, T, int32, cint32>;
+  const auto lanes = detail::lanes(value);
+  if constexpr (std::is_same_v<T, bfloat16> &&
+                (std::is_same_v<R, int16> || std::is_same_v<R, int32>)) {
+    return detail::from_lanes<vector<R, N>>(
+        detail::convert<R>(detail::float_to_integer<int32, true>(lanes, shift)));
+  } else {
+    return detail::from_lanes<vector<R, N>>(
+        detail::float_to_integer<detail::part_of<R>, false>(lanes, shift));
+  }
+}
+
+template <class To = void, detail::Number T>
+IRONSAND_INLINE auto to_fixed(T value, int shift = 0) {
+  using From = std::conditional_t<detail::is_complex_v<T>, T, float>;
+  return to_fixed<To>(broadcast<From, 2>(value), shift).get(0);
+}
+
+/// `value / 2^shift`, from a vector or an accumulator of integers.
+template <class To = void, detail::Register From>
+IRONSAND_INLINE auto to_float(const From& value, int shift = 0) {
+  static_assert(From::is_integral(), "to_float takes integers");
+  using R = detail::asked_or<To, typename From::value_type, float, cfloat>;
+  return detail::rounded<vector<R, From::size()>>(detail::convert<float>(detail::lanes(value)) *
+                                                  detail::power_of_two(-shift));
+}
+
+template <class To = void, detail::Number T>
+IRONSAND_INLINE auto to_float(T value, int shift = 0) {
+  using From = std::conditional_t<detail::is_complex_v<T>, T, int32>;
+  return to_float<To>(broadcast<From, 2>(value), shift).get(0);
+}
+
+/// The same bits, as a vector, or as an accumulator if `To` is a tag.
+template <class To, detail::Register From>
+IRONSAND_INLINE auto vector_cast(const From& value) {
+  return detail::bits_as<decltype(zeros<To, From::bits() / detail::type_bits_v<To>>())>(value);
+}
+
+template <Vector V>
+IRONSAND_INLINE auto unpack(const V& value) {
+  return value.unpack();
+}
+
+template <Vector V>
+IRONSAND_INLINE auto pack(const V& value) {
+  return value.pack();
+}
+
+}  // namespace aie

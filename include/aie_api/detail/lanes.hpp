@@ -1,0 +1,192 @@
+#pragma once
+
+// Arithmetic is done on the compiler's own vectors, which it splits to fit any host.
+
+#include <utility>
+
+#include "../aie_types.hpp"
+
+namespace aie::detail {
+
+template <class T, unsigned N>
+struct simd_of {
+  using type [[gnu::vector_size(sizeof(T) * N)]] = T;
+};
+template <class T, unsigned N>
+using simd = typename simd_of<T, N>::type;
+
+template <class Simd>
+using lane_in = std::remove_cvref_t<decltype(std::declval<Simd>()[0])>;
+template <class Simd>
+constexpr unsigned count_of = sizeof(Simd) / sizeof(lane_in<Simd>);
+
+template <unsigned Bytes>
+using unsigned_of = std::conditional_t<
+    Bytes == 1, uint8,
+    std::conditional_t<Bytes == 2, uint16, std::conditional_t<Bytes == 4, uint32, uint64_t>>>;
+
+/// `lane` is the type that an element is computed in, `parts` of them to an element.
+template <class T>
+struct element {
+  using part = T;
+  using lane = T;
+  static constexpr unsigned parts = 1;
+  static constexpr unsigned bits = 8 * sizeof(T);
+};
+template <>
+struct element<bfloat16> {
+  using part = bfloat16;
+  using lane = float;
+  static constexpr unsigned parts = 1;
+  static constexpr unsigned bits = 16;
+};
+template <bool is_signed>
+struct element<nibble<is_signed>> {
+  using part = nibble<is_signed>;
+  using lane = std::conditional_t<is_signed, int8, uint8>;
+  static constexpr unsigned parts = 1;
+  static constexpr unsigned bits = 4;
+};
+template <class Part>
+struct element<complex<Part>> : element<Part> {
+  static constexpr unsigned parts = 2;
+  static constexpr unsigned bits = 2 * element<Part>::bits;
+};
+template <class Lane, unsigned Parts, unsigned AskedBits>
+struct element<accumulator_tag<Lane, Parts, AskedBits>> : element<Lane> {
+  static constexpr unsigned parts = Parts;
+  static constexpr unsigned bits = 8 * sizeof(Lane) * Parts;
+};
+
+template <class T>
+using lane_of = typename element<T>::lane;
+template <class T>
+using part_of = typename element<T>::part;
+template <class T>
+constexpr unsigned type_bits_v = element<T>::bits;
+template <class T>
+constexpr bool is_complex_v = element<T>::parts == 2;
+template <class T>
+constexpr bool is_floating_point_v = std::is_floating_point_v<lane_of<T>>;
+
+template <class T>
+constexpr bool is_tag = false;
+template <class Lane, unsigned Parts, unsigned AskedBits>
+constexpr bool is_tag<accumulator_tag<Lane, Parts, AskedBits>> = true;
+
+template <class T>
+concept Number = std::is_arithmetic_v<T> || !std::is_same_v<part_of<T>, T> ||
+                 !std::is_same_v<lane_of<T>, T> || std::is_enum_v<T>;
+
+template <class To, class From>
+IRONSAND_INLINE To bits_as(const From& from) {
+  static_assert(sizeof(To) == sizeof(From), "a cast must keep the size in bits");
+  To to;
+  __builtin_memcpy(static_cast<void*>(&to), &from, sizeof to);
+  return to;
+}
+
+/// Each lane cast as C does.
+template <class To, class Simd>
+IRONSAND_INLINE auto convert(const Simd& from) {
+  return __builtin_convertvector(from, simd<To, count_of<Simd>>);
+}
+
+/// The same bits as lanes of another type.
+template <class To, class Simd>
+IRONSAND_INLINE auto view(const Simd& from) {
+  return (simd<To, sizeof(Simd) / sizeof(To)>)from;
+}
+
+template <unsigned N, class T>
+IRONSAND_INLINE simd<T, N> splat(T value) {
+  using bits = unsigned_of<sizeof(T)>;  // Adding floats would lose the sign of a zero.
+  return view<T>(simd<bits, N>{} + bits_as<bits>(value));
+}
+
+template <auto index, class Simd, unsigned... lane>
+IRONSAND_INLINE auto pick(const Simd& low, const Simd& high,
+                          std::integer_sequence<unsigned, lane...>) {
+  return __builtin_shufflevector(low, high, index(lane)...);
+}
+/// Lane `i` of the result is lane `index(i)` of the two, end to end.
+template <unsigned N, auto index, class Simd>
+IRONSAND_INLINE auto pick(const Simd& low, const Simd& high) {
+  return pick<index>(low, high, std::make_integer_sequence<unsigned, N>());
+}
+
+constexpr unsigned same_index(unsigned i) { return i; }
+constexpr unsigned even_index(unsigned i) { return 2 * i; }
+constexpr unsigned odd_index(unsigned i) { return 2 * i + 1; }
+template <unsigned N>
+constexpr unsigned zipped_index(unsigned i) {
+  return i / 2 + i % 2 * N;
+}
+
+template <class Simd>
+IRONSAND_INLINE auto evens(const Simd& from) {
+  return pick<count_of<Simd> / 2, even_index>(from, from);
+}
+template <class Simd>
+IRONSAND_INLINE auto odds(const Simd& from) {
+  return pick<count_of<Simd> / 2, odd_index>(from, from);
+}
+template <class Simd>
+IRONSAND_INLINE auto zip(const Simd& even, const Simd& odd) {
+  return pick<2 * count_of<Simd>, zipped_index<count_of<Simd>>>(even, odd);
+}
+
+/// As `pick`, for an index that is known only after inlining, or at run time.
+template <unsigned N, class Simd, class Index>
+IRONSAND_INLINE auto gather(const Simd& from, const Index& index) {
+  simd<lane_in<Simd>, N> to{};
+#ifdef __clang__
+#pragma unroll
+#endif
+  for (unsigned i = 0; i < N; ++i) to[i] = from[index(i) % count_of<Simd>];
+  return to;
+}
+
+/// Denormals as zeros of the same sign, which is how the vector unit sees them.
+template <class Simd>
+IRONSAND_INLINE Simd flush(const Simd& value) {
+  const auto bits = view<uint32>(value);
+  const auto is_tiny = view<uint32>((bits & 0x7f800000U) == 0U);
+  return view<float>(bits & ~(is_tiny >> 1));
+}
+
+// The vector unit's arithmetic: integers wrap, and floats have no denormals.
+#define IRONSAND_LANE_OPERATION(name, op)                    \
+  template <class Simd>                                      \
+  IRONSAND_INLINE Simd name(const Simd& a, const Simd& b) {  \
+    if constexpr (std::is_floating_point_v<lane_in<Simd>>) { \
+      return flush(flush(a) op flush(b));                    \
+    } else {                                                 \
+      using bits = unsigned_of<sizeof(lane_in<Simd>)>;       \
+      return (Simd)(view<bits>(a) op view<bits>(b));         \
+    }                                                        \
+  }
+IRONSAND_LANE_OPERATION(plus, +)
+IRONSAND_LANE_OPERATION(minus, -)
+IRONSAND_LANE_OPERATION(times, *)
+#undef IRONSAND_LANE_OPERATION
+
+template <class Simd>
+IRONSAND_INLINE Simd negated(const Simd& value) {
+  if constexpr (std::is_floating_point_v<lane_in<Simd>>) {
+    return -value;
+  } else {
+    return minus(Simd{}, value);
+  }
+}
+
+template <class Simd>
+IRONSAND_INLINE Simd lesser(const Simd& a, const Simd& b) {
+  return b < a ? b : a;
+}
+template <class Simd>
+IRONSAND_INLINE Simd greater(const Simd& a, const Simd& b) {
+  return a < b ? b : a;
+}
+
+}  // namespace aie::detail

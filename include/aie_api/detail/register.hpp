@@ -1,0 +1,180 @@
+#pragma once
+
+// What vectors and accumulators share.
+
+#include "narrow.hpp"
+
+namespace aie {
+
+template <class T>
+constexpr unsigned native_vector_length_v = 512 / detail::type_bits_v<T>;
+
+template <class T, unsigned N = native_vector_length_v<T>>
+class vector;
+template <class Tag, unsigned N>
+class accum;
+
+namespace detail {
+
+template <class T>
+constexpr bool is_vector_v = false;
+template <class T, unsigned N>
+constexpr bool is_vector_v<vector<T, N>> = true;
+template <class T>
+constexpr bool is_accum_v = false;
+template <class Tag, unsigned N>
+constexpr bool is_accum_v<accum<Tag, N>> = true;
+
+/// What the device rounds the address of an access of that size down to.
+constexpr unsigned alignment_for(unsigned bytes) {
+  return bytes < vector_decl_align ? bytes : vector_decl_align;
+}
+
+/// The operations on raw bytes that vectors and accumulators share. `Kind` is one of the two.
+template <template <class, unsigned> class Kind, class T, unsigned N>
+class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
+  static_assert(N > 0 && (N & (N - 1)) == 0, "the number of lanes must be a power of two");
+
+ public:
+  using value_type = T;
+
+  static constexpr unsigned size() { return N; }
+  static constexpr unsigned bits() { return N * type_bits_v<T>; }
+  static constexpr unsigned bytes() { return bits() / 8; }
+  static constexpr bool is_complex() { return is_complex_v<T>; }
+  static constexpr bool is_real() { return !is_complex(); }
+  static constexpr bool is_floating_point() { return is_floating_point_v<T>; }
+  static constexpr bool is_integral() { return !is_floating_point(); }
+  static constexpr bool is_signed() { return std::is_signed_v<lane_of<T>>; }
+
+  /// The same bits as elements of another type.
+  template <class To>
+  IRONSAND_INLINE Kind<To, bits() / type_bits_v<To>> cast_to() const {
+    return bits_as<Kind<To, bits() / type_bits_v<To>>>(*this);
+  }
+
+  /// Part `index`, counted in parts of that size.
+  template <unsigned Part>
+  IRONSAND_INLINE Kind<T, Part> extract(unsigned index) const {
+    static_assert(Part <= N, "the part is larger than the whole");
+    require(index < N / Part, "it extracted a part that is past the end of its vector");
+    Kind<T, Part> part;
+    __builtin_memcpy(static_cast<void*>(&part), data_ + index * sizeof part, sizeof part);
+    return part;
+  }
+
+  template <unsigned Part>
+  IRONSAND_INLINE Kind<T, N>& insert(unsigned index, const Kind<T, Part>& part) {
+    static_assert(Part <= N, "the part is larger than the whole");
+    require(index < N / Part, "it inserted a part past the end of its vector");
+    __builtin_memcpy(data_ + index * sizeof part, &part, sizeof part);
+    return static_cast<Kind<T, N>&>(*this);
+  }
+
+  /// As part `index` of a larger one. The other lanes are undefined on the device, and zero here.
+  template <unsigned Whole>
+  IRONSAND_INLINE Kind<T, Whole> grow(unsigned index = 0) const {
+    Kind<T, Whole> whole{};
+    return whole.insert(index, static_cast<const Kind<T, N>&>(*this));
+  }
+
+  template <unsigned Whole>
+  IRONSAND_INLINE Kind<T, Whole> grow_replicate() const {
+    Kind<T, Whole> whole{};
+    for (unsigned i = 0; i < Whole / N; ++i) whole.insert(i, static_cast<const Kind<T, N>&>(*this));
+    return whole;
+  }
+
+  template <unsigned Other>
+  IRONSAND_INLINE Kind<T, Other> grow_extract(unsigned index) const {
+    if constexpr (Other > N) {
+      return grow<Other>();
+    } else {
+      return extract<Other>(index);
+    }
+  }
+
+  const Kind<T, N>& to_native() const { return static_cast<const Kind<T, N>&>(*this); }
+
+ protected:
+  template <class From>
+  IRONSAND_INLINE void copy_bits(const From& from) {
+    static_assert(sizeof from == sizeof data_);
+    __builtin_memcpy(data_, &from, sizeof data_);
+  }
+
+  uint8 data_[N * type_bits_v<T> / 8];
+};
+
+}  // namespace detail
+
+template <class T>
+concept Vector = detail::is_vector_v<std::remove_cvref_t<T>>;
+template <class T>
+concept Accum = detail::is_accum_v<std::remove_cvref_t<T>>;
+
+namespace detail {
+
+template <class T>
+concept Register = Vector<T> || Accum<T>;
+
+/// Each element's bits as one unsigned lane: the form in which elements are moved about.
+template <Register R>
+IRONSAND_INLINE auto cells(const R& from) {
+  constexpr unsigned bits = type_bits_v<typename R::value_type>;
+  if constexpr (bits == 4) {
+    const auto pairs = bits_as<simd<uint8, R::size() / 2>>(from);
+    return zip(pairs & 15, pairs >> 4);
+  } else {
+    return bits_as<simd<unsigned_of<bits / 8>, R::size()>>(from);
+  }
+}
+
+template <Register R, class Simd>
+IRONSAND_INLINE R from_cells(const Simd& from) {
+  if constexpr (type_bits_v<typename R::value_type> == 4) {
+    const auto bytes = view<uint8>(from);
+    return bits_as<R>((evens(bytes) & 15) | odds(bytes) << 4);
+  } else {
+    return bits_as<R>(from);
+  }
+}
+
+/// The values, exactly, in the form that they are computed in.
+template <Register R>
+IRONSAND_INLINE auto lanes(const R& from) {
+  using T = typename R::value_type;
+  constexpr unsigned count = R::size() * element<T>::parts;
+  if constexpr (std::is_same_v<T, int4>) {
+    return view<int8>(cells(from) << 4) >> 4;
+  } else if constexpr (std::is_same_v<T, uint4>) {
+    return cells(from);
+  } else if constexpr (std::is_same_v<part_of<T>, bfloat16>) {
+    return view<float>(convert<uint32>(bits_as<simd<uint16, count>>(from)) << 16);
+  } else {
+    return bits_as<simd<lane_of<T>, count>>(from);
+  }
+}
+
+/// The reverse of `lanes`: what does not fit is dropped.
+template <Register R, class Simd>
+IRONSAND_INLINE R from_lanes(const Simd& from) {
+  if constexpr (std::is_same_v<part_of<typename R::value_type>, bfloat16>) {
+    return bits_as<R>(convert<uint16>(view<uint32>(from) >> 16));
+  } else {
+    return from_cells<R>(from);
+  }
+}
+
+/// As `from_lanes`, for results that a bfloat16 cannot hold exactly.
+template <Vector V, class Simd>
+IRONSAND_INLINE V rounded(const Simd& from) {
+  if constexpr (std::is_same_v<part_of<typename V::value_type>, bfloat16>) {
+    return from_lanes<V>(round_to_bfloat16(from));
+  } else {
+    return from_lanes<V>(from);
+  }
+}
+
+}  // namespace detail
+}  // namespace aie

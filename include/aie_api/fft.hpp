@@ -1,0 +1,98 @@
+#pragma once
+
+// Stages of a decimation-in-time FFT. A stage of radix R joins R transforms of `n / (R * V)` points
+// into one, V times over, where V is the vectorization: `n / R` first, and 1 last. Twiddle table r
+// holds `exp(-2 pi i r j V / n)` for each j.
+
+#include "detail/narrow.hpp"
+
+namespace aie {
+namespace detail {
+
+template <class Part>
+IRONSAND_ALWAYS_INLINE Part fft_result(int64_t value, unsigned shift) {
+  return static_cast<Part>(narrow_one<Part>(value, static_cast<int>(shift)));
+}
+
+template <class Part>
+IRONSAND_ALWAYS_INLINE Part fft_result(float value, unsigned /*shift*/) {
+  if constexpr (std::is_same_v<Part, bfloat16>) {
+    return bits_as<Part>(uint16(view<uint32>(round_to_bfloat16(splat<1>(value)))[0] >> 16));
+  } else {
+    return value;
+  }
+}
+
+template <unsigned Radix, class Input, class Output, class Twiddle>
+IRONSAND_ALWAYS_INLINE void fft_stage(const Input* x, const Twiddle* const (&twiddles)[Radix - 1],
+                                      unsigned n, unsigned vectorization, unsigned twiddle_shift,
+                                      unsigned shift, bool is_inverse, Output* out) {
+  using real = std::conditional_t<is_floating_point_v<Input>, float, int64_t>;
+  require(vectorization != 0 && n % (Radix * vectorization) == 0 && twiddle_shift < 32,
+          "the size of an FFT stage must be a multiple of its radix times its vectorization");
+  const real one = is_floating_point_v<Input> ? 1 : real(int64_t{1} << twiddle_shift);
+  for (unsigned at = 0; at < n / Radix; ++at) {
+    const unsigned group = at / vectorization;
+    complex<real> terms[Radix];
+    for (unsigned r = 0; r < Radix; ++r) {
+      const Input from = x[(group * Radix + r) * vectorization + at % vectorization];
+      const complex<real> value(from.real, from.imag);
+      complex<real> turn(one, 0);
+      if (r != 0) turn = {twiddles[r - 1][group].real, twiddles[r - 1][group].imag};
+      if (is_inverse) turn.imag = -turn.imag;
+      terms[r] = {value.real * turn.real - value.imag * turn.imag,
+                  value.real * turn.imag + value.imag * turn.real};
+    }
+    for (unsigned q = 0; q < Radix; ++q) {
+      complex<real> sum(0, 0);
+      for (unsigned r = 0; r < Radix; ++r) {
+        complex<real> term = terms[r];
+        // Multiplying by i three times is multiplying by -i.
+        const unsigned quarter_turns = r * q * (4 / Radix) * (is_inverse ? 1 : 3) % 4;
+        for (unsigned turn = 0; turn < quarter_turns; ++turn) term = {-term.imag, term.real};
+        sum = {sum.real + term.real, sum.imag + term.imag};
+      }
+      out[q * (n / Radix) + at] = {fft_result<part_of<Output>>(sum.real, shift),
+                                   fft_result<part_of<Output>>(sum.imag, shift)};
+    }
+  }
+}
+
+}  // namespace detail
+
+/// Integer twiddles have `twiddle_shift` bits after the point, and results are shifted right by
+/// `shift` in the core's modes.
+template <unsigned Vectorization, class Input, class Output, class Twiddle>
+IRONSAND_ALWAYS_INLINE void fft_dit_r2_stage(const Input* x, const Twiddle* twiddles, unsigned n,
+                                             unsigned twiddle_shift, unsigned shift,
+                                             bool is_inverse, Output* out) {
+  detail::fft_stage<2>(x, {twiddles}, n, Vectorization, twiddle_shift, shift, is_inverse, out);
+}
+
+/// The tables come in the order 2, 1, 3.
+template <unsigned Vectorization, class Input, class Output, class Twiddle>
+IRONSAND_ALWAYS_INLINE void fft_dit_r4_stage(const Input* x, const Twiddle* second,
+                                             const Twiddle* first, const Twiddle* third, unsigned n,
+                                             unsigned twiddle_shift, unsigned shift,
+                                             bool is_inverse, Output* out) {
+  detail::fft_stage<4>(x, {first, second, third}, n, Vectorization, twiddle_shift, shift,
+                       is_inverse, out);
+}
+
+// Floats need no shifts.
+template <unsigned Vectorization, class Input, class Output, class Twiddle>
+  requires detail::is_floating_point_v<Input>
+IRONSAND_ALWAYS_INLINE void fft_dit_r2_stage(const Input* x, const Twiddle* twiddles, unsigned n,
+                                             bool is_inverse, Output* out) {
+  fft_dit_r2_stage<Vectorization>(x, twiddles, n, 0, 0, is_inverse, out);
+}
+
+template <unsigned Vectorization, class Input, class Output, class Twiddle>
+  requires detail::is_floating_point_v<Input>
+IRONSAND_ALWAYS_INLINE void fft_dit_r4_stage(const Input* x, const Twiddle* second,
+                                             const Twiddle* first, const Twiddle* third, unsigned n,
+                                             bool is_inverse, Output* out) {
+  fft_dit_r4_stage<Vectorization>(x, second, first, third, n, 0, 0, is_inverse, out);
+}
+
+}  // namespace aie

@@ -1,0 +1,148 @@
+#pragma once
+
+// Lookup tables, in the layout that lets the device read four entries at once.
+
+#include "convert.hpp"
+#include "multiply.hpp"
+
+namespace aie {
+namespace detail {
+
+/// A table in which every group of bytes appears twice in a row.
+class doubled_table {
+ public:
+  /// NPU1's groups are of 16 bytes. Tables for NPU2 come with groups of 32 and of 16, and `bytes`
+  /// of entries tell which: where both would fit, both give the same entries.
+  doubled_table(const void* start, unsigned bytes) : start_(static_cast<const char*>(start)) {
+    for (unsigned at = 0; is_npu2 && group_ == 16 && at + 16 <= bytes; at += 16) {
+      if (__builtin_memcmp(start_ + 2 * at, start_ + 2 * at + 16, 16) != 0) group_ = 32;
+    }
+  }
+
+  template <class Entry>
+  IRONSAND_ALWAYS_INLINE Entry at(unsigned index) const {
+    const unsigned offset = index * sizeof(Entry);
+    Entry entry;
+    __builtin_memcpy(static_cast<void*>(&entry), start_ + 2 * offset - (offset & (group_ - 1)),
+                     sizeof entry);
+    return entry;
+  }
+
+ private:
+  const char* start_;
+  unsigned group_ = 16;
+};
+
+constexpr unsigned clamp_index(int64_t index, unsigned count) {
+  return index < 0 ? 0 : index < count ? static_cast<unsigned>(index) : count - 1;
+}
+
+}  // namespace detail
+
+enum class lut_oor_policy { saturate, truncate };
+
+template <unsigned ParallelAccesses, class OffsetType, class SlopeType = OffsetType>
+struct lut {
+  static_assert(ParallelAccesses == 4, "only tables for four parallel accesses are modelled");
+  using offset_type = OffsetType;
+  using slope_type = SlopeType;
+
+  /// The two copies hold the same entries.
+  lut(unsigned entry_count, const void* copy_ab, const void* copy_cd)
+      : entries(entry_count), copies{copy_ab, copy_cd} {}
+
+  unsigned entries;
+  const void* copies[2];
+};
+
+/// Entry `(key >> step_bits) + bias` for each key.
+template <class Key, class Table, lut_oor_policy policy = lut_oor_policy::saturate>
+class parallel_lookup {
+  using value = typename Table::offset_type;
+  // A byte is stored in two.
+  using entry = std::conditional_t<sizeof(value) == 1, int16, value>;
+
+ public:
+  parallel_lookup(const Table& table, unsigned step_bits = 0, unsigned bias = 0)
+      : table_(table.copies[0], table.entries * sizeof(entry)),
+        entries_(table.entries),
+        step_bits_(step_bits),
+        bias_(static_cast<int>(bias)) {}
+
+  template <unsigned Wanted = 0, unsigned N>
+  IRONSAND_ALWAYS_INLINE auto fetch(const vector<Key, N>& keys) const {
+    vector<value, Wanted != 0 ? Wanted : N> values;
+    for (unsigned i = 0; i < values.size(); ++i) {
+      const int index = static_cast<int>(keys[i] >> step_bits_) + bias_;
+      values[i] = value(table_.at<entry>(policy == lut_oor_policy::truncate
+                                             ? index & (entries_ - 1)
+                                             : detail::clamp_index(index, entries_)));
+    }
+    return values;
+  }
+
+ private:
+  detail::doubled_table table_;
+  unsigned entries_;
+  unsigned step_bits_;
+  int bias_;
+};
+
+/// A function as straight segments, each a slope and then an offset. Segment `x / 2^step_bits +
+/// bias` gives `slope * x + offset` for a bfloat16; for an integer the slope takes only the bits of
+/// `x` below the step, and the offset is shifted left by `offset_shift`.
+template <class T, class Table>
+class linear_approx {
+  using part = typename Table::offset_type;
+  using slope_type = typename Table::slope_type;
+  struct segment {
+    part slope;
+    part offset;
+  };
+  static constexpr bool is_float = std::is_same_v<T, bfloat16>;
+  using tag =
+      std::conditional_t<is_float, accfloat, std::conditional_t<sizeof(T) == 1, acc32, acc64>>;
+
+ public:
+  linear_approx(const Table& table, int step_bits, int bias = 0, int offset_shift = 0)
+      : table_(table.copies[0], table.entries * sizeof(segment)),
+        entries_(table.entries),
+        step_bits_(step_bits),
+        bias_(bias),
+        offset_shift_(offset_shift) {}
+
+  template <unsigned N>
+  IRONSAND_ALWAYS_INLINE accum<tag, N> compute(const vector<T, N>& x) const {
+    vector<int32, N> steps;
+    vector<T, N> within = x;
+    if constexpr (is_float) {
+      steps = to_fixed<int32>(x, -step_bits_);
+    } else {
+      steps = detail::from_lanes<vector<int32, N>>(detail::convert<int32>(detail::lanes(x)) >>
+                                                   step_bits_);
+      within = bit_and(x, (1 << step_bits_) - 1);
+    }
+    vector<slope_type, N> slopes;
+    vector<part, N> offsets;
+    for (unsigned i = 0; i < N; ++i) {
+      const auto found =
+          table_.at<segment>(detail::clamp_index(int64_t{steps[i]} + bias_, entries_));
+      offsets[i] = found.offset;
+      if constexpr (is_float) {
+        slopes[i] = detail::bits_as<slope_type>(uint16(detail::bits_as<uint32>(found.slope) >> 16));
+      } else {
+        slopes[i] = found.slope;
+      }
+    }
+    return mac(accum<tag, N>(offsets, offset_shift_), slopes, within);
+  }
+
+ private:
+  detail::doubled_table table_;
+  unsigned entries_;
+  int step_bits_;
+  int bias_;
+  int offset_shift_;
+};
+
+}  // namespace aie

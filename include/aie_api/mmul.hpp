@@ -1,0 +1,163 @@
+#pragma once
+
+#include "block_vector.hpp"
+#include "detail/mmul_shapes.hpp"
+#include "multiply.hpp"
+#include "shuffle.hpp"
+
+namespace aie {
+namespace detail {
+
+/// A product of two bfloat16 is exact, so fusing it with the sum changes nothing but the speed.
+template <bool is_exact, class Simd>
+IRONSAND_INLINE Simd multiply_add(lane_in<Simd> a, const Simd& b, const Simd& sum) {
+  if constexpr (!std::is_floating_point_v<lane_in<Simd>>) {
+    return plus(sum, times(splat<count_of<Simd>>(a), b));
+#ifdef __clang__
+  } else if constexpr (is_exact) {
+#pragma clang fp contract(on)
+    return a * b + sum;
+#endif
+  } else {
+    return a * b + sum;
+  }
+}
+
+/// `sum += a * b` for row-major tiles, adding the products in order. One copy serves every call,
+/// which keeps the build of an unrolled kernel short.
+template <unsigned Rows, unsigned Inner, unsigned Columns, bool is_exact, Accum Acc, class A,
+          class B>
+IRONSAND_OUT_OF_LINE void multiply_tiles(Acc& sum, const A& a, const B& b) {
+  using lane = lane_of<typename Acc::value_type>;
+  using row = simd<lane, Columns>;
+  const auto wide = [](const auto& tile) {
+    if constexpr (Acc::is_floating_point()) {
+      return flush(lanes(tile));
+    } else {
+      return convert<lane>(lanes(tile));
+    }
+  };
+  struct left_tile {
+    lane at[Rows][Inner];
+  };
+  struct right_tile {
+    row rows[Inner];
+  };
+  struct sum_tile {
+    row rows[Rows];
+  };
+  auto left = bits_as<left_tile>(wide(a));
+  // Spreading a number over a vector is cheapest from memory.
+  asm("" : "+m"(left));
+  const auto right = bits_as<right_tile>(wide(b));
+  auto total = bits_as<sum_tile>(sum);
+#pragma GCC unroll 16
+  for (unsigned k = 0; k < Inner; ++k) {
+#pragma GCC unroll 8
+    for (unsigned i = 0; i < Rows; ++i) {
+      total.rows[i] = multiply_add<is_exact>(left.at[i][k], right.rows[k], total.rows[i]);
+    }
+  }
+  sum = bits_as<Acc>(total);
+  if constexpr (Acc::is_floating_point()) sum = bits_as<Acc>(flush(lanes(sum)));
+}
+
+template <unsigned Rows, unsigned Inner, unsigned Columns, Accum Acc, Vector A, Vector B>
+void multiply_complex_tiles(Acc& sum, const A& a, const B& b) {
+  for (unsigned k = 0; k < Inner; ++k) {
+    sum =
+        mac(sum, rearrange<Rows * Columns>(a, [=](unsigned i) { return i / Columns * Inner + k; }),
+            rearrange<Rows * Columns>(b, [=](unsigned i) { return k * Columns + i % Columns; }));
+  }
+}
+
+/// The values that a tile has in block floating point, with blocks along its rows.
+template <class Tile>
+IRONSAND_INLINE auto block_values(const Tile& tile) {
+  if constexpr (Vector<Tile>) {
+    return block_values(block_vector<bfp16ebs8, Tile::size()>(accum<accfloat, Tile::size()>(tile)));
+  } else {
+    return tile.to_accum().template to_vector<float>();
+  }
+}
+
+/// The second tile is given transposed, so that the blocks of both lie along the sum.
+template <unsigned Rows, unsigned Columns, class A, class B>
+void multiply_blocks(accum<accfloat, Rows * Columns>& sum, A a, B b_transposed) {
+  multiply_tiles<Rows, 8, Columns, true>(sum, block_values(a),
+                                         aie::transpose(block_values(b_transposed), Columns, 8));
+}
+
+#if defined(AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16) && AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16
+constexpr bool emulates_bfloat16 = is_npu2;
+#else
+constexpr bool emulates_bfloat16 = false;
+#endif
+
+}  // namespace detail
+
+/// A sum of products of row-major tiles, `Rows x Inner` by `Inner x Columns`. It starts at zero.
+template <unsigned Rows, unsigned Inner, unsigned Columns, class TypeA, class TypeB = TypeA,
+          class Tag = accauto>
+class mmul {
+#if __AIE_ARCH__ >= 21
+  static_assert(detail::has_mmul_shape<Rows, Inner, Columns, TypeA, TypeB>(),
+                "NPU2 has no mmul of this shape for these types");
+#else
+  static_assert(detail::has_mmul_shape<Rows, Inner, Columns, TypeA, TypeB>(),
+                "NPU1 has no mmul of this shape for these types");
+#endif
+  template <class T, unsigned Size>
+  using tile =
+      std::conditional_t<std::is_same_v<T, bfp16ebs8>, block_vector<T, Size>, vector<T, Size>>;
+
+ public:
+  static constexpr unsigned M = Rows;
+  static constexpr unsigned K = Inner;
+  static constexpr unsigned N = Columns;
+  static constexpr unsigned size_A = Rows * Inner;
+  static constexpr unsigned size_B = Inner * Columns;
+  static constexpr unsigned size_C = Rows * Columns;
+  using accum_type = accum<detail::tag_or_default<Tag, TypeA, TypeB>, size_C>;
+  using value_type = typename accum_type::value_type;
+
+  static constexpr unsigned size() { return size_C; }
+
+  mmul() = default;
+  template <class Other>
+    requires detail::has_same_lanes<value_type, Other>
+  IRONSAND_INLINE mmul(const accum<Other, size_C>& start) : sum_(start) {}
+  template <class T>
+  IRONSAND_INLINE mmul(const vector<T, size_C>& start, int shift = 0) : sum_(start, shift) {}
+
+  IRONSAND_INLINE void mul(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
+    sum_ = accum_type{};
+    mac(a, b);
+  }
+
+  IRONSAND_INLINE void mac(tile<TypeA, size_A> a, tile<TypeB, size_B> b) {
+    constexpr bool is_bfloat16 = std::is_same_v<TypeA, bfloat16>;
+    if constexpr (std::is_same_v<TypeB, bfp16ebs8>) {
+      detail::multiply_blocks<Rows, Columns>(sum_, a, b);
+    } else if constexpr (is_bfloat16 && detail::emulates_bfloat16 && Inner == 8 && Columns == 8) {
+      detail::multiply_blocks<Rows, Columns>(sum_, a, transpose(b, Inner, Columns));
+    } else if constexpr (accum_type::is_complex()) {
+      detail::multiply_complex_tiles<Rows, Inner, Columns>(sum_, a, b);
+    } else {
+      detail::multiply_tiles<Rows, Inner, Columns, is_bfloat16>(sum_, a, b);
+    }
+  }
+
+  IRONSAND_INLINE accum_type to_accum() const { return sum_; }
+  IRONSAND_INLINE operator accum_type() const { return sum_; }
+
+  template <class T>
+  IRONSAND_INLINE auto to_vector(int shift = 0) const {
+    return sum_.template to_vector<T>(shift);
+  }
+
+ private:
+  accum_type sum_{};
+};
+
+}  // namespace aie

@@ -1,0 +1,155 @@
+#pragma once
+
+// Lane-by-lane products, which go to an accumulator.
+
+#include "arithmetic.hpp"
+
+namespace aie {
+namespace detail {
+
+template <class Operand>
+struct factor {
+  using type = std::conditional_t<
+      std::is_same_v<Operand, double>, float,
+      std::conditional_t<std::is_enum_v<Operand> || std::is_same_v<Operand, bool>, int, Operand>>;
+};
+template <class T, unsigned N>
+struct factor<vector<T, N>> {
+  using type = T;
+};
+/// The element type of a vector or of a number.
+template <class Operand>
+using factor_t = typename factor<Operand>::type;
+
+/// Two vectors of one size, or a vector and a number. Their types may differ.
+template <class A, class B>
+concept Factors = (Vector<A> && Vector<B> && A::size() == B::size()) || (Vector<A> && Number<B>) ||
+                  (Number<A> && Vector<B>);
+
+template <class Tag, class A, class B>
+using product_accum =
+    accum<tag_or_default<Tag, factor_t<A>, factor_t<B>>, vector_among<A, B>::size()>;
+
+template <Accum Acc, class Operand>
+IRONSAND_INLINE auto widened(const Operand& operand) {
+  using lane = lane_of<typename Acc::value_type>;
+  static_assert(Acc::is_floating_point() == is_floating_point_v<factor_t<Operand>> ||
+                    (Acc::is_floating_point() && Number<Operand>),
+                "the device does not multiply integers by floats");
+  return convert<lane>(lanes_as<vector<factor_t<Operand>, Acc::size()>>(operand));
+}
+
+template <Accum Acc, class A, class B>
+IRONSAND_INLINE auto product(const A& a, const B& b) {
+  constexpr bool is_a_complex = is_complex_v<factor_t<A>>;
+  constexpr bool is_b_complex = is_complex_v<factor_t<B>>;
+  static_assert(Acc::is_complex() == (is_a_complex || is_b_complex),
+                "a complex product needs a complex accumulator, and a real one a real one");
+  const auto x = widened<Acc>(a);
+  const auto y = widened<Acc>(b);
+  if constexpr (is_a_complex && is_b_complex) {
+    return zip(minus(times(evens(x), evens(y)), times(odds(x), odds(y))),
+               plus(times(evens(x), odds(y)), times(odds(x), evens(y))));
+  } else if constexpr (is_a_complex) {
+    return times(x, zip(y, y));
+  } else if constexpr (is_b_complex) {
+    return times(zip(x, x), y);
+  } else {
+    return times(x, y);
+  }
+}
+
+}  // namespace detail
+
+template <class Tag = accauto, class A, class B>
+  requires detail::Factors<A, B>
+IRONSAND_INLINE auto mul(const A& a, const B& b) {
+  using Acc = detail::product_accum<Tag, A, B>;
+  return detail::from_lanes<Acc>(detail::product<Acc>(a, b));
+}
+
+template <class Tag = accauto, class A, class B>
+  requires detail::Factors<A, B>
+IRONSAND_INLINE auto negmul(const A& a, const B& b) {
+  return neg(aie::mul<Tag>(a, b));
+}
+
+/// `sum + a * b`.
+template <Accum Acc, class A, class B>
+  requires detail::Factors<A, B>
+IRONSAND_INLINE Acc mac(const Acc& sum, const A& a, const B& b) {
+  return detail::from_lanes<Acc>(detail::plus(detail::lanes(sum), detail::product<Acc>(a, b)));
+}
+
+/// `sum - a * b`.
+template <Accum Acc, class A, class B>
+  requires detail::Factors<A, B>
+IRONSAND_INLINE Acc msc(const Acc& sum, const A& a, const B& b) {
+  return detail::from_lanes<Acc>(detail::minus(detail::lanes(sum), detail::product<Acc>(a, b)));
+}
+
+template <class Tag = accauto, Vector V>
+IRONSAND_INLINE auto mul_square(const V& value) {
+  return aie::mul<Tag>(value, value);
+}
+
+template <Accum Acc, Vector V>
+IRONSAND_INLINE Acc mac_square(const Acc& sum, const V& value) {
+  return mac(sum, value, value);
+}
+
+template <Accum Acc, Vector V>
+IRONSAND_INLINE Acc msc_square(const Acc& sum, const V& value) {
+  return msc(sum, value, value);
+}
+
+/// The squared magnitude. Integers are shifted right into `T`; floats keep their type.
+template <class T = int32, class Part, unsigned N>
+IRONSAND_INLINE auto abs_square(const vector<detail::complex<Part>, N>& value, int shift = 0) {
+  constexpr bool is_float = detail::is_floating_point_v<Part>;
+  using Tag = std::conditional_t<is_float, accfloat, acc64>;
+  return mac_square(mul_square<Tag>(real(value)), imag(value))
+      .template to_vector<std::conditional_t<is_float, Part, T>>(shift);
+}
+
+/// `sum + coefficients[start] * data[0] + coefficients[start + 1] * data[1] + ...`.
+template <unsigned Lanes, Accum Acc, Vector Coefficients, Vector... Data>
+IRONSAND_INLINE Acc accumulate(const Acc& sum, const Coefficients& coefficients, unsigned start,
+                               const Data&... data) {
+  Acc total = sum;
+  ((total = mac(total, coefficients[start++], data.template extract<Lanes>(0))), ...);
+  return total;
+}
+
+template <unsigned Lanes, class Tag = accauto, Vector Coefficients, Vector First, Vector... Rest>
+IRONSAND_INLINE auto accumulate(const Coefficients& coefficients, unsigned start,
+                                const First& first, const Rest&... rest) {
+  using Acc = accum<
+      detail::tag_or_default<Tag, typename Coefficients::value_type, typename First::value_type>,
+      Lanes>;
+  return accumulate<Lanes>(Acc{}, coefficients, start, first, rest...);
+}
+
+// The device folds these into the product that takes them. Here they are computed first.
+template <class Operand>
+IRONSAND_INLINE Operand op_none(const Operand& operand) {
+  return operand;
+}
+template <Accum Acc>
+IRONSAND_INLINE Acc op_add(const Acc& sum) {
+  return sum;
+}
+template <class Acc>
+IRONSAND_INLINE Acc op_zero(const Acc& sum, bool is_zeroed) {
+  return is_zeroed ? Acc{} : sum;
+}
+template <Vector V>
+IRONSAND_INLINE V op_abs(const V& value) {
+  return aie::abs(value);
+}
+template <Vector V>
+IRONSAND_INLINE V op_conj(const V& value) {
+  return aie::conj(value);
+}
+
+}  // namespace aie

@@ -1,0 +1,83 @@
+// Linked into every kernel library that Ironsand builds. Each core loads its own copy.
+
+#include <stddef.h>
+
+#include "ironsand/core/core_context.hpp"
+
+namespace {
+ironsand::CoreContext core_before_first_call;
+}
+
+extern "C" {
+
+ironsand::CoreContext* ironsand_core = &core_before_first_call;
+
+#ifdef IRONSAND_OBSERVED_KERNEL
+
+// The compiler's sanitizers call these, in place of their own libraries. The caller's instruction
+// ends just before the return address.
+#define IRONSAND_HOOK __attribute__((visibility("hidden")))
+#define IRONSAND_CALLER (static_cast<const char*>(__builtin_return_address(0)) - 1)
+#define IRONSAND_TELL(address, bytes, is_write)                       \
+  if (ironsand::MemoryObserver* observer = ironsand_core->observer) { \
+    observer->access(address, bytes, is_write, IRONSAND_CALLER);      \
+  }
+#define IRONSAND_FIXED(name, bytes, is_write) \
+  IRONSAND_HOOK void name(const void* address) { IRONSAND_TELL(address, bytes, is_write) }
+#define IRONSAND_RANGE(name, is_write)                         \
+  IRONSAND_HOOK void name(const void* address, size_t bytes) { \
+    if (bytes != 0) IRONSAND_TELL(address, bytes, is_write)    \
+  }
+
+#ifdef __clang__
+#define IRONSAND_SIZE(bytes)                                 \
+  IRONSAND_FIXED(__asan_load##bytes##_noabort, bytes, false) \
+  IRONSAND_FIXED(__asan_store##bytes##_noabort, bytes, true)
+IRONSAND_RANGE(__asan_loadN_noabort, false)
+IRONSAND_RANGE(__asan_storeN_noabort, true)
+IRONSAND_HOOK void __asan_handle_no_return() {}
+#else
+#define IRONSAND_SIZE(bytes)                                 \
+  IRONSAND_FIXED(__tsan_read##bytes, bytes, false)           \
+  IRONSAND_FIXED(__tsan_write##bytes, bytes, true)           \
+  IRONSAND_FIXED(__tsan_unaligned_read##bytes, bytes, false) \
+  IRONSAND_FIXED(__tsan_unaligned_write##bytes, bytes, true)
+IRONSAND_RANGE(__tsan_read_range, false)
+IRONSAND_RANGE(__tsan_write_range, true)
+IRONSAND_HOOK void __tsan_init() {}
+IRONSAND_HOOK void __tsan_vptr_update(void*, void*) {}
+// The guard of a local static.
+IRONSAND_HOOK char __tsan_atomic8_load(const volatile char* address, int) { return *address; }
+#endif
+
+IRONSAND_SIZE(1)
+IRONSAND_SIZE(2)
+IRONSAND_SIZE(4)
+IRONSAND_SIZE(8)
+IRONSAND_SIZE(16)
+
+#define IRONSAND_COPY(name)                                                     \
+  void* __real_##name(void* to, const void* from, size_t bytes);                \
+  IRONSAND_HOOK void* __wrap_##name(void* to, const void* from, size_t bytes) { \
+    if (bytes == 0) return to;                                                  \
+    IRONSAND_TELL(from, bytes, false)                                           \
+    IRONSAND_TELL(to, bytes, true)                                              \
+    return __real_##name(to, from, bytes);                                      \
+  }
+IRONSAND_COPY(memcpy)
+IRONSAND_COPY(memmove)
+
+void* __real_memset(void* to, int value, size_t bytes);
+IRONSAND_HOOK void* __wrap_memset(void* to, int value, size_t bytes) {
+  if (bytes != 0) IRONSAND_TELL(to, bytes, true)
+  return __real_memset(to, value, bytes);
+}
+
+IRONSAND_HOOK void ironsand_misaligned(const void* address, unsigned alignment) {
+  if (ironsand::MemoryObserver* observer = ironsand_core->observer) {
+    observer->misaligned(address, alignment, IRONSAND_CALLER);
+  }
+}
+
+#endif
+}

@@ -1,0 +1,204 @@
+#pragma once
+
+#include "detail/register.hpp"
+
+namespace aie {
+namespace detail {
+
+/// An element of a vector of 4-bit numbers, which has no address.
+template <class T>
+class nibble_ref {
+ public:
+  nibble_ref(uint8& byte, unsigned shift) : byte_(&byte), shift_(shift) {}
+  nibble_ref(const nibble_ref&) = default;
+  T get() const { return T(*byte_ >> shift_); }
+  operator int() const { return get(); }
+  nibble_ref& operator=(int value) {
+    *byte_ = static_cast<uint8>((*byte_ & ~(15 << shift_)) | (value & 15) << shift_);
+    return *this;
+  }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it assigns the element.
+  nibble_ref& operator=(const nibble_ref& other) { return *this = int(other); }
+
+ private:
+  uint8* byte_;
+  unsigned shift_;
+};
+
+template <class T, unsigned Bits>
+using integer_like = std::conditional_t<
+    Bits == 4, nibble<std::is_signed_v<lane_of<T>>>,
+    std::conditional_t<std::is_signed_v<lane_of<T>>, std::make_signed_t<unsigned_of<Bits / 8>>,
+                       unsigned_of<Bits / 8>>>;
+
+template <class T>
+IRONSAND_ALWAYS_INLINE T* aligned_down(T* pointer, unsigned alignment) {
+#ifdef IRONSAND_LOADED_KERNEL
+  // The device's compiler aligns a kernel's own array to suit the vectors that are kept in it.
+  if (__builtin_dynamic_object_size(pointer, 0) % alignment == 0 &&
+      __builtin_dynamic_object_size(pointer, 0) != 0) {
+    return pointer;
+  }
+#endif
+  const uintptr_t excess = reinterpret_cast<uintptr_t>(pointer) % alignment;
+#ifdef IRONSAND_OBSERVED_KERNEL
+  if (excess != 0) ironsand_misaligned((const void*)pointer, alignment);
+#endif
+  return (T*)((const char*)pointer - excess);
+}
+
+}  // namespace detail
+
+/// Exactly its elements, so that a pointer to data may be cast to a pointer to vectors.
+template <class T, unsigned N>
+class vector : public detail::register_of<vector, T, N> {
+  static_assert(detail::Number<T> && !detail::is_tag<T> && !std::is_same_v<T, double>,
+                "the device has no vector of this type");
+  static constexpr bool is_packed = detail::type_bits_v<T> == 4;
+  using detail::register_of<vector, T, N>::data_;
+
+  /// Not `memcpy`, which the compiler would merge with the next, losing the line of the first.
+  struct [[gnu::packed, gnu::may_alias]] in_memory {
+    using cell = detail::unsigned_of<sizeof(T)>;
+    using type = detail::simd<cell, is_packed ? N / 2 : N>;
+    type value;
+  };
+
+ public:
+  using native_type = vector;
+
+  vector() = default;
+
+  /// The first elements; the rest are zero.
+  template <detail::Number First, detail::Number... Rest>
+  IRONSAND_INLINE explicit vector(First first, Rest... rest) : vector::register_of{} {
+    static_assert(sizeof...(Rest) < N, "there are more values than lanes");
+    unsigned index = 0;
+    set(T(first), index);
+    (set(T(rest), ++index), ...);
+  }
+
+  /// A cast between native types, which keeps the bits.
+  template <detail::Register From>
+    requires(From::bits() == N * detail::type_bits_v<T> && !std::is_same_v<From, vector> &&
+             !std::is_same_v<From, accum<accfloat, N>>)
+  IRONSAND_INLINE explicit vector(const From& from) {
+    this->copy_bits(from);
+  }
+
+  /// Rounds in the core's mode.
+  template <class Tag>
+    requires(detail::is_floating_point_v<T> && detail::is_floating_point_v<Tag>)
+  IRONSAND_INLINE vector(const accum<Tag, N>& from) : vector(from.template to_vector<T>()) {}
+
+  IRONSAND_INLINE T get(unsigned index) const {
+    return T(const_cast<vector&>(*this).elem_ref(index));
+  }
+  IRONSAND_INLINE void set(T value, unsigned index) { elem_ref(index) = value; }
+  IRONSAND_INLINE T operator[](unsigned index) const { return get(index); }
+  IRONSAND_INLINE decltype(auto) operator[](unsigned index) { return elem_ref(index); }
+
+  IRONSAND_INLINE decltype(auto) elem_ref(unsigned index) {
+    detail::require(index < N, "it used a lane that is past the end of its vector");
+    if constexpr (is_packed) {
+      return detail::nibble_ref<T>(data_[index / 2], index % 2 * 4);
+    } else {
+      return reinterpret_cast<T*>(data_)[index];
+    }
+  }
+
+  /// Moves every element up by one, and puts `value` first.
+  IRONSAND_INLINE vector& push(T value) {
+    const auto moved = detail::gather<N>(detail::cells(*this), [](unsigned i) { return i - 1; });
+    *this = detail::from_cells<vector>(moved);
+    set(value, 0);
+    return *this;
+  }
+
+  /// Each integer in twice the bits.
+  template <class To = void>
+  IRONSAND_INLINE auto unpack() const {
+    using wide = std::conditional_t<std::is_void_v<To>,
+                                    detail::integer_like<T, 2 * detail::type_bits_v<T>>, To>;
+    return detail::from_lanes<vector<wide, N>>(
+        detail::convert<detail::lane_of<wide>>(detail::lanes(*this)));
+  }
+
+  /// Each integer in half the bits, saturating in the core's mode.
+  template <class To = void>
+  IRONSAND_INLINE auto pack() const {
+    using narrow = std::conditional_t<std::is_void_v<To>,
+                                      detail::integer_like<T, detail::type_bits_v<T> / 2>, To>;
+    using room = std::conditional_t<sizeof(T) < 4, int32, int64_t>;
+    return detail::from_lanes<vector<narrow, N>>(
+        detail::saturate<narrow>(detail::convert<room>(detail::lanes(*this))));
+  }
+
+  IRONSAND_ALWAYS_INLINE void load(const T* from) {
+    load_unaligned(detail::aligned_down(from, alignof(vector)));
+  }
+  IRONSAND_ALWAYS_INLINE void store(T* to) const {
+    store_unaligned(detail::aligned_down(to, alignof(vector)));
+  }
+  IRONSAND_ALWAYS_INLINE void load_unaligned(const T* from, unsigned /*aligned_elems*/ = 1) {
+    const typename in_memory::type value = reinterpret_cast<const in_memory*>(from)->value;
+    this->copy_bits(value);
+  }
+  IRONSAND_ALWAYS_INLINE void store_unaligned(T* to, unsigned /*aligned_elems*/ = 1) const {
+    reinterpret_cast<in_memory*>(to)->value = detail::bits_as<typename in_memory::type>(*this);
+  }
+};
+
+template <class T = void, unsigned N = 0, detail::Number Value>
+IRONSAND_INLINE auto broadcast(Value value) {
+  using E = std::conditional_t<std::is_void_v<T>, Value, T>;
+  constexpr unsigned count = N != 0 ? N : native_vector_length_v<E>;
+  using cell = detail::unsigned_of<sizeof(E)>;
+  return detail::from_cells<vector<E, count>>(
+      detail::splat<count>(detail::bits_as<cell>(E(value))));
+}
+
+/// A vector, or an accumulator if `T` is a tag.
+template <class T, unsigned N = native_vector_length_v<T>>
+IRONSAND_INLINE auto zeros() {
+  return std::conditional_t<detail::is_tag<T>, accum<T, N>, vector<T, N>>{};
+}
+
+template <detail::Register First, class... Rest>
+  requires(std::is_same_v<First, Rest> && ...)
+IRONSAND_INLINE auto concat(const First& first, const Rest&... rest) {
+  auto whole = first.template grow<First::size() * (1 + sizeof...(Rest))>();
+  [[maybe_unused]] unsigned index = 0;
+  (whole.insert(++index, rest), ...);
+  return whole;
+}
+
+template <class A, class B>
+IRONSAND_INLINE auto concat(const std::pair<A, B>& halves) {
+  return concat(halves.first, halves.second);
+}
+
+namespace detail {
+
+/// Two vectors of one type, or a vector and a number that stands for each of its lanes.
+template <class A, class B>
+concept Lanewise = (Vector<A> && (std::is_same_v<A, B> || Number<B>)) || (Number<A> && Vector<B>);
+template <class A, class B>
+using vector_among = std::conditional_t<Vector<A>, A, B>;
+
+template <Vector V, class Operand>
+IRONSAND_INLINE V as_vector(const Operand& operand) {
+  if constexpr (Vector<Operand>) {
+    return operand;
+  } else {
+    return broadcast<typename V::value_type, V::size()>(operand);
+  }
+}
+
+template <Vector V, class Operand>
+IRONSAND_INLINE auto lanes_as(const Operand& operand) {
+  return lanes(as_vector<V>(operand));
+}
+
+}  // namespace detail
+}  // namespace aie

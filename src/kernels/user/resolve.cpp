@@ -1,0 +1,110 @@
+#include "kernels/user/resolve.hpp"
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "kernels/builtin.hpp"
+
+namespace ironsand::user_kernels {
+namespace {
+
+bool has_source(const Kernel& kernel) {
+  return !kernel.source().file.empty() || !kernel.source().text.empty();
+}
+
+bool is_file(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
+Unit unit_of(const KernelSource& source, const LinkRequest& request) {
+  return {source.file.empty() ? fs::path() : fs::absolute(source.file), source.text,
+          host_flags(source.include_dirs, source.flags), request.architecture, request.sanitize};
+}
+
+std::vector<fs::path> search_folders(const Kernel& kernel) {
+  std::vector<fs::path> folders;
+  const auto add = [&](const fs::path& folder) {
+    std::error_code ignored;
+    const fs::path plain = fs::weakly_canonical(fs::absolute(folder), ignored);
+    if (std::ranges::count(folders, plain) == 0) folders.push_back(plain);
+  };
+  if (kernel.where().known()) add(fs::absolute(kernel.where().file).parent_path());
+  add(".");
+  for (const std::string& folder : split(environment("IRONSAND_KERNEL_PATH"), ':')) add(folder);
+  return folders;
+}
+
+Resolution resolve_source(const Kernel& kernel, const LinkRequest& request) {
+  const KernelSource& source = kernel.source();
+  if (!source.text.empty() || is_file(source.file))
+    return SourceFunction{unit_of(source, request), kernel.symbol()};
+  const fs::path file = source.file;
+  if (std::ranges::count(file.parent_path(), "aie_kernels") == 0) {
+    fail(Kind::kernel, kernel.where(), "the source of kernel '{}' is missing: no file '{}'",
+         kernel.symbol(), fs::absolute(file).string());
+  }
+  if (auto builtin = find_builtin_kernel(kernel, request.architecture)) return std::move(*builtin);
+  throw Error({Kind::kernel,
+               kernel.where(),
+               fmt::format("there is no built-in kernel '{}' to stand for upstream's '{}'",
+                           kernel.symbol(), source.file),
+               {{kernel.where(),
+                 "upstream's kernel sources are not installed; give the file's path in a checkout "
+                 "of mlir-aie, and it is built like any other"}}});
+}
+
+/// A sibling's object has its symbols under the sibling's prefix.
+std::string symbol_within(const Kernel& kernel, const Kernel& maker) {
+  const std::string& prefix = maker.source().symbol_prefix;
+  const bool is_prefixed = !prefix.empty() && kernel.symbol() == prefix + "_" + maker.symbol();
+  return is_prefixed ? maker.symbol() : kernel.symbol();
+}
+
+}  // namespace
+
+Resolution resolve(const Kernel& kernel, const LinkRequest& request) {
+  if (has_source(kernel)) return resolve_source(kernel, request);
+
+  const fs::path object = kernel.source().object_file;
+  for (const Kernel& maker : request.kernels) {
+    if (has_source(maker) && fs::path(maker.source().object_file).filename() == object.filename()) {
+      return resolve_source(
+          Kernel(symbol_within(kernel, maker), kernel.parameters(), maker.source(), kernel.where()),
+          request);
+    }
+  }
+
+  const std::vector<fs::path> folders = search_folders(kernel);
+  for (const fs::path& folder : folders) {
+    for (const fs::path& name : {object, object.filename()}) {
+      for (const char* extension : {".cc", ".cpp", ".c"}) {
+        KernelSource source = kernel.source();
+        // An object may be called "k.o" or "k.cc.o".
+        fs::path stem = fs::path(name).replace_extension();
+        source.file = folder / (stem.extension() == extension ? stem : stem += extension);
+        if (is_file(source.file)) return SourceFunction{unit_of(source, request), kernel.symbol()};
+      }
+    }
+  }
+
+  if (auto builtin = find_builtin_kernel(kernel, request.architecture)) return std::move(*builtin);
+  const Location where = kernel.where();
+  Diagnostic missing{Kind::kernel, where,
+                     fmt::format("no source for kernel '{}': '{}' would be code for the device, "
+                                 "which a host cannot run",
+                                 kernel.symbol(), object.string())};
+  missing.notes.push_back(
+      {where, fmt::format("no kernel of this design makes '{}', and no built-in "
+                          "kernel is called '{}'",
+                          object.string(), kernel.symbol())});
+  for (const fs::path& folder : folders) {
+    missing.notes.push_back({where, fmt::format("looked for {0}.cc, {0}.cpp and {0}.c in {1}",
+                                                object.stem().string(), folder.string())});
+  }
+  missing.notes.push_back(
+      {where, "put the source there, or add its folder to IRONSAND_KERNEL_PATH"});
+  throw Error(std::move(missing));
+}
+
+}  // namespace ironsand::user_kernels

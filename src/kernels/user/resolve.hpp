@@ -1,0 +1,21 @@
+#pragma once
+
+#include <variant>
+
+#include "kernels/link.hpp"
+#include "kernels/user/compiler.hpp"
+
+namespace ironsand::user_kernels {
+
+struct SourceFunction {
+  Unit unit;
+  std::string symbol;
+};
+
+/// A function to build, or a built-in kernel.
+using Resolution = std::variant<SourceFunction, LinkedKernel>;
+
+/// Where the code of one kernel of the request comes from. Throws `[kernel]` if from nowhere.
+Resolution resolve(const Kernel& kernel, const LinkRequest& request);
+
+}  // namespace ironsand::user_kernels

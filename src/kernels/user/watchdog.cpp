@@ -1,0 +1,131 @@
+#include "kernels/user/watchdog.hpp"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <fstream>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "kernels/user/guard.hpp"
+#include "kernels/user/signals.hpp"
+
+namespace ironsand::user_kernels {
+namespace {
+
+// Time is counted in ticks, so that none passes while the process is suspended.
+constexpr auto watchdog_tick = std::chrono::duration<double>(0.025);
+
+std::atomic<bool> interrupt_came = false;
+struct sigaction earlier_interrupt_handler;
+
+void on_interrupt(int signal, siginfo_t* info, void* context) {
+  interrupt_came = true;
+  pass_signal_on(earlier_interrupt_handler, signal, info, context);
+}
+
+/// The program's own handler only sets a flag, which a spinning kernel never reads. So this
+/// listens too, but only during a long call, to leave the program's handling of signals alone.
+void listen_for_interrupt(bool is_wanted) {
+  struct sigaction current{};
+  sigaction(SIGINT, nullptr, &current);
+  if (!is_wanted) {
+    if (current.sa_sigaction == on_interrupt)
+      sigaction(SIGINT, &earlier_interrupt_handler, nullptr);
+  } else if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN) {
+    put_handler_first(SIGINT, on_interrupt, current.sa_flags, earlier_interrupt_handler);
+  }
+}
+
+/// A debugger may hold one thread at a breakpoint for as long as it likes.
+bool is_being_debugged() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "TracerPid:") return status >> word && word != "0";
+  }
+  return false;
+}
+
+class Watchdog {
+ public:
+  static Watchdog& get() {
+    static auto& watchdog = *new Watchdog;  // Its thread may outlive static destructors.
+    return watchdog;
+  }
+
+  void add(Guard& guard) {
+    const std::lock_guard lock(mutex_);
+    if (!has_thread_) {
+      std::thread([this] { patrol(); }).detach();
+      has_thread_ = true;
+    }
+    watched_[&guard] = {};
+  }
+
+  void remove(Guard& guard) {
+    const std::lock_guard lock(mutex_);
+    watched_.erase(&guard);
+  }
+
+ private:
+  struct Sighting {
+    std::uint64_t crossings = 0;
+    std::int64_t ticks = 0;
+  };
+
+  Watchdog() {
+    pthread_atfork([] { get().mutex_.lock(); }, [] { get().mutex_.unlock(); },
+                   [] {
+                     get().has_thread_ = false;
+                     get().mutex_.unlock();
+                   });
+  }
+
+  void patrol() {
+    bool is_listening = false;
+    while (true) {
+      std::this_thread::sleep_for(watchdog_tick);
+      const std::lock_guard lock(mutex_);
+      const bool has_long_call = look(interrupt_came.exchange(false));
+      if (has_long_call || is_listening) listen_for_interrupt(has_long_call);
+      is_listening = has_long_call;
+      if (watched_.empty()) {
+        has_thread_ = false;
+        return;
+      }
+    }
+  }
+
+  /// Returns whether any call has lasted since the last look.
+  bool look(bool is_interrupted) {
+    bool has_long_call = false;
+    for (auto& [guard, seen] : watched_) {
+      const std::uint64_t crossings = guard->crossings();
+      if (crossings != seen.crossings || crossings % 2 == 0) {
+        seen = {crossings, 0};
+        continue;
+      }
+      has_long_call = true;
+      const double seconds = static_cast<double>(++seen.ticks) * watchdog_tick.count();
+      const double patience = guard->patience_seconds();
+      if (is_interrupted) {
+        guard->stop(crossings, Guard::Reason::interrupt);
+      } else if (patience > 0 && seconds > patience && !is_being_debugged()) {
+        guard->stop(crossings, Guard::Reason::impatience);
+      }
+    }
+    return has_long_call;
+  }
+
+  std::mutex mutex_;
+  std::map<Guard*, Sighting> watched_;
+  bool has_thread_ = false;
+};
+
+}  // namespace
+
+void watch(Guard& guard) { Watchdog::get().add(guard); }
+void unwatch(Guard& guard) { Watchdog::get().remove(guard); }
+
+}  // namespace ironsand::user_kernels
