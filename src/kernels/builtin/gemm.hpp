@@ -11,7 +11,7 @@
 
 namespace ironsand::builtin {
 
-/// Where the rows, or the columns, of a matrix lie: in blocks, whose size is a power of two.
+/// Where the rows, or the columns, of a matrix lie: in blocks of 4, 8, 16 or so on.
 struct MatrixAxis {
   std::int64_t count;
   std::int64_t stride;  ///< Within a block.

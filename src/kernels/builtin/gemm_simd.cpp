@@ -91,15 +91,30 @@ struct Packed {
   std::int64_t a_stride;  ///< Units from one row of `a` to the next.
   float* a;
   float* b;  ///< `[panel][depth][tile_columns]`.
+
+  float* b_column(std::int64_t column) const {
+    return b + column / tile_columns * tile_columns * depth + column % tile_columns;
+  }
 };
 
+/// Calls `step(row, index)` for every `every`th row. Finding a block costs more than using a row.
+template <class T, int every, class Step>
+HWY_INLINE void for_each_row(const MatrixView matrix, const Step& step) {
+  std::int64_t top = 0;
+  for (; top + 4 <= matrix.rows.count; top += 4) {
+    const T* first = row_of<T>(matrix, top);
+    IRONSAND_UNROLLED for (int i = 0; i < 4; i += every)
+        step(first + i * matrix.rows.stride, top + i);
+  }
+  for (; top < matrix.rows.count; top += every) step(row_of<T>(matrix, top), top);
+}
+
 template <class T>
-void pack_left(const MatrixView a, const Packed packed) {
+void pack_left(const MatrixView& a, const Packed packed) {
   for (std::int64_t k = 0; k < a.columns.count; k += lanes) {
     const ColumnRuns columns(a.columns, k);
-    for (std::int64_t row = 0; row < a.rows.count; ++row) {
+    for_each_row<T, 1>(a, [=](const T* from, std::int64_t row) HWY_ATTR {
       float* to = packed.a + row * packed.a_stride;
-      const T* from = row_of<T>(a, row);
       if constexpr (std::is_same_v<T, std::uint16_t>) {
         hn::StoreU(load_wide(columns, from), FloatTag(), to + k);
       } else if constexpr (const hn::Rebind<std::int16_t, IntTag> halves; sizeof(T) == 2) {
@@ -108,26 +123,27 @@ void pack_left(const MatrixView a, const Packed packed) {
         hn::StoreU(hn::PromoteTo(halves, columns.load(from)), halves,
                    reinterpret_cast<std::int16_t*>(to) + k);
       }
-    }
+    });
   }
 }
 
 template <class T>
-void pack_right(const MatrixView b, const Packed packed) {
-  for (std::int64_t panel = 0; panel < b.columns.count; panel += tile_columns) {
-    for (std::int64_t column = 0; column < tile_columns; column += lanes) {
-      const ColumnRuns columns(b.columns, panel + column);
-      float* to = packed.b + panel * packed.depth + column;
-      for (std::int64_t k = 0; k < packed.depth; ++k, to += tile_columns) {
-        if constexpr (std::is_same_v<T, std::uint16_t>) {
-          hn::Store(load_wide(columns, row_of<T>(b, k)), FloatTag(), to);
-        } else {
-          const T* even_row = row_of<T>(b, 2 * k);
-          const Ints even = hn::And(load_wide(columns, even_row), splat_int(0xffff));
-          const Ints odd = hn::ShiftLeft<16>(load_wide(columns, even_row + b.rows.stride));
-          hn::Store(hn::BitCast(FloatTag(), hn::Or(even, odd)), FloatTag(), to);
-        }
-      }
+void pack_right(const MatrixView& b, const Packed packed, std::int64_t padded_columns) {
+  const std::int64_t stride = b.rows.stride;
+  for (std::int64_t column = 0; column < padded_columns; column += lanes) {
+    const ColumnRuns columns(b.columns, column);
+    float* to = packed.b_column(column);
+    if constexpr (std::is_same_v<T, std::uint16_t>) {
+      for_each_row<T, 1>(b, [=](const T* from, std::int64_t k) HWY_ATTR {
+        hn::Store(load_wide(columns, from), FloatTag(), to + k * tile_columns);
+      });
+    } else {
+      for_each_row<T, 2>(b, [=](const T* from, std::int64_t k) HWY_ATTR {
+        const Ints even = hn::And(load_wide(columns, from), splat_int(0xffff));
+        const Ints odd = hn::ShiftLeft<16>(load_wide(columns, from + stride));
+        hn::Store(hn::BitCast(FloatTag(), hn::Or(even, odd)), FloatTag(),
+                  to + (k >> 1) * tile_columns);
+      });
     }
   }
 }
@@ -160,10 +176,7 @@ void convert_to_bfp16(const Packed packed, std::int64_t rows, std::int64_t padde
       share_exponent(hn::CappedTag<float, 8>(), packed.a + row * packed.a_stride + k, 1);
     }
     for (std::int64_t column = 0; column < padded_columns; column += lanes) {
-      const std::int64_t within = column % tile_columns;
-      share_exponent(FloatTag(),
-                     packed.b + (column - within) * packed.depth + k * tile_columns + within,
-                     tile_columns);
+      share_exponent(FloatTag(), packed.b_column(column) + k * tile_columns, tile_columns);
     }
   }
 }
@@ -191,9 +204,9 @@ HWY_INLINE void multiply_tiles(const Packed packed, const MatrixView c, const Fi
       T* out[tile_rows];
       Sum sums[tile_rows][tile_vectors];
       IRONSAND_UNROLLED for (int i = 0; i < tile_rows; ++i) {
-        const std::int64_t row = std::min(top + i, c.rows.count - 1);
-        a[i] = packed.a + row * packed.a_stride;
-        out[i] = row_of<T>(c, row);
+        const std::int64_t below = std::min<std::int64_t>(i, c.rows.count - 1 - top);
+        a[i] = packed.a + (top + below) * packed.a_stride;
+        out[i] = row_of<T>(c, top) + below * c.rows.stride;
         IRONSAND_UNROLLED for (int j = 0; j < tile_vectors; ++j) sums[i][j] =
             load_wide(columns[j], out[i]);
       }
@@ -247,14 +260,46 @@ Packed room_for(const MatrixView& a, std::int64_t padded_columns) {
   return {depth, a_stride, start, start + a_units};
 }
 
-/// The columns of all three have runs of 4.
-void multiply_by_rows(const MatrixView& a, const MatrixView& b, const MatrixView& c,
-                      ProductModes modes) {
+/// Copies a matrix that has runs down its columns into blocks of 4 x 4.
+template <class T>
+void copy_across(const MatrixView from, T* to) {
+  const hn::CappedTag<T, 4> tag;
+  const std::int64_t stride = from.columns.stride;
+  for (std::int64_t row = 0; row < from.rows.count; row += 4) {
+    const T* start = row_of<T>(from, row);
+    for (std::int64_t column = 0; column < from.columns.count; column += 4) {
+      const T* corner = start + from.columns.offset(column);
+      for (int i = 0; i < 4; i += hn::MaxLanes(tag), to += 4 * hn::MaxLanes(tag)) {
+        hn::StoreInterleaved4(hn::LoadU(tag, corner + i), hn::LoadU(tag, corner + stride + i),
+                              hn::LoadU(tag, corner + 2 * stride + i),
+                              hn::LoadU(tag, corner + 3 * stride + i), tag, to);
+      }
+    }
+  }
+}
+
+MatrixView by_rows(const MatrixView& input, std::vector<std::uint16_t>& scratch) {
+  if (input.columns.has_runs_of(4)) return input;
+  scratch.resize(std::max<std::size_t>(scratch.size(), input.rows.count * input.columns.count));
+  if (size_of(input.dtype) == 2) {
+    copy_across(input, scratch.data());
+  } else {
+    copy_across(input, reinterpret_cast<std::uint8_t*>(scratch.data()));
+  }
+  return MatrixView::blocked(scratch.data(), input.dtype, input.rows.count, input.columns.count, 4,
+                             4);
+}
+
+/// The columns of `c` have runs of 4.
+void multiply_by_rows(MatrixView a, MatrixView b, MatrixView c, ProductModes modes) {
+  thread_local std::vector<std::uint16_t> left, right;
+  a = by_rows(a, left);
+  b = by_rows(b, right);
   const std::int64_t padded_columns = hwy::RoundUpTo(b.columns.count, tile_columns);
   const Packed packed = room_for(a, padded_columns);
   if (a.dtype == DType::bf16) {
     pack_left<std::uint16_t>(a, packed);
-    pack_right<std::uint16_t>(b, packed);
+    pack_right<std::uint16_t>(b, packed, padded_columns);
     if (modes.through_bfp16) convert_to_bfp16(packed, a.rows.count, padded_columns);
     if (c.dtype == DType::f32) return multiply_into<float>(packed, c, modes);
     return multiply_into<std::uint16_t>(packed, c, modes);
@@ -262,8 +307,8 @@ void multiply_by_rows(const MatrixView& a, const MatrixView& b, const MatrixView
   if (a.dtype == DType::i8) pack_left<std::int8_t>(a, packed);
   if (a.dtype == DType::u8) pack_left<std::uint8_t>(a, packed);
   if (a.dtype == DType::i16) pack_left<std::int16_t>(a, packed);
-  if (b.dtype == DType::i8) pack_right<std::int8_t>(b, packed);
-  if (b.dtype == DType::i16) pack_right<std::int16_t>(b, packed);
+  if (b.dtype == DType::i8) pack_right<std::int8_t>(b, packed, padded_columns);
+  if (b.dtype == DType::i16) pack_right<std::int16_t>(b, packed, padded_columns);
   if (c.dtype == DType::i8) multiply_into<std::int8_t>(packed, c, modes);
   if (c.dtype == DType::i16) multiply_into<std::int16_t>(packed, c, modes);
   if (c.dtype == DType::i32) multiply_into<std::int32_t>(packed, c, modes);
@@ -303,59 +348,14 @@ HWY_EXPORT(multiply_by_rows);
 HWY_EXPORT(multiply_pairs);
 HWY_EXPORT(shift_in_place);
 
-/// Exchanges the odd fields of `first` with the even ones of `second`.
-template <class Word>
-void exchange_fields(Word& first, Word& second, int bits, Word even_fields) {
-  const Word difference = ((first >> bits) ^ second) & even_fields;
-  first ^= difference << bits;
-  second ^= difference;
-}
-
-/// Copies a matrix that has runs down its columns into a plain one. A `Word` holds 4 elements.
-template <class Word>
-void copy_across(const MatrixView from, std::byte* to) {
-  constexpr int size = sizeof(Word) / 4, bits = 8 * size;
-  constexpr Word even_pairs = ~Word{0} >> 2 * bits, even_elements = even_pairs ^ even_pairs << bits;
-  for (std::int64_t row = 0; row < from.rows.count; row += 4) {
-    for (std::int64_t column = 0; column < from.columns.count; column += 4) {
-      const std::byte* corner =
-          from.data + size * (from.rows.offset(row) + from.columns.offset(column));
-      Word lines[4];
-      IRONSAND_UNROLLED for (int i = 0; i < 4; ++i) {
-        std::memcpy(&lines[i], corner + size * i * from.columns.stride, sizeof(Word));
-      }
-      exchange_fields(lines[0], lines[1], bits, even_elements);
-      exchange_fields(lines[2], lines[3], bits, even_elements);
-      exchange_fields(lines[0], lines[2], 2 * bits, even_pairs);
-      exchange_fields(lines[1], lines[3], 2 * bits, even_pairs);
-      IRONSAND_UNROLLED for (int i = 0; i < 4; ++i) {
-        std::memcpy(to + size * ((row + i) * from.columns.count + column), &lines[i], sizeof(Word));
-      }
-    }
-  }
-}
-
-MatrixView by_rows(const MatrixView& input, std::vector<std::byte>& scratch) {
-  if (input.columns.has_runs_of(4)) return input;
-  const std::int64_t size = size_of(input.dtype);
-  scratch.resize(
-      std::max<std::size_t>(scratch.size(), input.rows.count * input.columns.count * size));
-  (size == 1 ? copy_across<std::uint32_t> : copy_across<std::uint64_t>)(input, scratch.data());
-  return MatrixView::plain(scratch.data(), input.dtype, input.rows.count, input.columns.count);
-}
-
 }  // namespace
 
 void multiply_add(const MatrixView& a, const MatrixView& b, const MatrixView& c,
                   ProductModes modes) {
   if (c.rows.count == 0 || c.columns.count == 0 || a.columns.count == 0) return;
-  thread_local std::vector<std::byte> left, right;
   const auto multiply = IRONSAND_DISPATCHER(multiply_by_rows);
-  if (c.columns.has_runs_of(4)) {
-    multiply(by_rows(a, left), by_rows(b, right), c, modes);
-  } else {
-    multiply(by_rows(b.transposed(), left), by_rows(a.transposed(), right), c.transposed(), modes);
-  }
+  if (c.columns.has_runs_of(4)) return multiply(a, b, c, modes);
+  multiply(b.transposed(), a.transposed(), c.transposed(), modes);
 }
 
 void multiply_add_vector(const std::int16_t* a, const std::int16_t* b, std::int32_t* c,
