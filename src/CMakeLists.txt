@@ -33,3 +33,6 @@ foreach(layer core device design compile kernels machine timing runtime algorith
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(ironsand PRIVATE $<TARGET_OBJECTS:ironsand_${layer}>)
 endforeach()
+
+# The loops over lanes and clocks have no fixed length, and -O2 alone leaves those scalar.
+target_compile_options(ironsand_machine PRIVATE -ftree-vectorize)

@@ -39,6 +39,9 @@ struct FifoOptions {
   std::vector<Tensor> initial_values = {};
   /// Consumers receive the stream in these smaller objects.
   std::optional<Type> consumer_type = {};
+  /// Over a stream, a core whose ends all have one depth gets one buffer more than it acquires,
+  /// whatever that depth. This gives it the depth instead.
+  bool exact_depths = false;
   /// Takes a stream even between neighbours that could share memory.
   bool via_dma = false;
   /// False leaves out the locks, so that acquire and release only rotate the buffers.
@@ -149,8 +152,7 @@ class FifoEnd {
  private:
   friend class ObjectFifo;
   friend class Builder;
-  friend void link(const std::vector<FifoEnd>&, const std::vector<FifoEnd>&,
-                   const std::vector<std::int64_t>&, const std::optional<Tile>&, Location);
+  friend struct detail::EndNode;
   explicit FifoEnd(std::shared_ptr<detail::EndNode> node) : node_(std::move(node)) {}
   std::shared_ptr<detail::EndNode> node_;
 };

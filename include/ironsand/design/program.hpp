@@ -143,6 +143,8 @@ class Program {
     trace_sequence(parameters, spread, sizeof...(Args), options, where);
   }
 
+  Builder& builder() const;
+
   std::unique_ptr<Builder> builder_;
 };
 

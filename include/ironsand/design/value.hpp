@@ -5,7 +5,7 @@
 
 #include <concepts>
 #include <cstdint>
-#include <optional>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -140,7 +140,7 @@ class Element : public Value {
 
  private:
   friend class Array;
-  Element(Array array, std::vector<Operand> indices, Location where);
+  Element(const Value& loaded, Array array, std::vector<Operand> indices, Location where);
   void update(BinaryOp op, const Operand& value) const;
 
   Array array_;

@@ -27,7 +27,8 @@ class SharedTiles {
 
  private:
   friend class Executable;
-  std::shared_ptr<std::byte> memory_;
+  struct State;
+  std::shared_ptr<State> state_;
 };
 
 /// A design compiled for its device and loaded on a virtual NPU of its own. Calls are serialised.

@@ -1,0 +1,10 @@
+#pragma once
+
+// Everything that a dataflow program needs. Graphs, operators and the kernel library have headers
+// of their own beside these.
+
+#include "ironsand/core/diagnostic.hpp"
+#include "ironsand/core/tiling.hpp"
+#include "ironsand/core/tolerance.hpp"
+#include "ironsand/design/program.hpp"
+#include "ironsand/runtime/executable.hpp"

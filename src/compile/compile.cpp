@@ -1,0 +1,61 @@
+#include "compile/image.hpp"
+#include "compile/passes.hpp"
+#include "core/allocate.hpp"
+#include "core/fail.hpp"
+
+namespace ironsand {
+namespace {
+
+/// Buffers are packed for the host's caches, with gaps in which a kernel's overrun does no harm.
+void lay_out_host_memory(Image& image) {
+  constexpr std::int64_t gap = 2 * cache_line_bytes;
+  constexpr std::int64_t margin = 64 << 10;
+  std::int64_t next = margin;
+  for (const ir::Buffer& buffer : image.design.buffers) {
+    image.buffer_offsets.push_back(next);
+    next += round_up(buffer.type.bytes(), cache_line_bytes) + gap;
+  }
+  image.memory_bytes = next + margin;
+  if (image.memory_bytes > Image::max_memory_bytes) {
+    fail(Kind::unsupported, image.design.where, "a design of {} buffers",
+         image.design.buffers.size());
+  }
+}
+
+}  // namespace
+
+std::string Image::describe_channel(int id) const {
+  const ChannelImage& own = channels[id];
+  const ir::Tile& tile = design.tiles[own.channel.tile];
+  if (own.kind == PortKind::core) return fmt::format("the stream port of tile {}", tile.text());
+  if (own.end == ir::none) return design.describe(own.channel);
+  const std::string& name = design.fifo_of(own.end).name();
+  if (tile.kind != TileKind::shim)
+    return fmt::format("the DMA of '{}' on tile {}", name, tile.text());
+  return fmt::format("the {} of '{}'", own.channel.direction == Direction::send ? "fill" : "drain",
+                     name);
+}
+
+std::shared_ptr<const Image> compile(const ir::Design& source) {
+  const auto image = std::make_shared<Image>(source);
+  ir::Design& design = image->design;
+
+  verify(design);
+  place(design);
+  lower_fifos(design);
+  assign_channels(design);
+  check_reach(design);
+  allocate_memory(design);
+  allocate_locks(design);
+  count_descriptors(design);
+  route(design);
+
+  lay_out_host_memory(*image);
+  for (const ir::Core& core : design.cores) image->cores.push_back(generate_bytecode(core.body));
+  image->sequence = generate_bytecode(design.sequence);
+  connect_streams(*image);
+  find_islands(*image);
+  return image;
+}
+
+}  // namespace ironsand

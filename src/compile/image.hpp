@@ -1,0 +1,88 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "compile/bytecode.hpp"
+#include "compile/descriptor.hpp"
+#include "design/ir.hpp"
+
+namespace ironsand {
+
+/// One end of a stream: a DMA channel, or a core's stream port.
+struct ChannelImage {
+  ir::Channel channel;
+  PortKind kind;
+  /// The fifo end that it serves, if any.
+  ir::EndId end = ir::none;
+  std::optional<EncodedChain> started_at_load = {};
+  int stream = ir::none;
+};
+
+/// Where a sender's data goes: everything, or the packets with one id.
+struct Route {
+  int sender;
+  std::optional<int> packet_id;
+  bool keep_header;
+  std::vector<int> receivers;
+};
+
+/// Channels that flows connect. Without packets, it has one sender and one route.
+struct StreamImage {
+  std::vector<int> senders, receivers;
+  std::vector<Route> routes;
+  int island = 0;
+};
+
+/// Cores and streams that share nothing with any others, so that a thread can run them alone.
+struct IslandImage {
+  /// Its results could depend on the order of its actors, so only one thread at a time runs it.
+  bool needs_order = false;
+};
+
+/// What the sequence needs for a `ConfigureTask` or an `AwaitToken`.
+struct ChannelOperation {
+  int channel;
+  const ir::ConfigureTask* task = nullptr;
+  /// Set unless the task's numbers are computed by the sequence.
+  std::optional<EncodedChain> chain = {};
+};
+
+/// A design as the machine loads it. It points into its own `design`, so it never moves.
+struct Image {
+  /// The most that the buffers of any design take in host memory.
+  static constexpr std::int64_t max_memory_bytes = 16 << 20;
+
+  explicit Image(ir::Design lowered) : design(std::move(lowered)) {}
+  Image(const Image&) = delete;
+  Image& operator=(const Image&) = delete;
+
+  /// "the fill of 'in'", "the DMA of 'in' on tile (0, 1)".
+  std::string describe_channel(int id) const;
+
+  ir::Design design;
+
+  /// Where each buffer lies in the machine's host memory. This is not its address on its tile.
+  std::vector<std::int64_t> buffer_offsets;
+  std::int64_t memory_bytes = 0;
+
+  std::vector<Bytecode> cores;
+  Bytecode sequence;
+  std::vector<ChannelOperation> channel_operations;
+
+  std::vector<ChannelImage> channels;
+  std::vector<StreamImage> streams;
+
+  std::vector<IslandImage> islands;
+  std::vector<int> island_of_core;
+};
+
+/// Runs every pass, and throws what the device's compiler would refuse.
+std::shared_ptr<const Image> compile(const ir::Design& design);
+
+// The last steps of `compile`.
+void connect_streams(Image& image);
+void find_islands(Image& image);
+
+}  // namespace ironsand

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "machine/core.hpp"
+#include "machine/scheduler.hpp"
+#include "machine/stream.hpp"
+
+namespace ironsand::machine {
+
+/// The tiles of a loaded design: everything but the sequencer that drives them.
+struct TileArray {
+  TileArray(const Image& image, std::byte* memory, std::vector<std::vector<LinkedKernel>> kernels,
+            const Options& options);
+  /// Loads the design: sets locks and initial values, and starts the chains and the cores.
+  void load();
+
+  Stream& stream_of(const DmaChannel& channel) { return streams[channel.image.stream]; }
+  const Stream& stream_of(const DmaChannel& channel) const { return streams[channel.image.stream]; }
+
+  Hardware hardware;
+  Scheduler scheduler;
+  std::deque<DmaChannel> channels;
+  std::deque<Stream> streams;
+  std::deque<Core> cores;
+  std::deque<CascadeLink> cascades;
+};
+
+}  // namespace ironsand::machine

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/link.hpp"
+#include "machine/interpreter.hpp"
+#include "machine/kernel_ports.hpp"
+#include "machine/kernel_watch.hpp"
+#include "machine/lane_runner.hpp"
+
+namespace ironsand::machine {
+
+/// Runs one worker.
+class Core final : public Actor, private Interpreter {
+ public:
+  /// Its place among the objects of a fifo.
+  struct RingState {
+    ir::EndId end;
+    const ir::Ring* ring;
+    std::vector<std::byte*> addresses;
+    LockState* take;
+    LockState* give;
+    int oldest = 0;
+    int held = 0;
+    std::int64_t released = 0;
+    const Instruction* last_release = nullptr;
+  };
+
+  Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKernel> kernels);
+  void reset();
+  Stop run() override;
+
+  /// Whether some call is long enough that other threads could use the time.
+  bool has_long_calls() const;
+
+  // For messages.
+  const ir::Core& worker() const { return worker_; }
+  const Bytecode& code() const { return code_; }
+  const Instruction& next_instruction() const { return *at_; }
+  const std::vector<RingState>& rings() const { return rings_; }
+  bool is_parked() const { return std::ranges::count(island_.parked, this) > 0; }
+  /// The innermost endless loop that it has gone round, if any.
+  const Instruction* last_lap() const { return last_lap_; }
+
+  KernelPorts ports;
+
+ private:
+  bool acquire(const Instruction& instruction);
+  void release(const Instruction& instruction);
+  bool use_lock(const Instruction& instruction);
+  void check_held(const Instruction& instruction);
+  bool call(const Instruction& instruction);
+  void copy(const Instruction& instruction);
+  void observe(const Instruction& access, const std::byte* address, std::int64_t bytes) override;
+  void report_access(const std::byte* address, std::int64_t bytes, Monitor::Use use,
+                     Location where);
+  void add_runner(Diagnostic& diagnostic) const override;
+
+  Hardware& hardware_;
+  const ir::Core& worker_;
+  Agent* agent_;
+  std::vector<LinkedKernel> kernels_;
+  std::vector<RingState> rings_;
+  std::vector<LaneRunner> lane_runners_;
+  std::optional<KernelWatch> watch_;
+  std::vector<Scalar> arguments_;
+  CoreContext context_;
+  const Instruction* at_ = nullptr;
+  const Instruction* last_lap_ = nullptr;
+  /// Laps since it last changed a lock.
+  int idle_laps_ = 0;
+  std::set<const Instruction*> warned_;
+};
+
+}  // namespace ironsand::machine

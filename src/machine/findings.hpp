@@ -1,0 +1,28 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "ironsand/core/diagnostic.hpp"
+
+namespace ironsand::machine {
+
+/// The warnings of one loaded design. Any thread may add one; the calling thread reports them.
+class Findings {
+ public:
+  explicit Findings(bool strict) : strict_(strict) {}
+
+  /// Keeps it unless the same kind was seen at the same lines before. If strict, throws it.
+  void warn(Diagnostic diagnostic);
+  void report_new();
+
+ private:
+  bool strict_;
+  std::mutex mutex_;
+  std::set<std::string> seen_;
+  std::vector<Diagnostic> unreported_;
+};
+
+}  // namespace ironsand::machine

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ironsand/design/value.hpp"
+
+namespace ironsand::machine {
+
+/// One operation over rows of lanes. The output overlaps neither input.
+using LaneKernel = void (*)(std::byte* out, const std::byte* left, const std::byte* right,
+                            std::int64_t lanes);
+
+// For the operations that `plan_lane_loop` admits.
+LaneKernel binary_lanes(BinaryOp op, DType dtype);
+LaneKernel cast_lanes(DType from, DType to);
+
+/// Strides count elements of `bytes` bytes; a stride of 0 repeats one.
+void copy_lanes(std::byte* to, std::int64_t to_stride, const std::byte* from,
+                std::int64_t from_stride, std::int64_t lanes, std::int64_t bytes);
+
+}  // namespace ironsand::machine

@@ -1,0 +1,94 @@
+#include "machine/machine.hpp"
+
+#include "core/fail.hpp"
+#include "machine/sequencer.hpp"
+
+namespace ironsand {
+namespace {
+
+using LinkedKernels = std::vector<std::vector<LinkedKernel>>;
+
+LinkedKernels link_for(const Image& image, const Options& options) {
+  LinkRequest request{image.design.device.architecture(),
+                      image.design.kernels,
+                      {},
+                      options.sanitize,
+                      options.patience_seconds};
+  for (const Bytecode& code : image.cores) request.calls.push_back(code.kernels);
+  return link_kernels(request);
+}
+
+std::vector<Diagnostic> stack_warnings(const Image& image, const LinkedKernels& kernels) {
+  std::vector<Diagnostic> warnings;
+  for (std::size_t core = 0; core < kernels.size(); ++core) {
+    const ir::Core& worker = image.design.cores[core];
+    const std::int64_t stack = worker.stack_bytes.value_or(default_stack_bytes);
+    for (std::size_t i = 0; i < kernels[core].size(); ++i) {
+      const LinkedKernel& linked = kernels[core][i];
+      const Kernel& kernel = image.design.kernels[image.cores[core].kernels[i]];
+      if (linked.stack_bytes <= stack) continue;
+      warnings.push_back(
+          {Kind::stack,
+           linked.stack_user.known() ? linked.stack_user : kernel.where(),
+           fmt::format(
+               "kernel '{}' keeps about {} bytes of local arrays, and the stack of {} has {}",
+               kernel.symbol(), linked.stack_bytes, image.design.describe(worker), stack),
+           {{kernel.where(),
+             "this is an estimate from the host build; on a device an overflow runs into the "
+             "buffers after the stack"},
+            {worker.where,
+             fmt::format(
+                 "give the worker a stack_size of {} or more, or pass the array as a Buffer",
+                 linked.stack_bytes + default_stack_bytes)}}});
+    }
+  }
+  return warnings;
+}
+
+}  // namespace
+
+struct Machine::Parts {
+  Parts(std::shared_ptr<const Image> own_image, std::shared_ptr<std::byte> own_memory,
+        LinkedKernels kernels, const Options& options)
+      : image(std::move(own_image)),
+        memory(std::move(own_memory)),
+        array(*image, memory.get(), std::move(kernels), options),
+        sequencer(array) {}
+
+  std::shared_ptr<const Image> image;
+  std::shared_ptr<std::byte> memory;
+  machine::TileArray array;
+  machine::Sequencer sequencer;
+  CallRecord record;
+};
+
+Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
+                 const Options& options) {
+  LinkedKernels kernels = link_for(*image, options);
+  const std::vector<Diagnostic> warnings = stack_warnings(*image, kernels);
+  parts_ =
+      std::make_unique<Parts>(std::move(image), std::move(memory), std::move(kernels), options);
+  for (const Diagnostic& warning : warnings) parts_->array.hardware.findings.warn(warning);
+}
+
+Machine::~Machine() = default;
+
+void Machine::load() {
+  parts_->array.load();
+  parts_->sequencer.reset();
+}
+
+const CallRecord& Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
+  std::vector<std::int64_t>& bytes = parts_->record.channel_bytes;
+  bytes.clear();
+  for (const machine::DmaChannel& channel : parts_->array.channels)
+    bytes.push_back(-channel.bytes_moved);
+  parts_->sequencer.call(tensors, numbers);
+  for (const machine::DmaChannel& channel : parts_->array.channels)
+    bytes[channel.id] += channel.bytes_moved;
+  return parts_->record;
+}
+
+void Machine::report_warnings() { parts_->array.hardware.findings.report_new(); }
+
+}  // namespace ironsand

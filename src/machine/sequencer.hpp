@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "machine/array.hpp"
+
+namespace ironsand::machine {
+
+/// Runs the sequence on the calling thread. Queuing a transfer runs nothing; the array runs when
+/// the sequence waits, before it writes to a tile, and before the call returns.
+class Sequencer final : private Interpreter {
+ public:
+  explicit Sequencer(TileArray& array);
+  /// Lets go of the tensors of earlier calls. The array must be loaded anew with it.
+  void reset();
+
+  /// By parameter: a tensor in `tensors`, or else a number in `numbers`.
+  void call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
+
+  void operator()(const ir::WriteParameter& op);
+  void operator()(const ir::SetLock& op);
+  void operator()(const ir::ConfigureTask& op);
+  void operator()(const ir::StartTask& op);
+  void operator()(const ir::AwaitTask& op);
+  void operator()(const ir::AwaitToken& op);
+  /// Descriptors were counted when the design was compiled, so freeing one does nothing here.
+  template <class Op>
+  void operator()(const Op& /*op*/) {}
+
+ private:
+  /// A task's register holds its position among these.
+  struct Configured {
+    const ChannelOperation* operation;
+    const EncodedChain* chain;
+  };
+
+  const Configured& task_in(ir::ValueId value) const;
+  void check_bounds(const Configured& task) const;
+  void await(DmaChannel& channel);
+  void settle();
+  void release_finished_calls();
+
+  TileArray& array_;
+  const Image& image_;
+  const Instruction* current_ = nullptr;
+  std::vector<Configured> configured_;
+  /// The last is this call's.
+  std::vector<std::unique_ptr<CallData>> calls_;
+};
+
+}  // namespace ironsand::machine

@@ -1,0 +1,155 @@
+#include "ironsand/runtime/executable.hpp"
+
+#include <algorithm>
+#include <mutex>
+
+#include "core/allocate.hpp"
+#include "core/fail.hpp"
+#include "machine/deadlock.hpp"
+#include "machine/machine.hpp"
+#include "runtime/depth_search.hpp"
+#include "timing/predict.hpp"
+
+namespace ironsand {
+
+struct SharedTiles::State {
+  std::shared_ptr<std::byte> memory = allocate_zeroed(Image::max_memory_bytes);
+  std::mutex mutex;
+};
+
+SharedTiles::SharedTiles() : state_(std::make_shared<State>()) {}
+
+struct Executable::State {
+  State(const Design& source, std::shared_ptr<SharedTiles::State> shared, const Options& chosen)
+      : design(source),
+        parameters(source.parameters()),
+        options(chosen),
+        tiles(std::move(shared)),
+        image(compile(source.ir())),
+        memory(tiles ? tiles->memory : allocate_zeroed(image->memory_bytes)),
+        machine(image, memory, options),
+        tensors(parameters.size()),
+        numbers(parameters.size()) {
+    machine.report_warnings();
+  }
+
+  void bind(std::span<const Argument> arguments, Location where);
+  void bind_tensor(std::size_t position, const Tensor& tensor, Location where);
+  CallResult run();
+
+  Design design;
+  std::vector<Type> parameters;
+  Options options;
+  std::shared_ptr<SharedTiles::State> tiles;
+  std::shared_ptr<const Image> image;
+  std::shared_ptr<std::byte> memory;
+  Machine machine;
+  std::mutex own_mutex;
+  bool is_loaded = false;
+  bool has_run = false;
+  bool has_warned_of_dtype = false;
+  std::vector<Tensor> tensors;
+  std::vector<Scalar> numbers;
+};
+
+void Executable::State::bind_tensor(std::size_t position, const Tensor& tensor, Location where) {
+  const Type& type = parameters[position];
+  tensors[position] = tensor;
+  if (tensor.bytes() == type.bytes()) return;
+  Diagnostic mismatch{
+      Kind::signature,
+      where,
+      fmt::format("argument {} is {}, and the design expects {}", position + 1,
+                  tensor.type().text(), type.text()),
+      {{design.ir().sequence_where, "the sequence's parameters are declared here"}}};
+  if (tensor.elements() != type.elements() || tensor.bytes() < type.bytes() || options.strict)
+    throw Error(std::move(mismatch));
+  // A device takes wider elements without a word, and reads their bytes as its own type.
+  mismatch.severity = Severity::warning;
+  if (!std::exchange(has_warned_of_dtype, true)) report(mismatch);
+}
+
+void Executable::State::bind(std::span<const Argument> arguments, Location where) {
+  if (arguments.size() != parameters.size()) {
+    fail<TypeError>(Kind::signature, where, "the design takes {}, and this call has {}",
+                    counted(std::ssize(parameters), "argument"), arguments.size());
+  }
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const DType dtype = parameters[i].dtype;
+    const auto* tensor = std::get_if<Tensor>(&arguments[i]);
+    const auto* integer = std::get_if<std::int64_t>(&arguments[i]);
+    if (parameters[i].is_scalar() == (tensor != nullptr) ||
+        (tensor == nullptr && integer == nullptr && !is_float(dtype))) {
+      fail<TypeError>(Kind::signature, where, "argument {} must be {}", i + 1,
+                      parameters[i].text());
+    }
+    if (tensor != nullptr) {
+      bind_tensor(i, *tensor, where);
+    } else if (integer == nullptr) {
+      numbers[i] = convert({.real = std::get<double>(arguments[i])}, DType::f64, dtype);
+    } else if (is_integer(dtype) && wrap_to(dtype, *integer) != *integer) {
+      fail(Kind::signature, where, "argument {} is {}, which {} cannot hold", i + 1, *integer,
+           name_of(dtype));
+    } else {
+      numbers[i] = convert({.integer = *integer}, DType::i64, dtype);
+    }
+  }
+}
+
+CallResult Executable::State::run() {
+  if (!is_loaded) {
+    if (has_run && !tiles) std::fill_n(memory.get(), image->memory_bytes, std::byte{0});
+    machine.load();
+  }
+  is_loaded = false;
+  has_run = true;
+  try {
+    const CallResult result{predict_nanoseconds(*image, machine.call(tensors, numbers))};
+    is_loaded = !tiles;
+    machine.report_warnings();
+    return result;
+  } catch (const machine::Deadlock& deadlock) {
+    machine.report_warnings();
+    Diagnostic error = deadlock.diagnostic();
+    if (const auto cure =
+            find_curing_depth(design.ir(), deadlock.full_ends, tensors, numbers, options)) {
+      error.notes.push_back(*cure);
+    }
+    throw Error(std::move(error));
+  } catch (const Error&) {
+    machine.report_warnings();
+    throw;
+  }
+}
+
+Executable::Executable(const Design& design, const Options& options)
+    : state_(std::make_unique<State>(design, nullptr, options)) {}
+
+Executable::Executable(const Design& design, const SharedTiles& tiles, const Options& options)
+    : state_(std::make_unique<State>(design, tiles.state_, options)) {}
+
+Executable::~Executable() = default;
+Executable::Executable(Executable&&) noexcept = default;
+Executable& Executable::operator=(Executable&&) noexcept = default;
+
+CallResult Executable::call(std::span<const Argument> arguments, Location where) {
+  State& state = *state_;
+  const std::lock_guard guard(state.tiles ? state.tiles->mutex : state.own_mutex);
+  struct Unbind {
+    ~Unbind() { std::ranges::fill(tensors, Tensor()); }
+    std::vector<Tensor>& tensors;
+  } const unbind{state.tensors};
+  state.bind(arguments, where);
+  return state.run();
+}
+
+void Executable::reload() {
+  const std::lock_guard guard(state_->tiles ? state_->tiles->mutex : state_->own_mutex);
+  state_->is_loaded = false;
+}
+
+const Design& Executable::design() const { return state_->design; }
+
+void check_fits(const Design& design) { compile(design.ir()); }
+
+}  // namespace ironsand
