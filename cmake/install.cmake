@@ -10,6 +10,8 @@ endif()
 install(TARGETS ironsand EXPORT ironsand-targets
         LIBRARY DESTINATION ${root}/lib
         INCLUDES DESTINATION ${root}/include)
+list(TRANSFORM kernel_include_dirs PREPEND ${root}/)
+install(TARGETS ironsand_aie_api EXPORT ironsand-targets INCLUDES DESTINATION ${kernel_include_dirs})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${root}/include)
 install(EXPORT ironsand-targets NAMESPACE ironsand:: FILE ironsand-config.cmake
         DESTINATION ${root}/lib/cmake/ironsand)

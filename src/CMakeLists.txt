@@ -16,6 +16,20 @@ set_target_properties(ironsand PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BIN
 # The build tree has the shape of an installation.
 file(CREATE_LINK ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include SYMBOLIC)
 
+# The kernel API alone, for a kernel's own unit tests.
+add_library(ironsand_aie_api INTERFACE)
+add_library(ironsand::aie_api ALIAS ironsand_aie_api)
+set_target_properties(ironsand_aie_api PROPERTIES EXPORT_NAME aie_api)
+target_compile_features(ironsand_aie_api INTERFACE cxx_std_20)
+target_compile_options(ironsand_aie_api INTERFACE -ffp-contract=off -fno-strict-aliasing
+                       -fsigned-char -Wno-psabi)
+set(kernel_include_dirs include include/aie_api/toolchain include/aie_api/toolchain/aie_kernels)
+foreach(folder ${kernel_include_dirs})
+  target_include_directories(ironsand_aie_api INTERFACE
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/${folder}>)
+endforeach()
+set(kernel_include_dirs ${kernel_include_dirs} PARENT_SCOPE)
+
 # A layer includes only the layers before it.
 foreach(layer core device design compile kernels machine timing runtime algorithms ops graph lm
         export)

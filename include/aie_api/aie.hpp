@@ -13,6 +13,25 @@
 #include <cstring>
 #include <tuple>
 
+#ifdef IRONSAND_LOADED_KERNEL
+// Without the names that glibc adds, which the device leaves to the kernel.
+#define canonicalize ironsand_glibc_canonicalize
+#define fadd ironsand_glibc_fadd
+#define fsub ironsand_glibc_fsub
+#define fmul ironsand_glibc_fmul
+#define fdiv ironsand_glibc_fdiv
+#define fsqrt ironsand_glibc_fsqrt
+#include <math.h>
+#undef canonicalize
+#undef fadd
+#undef fsub
+#undef fmul
+#undef fdiv
+#undef fsqrt
+#else
+#include <math.h>
+#endif
+
 #include "accum.hpp"
 #include "arithmetic.hpp"
 #include "block_vector.hpp"

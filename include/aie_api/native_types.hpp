@@ -9,7 +9,9 @@ namespace aie::detail {
 
 template <Register R, class Value>
 IRONSAND_INLINE R filled(Value value) {
-  if constexpr (Vector<R>) {
+  if constexpr (Vector<Value>) {
+    return value.template grow_replicate<R::size()>();
+  } else if constexpr (Vector<R>) {
     return as_vector<R>(value);
   } else {
     return from_lanes<R>(splat<R::size()>(static_cast<lane_of<typename R::value_type>>(value)));

@@ -45,11 +45,36 @@ def _run(options: argparse.Namespace) -> NoReturn:
     os.execve(sys.executable, [sys.executable, *program], os.environ | settings)
 
 
+def _add_config(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "print what a C++ build needs to use this installation"
+    parser = commands.add_parser("config", help=summary, description=summary)
+    choice = parser.add_mutually_exclusive_group(required=True)
+    choice.add_argument("--cflags", action="store_true", help="the flags for <aie_api/aie.hpp>")
+    choice.add_argument("--cmake-dir", action="store_true", help="the value for ironsand_DIR")
+    parser.set_defaults(action=_config)
+
+
+def _config(options: argparse.Namespace) -> int:
+    import shlex
+
+    root = os.path.dirname(os.path.abspath(ironsand.__file__))
+    if options.cmake_dir:
+        print(f"{root}/lib/cmake/ironsand")
+        return 0
+    flags = ["-std=c++20", "-ffp-contract=off", "-fno-strict-aliasing", "-fsigned-char"]
+    toolchain = f"{root}/include/aie_api/toolchain"
+    for folder in (f"{root}/include", toolchain, f"{toolchain}/aie_kernels"):
+        flags += ["-isystem", folder]
+    print(shlex.join([*flags, "-include", f"{toolchain}/prelude.h", "-Wno-psabi"]))
+    return 0
+
+
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="ironsand", description="IRON on a virtual NPU.")
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(metavar="COMMAND")
     _add_run(commands)
+    _add_config(commands)
     options = parser.parse_args(argv)
     if options.version:
         print(f"ironsand {ironsand.__version__}")

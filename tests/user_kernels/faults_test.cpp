@@ -76,7 +76,7 @@ TEST_F(UserKernel, CtrlCStopsASpinningKernelAndReachesTheProgramsHandler) {
 }
 
 TEST_P(EachCompiler, TheStackEstimateCountsTheArraysThatAreLiveTogether) {
-  const auto source = write("k.cc", R"(#include <aie_api/mmul.hpp>
+  const auto source = write("k.cc", R"(#include <aie_api/aie.hpp>
       #include <array>
       __attribute__((noinline)) static int callee(int i) {
         volatile short inner[2][500]; inner[1][i] = 1; return inner[1][0];
@@ -88,14 +88,15 @@ TEST_P(EachCompiler, TheStackEstimateCountsTheArraysThatAreLiveTogether) {
         *x = callee(x[1]) + outer[x[2]] + kept[x[2]];
       }
       extern "C" void vectors(aie::vector<bfloat16, 64>* x) {
-        aie::mmul<8, 8, 8, bfloat16> a, b, c, d, e;
-        for (auto* sum : {&a, &b, &c, &d, &e}) sum->mac(x[0], x[1]), *x++ = sum->to_vector<bfloat16>();
+        aie::mmul<8, 8, 8, bfloat16> a, b[4];
+        for (auto& sum : b) sum.mac(x[0], x[1]), a.mac(x[1], x[2]);
+        *x = b[(int)x[0][0]].to_vector<bfloat16>() + a.to_vector<bfloat16>();
       })");
   const auto linked = link_all(
       {Kernel("f", {ints}, {.file = source}), Kernel("vectors", {ints}, {.file = source})});
   EXPECT_EQ(linked[0].stack_bytes, 2400);
   EXPECT_EQ(linked[0].stack_user, Location::at(source, 4));
-  EXPECT_LT(linked[1].stack_bytes, 64);
+  EXPECT_EQ(linked[1].stack_bytes, 0);
 }
 
 /// What happens to each element of one array, such as "w12@4" for a write at line 4.

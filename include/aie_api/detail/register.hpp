@@ -123,8 +123,8 @@ template <Register R>
 IRONSAND_INLINE auto cells(const R& from) {
   constexpr unsigned bits = type_bits_v<typename R::value_type>;
   if constexpr (bits == 4) {
-    const auto pairs = bits_as<simd<uint8, R::size() / 2>>(from);
-    return zip(pairs & 15, pairs >> 4);
+    const auto pairs = convert<uint16>(bits_as<simd<uint8, R::size() / 2>>(from));
+    return view<uint8>((pairs | pairs << 4) & 0x0f0f);
   } else {
     return bits_as<simd<unsigned_of<bits / 8>, R::size()>>(from);
   }
@@ -133,8 +133,8 @@ IRONSAND_INLINE auto cells(const R& from) {
 template <Register R, class Simd>
 IRONSAND_INLINE R from_cells(const Simd& from) {
   if constexpr (type_bits_v<typename R::value_type> == 4) {
-    const auto bytes = view<uint8>(from);
-    return bits_as<R>((evens(bytes) & 15) | odds(bytes) << 4);
+    const auto pairs = view<uint16>(from) & 0x0f0f;
+    return bits_as<R>(convert<uint8>(pairs | pairs >> 4));
   } else {
     return bits_as<R>(from);
   }

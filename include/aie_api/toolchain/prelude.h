@@ -10,6 +10,11 @@
 #ifndef __AIE_ARCH__
 #define __AIE_ARCH__ 21
 #endif
+#if __AIE_ARCH__ == 20 && !defined(__AIE2__)
+#define __AIE2__ 1
+#elif __AIE_ARCH__ == 21 && !defined(__AIE2P__)
+#define __AIE2P__ 1
+#endif
 
 // NOLINTBEGIN(modernize-use-using)
 typedef int8_t int8;

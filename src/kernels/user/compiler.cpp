@@ -164,7 +164,8 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
                  "-fdiagnostics-color=never"});
   // GCC's unique symbols would be shared by every core, and could never be unloaded.
   append(flags, for_clang
-                    ? Command{"-ferror-limit=5", "-fno-strict-return"}
+                    ? Command{"-ferror-limit=5", "-fno-strict-return",
+                              "-Wno-missing-template-arg-list-after-template-kw"}
                     : Command{"-fmax-errors=5", "-fno-gnu-unique", "-fvect-cost-model=cheap"});
   if (unit.sanitize) {
     flags.emplace_back("-DIRONSAND_OBSERVED_KERNEL");
@@ -177,8 +178,10 @@ Command Compiler::compile(const Unit& unit, const fs::path& source, const fs::pa
                           const fs::path& depfile) const {
   Command command = words_;
   append(command, options(unit, clang_version_ != 0));
-  // Leaves each local array one plain location, by which the stack estimate knows it.
   if (clang_version_ >= 17) {
+    // Kernels pass on vectors of which they have set only some lanes.
+    append(command, {"-Xclang", "-no-enable-noundef-analysis"});
+    // Leaves each local array one plain location, by which the stack estimate knows it.
     append(command, {"-Xclang", "-fexperimental-assignment-tracking=disabled"});
   }
   append(command, {"-MD", "-MF", depfile, "-MT", "object", "-c", source, "-o", object});

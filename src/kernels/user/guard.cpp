@@ -53,7 +53,7 @@ std::string describe_fault(int signal, const void* address) {
       return "it reached a trap or an illegal instruction";
     default:
       return number != 0 && number < 4096 ? "it used an address just past a null pointer"
-             : number == 0                ? "it used a null or invalid pointer"
+             : number == 0                ? "it used a null, wild or misaligned pointer"
                            : fmt::format("it used address {:#x}, which is not its memory", number);
   }
 }

@@ -98,11 +98,22 @@ class Inspector {
     return bytes;
   }
 
-  /// Vectors and accumulators are arrays only here: the device has registers for them.
+  bool is_register(const Entry& type) const {
+    if (type.tag == Tag::array_type) return is_register(plain(type.type));
+    // Smaller ones are complex numbers and the like.
+    return is_record(type) && type.bytes >= 16 && is_library_header(info_.file_of(type)) &&
+           !type.name.starts_with("array<");
+  }
+
+  /// Not vectors or accumulators, nor an array of them that the device can keep in registers.
   bool holds_array(const Entry& type) const {
-    if (type.tag == Tag::array_type) return !type.is_vector;
-    if (!is_record(type)) return false;
-    if (is_library_header(info_.file_of(type)) && !type.name.starts_with("array<")) return false;
+    constexpr std::int64_t register_file_bytes = 1280;
+    if (type.tag == Tag::array_type) {
+      const bool fits_registers =
+          is_register(plain(type.type)) && bytes_of(type) <= register_file_bytes;
+      return !type.is_vector && !fits_registers;
+    }
+    if (!is_record(type) || is_register(type)) return false;
     return std::ranges::any_of(type.children, [&](std::uint64_t child) {
       const Entry& member = info_.at(child);
       return member.tag == Tag::member && !member.is_declaration && holds_array(plain(member.type));
