@@ -123,9 +123,9 @@ template <class T, class Step>
 HWY_INLINE void for_each_vector(std::int64_t count, const Step& step) {
   const hn::ScalableTag<T> whole;
   const std::int64_t width = hn::MaxLanes(whole);
-  std::int64_t i = 0;
-  for (; i + width <= count; i += width) step(whole, i);
-  for (; i < count; ++i) step(hn::CappedTag<T, 1>(), i);
+  const std::int64_t covered = count - count % width;
+  for (std::int64_t i = 0; i < covered; i += width) step(whole, i);
+  for (std::int64_t i = 0; i < count % width; ++i) step(hn::CappedTag<T, 1>(), covered + i);
 }
 
 /// The greatest of `start` and the values, passing over NaN. Either zero gives +0.

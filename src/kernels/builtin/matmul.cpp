@@ -77,7 +77,7 @@ KernelFunction blocked_product(const Declaration& declared) {
       layout(dtype_of<Out>(), m, n, r, t, heeds_c_flag && declared.defines("C_COL_MAJ"));
   const bool emulates =
       input == DType::bf16 && declared.is_npu2() && declared.defines(bfp16_emulation_flag);
-  return [a, b, c, emulates](CoreContext& core, const Scalar* arguments) {
+  return [=](CoreContext& core, const Scalar* arguments) {
     multiply_add(holding(a, arguments[0]), holding(b, arguments[1]), holding(c, arguments[2]),
                  {emulates ? Rounding::conv_even : core.rounding, core.saturation, emulates});
   };
