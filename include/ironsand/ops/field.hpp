@@ -58,6 +58,8 @@ class Field {
   void assign(FieldValue value);
   /// For a subclass that fixes what its base leaves open.
   void fix(FieldValue value);
+  /// For a subclass that changes its base's default, or whether it may be given.
+  void redeclare(FieldValue preset, bool settable);
 
  protected:
   /// The value, which must be there.

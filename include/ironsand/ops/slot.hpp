@@ -72,6 +72,8 @@ class Slot {
   bool is_read() const { return use_ != SlotUse::out; }
   bool is_written() const { return use_ != SlotUse::in; }
   const SlotOptions& options() const { return options_; }
+  /// For a subclass that changes its base's operand.
+  void set_dtype(SlotDType dtype) { options_.dtype = dtype; }
   bool exists() const;
   /// Its place among the arguments of a call.
   std::size_t position() const { return position_; }
