@@ -6,8 +6,6 @@
 #include <string>
 #include <vector>
 
-#include "ironsand/core/location.hpp"
-
 namespace ironsand {
 
 /// An integer that a graph works out for each call, from at most one of its per-call values.
@@ -15,8 +13,8 @@ namespace ironsand {
 class Expression {
  public:
   template <std::integral T>
-  Expression(T constant, Location line = {}) : where(line), bias_(constant) {}
-  Expression() : Expression(0, Location::unknown()) {}
+  Expression(T constant) : bias_(constant) {}
+  Expression() = default;
   /// The per-call value of that name.
   static Expression of(std::string name);
 
@@ -25,6 +23,10 @@ class Expression {
   std::optional<std::int64_t> constant() const;
   /// Only `+`, `-` and `*` went into it.
   bool is_linear() const { return stages_.empty(); }
+  /// An inexact `/` or `%` went into it.
+  bool floors() const;
+  /// Whether `+` and `-` can join it with `other`.
+  bool combines_with(const Expression& other) const;
   /// A number that divides it in every call; 0 if it is always 0.
   std::int64_t known_factor() const;
   std::int64_t evaluate(std::int64_t value) const;
@@ -40,9 +42,6 @@ class Expression {
                           std::optional<std::int64_t> high);
   /// The same formula.
   friend bool operator==(const Expression& left, const Expression& right);
-
-  /// The line of a number that was converted, which an operator cannot note by itself.
-  Location where;
 
  private:
   enum class Operation { at_least, at_most, divide, remainder };

@@ -72,6 +72,7 @@ class CompiledGraph {
   bool shares_memory_with(const CompiledGraph& other) const;
   /// As `Graph::release`.
   void release() const;
+  bool operator==(const CompiledGraph&) const = default;
 
  private:
   friend class Graph;
@@ -119,7 +120,7 @@ class Graph {
   /// Records, compiles each step, and keeps the result as the version for these types.
   CompiledGraph compile(const InputTypes& types, const CompileOptions& options = {},
                         Location where = {});
-  const std::vector<CompiledGraph>& versions() const { return versions_; }
+  std::vector<CompiledGraph> versions() const;
 
   /// Calls the version for the inputs' types, and compiles it if there is none. An optional input
   /// is left out with an empty tensor, or by ending the list early.
@@ -171,7 +172,7 @@ class Graph {
   Body body_;
   std::shared_ptr<detail::Arena> arena_;
   std::vector<CompiledGraph> versions_;
-  std::vector<Recording> reference_recordings_;
+  std::vector<std::shared_ptr<const Recording>> reference_recordings_;
 };
 
 /// Calls `first` once and then `body` again and again, each time with the values that the call

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <map>
 #include <memory>
@@ -36,6 +37,16 @@ struct Slice {
   std::optional<Expression> start = {};
   std::optional<Expression> stop = {};
   std::int64_t step = 1;
+  Location where = {};
+};
+
+/// An index. It notes the line that it was written on, which `operator[]` cannot do by itself.
+struct Position {
+  template <std::convertible_to<Expression> T>
+  Position(const T& index, Location line = {}) : value(index), where(line) {}
+
+  Expression value;
+  Location where;
 };
 
 /// What to take of one axis: a position, which drops the axis, or a slice.
@@ -73,8 +84,8 @@ class Handle {
   bool is_whole() const { return is_dense() && elements() == storage_->type.elements(); }
 
   /// `total[position]`, or `x[Slice{.stop = n}]`.
-  Handle operator[](const Expression& position) const { return index({position}, position.where); }
-  Handle operator[](const Slice& slice) const { return index({slice}, Location::unknown()); }
+  Handle operator[](const Position& at) const { return index({at.value}, at.where); }
+  Handle operator[](const Slice& slice) const { return index({slice}, slice.where); }
   /// One subscript for each leading axis.
   Handle index(const std::vector<Subscript>& subscripts, Location where = {}) const;
   /// The first `count` of the leading axis.

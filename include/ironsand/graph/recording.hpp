@@ -86,6 +86,13 @@ struct Limit {
   Location where;
 };
 
+/// An input whose values every call must keep among the rows of a table.
+struct IdLimit {
+  Handle ids;
+  std::int64_t rows;
+  Location where;
+};
+
 struct Recording {
   std::string name;
   std::vector<Parameter> parameters;
@@ -94,6 +101,7 @@ struct Recording {
   std::vector<Step> steps;
   std::vector<HostStep> host_steps;
   std::vector<Limit> limits;
+  std::vector<IdLimit> id_limits;
   Returned returned;
 
   /// Every storage that it touches, in the order of first use.

@@ -1,0 +1,37 @@
+#pragma once
+
+// The layers of a model, as steps, with PyTorch's names and conventions.
+
+#include <optional>
+
+#include "ironsand/graph/step.hpp"
+
+namespace ironsand {
+
+/// `x @ weight.T + bias`, with `weight` stored as (out, in). One row is a GEMV and several are a
+/// GEMM; `keywords` go to that operator, except that a GEMV drops "precision".
+Handle linear(const Handle& x, const Handle& weight, const Handle& bias = {},
+              Keywords keywords = {}, Location where = {});
+
+/// `x @ w.T` or `w @ x`, for a dense matrix `w`.
+Handle matmul(const Handle& left, const Handle& right, Location where = {});
+
+/// Over the last axis. By default, `epsilon` is that of the dtype.
+Handle rms_norm(const Handle& x, const Handle& weight = {}, std::optional<double> epsilon = {},
+                Location where = {});
+Handle layer_norm(const Handle& x, const Handle& weight = {}, const Handle& bias = {},
+                  double epsilon = 1e-5, Location where = {});
+
+/// `angles` holds a cosine and then a sine for each pair of columns.
+inline Handle rope(const Handle& x, const Handle& angles, Location where = {}) {
+  return step("RoPE", {x, angles}, {}, where);
+}
+
+inline Handle relu(const Handle& x, Location where = {}) { return step("ReLU", {x}, {}, where); }
+inline Handle silu(const Handle& x, Location where = {}) { return step("SiLU", {x}, {}, where); }
+/// `approximate` is "none" or "tanh".
+inline Handle gelu(const Handle& x, const std::string& approximate = "none", Location where = {}) {
+  return step("GELU", {x}, {{"approximate", approximate}}, where);
+}
+
+}  // namespace ironsand

@@ -1,0 +1,204 @@
+#include "graph/version.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/fail.hpp"
+
+namespace ironsand {
+namespace detail {
+namespace {
+
+/// The same memory with no share in its ownership, so that releasing the arena frees it.
+Tensor borrowed(const Tensor& tensor, std::int64_t byte_offset, Type type) {
+  return Tensor::wrap(tensor.data() + byte_offset, std::move(type));
+}
+
+void require_idle(const Arena& arena, const Recording& recording, Location where) {
+  if (arena.is_running) {
+    reject<StateError>(where, "{} is in the middle of a call", recording.name);
+  }
+}
+
+}  // namespace
+
+Version::Version(Recording recorded, const CompileOptions& chosen, std::shared_ptr<Arena> shared)
+    : recording(std::move(recorded)),
+      options(chosen),
+      plan(recording),
+      arena(std::move(shared)),
+      needed_(recording.values_read()) {
+  for (const Step& step : recording.steps) {
+    const Operator resolved = step.op.resolved(options.device);
+    LoadedStep& loaded = steps_.emplace_back();
+    if (options.check) {
+      loaded.tolerance = resolved.tolerance();
+      if (!loaded.tolerance) {
+        reject(step.where, "{} has no tolerance, so it cannot be checked", resolved.name());
+      }
+    }
+    loaded.op = arena->load(resolved);
+    for (const Slot* slot : resolved.definition().slots()) loaded.types.push_back(slot->type());
+    loaded.arguments.resize(step.slots.size() + step.values.size());
+  }
+}
+
+Version::~Version() {
+  const std::lock_guard guard(arena->mutex);
+  for (const Handle& output : recording.returned.outputs) arena->forget(output.storage());
+}
+
+Tensor Version::memory_of(const std::shared_ptr<Storage>& storage) const {
+  if (storage->role != Role::intermediate) return arena->tensor_of(storage);
+  return arena->scratch(plan.bytes).view(plan.offsets.at(storage.get()), storage->type);
+}
+
+void Version::load() {
+  if (is_loaded()) return;
+  arena->scratch(plan.bytes);
+  for (std::size_t index = 0; index < steps_.size(); ++index) {
+    const std::vector<Handle>& slots = recording.steps[index].slots;
+    for (std::size_t i = 0; i < slots.size(); ++i) {
+      if (slots[i].role() == Role::input) continue;
+      const std::int64_t start = *slots[i].offset().constant() * size_of(slots[i].dtype());
+      steps_[index].arguments[i] =
+          borrowed(memory_of(slots[i].storage()), start, steps_[index].types[i]);
+    }
+  }
+  epoch_ = arena->epoch();
+}
+
+Results Version::call(const std::vector<Tensor>& inputs, const Values& values, Location where) {
+  require_idle(*arena, recording, where);
+  // An input may be the last call's output, which this call overwrites.
+  const auto is_at_risk = [&](const Tensor& input) { return arena->overlaps(input); };
+  if (std::ranges::any_of(inputs, is_at_risk)) {
+    std::vector<Tensor> copies = inputs;
+    for (Tensor& input : copies) input = is_at_risk(input) ? input.clone() : input;
+    return call(copies, values, where);
+  }
+
+  const GraphCall call(
+      recording, needed_, inputs, values,
+      [this](const std::shared_ptr<Storage>& storage) { return memory_of(storage); }, where);
+  struct Running {
+    Arena& arena;
+    ~Running() { arena.is_running = false; }
+  };
+  const Running running{*arena};
+  arena->is_running = true;
+
+  Results results;
+  const auto run = [&](std::size_t index) {
+    results.predicted_nanoseconds += run_step(index, call, where).predicted_nanoseconds;
+  };
+  results.carry = call.run(std::cref(run));
+  for (const Handle& output : recording.returned.outputs) {
+    results.outputs.push_back(call.view(output, output.type()));
+  }
+  return results;
+}
+
+CallResult Version::run_step(std::size_t index, const GraphCall& call, Location where) {
+  load();  // A host step may have moved a weight.
+  const Step& step = recording.steps[index];
+  LoadedStep& loaded = steps_[index];
+  for (std::size_t i = 0; i < step.slots.size(); ++i) {
+    if (step.slots[i].role() != Role::input) continue;
+    loaded.arguments[i] = borrowed(call.view(step.slots[i], loaded.types[i]), 0, loaded.types[i]);
+  }
+  for (std::size_t i = 0; i < step.values.size(); ++i) {
+    loaded.arguments[step.slots.size() + i] = call.value_of(step.values[i]);
+  }
+  const HostCall arguments(loaded.arguments);
+  return options.check ? run_checked(index, arguments, where)
+                       : loaded.op->run(arguments, step.where);
+}
+
+CallResult Version::run_checked(std::size_t index, const HostCall& call, Location where) {
+  const Step& step = recording.steps[index];
+  const Operator& op = steps_[index].op->op();
+  const auto& slots = op.definition().slots();
+  const auto storage_of = [&](const Slot* slot) { return step.slots[slot->position()].storage(); };
+
+  std::vector<Argument> before(call.arguments().begin(), call.arguments().end());
+  std::vector<Argument> expected = before;
+  std::vector<std::string> operands;
+  std::vector<const Slot*> written;
+  for (const Slot* slot : slots) {
+    const auto overwrites = [&](const Slot* other) {
+      return other->is_written() && storage_of(other) == storage_of(slot);
+    };
+    if (slot->is_read() && std::ranges::any_of(slots, overwrites)) {
+      before[slot->position()] = call[*slot].clone();
+    }
+    if (slot->is_written()) {
+      expected[slot->position()] = call[*slot].clone();
+      written.push_back(slot);
+    }
+    operands.push_back(slot->name() + "=" + storage_of(slot)->name);
+  }
+  op.definition().reference(HostCall(expected));
+  const CallResult result = steps_[index].op->run(call, step.where);
+
+  const auto verdicts =
+      op.judge(HostCall(before), call, HostCall(expected), *steps_[index].tolerance);
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    if (verdicts[i]) continue;
+    throw Error(
+        {Kind::mismatch,
+         step.where,
+         fmt::format("step {} of {}, {}, wrote a {} that differs from its reference: {}", index,
+                     recording.name, op.text(), written[i]->name(), verdicts[i].detail),
+         {{step.where, fmt::format("its buffers are {}", fmt::join(operands, ", "))},
+          {where, "in this call"}}});
+  }
+  return result;
+}
+
+}  // namespace detail
+
+const Recording& CompiledGraph::recording() const { return version_->recording; }
+const CompileOptions& CompiledGraph::options() const { return version_->options; }
+std::int64_t CompiledGraph::scratch_bytes() const { return version_->plan.bytes; }
+
+bool CompiledGraph::shares_memory_with(const CompiledGraph& other) const {
+  return version_->arena == other.version_->arena;
+}
+
+Results CompiledGraph::call(const std::vector<Tensor>& inputs, const Values& values,
+                            Location where) const {
+  const std::lock_guard guard(version_->arena->mutex);
+  return version_->call(inputs, values, where);
+}
+
+Tensor CompiledGraph::contents(const Handle& handle, Location where) const {
+  const std::lock_guard guard(version_->arena->mutex);
+  if (!handle || handle.role() == Role::input || handle.role() == Role::intermediate ||
+      !(version_->arena->holds(handle.storage()) ||
+        std::ranges::count(recording().storages(), handle.storage()) > 0)) {
+    reject<KeyError>(where, "{} is not a state, a weight or an output of this version of {}",
+                     handle.text(), recording().name);
+  }
+  if (!handle.is_dense()) reject<TypeError>(where, "{} is a view; read all of it", handle.text());
+  return version_->arena->writable(handle.storage())
+      .view(*handle.offset().constant() * size_of(handle.dtype()), handle.type());
+}
+
+void CompiledGraph::load() const {
+  const std::lock_guard guard(version_->arena->mutex);
+  version_->load();
+}
+
+bool CompiledGraph::is_loaded() const {
+  const std::lock_guard guard(version_->arena->mutex);
+  return version_->is_loaded();
+}
+
+void CompiledGraph::release() const {
+  const std::lock_guard guard(version_->arena->mutex);
+  detail::require_idle(*version_->arena, recording(), Location::unknown());
+  version_->arena->release();
+}
+
+}  // namespace ironsand
