@@ -44,7 +44,8 @@ constexpr float gelu_cubic = 0.03564453125F;
 namespace on_core {
 
 float stored(float value) {
-  return std::abs(value) < std::numeric_limits<float>::min() ? 0.0F : float{bf16(value)};
+  const float rounded = bf16(value);
+  return std::abs(rounded) < std::numeric_limits<float>::min() ? 0.0F : rounded;
 }
 
 TanhPiece piece_at(float scaled) {
