@@ -68,6 +68,25 @@ TEST(Reductions, AgreeWithTheStandardLibrary) {
   EXPECT_EQ(out[0], -3);
 }
 
+TEST(Arithmetic, RoundsAsTheCoreWasLastTold) {
+  const auto a = random_between<bf16>(1024, -3, 3, 1), b = random_between<bf16>(1024, -3, 3, 2);
+  std::vector<bf16> sums(37), products(37), either(1024);
+  on_every_target([&] {
+    CoreContext core;
+    call(kernels::set_rounding(Rounding::ceil), {}, core);
+    call(kernels::add_sized(37), {a, b, sums, 37}, core);
+    call(kernels::mul_sized(37), {a, b, products, 37}, core);
+    for (const int multiplies : {0, 1}) {
+      call(kernels::mul_add(), {a, b, either, multiplies}, core);
+      for (int i = 0; i < 37; ++i) {
+        const float expected = round_bf16(multiplies ? a[i] * b[i] : a[i] + b[i], Rounding::ceil);
+        ASSERT_EQ(either[i], expected);
+        ASSERT_EQ((multiplies ? products : sums)[i], expected);
+      }
+    }
+  });
+}
+
 double floor_bf16(double x) { return round_bf16(x); }
 
 /// The same bits on every target, and near `exact`.

@@ -6,15 +6,22 @@
 
 #include <cstdint>
 
+#include "ironsand/core/core_context.hpp"
 #include "ironsand/design/kernel.hpp"
 
 namespace ironsand::kernels {
+
+/// `()`: changes how the core rounds, until something changes it again.
+Kernel set_rounding(Rounding mode = Rounding::conv_even, Location where = {});
 
 /// `(in, out, count)`, of uint8, int16 or int32.
 Kernel passthrough(std::int64_t size = 4096, DType dtype = DType::i32, Location where = {});
 /// `(in, out, factor[1], count)`, of int16 or int32.
 Kernel scale(std::int64_t size = 1024, DType dtype = DType::i32, bool vectorized = true,
              Location where = {});
+/// `(a, b, out, size)`, of bf16.
+Kernel add_sized(std::int64_t size = 1024, Location where = {});
+Kernel mul_sized(std::int64_t size = 1024, Location where = {});
 
 /// `(in, out, count)`, of int32. Only `out[0]` is written.
 Kernel reduce_add(std::int64_t size = 1024, DType dtype = DType::i32, bool vectorized = true,
@@ -34,6 +41,8 @@ Kernel add(std::int64_t size = 1024, DType dtype = DType::bf16, bool vectorized 
            Location where = {});
 Kernel mul(std::int64_t size = 1024, DType dtype = DType::bf16, bool vectorized = true,
            Location where = {});
+/// `(a, b, out, multiplies)`: the product, or the sum if `multiplies` is 0.
+Kernel mul_add(std::int64_t size = 1024, Location where = {});
 /// `(in, out)`.
 Kernel relu(std::int64_t size = 1024, Location where = {});
 Kernel silu(std::int64_t size = 1024, Location where = {});

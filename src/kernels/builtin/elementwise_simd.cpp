@@ -102,6 +102,7 @@ HWY_EXPORT(greatest_i32);
 HWY_EXPORT(greatest_of_bf16);
 
 using enum Role;
+using BinaryLoop = void (*)(const bf16*, const bf16*, bf16*, std::int64_t, Rounding);
 
 Builtin pass_through(bool has_height) {
   const auto make = [has_height](const Declaration& declared) {
@@ -149,6 +150,25 @@ KernelFunction binary_bf16(const Declaration& declared, bool multiplies) {
         multiplies ? HWY_DYNAMIC_DISPATCH(multiply_bf16) : HWY_DYNAMIC_DISPATCH(add_bf16);
     run(pointer_to<bf16>(arguments[0]), pointer_to<bf16>(arguments[1]),
         pointer_to<bf16>(arguments[2]), fixed_tile, core.rounding);
+  };
+}
+
+/// The count is `-D<flag>`, or else an argument.
+Builtin sized_binary_bf16(std::string_view flag, BinaryLoop run) {
+  return {{in, in, out, integer}, [=](const Declaration& declared) {
+            return [=, fixed = declared.number(flag)](CoreContext& core, const Scalar* arguments) {
+              const std::int64_t count = fixed.value_or(int_of(arguments[3]));
+              const bf16* a = declared.array<bf16>(arguments, 0, count);
+              const bf16* b = declared.array<bf16>(arguments, 1, count);
+              run(a, b, declared.array<bf16>(arguments, 2, count), count, core.rounding);
+            };
+          }};
+}
+
+KernelFunction multiply_or_add(const Declaration& declared) {
+  return [product = binary_bf16(declared, true), sum = binary_bf16(declared, false)](
+             CoreContext& core, const Scalar* arguments) {
+    (int_of(arguments[3]) != 0 ? product : sum)(core, arguments);
   };
 }
 
@@ -210,6 +230,18 @@ void add_elementwise_kernels(Registry& registry) {
   registry.add("bf16_relu", {{in, out}, relu});
   registry.add("compute_max", {{in, in, out}, greater_of_two<std::int32_t>});
   registry.add("compute_max_bfloat16", {{in, in, out}, greater_of_two<bf16>});
+  registry.add("eltwise_add_bf16_vector_size",
+               sized_binary_bf16("ADD_ELEMS", IRONSAND_DISPATCHER(add_bf16)));
+  registry.add("eltwise_mul_bf16_vector_size",
+               sized_binary_bf16("MUL_ELEMS", IRONSAND_DISPATCHER(multiply_bf16)));
+  registry.add("eltwise_mul_add_bf16_vector", {{in, in, out, integer}, multiply_or_add});
+  for (std::size_t i = 0; i < std::size(rounding_names); ++i) {
+    const KernelFunction set = [i](CoreContext& core, const Scalar*) {
+      core.rounding = static_cast<Rounding>(i);
+    };
+    registry.add(std::string("set_rounding_") + rounding_names[i],
+                 {{}, [set](const Declaration&) { return KernelFunction(set); }});
+  }
   add_form(registry, true);
   add_form(registry, false);
 }

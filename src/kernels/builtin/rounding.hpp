@@ -10,6 +10,11 @@
 
 namespace ironsand::builtin {
 
+/// In the order of `Rounding`.
+inline constexpr const char* rounding_names[] = {
+    "floor",        "ceil",          "symmetric_floor", "symmetric_ceil", "positive_inf",
+    "negative_inf", "symmetric_inf", "symmetric_zero",  "conv_even",      "conv_odd"};
+
 /// Every mode adds a bias to a float's bits and drops the low half. One bit chooses the bias: the
 /// sign, or the last bit that is kept.
 struct RoundingRule {

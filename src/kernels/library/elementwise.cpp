@@ -2,6 +2,7 @@
 
 #include "core/fail.hpp"
 #include "kernels/builtin/registry.hpp"
+#include "kernels/builtin/rounding.hpp"
 #include "kernels/library/factory.hpp"
 
 namespace ironsand::kernels {
@@ -24,6 +25,16 @@ Kernel arithmetic(std::string_view name, std::int64_t size, DType dtype, bool ve
   factory.require_dtype(dtype, {DType::bf16});
   return factory.kernel(fmt::format("eltwise_{}_bf16_{}", name, form_name(vectorized)),
                         fmt::format("{}.cc", name), fixed_tiles(factory, size, 3));
+}
+
+Kernel sized_arithmetic(std::string_view name, std::string_view flag, std::int64_t size,
+                        Location where) {
+  const Factory factory(name, where);
+  const std::string_view operation = name.substr(0, name.find('_'));
+  return factory.kernel(fmt::format("eltwise_{}_bf16_vector_size", operation),
+                        fmt::format("eltwise/{}.cc", operation),
+                        std::vector(3, factory.array(DType::bf16, {size})), 1,
+                        {fmt::format("-D{}={}", flag, size)});
 }
 
 Kernel activation(std::string_view name, const std::string& symbol, std::int64_t size, int arrays,
@@ -54,6 +65,12 @@ Kernel maximum_kernel(const Factory& factory, const std::string& stem,
 }
 
 }  // namespace
+
+Kernel set_rounding(Rounding mode, Location where) {
+  const std::string name = builtin::rounding_names[static_cast<int>(mode)];
+  return Factory("set_rounding", where)
+      .kernel("set_rounding_" + name, "core/set_rounding.cc", {}, 0, {"-DROUNDING_MODE=" + name});
+}
 
 Kernel passthrough(std::int64_t size, DType dtype, Location where) {
   const Factory factory("passthrough", where);
@@ -97,6 +114,20 @@ Kernel add(std::int64_t size, DType dtype, bool vectorized, Location where) {
 
 Kernel mul(std::int64_t size, DType dtype, bool vectorized, Location where) {
   return arithmetic("mul", size, dtype, vectorized, where);
+}
+
+Kernel add_sized(std::int64_t size, Location where) {
+  return sized_arithmetic("add_sized", "ADD_ELEMS", size, where);
+}
+
+Kernel mul_sized(std::int64_t size, Location where) {
+  return sized_arithmetic("mul_sized", "MUL_ELEMS", size, where);
+}
+
+Kernel mul_add(std::int64_t size, Location where) {
+  const Factory factory("mul_add", where);
+  return factory.kernel("eltwise_mul_add_bf16_vector", "scale_shift.cc",
+                        fixed_tiles(factory, size, 3), 1);
 }
 
 Kernel relu(std::int64_t size, Location where) {

@@ -11,6 +11,9 @@ namespace {
 
 /// NPU2 uses NPU1's source where it has none of its own.
 std::string library_path(std::string_view file) {
+  // Later releases, which alone have these, sort their sources by subject.
+  if (file.starts_with("core/") || file.starts_with("eltwise/"))
+    return fmt::format("aie_kernels/{}", file);
   constexpr std::string_view rewritten[] = {"bf16_exp.cc", "conv2dk1_i8.cc", "gelu.cc",  "mm.cc",
                                             "silu.cc",     "softmax.cc",     "swiglu.cc"};
   const bool is_npu2 = current_device().architecture() == Architecture::aie2p;
