@@ -5,6 +5,11 @@ namespace ironsand::python {
 void bind_errors(nb::module_& module);
 void bind_device(nb::module_& module);
 void bind_tiling(nb::module_& module);
+void bind_tolerance(nb::module_& module);
+void bind_operators(nb::module_& module);
+void bind_user_operators(nb::module_& module);
+void bind_handles(nb::module_& module);
+void bind_graph(nb::module_& module);
 
 }  // namespace ironsand::python
 
@@ -18,4 +23,9 @@ NB_MODULE(_core, module) {
   bind_errors(module);
   bind_device(module);
   bind_tiling(module);
+  bind_tolerance(module);
+  bind_operators(module);
+  bind_user_operators(module);
+  bind_handles(module);
+  bind_graph(module);
 }

@@ -1,0 +1,173 @@
+#include "ironsand/graph/graph.hpp"
+
+#include "operators.hpp"
+
+namespace ironsand::python {
+namespace {
+
+using PythonTypes = std::map<std::string, std::pair<DType, Shape>>;
+
+InputTypes input_types_from(const PythonTypes& given) {
+  InputTypes types;
+  for (const auto& [name, type] : given) types[name] = {type.first, type.second};
+  return types;
+}
+
+/// Converts the arguments, runs `action` on them without the GIL, and converts what it gives.
+template <class Action>
+auto call_from_python(nb::handle given_inputs, const nb::dict& given_values, const Action& action) {
+  const std::vector<Tensor> inputs = tensors_from(given_inputs);
+  const Values values = values_from(given_values);
+  const Location where = caller();
+  Results results = run_quietly_released([&] { return action(inputs, values, where); });
+  return std::tuple(std::move(results.outputs), std::move(results.carry),
+                    results.predicted_nanoseconds);
+}
+
+void bind_profile(nb::module_& module) {
+  nb::class_<Profile>(module, "Profile")
+      .def(nb::init<>())
+      .def("add", [](Profile& self, const OperatorClass& kind,
+                     const nb::dict& fields) { self.add(kind, fields_from(fields), caller()); })
+      .def("entries",
+           [](const Profile& self) {
+             std::vector<std::tuple<OperatorClass, nb::dict, nb::dict>> entries;
+             for (const auto& [kind, keys, tunables] : self.entries()) {
+               entries.emplace_back(kind, fields_to_python(keys), fields_to_python(tunables));
+             }
+             return entries;
+           })
+      .def("tunables_for",
+           [](const Profile& self, const OperatorClass& kind, const nb::dict& given) {
+             return fields_to_python(self.tunables_for(kind, fields_from(given), caller()));
+           })
+      .def("save",
+           [](const Profile& self, const nb::bytes& path) { self.save(path.c_str(), caller()); })
+      .def_static("load",
+                  [](const nb::bytes& path, const std::vector<OperatorClass>& extra) {
+                    return Profile::load(path.c_str(), extra, caller());
+                  })
+      .def("apply", [](const Profile& self, const nb::callable& action) {
+        const ProfileScope scope(self, caller());
+        return action();
+      });
+}
+
+void bind_recording(nb::module_& module) {
+  nb::class_<Step>(module, "Step")
+      .def_ro("op", &Step::op, nb::rv_policy::copy)
+      .def_ro("slots", &Step::slots, nb::rv_policy::copy)
+      .def_ro("values", &Step::values, nb::rv_policy::copy);
+  nb::class_<Recording>(module, "Recording")
+      .def_ro("name", &Recording::name)
+      .def_ro("inputs", &Recording::inputs, nb::rv_policy::copy)
+      .def_ro("steps", &Recording::steps, nb::rv_policy::copy)
+      .def_prop_ro("outputs", [](const Recording& self) { return self.returned.outputs; })
+      .def_prop_ro("carry", [](const Recording& self) { return self.returned.carry; })
+      .def("values_read", &Recording::values_read)
+      .def("wholes", [](const Recording& self) {
+        const auto storages = self.storages();
+        return std::vector<Handle>(storages.begin(), storages.end());
+      });
+}
+
+void bind_compiled_graph(nb::module_& module) {
+  using Released = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<CompiledGraph>(module, "CompiledGraph")
+      .def_prop_ro("recording", &CompiledGraph::recording)
+      .def_prop_ro("scratch_bytes", &CompiledGraph::scratch_bytes)
+      .def("equals", [](const CompiledGraph& a, const CompiledGraph& b) { return a == b; })
+      .def("call",
+           [](const CompiledGraph& self, nb::handle inputs, const nb::dict& values) {
+             return call_from_python(inputs, values,
+                                     [&](const auto&... all) { return self.call(all...); });
+           })
+      .def("contents",
+           [](const CompiledGraph& self, const Handle& handle) {
+             const Location where = caller();
+             return run_quietly_released([&] { return self.contents(handle, where); });
+           })
+      .def("load", &CompiledGraph::load, Released())
+      .def("is_loaded", &CompiledGraph::is_loaded, Released())
+      .def("release", &CompiledGraph::release, Released());
+
+  nb::class_<CarriedLoop>(module, "CarriedLoop")
+      .def("__init__",
+           [](CarriedLoop* self, const CompiledGraph& first, const CompiledGraph& body) {
+             new (self) CarriedLoop(first, body, caller());
+           })
+      .def("start",
+           [](CarriedLoop& self, nb::handle inputs, const nb::dict& values) {
+             call_from_python(inputs, values,
+                              [&](const auto&... all) { return self.start(all...); });
+           })
+      .def("next", [](CarriedLoop& self) {
+        const Location where = caller();
+        run_quietly_released([&] { self.next(where); });
+      });
+}
+
+}  // namespace
+
+void bind_graph(nb::module_& module) {
+  bind_profile(module);
+  bind_recording(module);
+  bind_compiled_graph(module);
+
+  nb::enum_<Parameter::Sort>(module, "ParameterSort")
+      .value("tensor", Parameter::Sort::tensor)
+      .value("optional_tensor", Parameter::Sort::optional_tensor)
+      .value("scratchpad", Parameter::Sort::scratchpad)
+      .value("carried", Parameter::Sort::carried);
+
+  using PythonParameter =
+      std::tuple<std::string, Parameter::Sort, std::optional<std::int64_t>, DType>;
+  using PythonBody = std::function<std::pair<std::vector<Handle>, Carry>(
+      std::vector<std::optional<Graph::BodyArgument>>)>;
+  nb::class_<Graph>(module, "Graph")
+      .def("__init__",
+           [](Graph* self, const std::string& name, const std::vector<PythonParameter>& declared,
+              const PythonBody& body) {
+             std::vector<Parameter> parameters;
+             for (const auto& [called, sort, preset, dtype] : declared) {
+               parameters.emplace_back(called, sort, preset).dtype = dtype;
+             }
+             const Graph::Body run = [body](const std::vector<Graph::BodyArgument>& arguments) {
+               std::vector<std::optional<Graph::BodyArgument>> given;
+               for (const Graph::BodyArgument& argument : arguments) {
+                 const auto* handle = std::get_if<Handle>(&argument);
+                 given.push_back(handle && !*handle ? std::nullopt : std::optional(argument));
+               }
+               auto [outputs, carry] = body(given);
+               return Returned(std::move(outputs), std::move(carry));
+             };
+             new (self) Graph(parameters, run, caller());
+             self->name = name;
+           })
+      .def("record",
+           [](const Graph& self, const PythonTypes& types) {
+             return self.record(input_types_from(types), caller());
+           })
+      .def(
+          "compile",
+          [](Graph& self, const PythonTypes& types, std::optional<Device> device, bool check) {
+            const Location where = caller();
+            return run_quietly_released(
+                [&] { return self.compile(input_types_from(types), {device, check}, where); });
+          },
+          "types"_a, "device"_a.none(), "check"_a)
+      .def("versions", &Graph::versions, nb::call_guard<nb::gil_scoped_release>())
+      .def("call",
+           [](Graph& self, nb::handle inputs, const nb::dict& values) {
+             return call_from_python(inputs, values,
+                                     [&](const auto&... all) { return self.call(all...); });
+           })
+      .def("reference",
+           [](Graph& self, nb::handle inputs, const nb::dict& values) {
+             return call_from_python(inputs, values,
+                                     [&](const auto&... all) { return self.reference(all...); });
+           })
+      .def("release", &Graph::release, nb::call_guard<nb::gil_scoped_release>());
+}
+
+}  // namespace ironsand::python

@@ -1,0 +1,166 @@
+"""A graph's recordings, and its compiled versions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ironsand import _core
+
+from ._handle import Array, Handle, unwrap
+from ._operator import Operator
+from ._signature import Carry
+
+VersionKey = tuple[tuple[str, tuple[int, ...], str], ...]
+
+
+class DeviceArray(Array):
+    """A flat view of an output's buffer, which the next call overwrites."""
+
+    def numpy(self) -> Array:
+        return self.view(np.ndarray)
+
+
+def packed(items: list[Any], carried: Mapping[str, int]) -> Any:
+    if carried:
+        items.append(Carry(carried))
+    return items[0] if len(items) == 1 else tuple(items) or None
+
+
+def device_results(results: tuple[list[Array], dict[str, int], float]) -> Any:
+    return packed([output.reshape(-1).view(DeviceArray) for output in results[0]], results[1])
+
+
+class Step:
+    """An operator, not yet resolved, with a handle for each of its operands."""
+
+    def __init__(self, step: _core.Step) -> None:
+        self.op = Operator._wrap(step.op)
+        self.slots = tuple(Handle(slot) for slot in step.slots)
+        pairs = list(zip(self.op.buffers, self.slots, strict=True))
+        self.inputs = tuple(slot for operand, slot in pairs if operand.fills)
+        self.outputs = tuple(slot for operand, slot in pairs if operand.drains)
+
+    def __repr__(self) -> str:
+        return f"{self.op!r}({', '.join(slot.name for slot in self.slots)})"
+
+
+class Recording:
+    """What a body did, when it ran on handles."""
+
+    def __init__(self, recording: _core.Recording) -> None:
+        self._recording = recording
+        self.name = recording.name
+        self.inputs = tuple(Handle(handle) for handle in recording.inputs)
+        self.outputs = tuple(Handle(handle) for handle in recording.outputs)
+        self.carry = Carry(recording.carry) if recording.carry else None
+        self.reads = frozenset(recording.values_read())
+        self.version: VersionKey = tuple((x.name, x.shape, x.dtype.name) for x in self.inputs)
+
+    @cached_property
+    def steps(self) -> tuple[Step, ...]:
+        return tuple(Step(step) for step in self._recording.steps)
+
+    @property
+    def operators(self) -> tuple[Operator, ...]:
+        return tuple(step.op for step in self.steps)
+
+    @property
+    def weights(self) -> tuple[Handle, ...]:
+        return tuple(Handle(each) for each in self._recording.wholes() if each.role == "weight")
+
+    @property
+    def states(self) -> tuple[Handle, ...]:
+        return tuple(Handle(each) for each in self._recording.wholes() if each.role == "state")
+
+
+def _cast(tensor: Any, dtype: np.dtype[Any], name: str) -> Array:
+    array = np.asarray(tensor)
+    # NumPy does not count bfloat16 among its floats.
+    source, target = (np.float32 if d.name == "bfloat16" else d for d in (array.dtype, dtype))
+    if not np.can_cast(source, target, "same_kind"):
+        raise TypeError(f"{name} is {dtype}, which {array.dtype} does not cast to")
+    cast = array.astype(dtype, copy=False)
+    if cast is not array and dtype.kind in "iu" and not np.array_equal(cast, array):
+        raise ValueError(f"{name} is {dtype}, which cannot hold every value given")
+    return cast
+
+
+class CompiledGraph:
+    """One version of a graph: its steps for one set of input shapes and dtypes."""
+
+    def __init__(self, version: _core.CompiledGraph) -> None:
+        self._version = version
+        self.recording = Recording(version.recording)
+        #: The predicted nanoseconds of the last call that was made on this object.
+        self.npu_time: float | None = None
+
+    def _inputs(self, tensors: Sequence[Any]) -> list[Any]:
+        given = [tensor for tensor in tensors if tensor is not None]
+        wanted = self.recording.inputs
+        if len(given) != len(wanted):
+            return given
+        return [_cast(tensor, x.dtype, x.name) for tensor, x in zip(given, wanted, strict=True)]
+
+    def __call__(self, /, *tensors: Any, **values: Any) -> Any:
+        """Needs each value that this version reads; it applies no defaults."""
+        results = self._version.call(self._inputs(tensors), values)
+        self.npu_time = results[2]
+        return device_results(results)
+
+    def read(self, x: Any) -> Array:
+        """The device's contents of a state, a weight or an output, as a view."""
+        return self._version.contents(unwrap(x))
+
+    def write(self, x: Any, tensor: Any) -> None:
+        target = self.read(x)
+        target[...] = _cast(tensor, target.dtype, unwrap(x).name).reshape(target.shape)
+
+    def push(self, x: Any) -> None:
+        """Edits made through `read`'s view are on the device already, so this only checks `x`."""
+        self.read(x)
+
+    def load(self, release: Any = None, piece_bytes: int | None = None) -> CompiledGraph:
+        """Allocates now. Weights are read where they lie, so none is uploaded or released."""
+        self._version.load()
+        return self
+
+    upload = load
+
+    def release(self) -> None:
+        self._version.release()
+
+    @property
+    def is_loaded(self) -> bool:
+        return self._version.is_loaded()
+
+    @property
+    def scratch_bytes(self) -> int:
+        """The size of the memory that intermediates take turns in."""
+        return self._version.scratch_bytes
+
+
+class CarriedLoop:
+    """Runs `first` once and then `body` again and again, each on the values carried to it."""
+
+    def __init__(self, first: CompiledGraph, body: CompiledGraph, depth: int = 2) -> None:
+        if depth < 1:
+            raise ValueError(f"depth must be at least 1, not {depth}")
+        self._loop = _core.CarriedLoop(first._version, body._version)
+        self.first, self.body, self.depth = first, body, depth
+
+    def start(self, /, *tensors: Any, **values: Any) -> None:
+        self._loop.start(self.first._inputs(tensors), values)
+
+    def steps(self, n: int) -> Iterator[int]:
+        """Yields 0 to `n - 1`, each when that run of `body` is complete."""
+        for step in range(n):
+            self._loop.next()
+            yield step
+
+    def run(self, steps: int, /, *tensors: Any, **values: Any) -> Iterator[int]:
+        self.start(*tensors, **values)
+        return self.steps(steps)

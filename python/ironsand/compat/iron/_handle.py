@@ -1,0 +1,276 @@
+"""What a graph's body computes with: handles, and the weights and states that a graph holds."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from ml_dtypes import bfloat16
+
+from ironsand import _core
+
+Array = np.ndarray[Any, Any]
+_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "matmul": "@"}
+
+
+def _integers(given: Sequence[Any]) -> list[int]:
+    """`f(2, 3)` and `f((2, 3))` alike."""
+    spread = given[0] if len(given) == 1 and isinstance(given[0], (tuple, list)) else given
+    return [operator.index(number) for number in spread]
+
+
+def _position(value: Any) -> Any:
+    if isinstance(value, _core.Expression):
+        return value
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise TypeError(f"a handle is indexed by integers, slices and per-call values: {value!r}")
+    return _core.Expression(max(-(2**60), min(int(value), 2**60)))
+
+
+def _subscript(key: Any) -> Any:
+    if not isinstance(key, slice):
+        return _position(key)
+    start, stop = (None if end is None else _position(end) for end in (key.start, key.stop))
+    return (start, stop, 1 if key.step is None else operator.index(key.step))
+
+
+class _Tensor:
+    """What handles, weights and states share."""
+
+    _handle: _core.Handle
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._handle.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        dtype: np.dtype[Any] = np.dtype(self._handle.dtype)
+        return dtype
+
+    @property
+    def name(self) -> str:
+        return self._handle.name
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self._handle})"
+
+    def _in_body(self) -> _core.Handle:
+        if not _core.is_recording():
+            raise TypeError(f"{self!r} holds no values here; use it inside a graph's body")
+        return self._handle
+
+    def __getitem__(self, key: Any) -> Handle:
+        handle = self._in_body()
+        if isinstance(key, (np.ndarray, list)):
+            ids = np.asarray(key)
+            if ids.dtype.kind not in "iu":
+                raise TypeError(f"rows are chosen by integers, not {ids.dtype}")
+            key = ids.astype(np.int64) + (ids < 0) * (self.shape or (0,))[0]
+        if isinstance(key, (np.ndarray, _Tensor)):
+            return Handle(handle.rows(unwrap(key)))
+        keys = list(key) if isinstance(key, tuple) else [key]
+        gaps = [axis for axis, each in enumerate(keys) if each is ...]
+        if len(gaps) > 1:
+            raise IndexError("an index can have only one ellipsis")
+        for axis in gaps:
+            keys[axis : axis + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
+        return Handle(handle.index([_subscript(each) for each in keys]))
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        from iron.operators import CATALOG
+
+        CATALOG["Copy"].step(value, self[key])
+
+    def reshape(self, *shape: Any) -> Handle:
+        return Handle(self._in_body().reshape(_integers(shape)))
+
+    def transpose(self, *axes: Any) -> Handle:
+        return Handle(self._in_body().transpose(_integers(axes)))
+
+    @property
+    def T(self) -> Handle:
+        return self.transpose()
+
+    def at(self, tap: Any, shape: Sequence[int], **per_call: Any) -> Handle:
+        """The elements that a `TensorAccessPattern` visits, as a view of `shape`."""
+        for name, value in per_call.items():
+            if value is not None:
+                raise NotImplementedError(f"at({name}=) is not built; slice the view instead")
+        view = self._in_body().at(tap.offset, tap.transformation_dims)
+        return Handle(view.reshape(list(shape)))
+
+
+class Handle(_Tensor):
+    """A tensor of a graph, or a part of one. Each operation on it records a step."""
+
+    def __init__(self, handle: _core.Handle) -> None:
+        self._handle = handle
+
+    @property
+    def role(self) -> str:
+        return self._handle.role
+
+    @property
+    def elements(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return self.elements * self.dtype.itemsize
+
+    @property
+    def valid(self) -> dict[int, _core.Expression]:
+        """For each bounded axis, how much of it a call uses."""
+        return self._handle.bounds
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *sides: Any, **options: Any) -> Handle:
+        if method != "__call__" or options or ufunc.__name__ not in _SIGNS:
+            raise TypeError(f"numpy.{ufunc.__name__} cannot be recorded; use an operator's step")
+        return _arithmetic(_SIGNS[ufunc.__name__], *sides)
+
+    def __array__(self, *_: Any, **__: Any) -> Array:
+        raise TypeError(f"{self!r} holds no values; return it, or pass it to iron.on_host")
+
+    def __bool__(self) -> bool:
+        raise TypeError(f"{self!r} holds no values, so a body cannot test it")
+
+    def __neg__(self) -> Handle:
+        return _arithmetic("*", self, -1)
+
+    @staticmethod
+    def _sides(sign: str) -> tuple[Callable[[Any, Any], Handle], Callable[[Any, Any], Handle]]:
+        return (lambda a, b: _arithmetic(sign, a, b)), (lambda b, a: _arithmetic(sign, a, b))
+
+    __add__, __radd__ = _sides("+")
+    __sub__, __rsub__ = _sides("-")
+    __mul__, __rmul__ = _sides("*")
+    __truediv__, __rtruediv__ = _sides("/")
+    __matmul__, __rmatmul__ = _sides("@")
+
+
+def _arithmetic(sign: str, left: Any, right: Any) -> Handle:
+    if sign == "@":
+        return Handle(_core.matmul(unwrap(left), unwrap(right)))
+
+    def term(side: Any) -> Any:
+        is_number = isinstance(side, (numbers.Real, bfloat16)) and not isinstance(side, bool)
+        return float(side) if is_number else unwrap(side)
+
+    return Handle(_core.arithmetic(sign, term(left), term(right)))
+
+
+class State(_Tensor):
+    """A tensor that keeps its contents from call to call."""
+
+    def __init__(self, shape: Any, dtype: Any = bfloat16, name: str | None = None) -> None:
+        self._handle = _core.state(np.dtype(dtype), _integers([shape]))
+        self._is_named = name is not None
+        if name is not None:
+            self._handle.name = name
+
+    @property
+    def host(self) -> Array | None:
+        """Its contents in `Graph.reference`, once that has run."""
+        return self._handle.host
+
+
+class Weight(_Tensor):
+    """A read-only tensor that a body can index per call."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = np.asarray(array, order="C")
+        self._handle = _core.weight(self.array)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)
+
+
+class Param(Array):
+    """A read-only weight that is also a NumPy array. Views of it are views of the same weight."""
+
+    _whole: _core.Handle | None
+
+    def __array_finalize__(self, source: Any) -> None:
+        self._whole = getattr(source, "_whole", None)
+
+    def __getitem__(self, key: Any) -> Any:
+        keys = key if isinstance(key, tuple) else (key,)
+        parts = (p for k in keys for p in ((k.start, k.stop) if isinstance(k, slice) else (k,)))
+        if any(isinstance(part, (Handle, _core.Expression)) for part in parts):
+            return Handle(unwrap(self))[key]
+        return super().__getitem__(key)
+
+
+class Unbound:
+    """The place of a param that `Graph.load_state_dict` will bind."""
+
+    def __init__(self, shape: Sequence[int], dtype: Any) -> None:
+        self.shape, self.dtype = tuple(shape), np.dtype(dtype)
+
+    def __repr__(self) -> str:
+        return f"param({self.shape}, dtype={self.dtype})"
+
+
+def param(*given: Any, dtype: Any = None, source: Any = None) -> Any:
+    """A weight that views an array; or, given only a shape, a place for `load_state_dict`."""
+    if source is not None:
+        raise NotImplementedError("param(source=) is not built; rename the tensor in the tree")
+    if len(given) != 1 or isinstance(given[0], (numbers.Integral, tuple)):
+        return Unbound(_integers(given), bfloat16 if dtype is None else dtype)
+    if isinstance(given[0], Param) and dtype in (None, given[0].dtype):
+        return given[0]
+    array = np.asarray(given[0], dtype, order="C")
+    held = array.view(Param)
+    held._whole = _core.weight(array)
+    return held
+
+
+def _view_of_array(array: Array) -> _core.Handle:
+    whole = getattr(array, "_whole", None)
+    if whole is not None and whole.dtype == array.dtype and np.may_share_memory(array, whole.host):
+        start = array.__array_interface__["data"][0] - whole.host.__array_interface__["data"][0]
+        steps = [divmod(step, array.itemsize) for step in (start, *array.strides)]
+        if all(step >= 0 and rest == 0 for step, rest in steps):
+            offset, *strides = (step for step, _ in steps)
+            view: _core.Handle = whole.at(offset, list(zip(array.shape, strides, strict=True)))
+            return view
+    if array.ndim == 2 and not array.flags.c_contiguous and array.flags.f_contiguous:
+        return _core.weight(array.T).transpose([])
+    return _core.weight(array)
+
+
+def unwrap(operand: Any) -> _core.Handle:
+    """The handle of anything that a step can take. A bare array becomes an unnamed weight."""
+    if isinstance(operand, _Tensor):
+        return operand._handle
+    if isinstance(operand, np.ndarray):
+        return _view_of_array(operand)
+    if isinstance(operand, Unbound):
+        raise TypeError(f"{operand!r} has no values yet; call load_state_dict first")
+    raise TypeError(f"a step takes handles, weights, states and arrays, not {operand!r}")
+
+
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, (_Tensor, np.ndarray, Unbound))
+
+
+def clamp(x: Any, lo: int | None = None, hi: int | None = None) -> Any:
+    """A per-call value, or an integer, kept from `lo` to `hi`."""
+    clamped = _position(x).clamp(lo, hi)
+    return clamped if isinstance(x, _core.Expression) else clamped.constant
+
+
+def on_host(fn: Callable[..., Any], *reads: Any, writes: Sequence[Any] = ()) -> None:
+    """Runs `fn(*reads, *writes)` on NumPy arrays between two steps. `writes` are states."""
+
+    def run(arrays: Sequence[Array]) -> None:
+        for array in arrays[: len(reads)]:
+            array.flags.writeable = False
+        fn(*arrays)
+
+    _core.on_host(run, [unwrap(read) for read in reads], [unwrap(write) for write in writes])

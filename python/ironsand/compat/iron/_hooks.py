@@ -1,0 +1,109 @@
+"""What C++ calls to ask a user's operator class about one of its operators."""
+
+from __future__ import annotations
+
+import inspect
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ironsand import _core
+
+from ._operator import Operator
+
+
+def contract_of(op: Operator) -> Any:
+    if op._family == "Operator":
+        return None
+    resolved: Any = op.resolved()
+    if resolved.tile_size is None:  # A graph's reference resolves nothing.
+        settable = (name for name, member in op.declaration.params.items() if member.init)
+        resolved = type(op)(**{name: op._fields[name] for name in settable}).resolved()
+    return getattr(resolved.kernel(), "contract", None)
+
+
+def contract_reference(op: Operator, inputs: Sequence[Any]) -> Any:
+    """The reference of the kernel's contract, on the lines of an elementwise operator."""
+    reference = getattr(contract_of(op), "reference", None)
+    if reference is None:
+        raise NotImplementedError(f"{op.name} defines no reference(), and has no kernel contract")
+    scalars = op.scalars()  # type: ignore[attr-defined]
+    result = np.asarray(reference(*map(np.asarray, inputs), *scalars))
+    return result.astype(op.outputs[0].dtype).reshape(np.shape(inputs[0]))
+
+
+class Hooks:
+    def __init__(self, cls: type[Operator]) -> None:
+        self.cls = cls
+
+    def _view(self, description: _core.Description) -> Any:
+        op = object.__new__(self.cls)
+        op._description = description
+        op._numbers = {name: default for name, _, default in description.values}
+        return op
+
+    def derive(self, description: _core.Description) -> dict[str, Any]:
+        from ._declare import is_computed
+
+        op, computed = self._view(description), {}
+        for name, member in self.cls.declaration.params.items():
+            given = op._fields[name]
+            rule = member.derive or (
+                member.default if is_computed(member) and given is None else None
+            )
+            if rule is not None:
+                op._fields[name] = computed[name] = rule(op)
+                if given is not None and given != computed[name]:
+                    raise ValueError(f"{op!r}: {name} must be {computed[name]!r}")
+        return self.cls._encode(computed)
+
+    def validate(self, description: _core.Description) -> None:
+        self._view(description).validate()
+
+    def compatible(self, description: _core.Description) -> None:
+        self._view(description).compatible()
+
+    def resolve(self, description: _core.Description) -> dict[str, Any]:
+        op = self._view(description)
+        resolved = op.resolve(op.dev)
+        if resolved is op or not isinstance(resolved, self.cls):
+            raise TypeError(f"{op.name}.resolve must return self.replace(...)")
+        return self.cls._encode({name: resolved._fields[name] for name in op.declaration.tunables})
+
+    def tolerance(self, description: _core.Description) -> Any:
+        return self._view(description).tolerance()
+
+    def reference(
+        self, description: _core.Description, arguments: list[Any], shapes: list[list[int]]
+    ) -> None:
+        """`shapes` are the operands' as the call's bounds cut them."""
+        op = self._view(description)
+        arrays = {
+            operand.name: array[(*map(slice, shape), ...)]
+            for operand, array, shape in zip(op.buffers, arguments, shapes, strict=False)
+        }
+        op._numbers = dict(zip(op._numbers, arguments[len(shapes) :], strict=True))
+        offered = {y.name: arrays[y.name] for y in op.outputs if not y.fills} | op._numbers
+        named = inspect.signature(op.reference).parameters
+        inputs = [arrays[x.name].copy() for x in op.inputs]
+        results = op.reference(*inputs, **{k: v for k, v in offered.items() if k in named})
+        if results is None and all(y.name in named and not y.fills for y in op.outputs):
+            return
+        results = results if isinstance(results, tuple) else (results,)
+        sizes = [math.prod(arrays[y.name].shape) for y in op.outputs]
+        if [0 if result is None else np.size(result) for result in results] != sizes:
+            raise ValueError(f"the reference of {op!r} must return arrays of {sizes} elements")
+        for y, result in zip(op.outputs, results, strict=True):
+            arrays[y.name][...] = np.reshape(result, arrays[y.name].shape)
+
+    def design(self, description: _core.Description) -> Any:
+        from ._build import design_of
+
+        return design_of(self._view(description))
+
+    def compute(self, description: _core.Description, lines: list[Any]) -> None:
+        from ._build import call_kernel
+
+        call_kernel(self._view(description), lines)

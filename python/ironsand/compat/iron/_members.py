@@ -1,0 +1,124 @@
+"""What the body of an operator's class declares: params, tunables, operands and per-call values."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from ml_dtypes import bfloat16
+
+REQUIRED: Any = object()
+
+
+class Member:
+    """On the class, it is the declaration. On an operator, it reads as that operator's own."""
+
+    name = ""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, op: Any, owner: type | None = None) -> Any:
+        return self if op is None else op._read(self)
+
+    def __set__(self, op: Any, value: Any) -> None:
+        raise AttributeError(f"an operator does not change; use replace({self.name}=...)")
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+
+class OperatorParam(Member):
+    def __init__(
+        self,
+        default: Any,
+        *,
+        is_tunable: bool = False,
+        derive: Callable[[Any], Any] | None = None,
+        array: bool = True,
+        init: bool = True,
+        domain: Any = None,
+    ) -> None:
+        self.default, self.is_tunable, self.derive = default, is_tunable, derive
+        self.array, self.init, self.domain = array, init, domain
+
+
+class PerCallMember(Member):
+    def __init__(self, derive: Callable[[Any], Any] | None = None, bounds: Any = None) -> None:
+        self.derive, self.bounds = derive, bounds
+
+
+class Select(NamedTuple):
+    """A dimension that a flag chooses."""
+
+    flag: Any
+    if_true: Any
+    if_false: Any
+
+
+class OperandMember(Member):
+    """What `In(...)`, `Out(...)` and `InOut(...)` make."""
+
+    def __init__(
+        self,
+        role: str,
+        *dims: Any,
+        dtype: Any = bfloat16,
+        obj_shape: Any = None,
+        per: Any = None,
+        depth: int = 2,
+        replicate: bool = False,
+        when: Any = None,
+        like: Any = None,
+        coded: bool = False,
+        capacity: int = 15,
+    ) -> None:
+        if coded:
+            raise NotImplementedError("coded operands are not built")
+        self.role, self.dims, self.dtype = role, dims or getattr(like, "dims", ()), dtype
+        self.obj_shape, self.per, self.depth, self.replicate = obj_shape, per, depth, replicate
+        self.when, self.like = when, like
+
+
+def param(
+    *,
+    default: Any = REQUIRED,
+    derive: Callable[[Any], Any] | None = None,
+    array: bool = False,
+    repr: bool = True,
+    init: bool = True,
+) -> Any:
+    """A compile-time value. A function default, like `derive`, is computed from the operator."""
+    return OperatorParam(default, derive=derive, array=array, init=init)
+
+
+def tunable(
+    *, default: Any = None, domain: Any = None, repr: bool = True, init: bool = True
+) -> Any:
+    """A choice of layout, which a profile or `resolve` makes if the user does not."""
+    return OperatorParam(default, is_tunable=True, init=init, domain=domain)
+
+
+def per_call(
+    dtype: Any = np.int32, *, derive: Callable[[Any], Any] | None = None, bounds: Any = None
+) -> Any:
+    """An integer that cores read at run time. With `bounds=M`, `x[:n]` in a graph gives it."""
+    if not np.issubdtype(dtype, np.integer):
+        raise TypeError(f"a per-call value is an integer, not {np.dtype(dtype)}")
+    return PerCallMember(derive, bounds)
+
+
+def widths(op: Any, dev: Any, start: int) -> tuple[int, ...]:
+    """`start`, and the powers of two up to the device's columns."""
+    return tuple(sorted({start, *(1 << shift for shift in range(dev.cols.bit_length()))}))
+
+
+def divisors(
+    start: int, of: int, step: int = 1, cap: int | None = None, span: int | None = None
+) -> tuple[int, ...]:
+    """`start`, and up to `span` doublings and halvings of it that are multiples of `step`."""
+    shifts = range(1, (of.bit_length() if span is None else span) + 1)
+    near = {start << n for n in shifts} | {start >> n for n in shifts if start % (1 << n) == 0}
+    legal = {n for n in near if of % n == 0 and n % step == 0 and n <= (cap or of)}
+    return tuple(sorted({start, *legal}))

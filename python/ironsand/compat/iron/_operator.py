@@ -1,0 +1,313 @@
+"""The base class of every operator, built in or the user's."""
+
+from __future__ import annotations
+
+import enum
+import math
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+
+import numpy as np
+
+from ironsand import _core
+
+from ._devices import core_device, python_device
+from ._fields import Unresolvable, decode, encode
+from ._handle import Handle, is_tensor, unwrap
+from ._members import Member, OperandMember, OperatorParam, PerCallMember
+
+if TYPE_CHECKING:
+    from aie.utils.verify import Tolerance, Verdict
+
+_Op = TypeVar("_Op", bound="Operator")
+_CLASSES: list[type[Operator]] = []
+
+
+def class_of(kind: _core.OperatorClass) -> type[Operator]:
+    return next(cls for cls in _CLASSES if cls._kind.is_a(kind) and kind.is_a(cls._kind))
+
+
+def declared_kinds() -> list[_core.OperatorClass]:
+    """The built-in classes, and then the users' from the newest."""
+    return _core.catalog() + [cls._kind for cls in reversed(_CLASSES)]
+
+
+class Declaration(NamedTuple):
+    """A class's members by name, those of its bases first."""
+
+    params: dict[str, OperatorParam]
+    tunables: dict[str, OperatorParam]
+    operands: dict[str, OperandMember]
+    per_calls: dict[str, PerCallMember]
+
+
+class Operand:
+    """One tensor of an operator's call. The host `fills` an input and `drains` an output."""
+
+    def __init__(self, name: str, fills: bool, drains: bool, dtype: Any, shape: list[int]) -> None:
+        self.name, self.fills, self.drains = name, fills, drains
+        self.dtype, self.shape, self.elements = dtype, tuple(shape), math.prod(shape)
+        self.nbytes = self.elements * np.dtype(dtype).itemsize
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {np.dtype(self.dtype)} {self.shape}>"
+
+
+def _members(cls: type, sort: type) -> dict[str, Any]:
+    merged = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
+    return {name: value for name, value in merged.items() if isinstance(value, sort)}
+
+
+class Operator:
+    """A design with a shape rule, tunables, a host reference and a tolerance.
+
+    `Op.step(...)` records one in a graph. `Op(**fields)` makes one, which can be called on device
+    tensors. A subclass declares its members and defines `build`, `reference` and `tolerance`.
+    """
+
+    declaration: ClassVar[Declaration]
+    _kind: ClassVar[_core.OperatorClass]
+    _is_builtin: ClassVar[bool] = False
+    _family: ClassVar[str] = "Operator"
+    _enums: ClassVar[dict[str, type[enum.Enum]]] = {}
+
+    # While C++ asks a user's hook about an operator, there is only its description.
+    _op: _core.Operator
+    _hidden: frozenset[str] = frozenset()
+    _numbers: Mapping[str, Any] | None = None
+
+    def __init_subclass__(cls, *, abstract: bool = False, **options: Any) -> None:
+        if "image" in options:
+            raise NotImplementedError("a prebuilt image cannot run on a virtual NPU")
+        super().__init_subclass__(**options)
+        params = _members(cls, OperatorParam)
+        tunables = {name: member for name, member in params.items() if member.is_tunable}
+        operands, per_calls = _members(cls, OperandMember), _members(cls, PerCallMember)
+        cls.declaration = Declaration(params, tunables, operands, per_calls)
+        if abstract:
+            return
+        if "_kind" not in vars(cls):
+            from ._declare import kind_of
+
+            cls._kind = kind_of(cls)
+        _CLASSES.append(cls)
+
+    def __init__(self, /, *, trace: Any = None, pinned: Any = None, **fields: Any) -> None:
+        if trace is not None:
+            raise NotImplementedError("tracing an operator is not built")
+        self._op = _core.Operator(self._concrete_kind(), self._encode(fields))
+
+    @classmethod
+    def _concrete_kind(cls) -> _core.OperatorClass:
+        if "_kind" not in vars(cls):
+            raise TypeError(f"{cls.__name__} is a base class; use a subclass of it")
+        return cls._kind
+
+    @classmethod
+    def _encode(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        return encode(fields, any_type=not cls._is_builtin)
+
+    @classmethod
+    def _decode(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
+        decoded = {name: decode(value) for name, value in fields.items()}
+        for name, sort in cls._enums.items():
+            if decoded.get(name) is not None:
+                decoded[name] = sort(decoded[name])
+        return decoded
+
+    @staticmethod
+    def _wrap(op: _core.Operator) -> Any:
+        wrapped = object.__new__(class_of(op.kind))
+        wrapped._op = op
+        return wrapped
+
+    @cached_property
+    def _description(self) -> _core.Description:
+        return self._op.describe()
+
+    @cached_property
+    def _fields(self) -> dict[str, Any]:
+        return self._decode(self._description.fields)
+
+    @cached_property
+    def _operands(self) -> dict[str, Operand]:
+        return {fields[0]: Operand(*fields) for fields in self._description.operands}
+
+    def _read(self, member: Member) -> Any:
+        if isinstance(member, OperandMember):
+            return self._operands.get(member.name)
+        if isinstance(member, PerCallMember):
+            if self._numbers is None:
+                return member
+            return member.derive(self) if member.derive else self._numbers[member.name]
+        if member.name in self._hidden:
+            raise AttributeError(f"build() cannot read {member.name}; declare it with array=True")
+        return self._fields[member.name]
+
+    @property
+    def name(self) -> str:
+        return type(self).__name__
+
+    @property
+    def dev(self) -> Any:
+        return python_device(self._description.device)
+
+    @property
+    def buffers(self) -> tuple[Operand, ...]:
+        return tuple(self._operands.values())
+
+    @property
+    def inputs(self) -> tuple[Operand, ...]:
+        return tuple(operand for operand in self.buffers if operand.fills)
+
+    @property
+    def outputs(self) -> tuple[Operand, ...]:
+        return tuple(operand for operand in self.buffers if operand.drains)
+
+    def __repr__(self) -> str:
+        return self._description.text
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and self._fields == other._fields
+
+    def __hash__(self) -> int:
+        return hash(repr(self))
+
+    def replace(self: _Op, /, **changes: Any) -> _Op:
+        """A copy with other fields. Derived params are computed again."""
+        if "_op" in vars(self):
+            replaced: _Op = self._wrap(self._op.replace(self._encode(changes)))
+            return replaced
+        for name in changes.keys() - self._fields.keys():
+            raise TypeError(f"{self.name} has no field {name!r}")
+        draft = object.__new__(type(self))
+        vars(draft).update(vars(self), _fields={**self._fields, **changes})
+        return draft
+
+    def resolved(self: _Op, dev: Any = None) -> _Op:
+        """A copy with every tunable filled and checked, by default for the current device."""
+        if "_op" not in vars(self) or (dev is None and self._op.is_resolved):
+            return self
+        resolved: _Op = self._wrap(self._op.resolved(core_device(dev)))
+        return resolved
+
+    def validate(self) -> None:
+        """Raises ValueError for params that make no sense."""
+
+    def compatible(self) -> None:
+        """Raises ValueError for tunables that do not suit the params."""
+
+    def resolve(self: _Op, dev: Any) -> _Op:
+        """Returns `self.replace(...)`, with every open tunable filled."""
+        return self.resolved(dev) if self._is_builtin else self.replace()
+
+    def resolve_columns(
+        self,
+        dev: Any,
+        given: int | None,
+        num_channels: int = 1,
+        *,
+        fits: Callable[[int], bool] | None = None,
+    ) -> int:
+        """Checks `given` against the shims' channels, or picks the most columns that `fits`."""
+        declared = self.declaration.operands
+        lanes = [each for each in self.buffers if declared[each.name].per is not None]
+        streams = max(sum(x.fills for x in lanes), sum(x.drains for x in lanes), 1) * num_channels
+        shared = sum(x.fills for x in self.buffers if x not in lanes)
+        most = min(dev.cols, (2 * dev.cols - shared) // streams)
+        if (given or 1) > most:
+            raise Unresolvable(f"{self!r}: the shims' channels serve at most {most} columns")
+        return given or next((n for n in range(most, 0, -1) if fits is None or fits(n)), 1)
+
+    def reference(self, /, *inputs: Any, **values: Any) -> Any:
+        """The result on the host: an array, or a tuple for several outputs."""
+        if not self._is_builtin:
+            from ._hooks import contract_reference
+
+            return contract_reference(self, inputs)
+        for operand in self.inputs[len(inputs) :]:
+            inputs += (values.pop(operand.name),) if operand.name in values else ()
+        outputs = self._op.reference(inputs, values)
+        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+
+    def tolerance(self) -> Tolerance | None:
+        """How far the device may be from the reference."""
+        if not self._is_builtin:
+            from ._hooks import contract_of
+
+            return getattr(contract_of(self), "tolerance", None)
+        tolerance: Tolerance | None = self._op.tolerance()
+        return tolerance
+
+    def ops(self) -> int:
+        """How many arithmetic operations a call makes."""
+        return self._op.operations()
+
+    def judge(
+        self,
+        inputs: Mapping[str, Any],
+        written: Mapping[str, Any],
+        tolerance: Tolerance | None,
+        expected: Mapping[str, Any] | None = None,
+    ) -> dict[str, Verdict]:
+        """Compares what a call wrote with the reference, by operand name."""
+        from aie.utils.verify import compare
+
+        given = [np.asarray(inputs[x.name]).reshape(x.shape) for x in self.inputs]
+        if expected is None:
+            results = self.reference(*given)
+            results = results if isinstance(results, tuple) else (results,)
+            expected = {y.name: result for y, result in zip(self.outputs, results, strict=True)}
+        bound = np.ravel(tolerance.bound(*given)) if tolerance and tolerance.bound else None
+        return {
+            name: compare(np.ravel(actual), np.ravel(expected[name]), tolerance, bound=bound)
+            for name, actual in written.items()
+        }
+
+    @classmethod
+    def step(cls, /, *operands: Any, **keywords: Any) -> Any:
+        """Records a step on the inputs, and then the destinations if they are given."""
+        return cls._record(cls._concrete_kind(), operands, keywords)
+
+    @classmethod
+    def _record(cls, what: Any, operands: tuple[Any, ...], keywords: Mapping[str, Any]) -> Any:
+        if not _core.is_recording():
+            raise TypeError(f"{cls.__name__}'s step belongs inside a graph's body")
+        named = {name: unwrap(x) if is_tensor(x) else x for name, x in keywords.items()}
+        handles = [unwrap(operand) for operand in operands]
+        written, has_destinations = _core.step(what, handles, cls._encode(named))
+        if has_destinations:
+            return None
+        return Handle(written[0]) if len(written) == 1 else tuple(map(Handle, written))
+
+    @cached_property
+    def _loaded(self) -> dict[frozenset[str], _core.LoadedOperator]:
+        return {}
+
+    def _load(self, varying: frozenset[str]) -> _core.LoadedOperator:
+        if varying not in self._loaded:
+            self._loaded[varying] = _core.LoadedOperator(self._op.with_varying(set(varying)))
+        return self._loaded[varying]
+
+    def compile(self: _Op) -> _Op:
+        """Builds now what the first call would."""
+        self._load(frozenset())
+        return self
+
+    def __call__(self, /, *operands: Any, **values: Any) -> Any:
+        """In a body, records a step. Elsewhere, runs on a device tensor for each operand."""
+        if _core.is_recording():
+            return self._record(self._op, operands, values)
+        for operand in operands:
+            if not hasattr(operand, "numpy"):
+                raise TypeError(
+                    f"{self.name} takes device tensors (aie.utils.DEFAULT_TENSOR_CLASS), "
+                    f"not {type(operand).__name__}"
+                )
+        arrays = [operand.numpy() for operand in operands]
+        for array, slot in zip(arrays, self.buffers, strict=False):
+            if slot.drains and not (array.flags.c_contiguous and array.flags.writeable):
+                raise ValueError(f"{self.name}'s {slot.name} must be contiguous and writable")
+        self._load(frozenset(values)).call(arrays, values)
+        return None

@@ -1,0 +1,70 @@
+"""Tunables for operators, chosen by their params."""
+
+from __future__ import annotations
+
+import enum
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, NoReturn, TypeVar
+
+from ironsand import _core
+
+from ._operator import Operator, class_of, declared_kinds
+
+_Op = TypeVar("_Op", bound=Operator)
+
+
+class FusionKind(str, enum.Enum):
+    STREAM = "stream"
+    STAGED = "staged"
+    FOLD = "fold"
+    PACK = "pack"
+    MERGE = "merge"
+
+
+def _path(path: str | os.PathLike[str]) -> bytes:
+    encoded = os.fsencode(path)
+    if b"\0" in encoded:
+        raise ValueError(f"{path!r} holds a NUL")
+    return encoded
+
+
+class Profile:
+    """Fills the tunables that a graph's steps leave open. The entry with the most keys wins."""
+
+    def __init__(self) -> None:
+        self._profile = _core.Profile()
+
+    def add(self, cls: type[Operator], /, **fields: Any) -> None:
+        """The params among `fields` choose the steps, and the tunables are what those steps get."""
+        self._profile.add(cls._kind, cls._encode(fields))
+
+    def tunables_for(self, cls: type[Operator], given: Mapping[str, Any]) -> dict[str, Any]:
+        return cls._decode(self._profile.tunables_for(cls._kind, cls._encode(given)))
+
+    def make(self, cls: type[_Op], /, **fields: Any) -> _Op:
+        return cls(**{**fields, **self.tunables_for(cls, fields)})
+
+    def __len__(self) -> int:
+        return len(self._profile.entries())
+
+    def __iter__(self) -> Iterator[tuple[type[Operator], dict[str, Any], dict[str, Any]]]:
+        for kind, keys, tunables in self._profile.entries():
+            cls = class_of(kind)
+            yield cls, cls._decode(keys), cls._decode(tunables)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        self._profile.save(_path(path))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Profile:
+        """An entry may name an operator of the catalog, or one of yours that is already defined."""
+        profile = cls()
+        profile._profile = _core.Profile.load(_path(path), declared_kinds())
+        return profile
+
+    def add_fusion(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotImplementedError("on-chip fusion is not built; every step runs on its own")
+
+    def add_packing(self, *_: Any, **__: Any) -> NoReturn:
+        raise NotImplementedError("packing is not built; every step runs on its own")

@@ -1,0 +1,68 @@
+"""The layers of a model, as steps, with PyTorch's names and conventions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from ironsand import _core
+
+from ._fields import Precision, encode
+from ._handle import Handle, unwrap
+from .operators import CATALOG
+
+
+def _optional(operand: Any) -> _core.Handle:
+    return _core.Handle() if operand is None else unwrap(operand)
+
+
+def _require_last_axis(x: Any, normalized_shape: int | Sequence[int]) -> None:
+    shape = (
+        tuple(normalized_shape) if isinstance(normalized_shape, Sequence) else (normalized_shape,)
+    )
+    if shape != x.shape[-1:]:
+        raise ValueError(f"a norm covers the last axis of {x.shape}, not {shape}")
+
+
+def linear(
+    x: Any, weight: Any, bias: Any = None, *, precision: Any = Precision.HIGHEST, **tunables: Any
+) -> Handle:
+    """`x @ weight.T + bias`, for a weight of (out, in): a GEMV for one row, else a GEMM."""
+    keywords = encode({"precision": precision, **tunables})
+    return Handle(_core.linear(unwrap(x), unwrap(weight), _optional(bias), keywords))
+
+
+def rms_norm(
+    x: Any, normalized_shape: int | Sequence[int], weight: Any = None, eps: float | None = None
+) -> Handle:
+    """By default, `eps` is the dtype's epsilon."""
+    _require_last_axis(x, normalized_shape)
+    return Handle(_core.rms_norm(unwrap(x), _optional(weight), eps))
+
+
+def layer_norm(
+    x: Any,
+    normalized_shape: int | Sequence[int],
+    weight: Any = None,
+    bias: Any = None,
+    eps: float = 1e-5,
+) -> Handle:
+    _require_last_axis(x, normalized_shape)
+    return Handle(_core.layer_norm(unwrap(x), _optional(weight), _optional(bias), eps))
+
+
+def silu(x: Any) -> Any:
+    return CATALOG["SiLU"].step(x)
+
+
+def gelu(x: Any, approximate: str = "none") -> Any:
+    return CATALOG["GELU"].step(x, approximate=approximate)
+
+
+def rope(x: Any, angles: Any) -> Any:
+    """`angles` holds a cosine and then a sine for each pair of columns."""
+    return CATALOG["RoPE"].step(x, angles)
+
+
+def causal_conv1d(*_: Any, **__: Any) -> NoReturn:
+    raise NotImplementedError("causal_conv1d and its operator, DepthwiseConv1d, are not built")
