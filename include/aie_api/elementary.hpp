@@ -3,6 +3,8 @@
 // The device approximates these in ways that are not published. Here they are computed in floats
 // and then rounded, so they are close to the device's results but not the same bits.
 
+#include <initializer_list>
+
 #include "multiply.hpp"
 
 namespace aie {
@@ -19,13 +21,36 @@ IRONSAND_INLINE auto each_lane(const R& value, const Function& function) {
   return result;
 }
 
+/// Within 3e-7 of its size. Not the C library's, which is slower and differs between hosts.
+template <class Floats>
+IRONSAND_INLINE Floats power_of_two_of(const Floats& x) {
+  constexpr unsigned N = count_of<Floats>;
+  constexpr float rounder = 0x1.8p23F;  // Adding it leaves the nearest integer in the low bits.
+  const Floats held = lesser(greater(x, splat<N>(-130.0F)), splat<N>(130.0F));
+  const Floats shifted = held + rounder;
+  const Floats t = (held - (shifted - rounder)) * 0.69314718F;
+  Floats series = t * (1.0F / 720) + 1.0F / 120;
+  for (const float coefficient : {1.0F / 24, 1.0F / 6, 0.5F, 1.0F, 1.0F})
+    series = series * t + coefficient;
+  // In two factors, so that neither overflows.
+  const auto whole = view<uint32>(shifted) - bits_as<uint32>(rounder) + 254U;
+  return series * view<float>(whole / 2 << 23) * view<float>((whole - whole / 2) << 23);
+}
+
+template <class Floats>
+IRONSAND_INLINE Floats hyperbolic_tangent(const Floats& x) {
+  const Floats square = x * x;
+  const Floats near_zero =
+      x + x * square * (square * (square * (-17.0F / 315) + 2.0F / 15) - 1.0F / 3);
+  return square < 0.03F ? near_zero : 1.0F - 2.0F / (power_of_two_of(x * 2.88539008F) + 1.0F);
+}
+
 /// As NPU2's instructions from float to bfloat16, which pay no heed to the core's mode.
-template <class T, unsigned N, class Function>
-IRONSAND_INLINE vector<T, N> nonlinear(const vector<float, N>& value, const Function& function) {
-  static_assert(is_npu2 || N == 0, "NPU1 has no tanh or exp2; use lut_based_ops.h");
-  const auto result =
-      round_to_bfloat16(flush(each_lane(value, function)), rounding_mode::conv_even);
-  return from_lanes<vector<T, N>>(view<uint32>(result) & 0xffff0000U);
+template <class T, class Floats>
+IRONSAND_INLINE auto nonlinear_result(const Floats& value) {
+  static_assert(is_npu2 || sizeof(T) == 0, "NPU1 has no tanh or exp2; use lut_based_ops.h");
+  const auto result = round_to_bfloat16(flush(value), rounding_mode::conv_even);
+  return from_lanes<vector<T, count_of<Floats>>>(view<uint32>(result) & 0xffff0000U);
 }
 
 }  // namespace detail
@@ -51,12 +76,12 @@ IRONSAND_ELEMENTARY(invsqrt, 1.0F / __builtin_sqrtf(x))
 
 template <class T = bfloat16, unsigned N>
 IRONSAND_INLINE vector<T, N> tanh(const vector<float, N>& value) {
-  return detail::nonlinear<T>(value, [](float x) { return __builtin_tanhf(x); });
+  return detail::nonlinear_result<T>(detail::hyperbolic_tangent(detail::lanes(value)));
 }
 
 template <class T = bfloat16, unsigned N>
 IRONSAND_INLINE vector<T, N> exp2(const vector<float, N>& value) {
-  return detail::nonlinear<T>(value, [](float x) { return __builtin_exp2f(x); });
+  return detail::nonlinear_result<T>(detail::power_of_two_of(detail::lanes(value)));
 }
 
 /// `a * inv(b)`, so the inverse is rounded first.

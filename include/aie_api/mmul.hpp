@@ -10,9 +10,9 @@ namespace detail {
 
 /// A product of two bfloat16 is exact, so fusing it with the sum changes nothing but the speed.
 template <bool is_exact, class Simd>
-IRONSAND_INLINE Simd multiply_add(lane_in<Simd> a, const Simd& b, const Simd& sum) {
+IRONSAND_INLINE Simd multiply_add(const Simd& a, const Simd& b, const Simd& sum) {
   if constexpr (!std::is_floating_point_v<lane_in<Simd>>) {
-    return plus(sum, times(splat<count_of<Simd>>(a), b));
+    return plus(sum, times(a, b));
 #ifdef __clang__
   } else if constexpr (is_exact) {
 #pragma clang fp contract(on)
@@ -23,43 +23,42 @@ IRONSAND_INLINE Simd multiply_add(lane_in<Simd> a, const Simd& b, const Simd& su
   }
 }
 
-/// `sum += a * b` for row-major tiles, adding the products in order. One copy serves every call,
-/// which keeps the build of an unrolled kernel short.
-template <unsigned Rows, unsigned Inner, unsigned Columns, bool is_exact, Accum Acc, class A,
-          class B>
-IRONSAND_OUT_OF_LINE void multiply_tiles(Acc& sum, const A& a, const B& b) {
-  using lane = lane_of<typename Acc::value_type>;
-  using row = simd<lane, Columns>;
-  const auto wide = [](const auto& tile) {
-    if constexpr (Acc::is_floating_point()) {
-      return flush(lanes(tile));
-    } else {
-      return convert<lane>(lanes(tile));
-    }
-  };
-  struct left_tile {
-    lane at[Rows][Inner];
-  };
-  struct right_tile {
-    row rows[Inner];
-  };
-  struct sum_tile {
-    row rows[Rows];
-  };
-  auto left = bits_as<left_tile>(wide(a));
-  // Spreading a number over a vector is cheapest from memory.
-  asm("" : "+m"(left));
-  const auto right = bits_as<right_tile>(wide(b));
-  auto total = bits_as<sum_tile>(sum);
-#pragma GCC unroll 16
-  for (unsigned k = 0; k < Inner; ++k) {
-#pragma GCC unroll 8
-    for (unsigned i = 0; i < Rows; ++i) {
-      total.rows[i] = multiply_add<is_exact>(left.at[i][k], right.rows[k], total.rows[i]);
-    }
+template <class Lane, Vector V>
+IRONSAND_INLINE auto tile_lanes(const V& tile) {
+  if constexpr (std::is_same_v<typename V::value_type, bfloat16>) {
+    // As `flush`, on half as many bits.
+    const auto bits = cells(tile);
+    return lanes(from_cells<V>(bits & ~(ones_where_zero(bits & 0x7f80) >> 1)));
+  } else if constexpr (V::is_floating_point()) {
+    return flush(lanes(tile));
+  } else {
+    return convert<Lane>(lanes(tile));
   }
-  sum = bits_as<Acc>(total);
-  if constexpr (Acc::is_floating_point()) sum = bits_as<Acc>(flush(lanes(sum)));
+}
+
+template <unsigned Inner, unsigned Columns, unsigned k>
+constexpr unsigned left_index(unsigned i) {
+  return i / Columns * Inner + k;
+}
+template <unsigned Columns, unsigned k>
+constexpr unsigned right_index(unsigned i) {
+  return k * Columns + i % Columns;
+}
+
+/// `sum += a * b` for row-major tiles, adding the products in order.
+template <unsigned Inner, unsigned Columns, bool is_exact, Accum Acc, class A, class B,
+          unsigned... k>
+IRONSAND_INLINE void multiply_tiles(Acc& sum, const A& a, const B& b,
+                                    std::integer_sequence<unsigned, k...>) {
+  constexpr unsigned N = Acc::size();
+  const auto left = tile_lanes<lane_of<typename Acc::value_type>>(a);
+  const auto right = tile_lanes<lane_of<typename Acc::value_type>>(b);
+  auto total = lanes(sum);
+  ((total = multiply_add<is_exact>(pick<N, left_index<Inner, Columns, k>>(left, left),
+                                   pick<N, right_index<Columns, k>>(right, right), total)),
+   ...);
+  if constexpr (Acc::is_floating_point()) total = flush(total);
+  sum = from_lanes<Acc>(total);
 }
 
 template <unsigned Rows, unsigned Inner, unsigned Columns, Accum Acc, Vector A, Vector B>
@@ -84,8 +83,9 @@ IRONSAND_INLINE auto block_values(const Tile& tile) {
 /// The second tile is given transposed, so that the blocks of both lie along the sum.
 template <unsigned Rows, unsigned Columns, class A, class B>
 void multiply_blocks(accum<accfloat, Rows * Columns>& sum, A a, B b_transposed) {
-  multiply_tiles<Rows, 8, Columns, true>(sum, block_values(a),
-                                         aie::transpose(block_values(b_transposed), Columns, 8));
+  multiply_tiles<8, Columns, true>(sum, block_values(a),
+                                   aie::transpose(block_values(b_transposed), Columns, 8),
+                                   std::make_integer_sequence<unsigned, 8>());
 }
 
 #if defined(AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16) && AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16
@@ -135,7 +135,7 @@ class mmul {
     mac(a, b);
   }
 
-  IRONSAND_INLINE void mac(tile<TypeA, size_A> a, tile<TypeB, size_B> b) {
+  IRONSAND_INLINE void mac(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
     constexpr bool is_bfloat16 = std::is_same_v<TypeA, bfloat16>;
     if constexpr (std::is_same_v<TypeB, bfp16ebs8>) {
       detail::multiply_blocks<Rows, Columns>(sum_, a, b);
@@ -144,7 +144,8 @@ class mmul {
     } else if constexpr (accum_type::is_complex()) {
       detail::multiply_complex_tiles<Rows, Inner, Columns>(sum_, a, b);
     } else {
-      detail::multiply_tiles<Rows, Inner, Columns, is_bfloat16>(sum_, a, b);
+      detail::multiply_tiles<Inner, Columns, is_bfloat16>(
+          sum_, a, b, std::make_integer_sequence<unsigned, Inner>());
     }
   }
 

@@ -126,6 +126,15 @@ TEST_F(AieApi, ElementaryFunctions) {
   EXPECT_LANES_NEAR(aie::div(ramp<float, 16>(), v), 1e-6, i / double(v[i]));
   EXPECT_LANES(aie::tanh<bfloat16>(-v), to_bf16(std::tanh(-double(v[i])), Mode::conv_even));
   EXPECT_LANES(aie::exp2<bfloat16>(v), to_bf16(std::exp2(double(v[i])), Mode::conv_even));
+  for (const double step : {1e-20, 0.003, 0.031, 0.9, 17.3, 1e30}) {
+    const auto x = ramp<float, 16>(-7.5 * step, step);
+    const auto flushed = [](double value) { return value < 0x1p-126 ? 0 : value; };
+    EXPECT_LANES(aie::tanh(x), to_bf16(std::tanh(double(x[i])), Mode::conv_even));
+    EXPECT_LANES(aie::exp2(x), to_bf16(flushed(std::exp2(double(x[i]))), Mode::conv_even));
+  }
+  const auto not_numbers = aie::broadcast<float, 16>(NAN);
+  EXPECT_TRUE(std::isnan(float(aie::tanh(not_numbers)[0])) &&
+              std::isnan(float(aie::exp2(not_numbers)[0])));
   EXPECT_EQ(aie::sqrt(16.0F) + aie::inv(4.0F) + aie::invsqrt(4.0F) + aie::div(1.0F, 8.0F), 4.875);
 }
 

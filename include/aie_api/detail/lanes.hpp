@@ -147,11 +147,22 @@ IRONSAND_INLINE auto gather(const Simd& from, const Index& index) {
   return to;
 }
 
+/// For unsigned lanes. GCC would compare wide vectors a lane at a time.
+template <class Simd>
+IRONSAND_INLINE Simd ones_where_zero(const Simd& value) {
+#ifdef __clang__
+  return (Simd)(value == 0);
+#else
+  using lane = lane_in<Simd>;
+  return (Simd)(view<std::make_signed_t<lane>>((value - 1) & ~value) >> (8 * sizeof(lane) - 1));
+#endif
+}
+
 /// Denormals as zeros of the same sign, which is how the vector unit sees them.
 template <class Simd>
 IRONSAND_INLINE Simd flush(const Simd& value) {
   const auto bits = view<uint32>(value);
-  const auto is_tiny = view<uint32>((bits & 0x7f800000U) == 0U);
+  const auto is_tiny = ones_where_zero(bits & 0x7f800000U);
   return view<float>(bits & ~(is_tiny >> 1));
 }
 

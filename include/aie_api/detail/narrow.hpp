@@ -54,13 +54,17 @@ inline constexpr auto bfloat16_rules = [] {
 template <class Floats>
 IRONSAND_INLINE Floats round_to_bfloat16(const Floats& value,
                                          rounding_mode mode = ironsand::this_core().rounding) {
-  constexpr unsigned N = count_of<Floats>;
   const bfloat16_rule rule = bfloat16_rules.of[static_cast<unsigned>(mode)];
   const auto bits = view<uint32>(value);
-  const auto is_clear = view<uint32>((bits & rule.deciding_bit) == 0U);
+  const auto is_clear = ones_where_zero(bits & rule.deciding_bit);
   const auto rounded = bits + rule.if_set + (is_clear & (rule.if_clear - rule.if_set));
+#ifdef __clang__
   // NOLINTNEXTLINE(misc-redundant-expression): true of NaN alone.
-  return value != value ? view<float>(splat<N>(0x7fc00000U)) : view<float>(rounded);
+  const auto is_nan = view<uint32>(value != value);
+#else
+  const auto is_nan = view<uint32>(view<int32>(0x7f800000U - (bits & 0x7fffffffU)) >> 31);
+#endif
+  return view<float>((rounded & ~is_nan) | (is_nan & 0x7fc00000U));
 }
 
 /// `value / 2^shift`, for a shift less than the lanes' width by 2 or more.
