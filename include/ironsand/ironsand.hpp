@@ -7,4 +7,5 @@
 #include "ironsand/core/tiling.hpp"
 #include "ironsand/core/tolerance.hpp"
 #include "ironsand/design/program.hpp"
+#include "ironsand/export/mlir.hpp"
 #include "ironsand/runtime/executable.hpp"

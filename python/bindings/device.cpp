@@ -18,6 +18,8 @@ void bind_device(nb::module_& module) {
            [](Device* self, std::string_view name) {
              new (self) Device(Device::named(name, caller()));
            })
+      .def("__init__", [](Device* self, Architecture architecture,
+                          int columns) { new (self) Device(architecture, columns, caller()); })
       .def_prop_ro("arch", &Device::architecture)
       .def_prop_ro("cols", &Device::columns)
       .def_prop_ro("rows", [](const Device&) { return Device::rows; })

@@ -34,6 +34,9 @@ nb::object exception_class(const Error& error) {
   return errors_module().attr("exception_for")(name_of(error.kind()));
 }
 
+/// Set while a step runs that the user wrote earlier, and that has no frame any more.
+thread_local std::optional<Location> deferred_line;
+
 /// The error that `announce` printed last, so that it is not printed again if nobody catches it.
 thread_local const Diagnostic* announced = nullptr;
 
@@ -53,6 +56,7 @@ void translate(const std::exception_ptr& thrown, void*) {
 }  // namespace
 
 Location caller() {
+  if (deferred_line) return *deferred_line;
   nb::object frame = nb::borrow(reinterpret_cast<PyObject*>(PyEval_GetFrame()));
   while (frame.is_valid()) {
     auto* raw = reinterpret_cast<PyFrameObject*>(frame.ptr());
@@ -87,6 +91,27 @@ void bind_errors(nb::module_& module) {
       .def_ro("notes", &Diagnostic::notes)
       .def("__str__", &Diagnostic::text);
   module.def("caller", &caller);
+  module.def(
+      "call_at",
+      [](Location where, const nb::callable& action, const nb::args& arguments) {
+        struct Restore {
+          ~Restore() { deferred_line = outer; }
+          std::optional<Location> outer;
+        } const restore{std::exchange(deferred_line, where)};
+        return action(*arguments);
+      },
+      nb::sig("def call_at(where: Location, action: collections.abc.Callable[..., typing.Any], /, "
+              "*args: typing.Any) -> typing.Any"));
+  module.def(
+      "reject",
+      [](std::string message) { throw Error({Kind::invalid, caller(), std::move(message)}); },
+      nb::sig("def reject(message: str, /) -> typing.NoReturn"));
+  module.def(
+      "unsupported",
+      [](const std::string& feature) {
+        throw Error({Kind::unsupported, caller(), feature + " is not supported"});
+      },
+      nb::sig("def unsupported(feature: str, /) -> typing.NoReturn"));
 
   nb::register_exception_translator(translate);
   // Through sys.stderr, so that notebooks and test runners see it.

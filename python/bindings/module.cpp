@@ -4,6 +4,9 @@ namespace ironsand::python {
 
 void bind_errors(nb::module_& module);
 void bind_device(nb::module_& module);
+void bind_trace(nb::module_& module);
+void bind_program(nb::module_& module);
+void bind_runtime(nb::module_& module);
 void bind_tiling(nb::module_& module);
 void bind_tolerance(nb::module_& module);
 void bind_operators(nb::module_& module);
@@ -22,6 +25,9 @@ NB_MODULE(_core, module) {
 
   bind_errors(module);
   bind_device(module);
+  bind_trace(module);
+  bind_program(module);
+  bind_runtime(module);
   bind_tiling(module);
   bind_tolerance(module);
   bind_operators(module);

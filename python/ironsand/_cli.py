@@ -20,6 +20,7 @@ def _add_run(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     )
     parser.add_argument("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
     parser.add_argument("--strict", action="store_true", help="make every warning an error")
+    parser.add_argument("--sanitize", action="store_true", help="check all memory accesses too")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
     parser.add_argument("script", nargs=argparse.REMAINDER, help="the script and its arguments")
     parser.set_defaults(action=_run, parser=parser)
@@ -42,6 +43,8 @@ def _run(options: argparse.Namespace) -> NoReturn:
             options.parser.error(vars(error)["diagnostic"].message)
     if options.strict:
         settings["IRONSAND_STRICT"] = "1"
+    if options.sanitize:
+        settings["IRONSAND_SANITIZE"] = "1"
     os.execve(sys.executable, [sys.executable, *program], os.environ | settings)
 
 

@@ -23,18 +23,6 @@ struct Slice {
   std::int64_t offset, length;
 };
 
-std::uint32_t pad_word(const ir::Fifo& fifo) {
-  const Scalar value = convert({.integer = fifo.options.pad_value}, DType::i64, fifo.type.dtype);
-  const std::int64_t bytes = size_of(fifo.type.dtype);
-  if (fifo.options.pad_value == 0) return 0;
-  if (bytes > 4) reject(fifo.where, "a pad value needs elements of at most 32 bits");
-  std::uint32_t word = 0;
-  for (std::int64_t at = 0; at < 4; at += bytes) {
-    store_scalar(fifo.type.dtype, reinterpret_cast<std::byte*>(&word) + at, value);
-  }
-  return word;
-}
-
 class FifoLowering {
  public:
   explicit FifoLowering(ir::Design& design)
@@ -227,7 +215,7 @@ class FifoLowering {
     ir::Descriptor model{.where = fifo.where};
     for (const Dim& dim : end.dims) model.dims.push_back({{dim.size}, {dim.stride}});
     if (sends) model.padding = fifo.options.padding;
-    ir::Chain chain{{}, {stops ? *fifo.iteration_count : 1}, sends ? pad_word(fifo) : 0};
+    ir::Chain chain{{}, {stops ? *fifo.iteration_count : 1}, sends ? fifo.pad_word() : 0};
     for (const ir::BufferId buffer : pool.buffers) {
       for (int copy = 0; copy < copies; ++copy) {
         for (const Slice& slice : slices) {

@@ -190,6 +190,7 @@ class Placer {
         for (const int row : rows) {
           if (request.column.value_or(column) != column || request.row.value_or(row) != row)
             continue;
+          if (!request.row && row >= Device::first_core_row + design_.cores_per_column) continue;
           tiles_[id] = at(id, column, row);
           const Slot& slot = slots_[tiles_[id].position()];
           if (slot.has_core) continue;

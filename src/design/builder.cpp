@@ -180,6 +180,17 @@ void Builder::resolve_name(ir::TaskTarget& target, Location where) const {
   target.end = *end;
 }
 
+Direction Builder::shim_direction(const std::string& name, Location where) const {
+  for (const ir::ShimPort& port : design.shim_ports) {
+    if (port.name == name) return port.channel.direction;
+  }
+  for (const detail::FifoNode* fifo : used_fifos_) {
+    if (fifo->options.name == name)
+      return fifo->host_consumer != nullptr ? Direction::receive : Direction::send;
+  }
+  reject(where, "no fifo or shim port is called '{}'", name);
+}
+
 ir::Design Builder::finish(const std::string& name) {
   design.name = name;
   // Ties in placement and in channel numbers go by this order, which is the device compiler's.

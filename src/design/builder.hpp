@@ -29,6 +29,8 @@ class Builder {
   /// The locks of every worker so far. No later worker may use the barrier.
   std::vector<ir::LockId> close_barrier(const Barrier& barrier);
 
+  Direction shim_direction(const std::string& name, Location where) const;
+
   ir::Design finish(const std::string& name);
 
   ir::Design design;

@@ -21,6 +21,18 @@ std::string Tile::text() const {
   return fmt::format("({}, {})", part(column), part(row));
 }
 
+std::uint32_t Fifo::pad_word() const {
+  if (options.pad_value == 0) return 0;
+  const std::int64_t bytes = size_of(type.dtype);
+  if (bytes > 4) reject(where, "a pad value needs elements of at most 32 bits");
+  const Scalar value = convert({.integer = options.pad_value}, DType::i64, type.dtype);
+  std::uint32_t word = 0;
+  for (std::int64_t at = 0; at < 4; at += bytes) {
+    store_scalar(type.dtype, reinterpret_cast<std::byte*>(&word) + at, value);
+  }
+  return word;
+}
+
 const Type& Design::type_of(EndId end) const {
   const Fifo& fifo = fifo_of(end);
   return !ends[end].is_producer && fifo.options.consumer_type ? *fifo.options.consumer_type

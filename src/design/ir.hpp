@@ -79,6 +79,8 @@ struct Fifo {
 
   const std::string& name() const { return options.name; }
   EndId producer() const { return ends.front(); }
+  /// The pad value, repeated across 32 bits.
+  std::uint32_t pad_word() const;
 };
 
 /// A forward, a split (several targets) or a join (several sources).
@@ -137,6 +139,9 @@ struct Design {
   Device device;
   std::string name;
   Location where;
+
+  /// How many of a column's cores the placer may choose.
+  int cores_per_column = Device::cores_per_column;
 
   std::vector<Tile> tiles = {};
   std::vector<Buffer> buffers = {};

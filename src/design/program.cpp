@@ -1,5 +1,7 @@
 #include "ironsand/design/program.hpp"
 
+#include <filesystem>
+
 #include "core/fail.hpp"
 #include "design/chain.hpp"
 
@@ -15,6 +17,26 @@ std::vector<Type> Design::parameters() const {
     types.push_back(ir_->sequence.values[i].type);
   }
   return types;
+}
+
+Design Design::with_kernel_options(const KernelOptions& options) const {
+  if (options.source_files.empty() && options.include_dirs.empty() && options.flags.empty())
+    return *this;
+  auto changed = std::make_shared<ir::Design>(*ir_);
+  for (Kernel& kernel : changed->kernels) {
+    KernelSource source = kernel.source();
+    for (const std::filesystem::path file : options.source_files) {
+      if (source.file.empty() && source.text.empty() &&
+          file.stem() == std::filesystem::path(source.object_file).stem()) {
+        source.file = file;
+      }
+    }
+    source.include_dirs.insert(source.include_dirs.end(), options.include_dirs.begin(),
+                               options.include_dirs.end());
+    source.flags.insert(source.flags.end(), options.flags.begin(), options.flags.end());
+    kernel = Kernel(kernel.symbol(), kernel.parameters(), std::move(source), kernel.where());
+  }
+  return Design(std::move(changed));
 }
 
 SequenceArgument::operator Array() const {
@@ -84,6 +106,15 @@ void Program::trace_sequence(const std::vector<Type>& parameters, const Sequence
   builder().design.sequence_where = where;
 }
 
+void Program::limit_cores_per_column(int count, Location where) {
+  if (count < 1 || count > Device::cores_per_column) {
+    fail(Kind::placement, where, "a column has 1 to {} cores, not {}", Device::cores_per_column,
+         count);
+  }
+  builder().design.cores_per_column = count;
+}
+
+void Program::add(const Tile& tile) { builder().id_of(tile); }
 void Program::add(const FifoEnd& end) { builder().id_of(end); }
 void Program::add(const Buffer& buffer) { builder().id_of(buffer, builder().design.where); }
 void Program::add(const Lock& lock) { builder().id_of(lock); }
@@ -113,6 +144,10 @@ void Program::dma(const Channel& channel, const std::vector<Descriptor>& chain,
 void Program::shim_port(const std::string& name, const Channel& channel, Location where) {
   if (channel.tile.kind() != TileKind::shim) reject(where, "port '{}' is not on a shim tile", name);
   builder().design.shim_ports.push_back({name, builder().channel_of(channel), where});
+}
+
+Direction Program::shim_direction(const std::string& name, Location where) const {
+  return builder().shim_direction(name, where);
 }
 
 void Program::cascade(const Tile& source, const Tile& target, Location where) {

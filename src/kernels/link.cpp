@@ -99,7 +99,8 @@ class Linker {
                                 const Scalar* arguments) { guard->run(callee, core, arguments); },
         .stack_bytes = function.stack_bytes,
         .stack_user = Location::at(function.stack_file, function.stack_line),
-        .may_block = library.uses_ports};
+        .may_block = library.uses_ports,
+        .inputs = {library.inputs.begin(), library.inputs.end()}};
   }
 
   const LinkRequest& request_;
@@ -109,6 +110,14 @@ class Linker {
 
 }  // namespace
 }  // namespace user_kernels
+
+std::string build_kernel_library(const Kernel& kernel, Architecture architecture) {
+  const auto resolution = user_kernels::resolve(kernel, {architecture, {kernel}, {}});
+  const auto* source = std::get_if<user_kernels::SourceFunction>(&resolution);
+  if (source == nullptr)
+    reject(kernel.where(), "kernel '{}' is built in, and has no source to build", kernel.symbol());
+  return user_kernels::build_libraries({{source->unit, kernel}}).front()->path;
+}
 
 std::vector<std::vector<LinkedKernel>> link_kernels(const LinkRequest& request) {
   try {

@@ -29,6 +29,8 @@ struct LinkedKernel {
   Location stack_user = Location::unknown();
   /// It uses `CoreContext::ports`, so it needs a stack of its own.
   bool may_block = false;
+  /// The files that a user's kernel was built from.
+  std::vector<std::string> inputs = {};
 };
 
 struct LinkRequest {
@@ -46,6 +48,9 @@ struct LinkRequest {
 /// Finds, builds and loads the kernels. The result has the shape of `request.calls`, and keeps its
 /// code loaded. Kernels of one core share statics, and those of different cores never do.
 std::vector<std::vector<LinkedKernel>> link_kernels(const LinkRequest& request);
+
+/// Builds one kernel that has a source, and returns the path of its library in the cache.
+std::string build_kernel_library(const Kernel& kernel, Architecture architecture);
 
 /// The user's own line at an address that was given to `CoreContext::observer`.
 Location locate_kernel_code(const void* code);

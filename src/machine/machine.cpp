@@ -1,5 +1,9 @@
 #include "machine/machine.hpp"
 
+#include <filesystem>
+#include <map>
+#include <ranges>
+
 #include "core/fail.hpp"
 #include "machine/sequencer.hpp"
 
@@ -45,6 +49,24 @@ std::vector<Diagnostic> stack_warnings(const Image& image, const LinkedKernels& 
   return warnings;
 }
 
+std::filesystem::file_time_type change_time(const std::string& file) {
+  std::error_code missing;
+  return std::filesystem::last_write_time(file, missing);
+}
+
+using ChangeTimes = std::map<std::string, std::filesystem::file_time_type>;
+
+ChangeTimes input_times(const LinkedKernels& kernels) {
+  ChangeTimes times;
+  for (const LinkedKernel& kernel : kernels | std::views::join) {
+    for (const std::string& file : kernel.inputs) {
+      // Looking at the system's headers before every call would cost more than many a call.
+      if (!file.starts_with("/usr/") && !times.contains(file)) times[file] = change_time(file);
+    }
+  }
+  return times;
+}
+
 }  // namespace
 
 struct Machine::Parts {
@@ -52,11 +74,13 @@ struct Machine::Parts {
         LinkedKernels kernels, const Options& options)
       : image(std::move(own_image)),
         memory(std::move(own_memory)),
+        inputs(input_times(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
         sequencer(array) {}
 
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
+  ChangeTimes inputs;
   machine::TileArray array;
   machine::Sequencer sequencer;
   CallRecord record;
@@ -87,6 +111,11 @@ const CallRecord& Machine::call(std::span<const Tensor> tensors, std::span<const
   for (const machine::DmaChannel& channel : parts_->array.channels)
     bytes[channel.id] += channel.bytes_moved;
   return parts_->record;
+}
+
+bool Machine::is_current() const {
+  return std::ranges::all_of(
+      parts_->inputs, [](const auto& input) { return change_time(input.first) == input.second; });
 }
 
 void Machine::report_warnings() { parts_->array.hardware.findings.report_new(); }

@@ -33,6 +33,8 @@ class Machine {
   const CallRecord& call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
   /// Reports the warnings that are new.
   void report_warnings();
+  /// False once a file that a kernel was built from has changed.
+  bool is_current() const;
 
  private:
   struct Parts;

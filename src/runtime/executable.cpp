@@ -148,7 +148,24 @@ void Executable::reload() {
   state_->is_loaded = false;
 }
 
+bool Executable::is_current() const { return state_->machine.is_current(); }
+
 const Design& Executable::design() const { return state_->design; }
+
+void check_loadable(const Design& design) {
+  const Device attached = attached_device();
+  const Device wanted = design.device();
+  if (wanted.architecture() == attached.architecture() && wanted.columns() <= attached.columns())
+    return;
+  const Location where = design.ir().where;
+  throw StateError(
+      {Kind::invalid,
+       where,
+       fmt::format("a design for {} is not loadable on runtime device {}", wanted.name(),
+                   attached.name()),
+       {{where, fmt::format("attach it with IRONSAND_DEVICE={0}, or ironsand run --device {0}",
+                            wanted.name())}}});
+}
 
 void check_fits(const Design& design) { compile(design.ir()); }
 

@@ -20,6 +20,14 @@ struct Design;
 }
 class Builder;
 
+/// What applies to all the kernels of a design.
+struct KernelOptions {
+  /// The source of each kernel that has none of its own, and whose object file has the same stem.
+  std::vector<std::string> source_files = {};
+  std::vector<std::string> include_dirs = {};
+  std::vector<std::string> flags = {};
+};
+
 /// A finished description of what the array does. It is immutable, and cheap to copy.
 class Design {
  public:
@@ -29,6 +37,7 @@ class Design {
   /// What a call passes, in order.
   std::vector<Type> parameters() const;
   std::vector<Kernel> kernels() const;
+  Design with_kernel_options(const KernelOptions& options) const;
   /// For Ironsand's own layers; the type is not public.
   const ir::Design& ir() const { return *ir_; }
 
@@ -104,7 +113,11 @@ class Program {
     }
   }
 
+  /// Spreads workers that name no row over more columns, with at most `count` in each.
+  void limit_cores_per_column(int count, Location where = {});
+
   /// Includes something that no body uses.
+  void add(const Tile& tile);
   void add(const FifoEnd& end);
   void add(const Buffer& buffer);
   void add(const Lock& lock);
@@ -120,6 +133,8 @@ class Program {
            const ChainOptions& options = {}, Location where = {});
   /// Names a shim channel, for `configure_task`.
   void shim_port(const std::string& name, const Channel& channel, Location where = {});
+  /// Which way the shim channel goes that a shim port, or a fifo in the program, has under `name`.
+  Direction shim_direction(const std::string& name, Location where = {}) const;
   /// Lets the kernels on `source` send cascade words to those on `target`, south or east of it.
   void cascade(const Tile& source, const Tile& target, Location where = {});
 

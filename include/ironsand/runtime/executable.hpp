@@ -57,6 +57,8 @@ class Executable {
 
   /// Forgets all state, as if the design had been loaded anew.
   void reload();
+  /// False once a file that one of its kernels was built from has changed.
+  bool is_current() const;
   const Design& design() const;
 
  private:
@@ -67,6 +69,11 @@ class Executable {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+/// Throws unless the design is for the attached device, or for a narrower one of its architecture.
+/// An `Executable` has a device of its own and does not ask; a script, which stands for a program
+/// on one machine, does.
+void check_loadable(const Design& design);
 
 /// Throws what the device's compiler would refuse, without building kernels or running anything.
 void check_fits(const Design& design);

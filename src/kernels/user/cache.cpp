@@ -151,6 +151,7 @@ std::optional<Library> CacheEntry::fetch() const try {
   }
   const std::string digest = manifest.at("library");
   Library library{.path = folder_ / (digest + ".so"), .uses_ports = manifest.at("uses_ports")};
+  for (const auto& input : manifest.at("inputs").items()) library.inputs.emplace_back(input.key());
   library.bytes = read_file(library.path).value_or("");
   if (digest_of(library.bytes) != digest) return std::nullopt;
   for (const auto& [symbol, fields] : manifest.at("functions").items()) {
@@ -182,6 +183,7 @@ fs::path CacheEntry::begin_build() {
 void CacheEntry::store(Library& library, const Inputs& inputs) const {
   const std::string digest = digest_of(library.bytes);
   library.path = folder_ / (digest + ".so");
+  library.inputs = inputs.files;
   replace_file(library.path, library.bytes);
 
   json manifest = {{"library", digest},

@@ -42,6 +42,8 @@ struct Library {
   /// By symbol.
   std::map<std::string, Function> functions;
   bool uses_ports = false;
+  /// The files that it was built from.
+  std::vector<fs::path> inputs;
 };
 
 /// Fills in `functions` and `uses_ports` from `bytes`.

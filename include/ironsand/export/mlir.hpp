@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+#include "ironsand/design/program.hpp"
+
+namespace ironsand {
+
+struct MlirOptions {
+  /// Gives every tile the position that Ironsand's placer chose, instead of leaving requests open.
+  bool pin_placement = false;
+  /// Starts the sequence by loading the device's configuration, as a full ELF does.
+  bool reload_each_call = false;
+};
+
+/// The design in the `aie` dialect of MLIR, as mlir-aie's compiler takes it.
+std::string to_mlir(const Design& design, const MlirOptions& options = {});
+
+}  // namespace ironsand

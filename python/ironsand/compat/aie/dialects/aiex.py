@@ -1,0 +1,163 @@
+"""The `aiex` dialect: the runtime sequence, task by task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NoReturn
+
+import numpy as np
+
+from aie import _building
+from aie.dialects import aie as _aie
+from aie.dialects._aie_enum_gen import DMAChannelDir
+from aie.iron import Buffer, Lock
+from aie.iron.device import Tile
+from ironsand import _core as _library
+from ironsand._dtypes import v8bfp16ebs8 as v8bfp16ebs8
+from ironsand._dtypes import v16bfp16ebs16 as v16bfp16ebs16
+
+
+def runtime_sequence(
+    *inputs: Any, sym_name: str | None = None
+) -> Callable[[Callable[..., Any]], None]:
+    def build(body: Callable[..., Any]) -> None:
+        _building.program().sequence(
+            list(inputs), lambda values: body(*values), False, _library.caller()
+        )
+
+    return build
+
+
+def _name_of(fifo_or_name: Any) -> str:
+    return fifo_or_name if isinstance(fifo_or_name, str) else str(fifo_or_name.name)
+
+
+class _OpenTask:
+    """A task that is given its descriptors by `with bds(task)`."""
+
+    def __init__(
+        self,
+        target: _library.Channel | str,
+        issue_token: bool | None = False,
+        repeat_count: Any = 0,
+        repeat_count_val: Any = None,
+    ) -> None:
+        self._target, self._issue_token = target, bool(issue_token)
+        self._runs = _building.either(repeat_count, repeat_count_val) + 1
+        self._task: _library.Task | None = None
+
+    def _configure(self, chain: list[_library.Descriptor]) -> None:
+        self._task = _library.configure_task(self._target, chain, self._runs, self._issue_token)
+
+
+def _configured(task: Any) -> _library.Task:
+    if isinstance(task, _library.Value):
+        return _library.Task(task)
+    result = task._task if isinstance(task, _OpenTask) else task
+    if not isinstance(result, _library.Task):
+        _library.reject("this is not a task with descriptors; give it some with bds(task)")
+    return result
+
+
+def dma_configure_task(
+    tile: Tile, direction: DMAChannelDir, channel: int, **options: Any
+) -> _OpenTask:
+    return _OpenTask(_library.Channel(tile._core, direction, channel), **options)
+
+
+def dma_configure_task_for(alloc: Any, **options: Any) -> _OpenTask:
+    return _OpenTask(_name_of(alloc), **options)
+
+
+def shim_dma_bd(
+    mem: Any,
+    tap: Any = None,
+    offset: Any = None,
+    sizes: Any = None,
+    strides: Any = None,
+    transfer_len: Any = None,
+    **options: Any,
+) -> None:
+    _aie.dma_bd(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
+
+
+def shim_dma_single_bd_task(
+    alloc: Any,
+    mem: Any,
+    tap: Any = None,
+    offset: Any = None,
+    sizes: Any = None,
+    strides: Any = None,
+    transfer_len: Any = None,
+    issue_token: bool = False,
+    **options: Any,
+) -> _library.Task:
+    levels = list(_building.either((), sizes) if tap is None else tap.sizes)
+    task = dma_configure_task_for(alloc, issue_token=issue_token)
+    task._runs = levels[0] if len(levels) == 4 else 1
+    with _aie.bds(task):
+        shim_dma_bd(mem, tap, offset, sizes, strides, transfer_len, **options)
+    return _configured(task)
+
+
+def dma_start_task(*tasks: Any) -> None:
+    for task in tasks:
+        _library.start_task(_configured(task))
+
+
+def dma_await_task(*tasks: Any) -> None:
+    for task in tasks:
+        _configured(task).await_()
+
+
+def dma_free_task(*tasks: Any) -> None:
+    for task in tasks:
+        _configured(task).free()
+
+
+def npu_dma_memcpy_nd(
+    metadata: Any,
+    bd_id: int,
+    mem: Any,
+    tap: Any = None,
+    offsets: Sequence[int] | None = None,
+    sizes: Any = None,
+    strides: Any = None,
+    issue_token: bool | None = None,
+    **options: Any,
+) -> None:
+    """Queues a transfer. One into host memory gives a token unless told not to."""
+    name, offset = _name_of(metadata), None
+    if offsets is not None:
+        offset = int(np.dot(offsets, _building.either((0, 0, 0, 1), strides)))
+    if issue_token is None:
+        issue_token = _building.program().shim_direction(name) == DMAChannelDir.S2MM
+    task = shim_dma_single_bd_task(
+        name, mem, tap, offset, sizes, strides, None, issue_token, **options
+    )
+    _library.start_task(task)
+    task.free()  # The caller numbers, and so reuses, the descriptors.
+
+
+def dma_wait(*fifos: Any) -> None:
+    for fifo in fifos:
+        _library.await_token(_name_of(fifo))
+
+
+npu_dma_wait = dma_wait
+
+
+def set_lock_value(lock: Lock, value: int) -> None:
+    lock._core.set(value)
+
+
+def npu_rtp_write(buffer: Buffer, index: int, value: Any) -> None:
+    buffer[index] = value
+
+
+def npu_write32(*_args: Any, **_options: Any) -> NoReturn:
+    _library.unsupported("writing a register by its address")
+
+
+npu_maskwrite32 = npu_writebd = npu_address_patch = npu_push_queue = npu_write32
+npu_sync = npu_load_pdi = npu_write32

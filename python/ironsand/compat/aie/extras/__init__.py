@@ -1,0 +1,1 @@
+"""Types, arithmetic and the module context of the dialect style."""

@@ -1,0 +1,1 @@
+"""Control flow and functions for traced bodies."""

@@ -1,0 +1,6 @@
+"""Loops and branches that run on the device."""
+
+from aie.iron.controlflow import else_, if_, yield_
+from aie.iron.controlflow import range_ as _for
+
+__all__ = ["_for", "else_", "if_", "yield_"]

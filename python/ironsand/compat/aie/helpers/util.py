@@ -1,0 +1,36 @@
+"""Taking array types apart."""
+
+from __future__ import annotations
+
+from typing import Any, get_args
+
+import numpy as np
+
+from ironsand import _core
+from ironsand._dtypes import v8bfp16ebs8 as v8bfp16ebs8
+from ironsand._dtypes import v16bfp16ebs16 as v16bfp16ebs16
+
+
+def np_ndarray_type_get_shape(ndarray_type: Any) -> tuple[int, ...]:
+    return tuple(int(extent) for extent in get_args(ndarray_type)[0])
+
+
+def np_ndarray_type_get_dtype(ndarray_type: Any) -> Any:
+    return get_args(get_args(ndarray_type)[1])[0]
+
+
+def np_dtype_to_mlir_type(np_dtype: Any) -> Any:
+    """The type that casts take, which here is NumPy's own."""
+    return np_dtype.type if isinstance(np_dtype, np.dtype) else np_dtype
+
+
+def np_ndarray_type_to_memref_type(ndarray_type: Any) -> Any:
+    return ndarray_type
+
+
+def pack_pad_value(value: int, elem_bytes: int) -> int:
+    """`value` repeated across a 32-bit word."""
+    if elem_bytes not in (1, 2, 4):
+        _core.reject(f"a pad value needs elements of 1, 2 or 4 bytes, not {elem_bytes}")
+    element = (int(value) % 256**elem_bytes).to_bytes(elem_bytes, "little")
+    return int.from_bytes(element * (4 // elem_bytes), "little")

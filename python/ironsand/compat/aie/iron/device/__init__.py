@@ -1,0 +1,8 @@
+"""Devices and tiles."""
+
+from aie.dialects._aie_enum_gen import AIEArch as AIEArch
+from aie.iron.device.device import *  # noqa: F403
+from aie.iron.device.tile import AnyComputeTile as AnyComputeTile
+from aie.iron.device.tile import AnyMemTile as AnyMemTile
+from aie.iron.device.tile import AnyShimTile as AnyShimTile
+from aie.iron.device.tile import Tile as Tile

@@ -1,0 +1,74 @@
+"""Requests for tiles."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+from aie.dialects._aie_enum_gen import AIETileType
+from ironsand import _core as core
+
+TILE_TYPES = {
+    core.TileKind.core: AIETileType.CoreTile,
+    core.TileKind.memory: AIETileType.MemTile,
+    core.TileKind.shim: AIETileType.ShimNOCTile,
+}
+_KINDS = {tile_type: kind for kind, tile_type in TILE_TYPES.items()}
+
+
+class Tile:
+    """A position, or as much of one as matters; the placer chooses the rest."""
+
+    def __init__(
+        self,
+        col: int | None = None,
+        row: int | None = None,
+        *,
+        tile_type: AIETileType | None = None,
+        allocation_scheme: str | None = None,
+    ) -> None:
+        self.col, self.row = col, row
+        self.tile_type, self.allocation_scheme = tile_type, allocation_scheme
+
+    @classmethod
+    def _wrap(cls, tile: core.Tile) -> Tile:
+        wrapped = cls(tile.column, tile.row, tile_type=TILE_TYPES[tile.kind])
+        wrapped._core = tile
+        return wrapped
+
+    @cached_property
+    def _core(self) -> core.Tile:
+        return self._request(core.TileKind.core)
+
+    def _request(self, usual: core.TileKind) -> core.Tile:
+        """A new request like this one, of the usual kind unless its type or row says otherwise."""
+        if self.tile_type == AIETileType.ShimPLTile:
+            core.unsupported("a programmable-logic shim tile")
+        if self.tile_type is not None:
+            usual = _KINDS[self.tile_type]
+        elif self.row is not None:
+            usual = core.Device.kind_of_row(self.row)
+        return core.Tile(usual, self.col, self.row)
+
+    @property
+    def op(self) -> Tile:
+        return self
+
+    def copy(self) -> Tile:
+        scheme = self.allocation_scheme
+        return Tile(self.col, self.row, tile_type=self.tile_type, allocation_scheme=scheme)
+
+    def with_type(self, tile_type: AIETileType, *, allocation_scheme: str | None = None) -> Tile:
+        if self.tile_type not in (None, tile_type):
+            core.reject(f"a {tile_type} is needed here, and this is a {self.tile_type}")
+        scheme = allocation_scheme or self.allocation_scheme
+        return Tile(self.col, self.row, tile_type=tile_type, allocation_scheme=scheme)
+
+    def __repr__(self) -> str:
+        kind = "" if self.tile_type is None else f"<{self.tile_type}>"
+        col, row = ("?" if part is None else part for part in (self.col, self.row))
+        return f"Tile{kind}({col}, {row})"
+
+
+AnyShimTile = Tile(tile_type=AIETileType.ShimNOCTile)
+AnyMemTile = Tile(tile_type=AIETileType.MemTile)
+AnyComputeTile = Tile(tile_type=AIETileType.CoreTile)

@@ -1,0 +1,5 @@
+"""The older name of a buffer."""
+
+from aie.iron.buffer import Buffer as GlobalBuffer
+
+__all__ = ["GlobalBuffer"]

@@ -1,0 +1,135 @@
+"""Functions in C++ that workers call."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, ClassVar, TypeVar, get_args
+
+import numpy as np
+
+from aie.helpers.util import np_ndarray_type_get_dtype, np_ndarray_type_get_shape
+from aie.iron.buffer import Buffer
+from ironsand import _core as core
+
+_K = TypeVar("_K", bound="Kernel")
+_Path = str | os.PathLike[str]
+
+
+class Kernel:
+    """A symbol of a device object. Its host build comes from another kernel that makes that object,
+    from a source file of the same stem, or from the built-in kernels."""
+
+    def __init__(
+        self,
+        name: str,
+        object_file_name: _Path,
+        arg_types: Iterable[Any] | None = None,
+        *,
+        link_with_mode: str | None = None,
+    ) -> None:
+        self._declare(name, arg_types, core.KernelSource(object_file=os.fspath(object_file_name)))
+        self.link_with_mode = link_with_mode
+
+    def _declare(self, name: str, types: Iterable[Any] | None, source: core.KernelSource) -> None:
+        self._arg_types = list(types or ())
+        self._core = core.Kernel(name, self._arg_types, source)
+
+    @classmethod
+    def _wrap(cls: type[_K], kernel: core.Kernel) -> _K:
+        wrapped = cls.__new__(cls)
+        wrapped._core, wrapped._arg_types, wrapped.link_with_mode = kernel, kernel.parameters, None
+        return wrapped
+
+    @property
+    def name(self) -> str:
+        return self._core.symbol
+
+    _name = name
+
+    @property
+    def object_file_name(self) -> str:
+        return self._core.source.object_file
+
+    bin_name = object_file_name
+
+    def arg_types(self) -> list[Any]:
+        return list(self._arg_types)
+
+    def _array_type(self, index: int) -> Any:
+        if index >= len(self._arg_types) or not get_args(self._arg_types[index]):
+            core.reject(f"kernel '{self.name}' has no array argument at index {index}")
+        return self._arg_types[index]
+
+    def arg_shape(self, arg_index: int = 0) -> tuple[int, ...]:
+        return np_ndarray_type_get_shape(self._array_type(arg_index))
+
+    def arg_dtype(self, arg_index: int = 0) -> np.dtype[Any]:
+        dtype: np.dtype[Any] = np.dtype(np_ndarray_type_get_dtype(self._array_type(arg_index)))
+        return dtype
+
+    def tile_size(self, arg_index: int = 0) -> int:
+        return self.arg_shape(arg_index)[0]
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        """A kernel joins a design when it is used, so there is nothing to do."""
+
+    def __call__(self, *args: Any) -> None:
+        self._core(*(arg._core if isinstance(arg, Buffer) else arg for arg in args))
+
+    @cached_property
+    def _declaration(self) -> tuple[Any, ...]:
+        source = self._core.source
+        where = (source.file, source.text, source.object_file, source.symbol_prefix)
+        return (self.name, *where, *source.include_dirs, *source.flags, *self._core.parameters)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Kernel) and self._declaration == other._declaration
+
+    def __hash__(self) -> int:
+        return hash(self._declaration)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r})"
+
+
+class ExternalFunction(Kernel):
+    """A kernel with its source, which the host's compiler builds when a design is loaded."""
+
+    # Programs clear this between designs. Ironsand keeps no registry, so it stays empty.
+    _instances: ClassVar[set[ExternalFunction]] = set()
+    _compiled = False
+
+    def __init__(
+        self,
+        name: str,
+        object_file_name: _Path | None = None,
+        source_file: _Path | None = None,
+        source_string: str | None = None,
+        arg_types: Iterable[Any] | None = None,
+        include_dirs: Iterable[_Path] | None = None,
+        compile_flags: Iterable[str] | None = None,
+        *,
+        symbol_prefix: str | None = None,
+        use_chess: bool = False,
+        inline: bool = False,
+        contract: Any = None,
+    ) -> None:
+        if not source_file and not source_string:
+            core.reject(f"kernel '{name}' needs a source_file or a source_string")
+        if inline and use_chess:
+            core.reject(f"kernel '{name}' cannot have both inline and use_chess")
+        source = core.KernelSource(
+            os.fspath(source_file or ""),
+            "" if source_file else source_string or "",
+            os.fspath(object_file_name or ""),
+            [os.fspath(folder) for folder in include_dirs or ()],
+            list(compile_flags or ()),
+            symbol_prefix or "",
+        )
+        self._declare(name, arg_types, source)
+        self.link_with_mode, self.contract = "merge" if inline else None, contract
+
+
+BaseKernel = Kernel

@@ -1,0 +1,31 @@
+"""Hardware locks."""
+
+from __future__ import annotations
+
+from aie.iron.device.tile import Tile
+from ironsand import _core as core
+
+
+class Lock:
+    """A counter on a tile, from 0 to 63."""
+
+    def __init__(
+        self, tile: Tile, lock_id: int | None = None, init: int = 0, name: str | None = None
+    ) -> None:
+        self.tile, self.lock_id, self.init, self.name = tile, lock_id, init, name
+        self._core = core.Lock(tile._core, name or "", init, lock_id)
+
+    @property
+    def op(self) -> Lock:
+        return self
+
+    def acquire(self, value: int = 1) -> None:
+        """Waits for at least `value`, and subtracts it."""
+        self._core.use(core.LockAction.AcquireGreaterEqual, value)
+
+    def acquire_exact(self, value: int = 1) -> None:
+        """Waits for exactly `value`, and leaves it."""
+        self._core.use(core.LockAction.Acquire, value)
+
+    def release(self, value: int = 1) -> None:
+        self._core.use(core.LockAction.Release, value)

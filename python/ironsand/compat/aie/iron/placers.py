@@ -1,0 +1,12 @@
+"""The older way to ask for placement. Every design is placed now, with or without one."""
+
+from __future__ import annotations
+
+
+class Placer:
+    """The base of placers. Only the built-in one can be used."""
+
+
+class SequentialPlacer(Placer):
+    def __init__(self, cores_per_col: int | None = None) -> None:
+        self.cores_per_col = cores_per_col

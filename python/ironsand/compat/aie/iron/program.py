@@ -1,0 +1,67 @@
+"""A device, its workers and its sequence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+from aie import _building
+from aie.ir import Module
+from aie.iron.buffer import Buffer
+from aie.iron.dataflow import Flow, ObjectFifoHandle, TileDma
+from aie.iron.device.device import Device
+from aie.iron.kernel import Kernel
+from aie.iron.lock import Lock
+from aie.iron.placers import Placer, SequentialPlacer
+from aie.iron.runtime import Runtime
+from aie.iron.worker import Worker
+from ironsand import _core
+
+
+class Program:
+    def __init__(
+        self, device: Device | None, rt: Runtime, workers: Iterable[Worker] | None = None
+    ) -> None:
+        if device is None:
+            _core.reject("a Program needs a device, such as iron.get_current_device()")
+        self._device, self._rt, self._workers = device, rt, list(workers or ())
+
+    def enable_trace(self, trace_size: int | None = None, *_args: Any, **_options: Any) -> None:
+        self._rt.enable_trace(trace_size)
+
+    def resolve_program(
+        self, placer: Placer | str | None = None, device_name: str = "main"
+    ) -> Module:
+        """Traces each worker, then the sequence. The design holds only what they reach."""
+        if isinstance(placer, str):
+            placer, device_name = None, placer
+        program, rt = _core.Program(self._device), self._rt
+        if placer is not None and not isinstance(placer, SequentialPlacer):
+            _core.unsupported(f"the placer {type(placer).__name__}")
+        if placer is not None and placer.cores_per_col is not None:
+            program.limit_cores_per_column(placer.cores_per_col)
+
+        workers = list(dict.fromkeys(self._workers + rt.workers))
+        arguments = [argument for worker in workers for argument in worker.flat_fn_args]
+        with _building.setting(_building.PROGRAM, program):
+            for worker in workers:
+                program.add(worker.tile._core)
+            for part in (*rt.fifos, *rt.flows, *rt.locks, *rt.tile_dmas, *arguments):
+                _add(program, part)
+            for worker in workers:
+                worker._trace(program)
+                for target, where in worker._cascades:
+                    program.cascade(worker.tile._core, target.tile._core, where)
+            rt._trace(program)
+        module = Module(program.finish(device_name))
+        module.verify()
+        return module
+
+
+def _add(program: _core.Program, part: Any) -> None:
+    if isinstance(part, ObjectFifoHandle | Buffer | Lock | Kernel):
+        program.add(part._core)
+    elif isinstance(part, Flow | TileDma):
+        part._add_to(program)
+    elif hasattr(part, "resolve") and hasattr(part, "tiles"):
+        part.resolve()

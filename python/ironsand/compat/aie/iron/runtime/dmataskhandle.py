@@ -1,0 +1,3 @@
+"""A queued transfer."""
+
+from ironsand._core import Task as Task

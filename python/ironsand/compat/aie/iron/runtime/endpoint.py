@@ -1,0 +1,10 @@
+"""The sequence as the owner of a fifo's end."""
+
+from aie.dialects._aie_enum_gen import AIETileType
+from aie.iron.dataflow.endpoint import ObjectFifoEndpoint
+from aie.iron.device.tile import AnyShimTile, Tile
+
+
+class RuntimeEndpoint(ObjectFifoEndpoint):
+    def __init__(self, tile: Tile = AnyShimTile) -> None:
+        super().__init__(tile.with_type(AIETileType.ShimNOCTile))

@@ -1,0 +1,163 @@
+"""What a call does: the runtime sequence."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, get_origin
+
+import numpy as np
+
+from aie._building import either, flatten
+from aie.iron.dataflow import Flow, ObjectFifoHandle, TileDma
+from aie.iron.device.tile import Tile
+from aie.iron.lock import Lock
+from aie.iron.runtime.data import RuntimeData
+from aie.iron.runtime.taskgroup import TaskGroup
+from aie.iron.worker import Worker, WorkerRuntimeBarrier
+from aie.utils.compile.jit.markers import DispatchParameter
+from ironsand import _core
+from ironsand._errors import IronRuntimeError as IronRuntimeError
+
+
+class Runtime:
+    """`Runtime(seq_fn, fn_args)` traces `seq_fn` with one argument for each entry: a type stands for
+    a tensor or number of the call, an int becomes a traced int32, and the rest passes through.
+
+    The older form is `Runtime()`, then steps recorded inside `with rt.sequence(*types)`.
+    """
+
+    def __init__(
+        self,
+        seq_fn: Callable[..., Any] | None = None,
+        fn_args: Iterable[Any] | None = None,
+        *,
+        strict_task_groups: bool = True,
+    ) -> None:
+        if isinstance(seq_fn, bool):  # The older form's only argument.
+            seq_fn, strict_task_groups = None, seq_fn
+        self._body, self._arguments = seq_fn, list(fn_args or ())
+        self._strict, self._where = strict_task_groups, _core.caller()
+        self.flows: list[Flow] = []
+        self.locks: list[Lock] = []
+        self.tile_dmas: list[TileDma] = []
+        self.workers: list[Worker] = []
+        self._steps: list[Callable[[], Any]] = []
+        self._open_groups: list[TaskGroup] = []
+        self.fifos = [arg for arg in flatten(self._arguments) if isinstance(arg, ObjectFifoHandle)]
+        for handle in self.fifos:
+            handle._give_to_sequence()
+
+    def add_flow(self, flow: Flow) -> None:
+        self.flows.append(flow)
+
+    def add_lock(self, lock: Lock) -> None:
+        self.locks.append(lock)
+
+    def add_tile_dma(self, tile_dma: TileDma) -> None:
+        self.tile_dmas.append(tile_dma)
+
+    def _trace(self, program: _core.Program) -> None:
+        arguments = [_parameter_for(argument) for argument in self._arguments]
+        parameters = [argument for argument in arguments if isinstance(argument, RuntimeData)]
+
+        def body(values: list[Any]) -> None:
+            for parameter, value in zip(parameters, values, strict=True):
+                parameter.op = value
+            if self._body is not None:
+                self._body(*map(_traced, arguments))
+            for step in self._steps:
+                step()
+
+        types = [parameter.arr_type for parameter in parameters]
+        program.sequence(types, body, self._strict, self._where)
+        for position, parameter in enumerate(parameters):
+            if isinstance(parameter, _Dispatched):
+                parameter.marker.position = position
+
+    # The older form. Its steps are traced later, each at the line that recorded it.
+
+    @contextmanager
+    def sequence(self, *types: Any) -> Iterator[Any]:
+        self._arguments, self._where = [*map(RuntimeData, types)], _core.caller()
+        yield self._arguments[0] if len(types) == 1 else tuple(self._arguments)
+        if self._open_groups:
+            _core.reject("the sequence ends with a task group that is not finished")
+
+    def _record(self, step: Callable[..., Any], *args: Any, **kwargs: Any) -> None:
+        self._steps.append(partial(_core.call_at, _core.caller(), partial(step, *args, **kwargs)))
+
+    def _record_transfer(
+        self,
+        fills: bool,
+        handle: ObjectFifoHandle,
+        host: RuntimeData,
+        tap: Any = None,
+        task_group: TaskGroup | None = None,
+        wait: bool = False,
+        placement: Tile | None = None,
+        *,
+        tile: Tile | None = None,
+        **options: Any,
+    ) -> None:
+        handle._give_to_sequence(either(tile, placement))
+        self.fifos.append(handle)
+        self._record(handle._transfer, fills, host, tap, wait, group=task_group, **options)
+
+    def fill(self, in_fifo: ObjectFifoHandle, source: RuntimeData, *args: Any, **kw: Any) -> None:
+        """Takes `tap`, `task_group`, `wait` and `placement`."""
+        self._record_transfer(True, in_fifo, source, *args, **kw)
+
+    def drain(self, out_fifo: ObjectFifoHandle, dest: RuntimeData, *args: Any, **kw: Any) -> None:
+        """Takes `tap`, `task_group`, `wait` and `placement`."""
+        self._record_transfer(False, out_fifo, dest, *args, **kw)
+
+    def task_group(self) -> TaskGroup:
+        group = TaskGroup.__new__(TaskGroup)
+        self._record(group._open)
+        self._open_groups.append(group)
+        return group
+
+    def finish_task_group(self, task_group: TaskGroup) -> None:
+        self._open_groups = [group for group in self._open_groups if group is not task_group]
+        self._record(task_group.finish)
+
+    def start(self, *workers: Worker) -> None:
+        """Adds workers to the program. They start when it is loaded, not at this step."""
+        self.workers += workers
+
+    def set_barrier(self, barrier: WorkerRuntimeBarrier, value: int) -> None:
+        self._record(barrier.set, value)
+
+    def inline_ops(self, inline_func: Callable[..., Any], inline_args: Iterable[Any]) -> None:
+        self._steps.append(partial(inline_func, *inline_args))
+
+    def enable_trace(self, trace_size: int | None = None, *_args: Any, **_options: Any) -> None:
+        if trace_size:
+            _core.unsupported("enable_trace")
+
+
+class _Dispatched(RuntimeData):
+    def __init__(self, marker: DispatchParameter) -> None:
+        super().__init__(marker.dtype)
+        self.marker = marker
+
+
+def _parameter_for(argument: Any) -> Any:
+    if isinstance(argument, DispatchParameter):
+        return _Dispatched(argument)
+    is_scalar = isinstance(argument, type) and issubclass(argument, np.generic)
+    return RuntimeData(argument) if is_scalar or get_origin(argument) is np.ndarray else argument
+
+
+def _traced(argument: Any) -> Any:
+    if isinstance(argument, RuntimeData) and isinstance(argument.op, _core.Value):
+        return argument.op
+    if isinstance(argument, int | np.integer) and not isinstance(argument, bool):
+        return _core.cast(argument, np.int32)
+    return argument
+
+
+def sync_parameters() -> None:
+    _core.unsupported("sync_parameters")

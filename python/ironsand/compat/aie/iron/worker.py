@@ -1,0 +1,94 @@
+"""Workers, and the barrier that holds them back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+from aie._building import either, flatten
+from aie.dialects._aie_enum_gen import AIETileType
+from aie.iron.buffer import Buffer
+from aie.iron.dataflow.endpoint import ObjectFifoEndpoint
+from aie.iron.dataflow.objectfifo import ObjectFifo, ObjectFifoHandle
+from aie.iron.device.tile import AnyComputeTile, Tile
+from ironsand import _core as core
+
+
+class Worker(ObjectFifoEndpoint):
+    """A core that runs `core_fn(*fn_args)` again and again from the moment the design is loaded.
+
+    The function is traced once, by `Program.resolve_program()`.
+    """
+
+    def __init__(
+        self,
+        core_fn: Callable[..., Any] | None,
+        fn_args: Iterable[Any] | None = None,
+        tile: Tile | None = AnyComputeTile,
+        while_true: bool = True,
+        stack_size: int | None = None,
+        allocation_scheme: str | None = None,
+        trace: Any = None,
+        trace_events: Any = None,
+        dynamic_objfifo_lowering: bool | None = None,
+        *,
+        placement: Tile | None = None,
+    ) -> None:
+        tile = either(tile, placement) or AnyComputeTile
+        if tile is AnyComputeTile or tile.tile_type != AIETileType.CoreTile:
+            tile = tile.with_type(AIETileType.CoreTile, allocation_scheme=allocation_scheme)
+        super().__init__(tile)
+        self.core_fn, self.fn_args = core_fn, list(fn_args or ())
+        self.stack_size, self.allocation_scheme = stack_size, allocation_scheme
+        self.trace, self.trace_events = trace, trace_events
+        self._while_true, self._where = bool(while_true), core.caller()
+        self._cascades: list[tuple[Worker, core.Location]] = []
+        for argument in self.flat_fn_args:
+            if isinstance(argument, ObjectFifoHandle):
+                argument.endpoint = self
+            elif isinstance(argument, Buffer):
+                argument._attach(tile)
+            elif isinstance(argument, ObjectFifo):
+                core.reject(f"a worker takes an end of '{argument.name}': its prod() or a cons()")
+
+    @staticmethod
+    def grid(rows: int, cols: int, factory: Callable[[int, int], Worker]) -> list[list[Worker]]:
+        return [[factory(row, col) for col in range(cols)] for row in range(rows)]
+
+    @property
+    def flat_fn_args(self) -> list[Any]:
+        return list(flatten(self.fn_args))
+
+    @property
+    def fifos(self) -> list[ObjectFifoHandle]:
+        return [arg for arg in self.flat_fn_args if isinstance(arg, ObjectFifoHandle)]
+
+    @property
+    def buffers(self) -> list[Buffer]:
+        return [arg for arg in self.flat_fn_args if isinstance(arg, Buffer)]
+
+    def _trace(self, program: core.Program) -> None:
+        body = self.core_fn or (lambda *_: None)
+        name = getattr(self.core_fn, "__name__", "")
+        options = (name, self.tile._core, self._while_true, self.stack_size, self._where)
+        program.worker(lambda: body(*self.fn_args), *options)
+
+
+class WorkerRuntimeBarrier:
+    """One lock for each worker that uses it. It starts at 0, whatever `initial_value` says."""
+
+    def __init__(self, initial_value: int = 0) -> None:
+        self.initial_value = initial_value
+        self._core = core.Barrier()
+
+    def wait_for_value(self, value: int) -> None:
+        """In a worker: waits until the lock equals `value`, and leaves it so."""
+        self._core.wait_for(value)
+
+    def release_with_value(self, value: int) -> None:
+        """In a worker: adds `value`."""
+        self._core.release(value)
+
+    def set(self, value: int) -> None:
+        """In the sequence: overwrites every worker's lock."""
+        self._core.set(value)

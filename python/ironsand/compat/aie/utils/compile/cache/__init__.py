@@ -1,0 +1,1 @@
+"""Telling whether a design has to be generated again."""

@@ -1,0 +1,1 @@
+"""Designs that are generated when they are first called."""

@@ -1,0 +1,146 @@
+"""A generator with its compile-time values and options."""
+
+from __future__ import annotations
+
+import copy
+import functools
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from aie.extras.context import mlir_mod_ctx
+from aie.ir import Module
+from aie.utils.compile.jit._signature import Signature
+from aie.utils.compile.jit.context import compile_context
+from aie.utils.compile.jit.markers import DispatchParameter, TensorPlaceholder
+from ironsand import _core
+
+_Path = str | os.PathLike[str]
+
+OPTIONS = (
+    "use_cache", "source_files", "aiecc_flags", "compile_flags", "include_paths", "object_files",
+    "full_elf", "compile_kwargs",
+)  # fmt: skip
+
+
+class CompilableDesign:
+    """The half of a jit design that cannot be called. `aiecc_flags` and `object_files` are for a
+    device's toolchain, and change nothing here."""
+
+    _not_in_key = ("_signature", "_pdi")
+
+    def __init__(
+        self,
+        mlir_generator: Callable[..., Any] | Path,
+        *,
+        compile_kwargs: Mapping[str, Any] | None = None,
+        use_cache: bool = True,
+        source_files: Iterable[_Path] | None = None,
+        aiecc_flags: Iterable[str] | None = None,
+        compile_flags: Iterable[str] | None = None,
+        include_paths: Iterable[_Path] | None = None,
+        object_files: Iterable[_Path] | None = None,
+        full_elf: bool = False,
+    ) -> None:
+        if not callable(mlir_generator):
+            _core.unsupported("a design given as MLIR text")
+        self.mlir_generator, self.compile_kwargs = mlir_generator, dict(compile_kwargs or {})
+        self.use_cache, self.full_elf = use_cache, full_elf
+        self.source_files, self.object_files = list(source_files or ()), list(object_files or ())
+        self.aiecc_flags, self.compile_flags = list(aiecc_flags or ()), list(compile_flags or ())
+        self.include_paths = list(include_paths or ())
+        self.generator_name = getattr(mlir_generator, "__name__", "design")
+        self._signature = Signature(mlir_generator)
+        self._pdi: Path | None = None
+
+    def specialize(self, **values: Any) -> CompilableDesign:
+        """A new design with these compile-time values, or options, replaced."""
+        special = copy.copy(self)
+        options = {name: values.pop(name) for name in OPTIONS if name in values}
+        values = self.compile_kwargs | dict(options.pop("compile_kwargs", None) or {}) | values
+        vars(special).update(options, compile_kwargs=values, _pdi=None)
+        return special
+
+    def _run_generator(self, *args: Any, **kwargs: Any) -> Module:
+        with mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
+            result = self.mlir_generator(*args, **kwargs)
+        if result is not None and not isinstance(result, Module):
+            raise TypeError(f"{self.generator_name} returned {type(result).__name__}, not a module")
+        design = (result or context.module)._core.with_kernel_options(
+            [*map(os.fspath, self.source_files or ())],
+            [*map(os.fspath, self.include_paths or ())],
+            list(self.compile_flags or ()),
+        )
+        module = Module(design)
+        module._reloads = self.full_elf
+        return module
+
+    def _generate(self) -> tuple[Module, list[DispatchParameter]]:
+        signature, values = self._signature, dict(self.compile_kwargs)
+        required = (name for name in signature.compile_time if not signature.has_default(name))
+        missing = [name for name in required if name not in values]
+        unknown = [name for name in values if name not in signature.parameters]
+        if missing or unknown:
+            raise TypeError(
+                f"the compile_kwargs do not match {self.generator_name}: "
+                + "; ".join(
+                    [
+                        *(f"'{n}' is missing" for n in missing),
+                        *(f"'{n}' is unknown" for n in unknown),
+                    ]
+                )
+            )
+        late = [
+            DispatchParameter(*item)
+            for item in signature.dispatch_time.items()
+            if item[0] not in values
+        ]
+        given = {name: TensorPlaceholder(name) for name in signature.tensors + signature.unmarked}
+        module = self._run_generator(**(given | {marker.name: marker for marker in late} | values))
+        return module, late
+
+    def generate_mlir(self) -> Module:
+        return self._generate()[0]
+
+    def compile(
+        self,
+        xclbin_path: _Path | None = None,
+        inst_path: _Path | None = None,
+        elf_path: _Path | None = None,
+        full_elf_path: _Path | None = None,
+        pdi_path: _Path | None = None,
+    ) -> tuple[Path, Path | None]:
+        """Checks that the design builds, and writes it to each path in Ironsand's own format."""
+        if (xclbin_path is None) != (inst_path is None):
+            _core.reject("give both xclbin_path and inst_path, or neither")
+        module = self.generate_mlir()
+        _core.Executable(module._core)
+        home = Path(os.environ.get("NPU_CACHE_HOME") or Path.home() / ".npu" / "cache")
+        folder = home / "ironsand" / module._core.digest()
+        is_full = self.full_elf or full_elf_path is not None
+        main = Path(
+            full_elf_path or xclbin_path or folder / ("design.elf" if is_full else "final.xclbin")
+        )
+        instructions = None if is_full else Path(inst_path or folder / "insts.bin")
+        self._pdi = Path(pdi_path) if pdi_path else folder / f"{module._core.name}.pdi"
+        for path in filter(None, (main, instructions, elf_path, self._pdi)):
+            Path(path).parent.mkdir(parents=True, exist_ok=True)
+            _core.save_design(module._core, os.fspath(path))
+        return main, instructions
+
+    def get_pdi_paths(self) -> list[Path]:
+        return [self._pdi] if self._pdi else []
+
+    def get_pdi_path(self, device_name: str | None = None) -> Path | None:
+        return self._pdi if self._pdi and device_name in (None, self._pdi.stem) else None
+
+    def __repr__(self) -> str:
+        return f"CompilableDesign({self.generator_name!r}, {self.compile_kwargs})"
+
+
+def compileconfig(mlir_generator: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Makes a generator a `CompilableDesign`."""
+    if mlir_generator is None:
+        return functools.partial(compileconfig, **options)
+    return CompilableDesign(mlir_generator, **options)

@@ -1,0 +1,54 @@
+"""Annotations for the parameters of a generator."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, NoReturn, TypeVar
+
+T = TypeVar("T")
+
+COMPILE_TIME, DISPATCH_TIME = "aie.compile_time", "aie.dispatch_time"
+
+CompileTime = Annotated[T, COMPILE_TIME]
+"""A value that the generator is given. Another value makes another design."""
+
+DispatchTime = Annotated[T, DISPATCH_TIME]
+"""A NumPy scalar that each call passes to the sequence. Put the parameter among its arguments."""
+
+
+class TensorMarker:
+    """A tensor that each call passes. The direction is for the reader; nothing enforces it."""
+
+
+class In(TensorMarker): ...
+
+
+class Out(TensorMarker): ...
+
+
+class InOut(TensorMarker): ...
+
+
+class TensorPlaceholder:
+    """What a generator gets for a tensor, which it must not look at."""
+
+    def __init__(self, name: str) -> None:
+        self._parameter = name
+
+    def __getattr__(self, attribute: str) -> NoReturn:
+        # Probes for a protocol must fail quietly.
+        raise (AttributeError if attribute.startswith("_") else RuntimeError)(
+            f"tensor '{self._parameter}' has no {attribute} while the design is generated; "
+            "pass what it needs as a CompileTime parameter"
+        )
+
+
+class DispatchParameter:
+    """What a generator gets for a `DispatchTime` parameter."""
+
+    def __init__(self, name: str, dtype: Any) -> None:
+        self.name, self.dtype = name, dtype
+        # Among the sequence's parameters, once that is traced.
+        self.position: int | None = None
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(f"'{self.name}' has a value only in the sequence; pass it to the Runtime")

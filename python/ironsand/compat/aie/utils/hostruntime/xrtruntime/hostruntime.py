@@ -1,0 +1,3 @@
+from aie.utils.hostruntime.hostruntime import HostRuntime
+
+XRTHostRuntime = CachedXRTRuntime = HostRuntime

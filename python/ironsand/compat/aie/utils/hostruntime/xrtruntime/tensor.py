@@ -1,0 +1,1 @@
+from aie.utils.hostruntime.tensor_class import XRTTensor as XRTTensor

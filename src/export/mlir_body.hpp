@@ -1,0 +1,27 @@
+#pragma once
+
+#include <vector>
+
+#include "design/ir.hpp"
+#include "export/mlir_text.hpp"
+
+namespace ironsand::mlir {
+
+/// The design being printed, and the names of what it declares.
+struct Declarations {
+  const ir::Design& design;
+  Printer printer = {};
+  std::vector<Name> tiles = {}, buffers = {}, locks = {};
+  std::vector<std::string> kernels = {};
+};
+
+Region core_region(Declarations& declared, const ir::Core& core);
+/// Its arguments are the sequence's parameters.
+Region sequence_region(Declarations& declared);
+/// The chains that start at load on one tile.
+Region dma_region(Declarations& declared, const std::vector<const ir::Dma*>& dmas);
+
+std::string_view direction_text(Direction direction);
+std::string padding_text(const std::vector<Pad>& padding);
+
+}  // namespace ironsand::mlir
