@@ -1,0 +1,69 @@
+# Every target does the set-up that it needs. `make help` lists them.
+
+VENV := .venv/bin
+RELEASE := build/release
+JOBS := $(shell nproc)
+export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
+export CMAKE_GENERATOR ?= Ninja
+CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
+
+.PHONY: help setup package programs demo test bench lint sanitize format clean
+
+help:
+	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 10
+
+setup: ## install missing system packages, and make .venv
+	@scripts/setup
+
+package: setup ## build the wheel into dist/, and install it in .venv
+	@rm -rf dist
+	$(VENV)/pip wheel -q . -w dist --no-deps --no-build-isolation -Cbuild-dir=$(RELEASE) \
+	  -Cbuild.targets=_core_stub $(patsubst %,-Ccmake.define.IRONSAND_%=ON,PYTHON TESTS EXAMPLES BENCH) \
+	  -Ccmake.define.IRONSAND_WERROR=$(if $(CI),ON,OFF)
+	$(VENV)/pip install -q --no-deps --force-reinstall dist/*.whl
+
+programs: package
+	cmake --build $(RELEASE) -- --quiet
+
+demo: package ## run a multi-core design, a graph, and a broken design
+	@printf '\n== Four cores and a memory tile\n'
+	@$(VENV)/ironsand run examples/python/whole_column.py
+	@printf '\n== A graph of operators\n'
+	@$(VENV)/ironsand run examples/python/gated_graph.py
+	@printf '\n== A design that would hang a device, and why\n'
+	@! $(VENV)/ironsand run examples/broken/stalled_broadcast.py
+
+test: programs ## run the C++ tests, the examples and the Python tests
+	$(CTEST) $(RELEASE)
+	IRONSAND_CACHE=$(CURDIR)/$(RELEASE)/kernel-cache $(VENV)/pytest -q
+
+bench: programs ## measure against peers; SUITES="dataflow graphs" picks some
+	$(VENV)/pip install -q -r bench/requirements.txt
+	$(VENV)/python bench/run.py $(SUITES)
+
+lint: package ## clang-format, clang-tidy, ruff and mypy
+	@scripts/setup --lint
+	scripts/format --check
+	$(VENV)/ruff check -q .
+	cp $(RELEASE)/python/_core.pyi python/ironsand/
+	$(VENV)/mypy
+	run-clang-tidy-19 -quiet -j $(JOBS) -p $(RELEASE) -extra-arg=-w '^(?!.*/(site-packages|_deps)/)'
+
+# $(call sanitized,FOLDER,SANITIZERS)
+sanitized = cmake -B $(1) -DCMAKE_BUILD_TYPE=None -DIRONSAND_TESTS=ON -DIRONSAND_SANITIZERS=$(2) --log-level=WARNING
+
+sanitize: setup ## the C++ tests under ASan and UBSan, and the machine's under TSan
+	$(call sanitized,build/asan,address$(comma)undefined)
+	cmake --build build/asan -- --quiet
+	$(CTEST) build/asan
+	$(call sanitized,build/tsan,thread)
+	cmake --build build/tsan --target machine_tests -- --quiet
+	$(CTEST) build/tsan -R '^machine$$'
+comma := ,
+
+format: setup ## format all code in place
+	@scripts/setup --lint
+	scripts/format
+
+clean: ## remove everything that was built
+	rm -rf build dist

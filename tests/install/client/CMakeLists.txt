@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.22)
+project(client CXX)
+find_package(ironsand 0.1 REQUIRED)
+add_executable(client ${CMAKE_CURRENT_LIST_DIR}/../../../examples/cpp/four_workers.cpp)
+target_link_libraries(client PRIVATE ironsand::ironsand)
