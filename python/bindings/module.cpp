@@ -8,6 +8,8 @@ void bind_trace(nb::module_& module);
 void bind_program(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_tiling(nb::module_& module);
+void bind_library(nb::module_& module);
+void bind_algorithms(nb::module_& module);
 void bind_tolerance(nb::module_& module);
 void bind_operators(nb::module_& module);
 void bind_user_operators(nb::module_& module);
@@ -29,6 +31,8 @@ NB_MODULE(_core, module) {
   bind_program(module);
   bind_runtime(module);
   bind_tiling(module);
+  bind_library(module);
+  bind_algorithms(module);
   bind_tolerance(module);
   bind_operators(module);
   bind_user_operators(module);

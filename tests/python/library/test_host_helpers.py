@@ -4,10 +4,13 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+import aie.iron as iron
 from aie.utils import verify
 from aie.utils.benchmark import BenchmarkResult, Stats, run_iters
 from aie.utils.hostruntime import argparse as options
+from aie.utils.hostruntime.cli import run_design_cli
 from aie.utils.ml import DataShaper
+from aie.utils.test import create_npu_kernel
 
 
 def test_nearly_equal_is_relative_to_both_sides():
@@ -50,6 +53,42 @@ def test_options():
     assert (opts.dev, opts.trace_size, opts.verify, opts.pdi_path) == ("npu", 8, False, None)
     assert (opts.warmup, opts.iters, opts.out_size, opts.kernel) == (2, 5, 0, "MLIR_AIE")
     assert "--insts-path" in parser.format_help()
+
+
+def test_the_command_line_prints_compiles_or_runs(tmp_path, capsys):
+    @iron.jit
+    def design(x: iron.InOut, *, size: iron.CompileTime[int]):
+        return iron.algorithms.for_each(lambda v: v + 1, np.ndarray[(size,), np.dtype[np.int32]])
+
+    parser, runs = argparse.ArgumentParser(), []
+    options.add_compile_args(parser, with_emit_mlir=True)
+
+    def main(*arguments):
+        def record(opts):
+            runs.append((opts.dev, iron.get_current_device().cols))
+
+        try:
+            opts = parser.parse_args(arguments)
+            run_design_cli(
+                design, opts, compile_kwargs=lambda _: {"size": 48}, run_and_verify=record
+            )
+        finally:
+            iron.set_current_device(None)
+
+    main("-d", "npu", "--emit-mlir")
+    assert "memref<48xi32>" in capsys.readouterr().out
+    xclbin, insts = str(tmp_path / "a.xclbin"), str(tmp_path / "a.bin")
+    main("--xclbin-path", xclbin, "--insts-path", insts)
+    main()
+    assert runs == [("npu2", 1)]
+    with pytest.raises(SystemExit, match="requires --insts-path"):
+        main("--xclbin-path", xclbin)
+
+    x = iron.zeros(48, dtype=np.int32)
+    create_npu_kernel(argparse.Namespace(xclbin=xclbin, instr=insts, kernel="MLIR_AIE")).npu_kernel(
+        x
+    )
+    assert x.numpy().tolist() == [1] * 48
 
 
 def test_data_shaper_blocks_pads_and_undoes():

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from argparse import ArgumentParser, BooleanOptionalAction
 from collections.abc import Sequence
-from importlib import import_module
 from typing import Any
+
+from aie.iron.device import from_name
 
 DEFAULT_DEV_CHOICES = ("npu", "npu2")
 
@@ -90,4 +91,4 @@ def device_from_args(args: Any, *, dev_attr: str = "dev", n_cols: int | str | No
         n_cols = 1 if given is None else given
     elif isinstance(n_cols, str):
         raise ValueError(f"n_cols is a number, None for all or 'auto', not {n_cols!r}")
-    return import_module("aie.iron.device").from_name(name, n_cols=n_cols)
+    return from_name(name, n_cols=n_cols)

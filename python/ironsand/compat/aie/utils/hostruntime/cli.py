@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from importlib import import_module
 from typing import Any
 
+from aie.iron.device.device import from_name, set_current_device
 from ironsand import _core
 
 
@@ -35,9 +35,7 @@ def _choose_device(opts: Any, device: Any) -> Any:
             opts.dev = "npu" if _core.current_device().arch == _core.Architecture.AIE2 else "npu2"
         elif device is None:
             raise ValueError("run_design_cli needs device=, or options with a 'dev' attribute")
-    chosen = (
-        import_module("aie.iron.device").from_name(opts.dev) if device is None else device(opts)
-    )
+    chosen = from_name(opts.dev) if device is None else device(opts)
     if chosen is None:
         raise ValueError("run_design_cli's device function returned None")
     return chosen
@@ -63,7 +61,7 @@ def run_design_cli(
         return design.specialize(**values)
 
     paths = _output_paths(opts)
-    import_module("aie.iron").set_current_device(_choose_device(opts, device))
+    set_current_device(_choose_device(opts, device))
     if validate:
         validate(opts)
     if getattr(opts, "emit_mlir", False):

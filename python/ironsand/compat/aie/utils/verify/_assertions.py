@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -94,7 +93,9 @@ def assert_close_with_benchmark(
 
     got, wanted = np.asarray(actual), np.asarray(expected)
     if tolerance is not None:
-        verdict = import_module("aie.utils.verify").compare(got, wanted, tolerance)
+        from aie.utils.verify import compare
+
+        verdict = compare(got, wanted, tolerance)
         if not verdict:
             raise _failure(fail_msg, verdict.detail)
     elif wanted.dtype.kind not in "iu":

@@ -1,0 +1,72 @@
+"""Activations on 1024 bfloat16, and their references for the host."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from aie.iron.kernel import ExternalFunction
+from ironsand import _core
+
+
+def silu(tile_size: int = 1024) -> ExternalFunction:
+    """`(in, out)`."""
+    return ExternalFunction._wrap(_core.kernel_silu(tile_size))
+
+
+def gelu(tile_size: int = 1024) -> ExternalFunction:
+    """`(in, out)`, in the tanh form."""
+    return ExternalFunction._wrap(_core.kernel_gelu(tile_size))
+
+
+def swiglu(tile_size: int = 1024) -> ExternalFunction:
+    """`(x, w1, w2, out)`: `x * w1 * silu(x * w2)`."""
+    return ExternalFunction._wrap(_core.kernel_swiglu(tile_size))
+
+
+def bf16_exp(tile_size: int = 1024) -> ExternalFunction:
+    """`(in, out)`."""
+    return ExternalFunction._wrap(_core.kernel_bf16_exp(tile_size))
+
+
+def softmax(tile_size: int = 1024) -> ExternalFunction:
+    """`(in, out, n)`."""
+    return ExternalFunction._wrap(_core.kernel_softmax(tile_size))
+
+
+def _in_float32(
+    formula: Callable[[NDArray[np.float32]], NDArray[Any]], x: NDArray[Any]
+) -> NDArray[Any]:
+    with np.errstate(over="ignore", invalid="ignore"):
+        return formula(x.astype(np.float32)).astype(x.dtype)
+
+
+def relu_ref(x: NDArray[Any]) -> NDArray[Any]:
+    return _in_float32(lambda v: v.clip(min=0), x)
+
+
+def silu_ref(x: NDArray[Any]) -> NDArray[Any]:
+    return _in_float32(lambda v: v / (1 + np.exp(-v)), x)
+
+
+def gelu_ref(x: NDArray[Any]) -> NDArray[Any]:
+    return _in_float32(lambda v: v / 2 * (1 + np.tanh(0.7978845608 * (v + 0.044715 * v**3))), x)
+
+
+def bf16_exp_ref(x: NDArray[Any]) -> NDArray[Any]:
+    return _in_float32(np.exp, x)
+
+
+def softmax_ref(x: NDArray[Any], *, tile_size: int = 1024) -> NDArray[Any]:
+    """The softmax of each `tile_size` consecutive elements."""
+    if x.size % tile_size:
+        raise ValueError(f"softmax_ref: {x.size} elements are not a multiple of {tile_size=}")
+
+    def of_rows(rows: NDArray[np.float32]) -> Any:
+        powers = np.exp(rows - rows.max(-1, keepdims=True))
+        return powers / powers.sum(-1, keepdims=True)
+
+    return _in_float32(of_rows, x.reshape(-1, tile_size)).reshape(x.shape)
