@@ -32,7 +32,7 @@ using tag_or_default =
 
 template <class A, class B>
 constexpr bool has_same_lanes =
-    std::is_same_v<lane_of<A>, lane_of<B>> && is_complex_v<A> == is_complex_v<B>;
+    std::is_same_v<simd<lane_of<A>, element<A>::parts>, simd<lane_of<B>, element<B>::parts>>;
 
 }  // namespace detail
 

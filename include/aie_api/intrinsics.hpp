@@ -69,6 +69,7 @@ IRONSAND_INLINE R shift_bytes(const R& low, const R& high, unsigned bytes) {
 
 // `T16_4x8` transposes a 4 x 8 matrix of 16-bit elements. A matrix of two vectors gives the `lo`
 // or the `hi` half of its transpose. A mode holds the element's bytes, the rows and the half.
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
 #define IRONSAND_MODE(name, bits, rows, half) \
   constexpr unsigned name = (bits) / 8 | (rows) << 8 | (half) << 16, shuffle_##name = name;
 #define IRONSAND_OF_ONE(bits, rows, columns) \
@@ -90,9 +91,10 @@ IRONSAND_OF_ONE(16, 2, 16) IRONSAND_OF_ONE(32, 4, 4)
 #undef IRONSAND_OF_TWO
 #undef IRONSAND_OF_ONE
 #undef IRONSAND_MODE
+    // NOLINTEND(bugprone-macro-parentheses)
 
-                            template <aie::detail::Register R>
-                            IRONSAND_INLINE R shuffle(const R& a, const R& b, unsigned mode) {
+    template <aie::detail::Register R>
+    IRONSAND_INLINE R shuffle(const R& a, const R& b, unsigned mode) {
   static_assert(R::bytes() == 64, "shuffle takes vectors of 512 bits");
   const unsigned width = mode & 255, rows = mode >> 8 & 255, half = mode >> 16;
   if (width == 0 || rows == 0) aie::detail::unsupported("a shuffle mode given as a number");

@@ -74,7 +74,9 @@ class mask {
     constexpr unsigned width = 8 * sizeof(Word);
     const Word words[] = {static_cast<Word>(given)...};
     mask result;
-    for (unsigned i = 0; i < N && i < width * sizeof...(Given); ++i) {
+    constexpr unsigned given_lanes = width * sizeof...(Given);
+    for (unsigned i = 0; i < given_lanes; ++i) {
+      if (i == N) break;
       result.lanes_[i] = (words[i / width] >> i % width & 1) != 0 ? -1 : 0;
     }
     return result;

@@ -13,13 +13,14 @@ template <bool is_exact, class Simd>
 IRONSAND_INLINE Simd multiply_add(const Simd& a, const Simd& b, const Simd& sum) {
   if constexpr (!std::is_floating_point_v<lane_in<Simd>>) {
     return plus(sum, times(a, b));
-#ifdef __clang__
   } else if constexpr (is_exact) {
+#ifdef __clang__
 #pragma clang fp contract(on)
-    return a * b + sum;
 #endif
-  } else {
     return a * b + sum;
+  } else {
+    const Simd product = a * b;
+    return product + sum;
   }
 }
 

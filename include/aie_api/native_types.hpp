@@ -99,6 +99,7 @@ IRONSAND_INLINE auto to_v64bfp16ebs8(const aie::accum<accfloat, N>& from) {
   return from.template to_vector<bfp16ebs8>();
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
 #define IRONSAND_BROADCAST(suffix, R)                      \
   template <class Result = R>                              \
   IRONSAND_INLINE Result broadcast_zero_##suffix() {       \
@@ -117,3 +118,4 @@ IRONSAND_BROADCAST(u32, v16uint32)
 IRONSAND_BROADCAST(bfloat16, v32bfloat16)
 IRONSAND_BROADCAST(float, v16float)
 #undef IRONSAND_BROADCAST
+// NOLINTEND(bugprone-macro-parentheses)

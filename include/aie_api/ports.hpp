@@ -52,6 +52,7 @@ void put_ms(T value, bool /*is_last*/ = false) {
   }
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and names.
 #define IRONSAND_RECEIVE(Type)                               \
   template <class R = Type>                                  \
   R get_scd_##Type(bool is_enabled = true) {                 \
@@ -76,6 +77,7 @@ IRONSAND_RECEIVE(v16acc64)
 IRONSAND_RECEIVE(v16accfloat)
 IRONSAND_RECEIVE(v32accfloat)
 #undef IRONSAND_RECEIVE
+// NOLINTEND(bugprone-macro-parentheses)
 
 inline int get_ss_int() { return aie::detail::get_stream<int>(); }
 inline int get_ss() { return get_ss_int(); }

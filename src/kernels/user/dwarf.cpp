@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <stdexcept>
 
 #include "kernels/user/files.hpp"
@@ -25,7 +24,7 @@ class ByteReader {
   template <class T>
   T read() {
     T value;
-    std::memcpy(&value, take(sizeof value).data(), sizeof value);
+    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
     return value;
   }
   std::uint64_t varint() {
