@@ -20,7 +20,7 @@ def set_tensor_class(cls: type[NpuTensor]) -> None:
 
 
 def ceildiv(a: int, b: int) -> int:
-    return -(-a // b)
+    return 0 - (0 - a) // b  # A traced value has no unary minus.
 
 
 def tensor(shape_or_data: Any, dtype: Any = None, device: str | None = None) -> NpuTensor:

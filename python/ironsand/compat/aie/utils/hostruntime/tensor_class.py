@@ -25,8 +25,11 @@ def _checked_device(device: str) -> str:
 class NpuTensor:
     """An array that the virtual NPU uses where it lies, so no copy is ever out of date."""
 
-    def __init__(self, shape_or_data: Any, dtype: Any = np.uint32, device: str = "npu") -> None:
-        """A tuple is a shape, filled with zeros; a list or an array is copied."""
+    def __init__(self, shape_or_data: Any, dtype: Any = None, device: str = "npu") -> None:
+        """A tuple is a shape, filled with zeros; a list or an array is copied. By default an array
+        keeps its dtype, and the others are uint32."""
+        if dtype is None:
+            dtype = getattr(shape_or_data, "dtype", np.uint32)
         self.dtype, self.device = dtype, _checked_device(device)
         self.base: NpuTensor | None = None
         self.storage_offset = 0
