@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <numbers>
 
@@ -91,8 +92,18 @@ void look_up(const bf16* x, bf16* y, std::int64_t count) {
     return table;
   }();
   const bf16* table = results.data();
-#pragma GCC unroll 8
-  for (std::int64_t i = 0; i < count; ++i) y[i] = table[x[i].bits];
+  // Four at a time, since loads and stores are what limits it.
+  std::int64_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    std::uint64_t in = 0, out = 0;
+    std::memcpy(&in, x + i, sizeof(in));
+#pragma GCC unroll 4
+    for (int shift = 0; shift < 64; shift += 16) {
+      out |= std::uint64_t{table[in >> shift & 0xffff].bits} << shift;
+    }
+    std::memcpy(&y[i].bits, &out, sizeof(out));
+  }
+  for (; i < count; ++i) y[i] = table[x[i].bits];
 }
 
 void log_line(const float* x, bf16* y, std::int64_t count, float offset) {

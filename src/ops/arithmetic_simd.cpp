@@ -17,26 +17,75 @@ HWY_BEFORE_NAMESPACE();
 namespace ironsand::builtin::HWY_NAMESPACE {
 namespace {
 
-void add_lines(const bf16* a, const bf16* b, bf16* y, std::int64_t count) {
+#if HWY_TARGET == HWY_SCALAR
+/// `y = function(a, b)` with one rounding to nearest, and subnormals as zeros on both sides.
+template <class Function>
+HWY_INLINE void combine(const bf16* a, const bf16* b, bf16* y, std::int64_t count,
+                        const Function& function) {
   const Narrow narrow(Rounding::conv_even);
-  const auto sum = [&](Floats left, Floats right)
-                       HWY_ATTR { return narrow(flush(hn::Add(flush(left), flush(right)))); };
-  map_bf16(count, y, sum, a, b);
+  const auto whole = [&](Floats left, Floats right) {
+    return flush(narrow(function(flush(left), flush(right))));
+  };
+  map_bf16(count, y, whole, a, b);
+}
+#else
+/// The same, on the low and high halves of each word, which needs no shuffle and lets the special
+/// cases be settled on twice the lanes.
+template <class Function>
+HWY_INLINE void combine(const bf16* a, const bf16* b, bf16* y, std::int64_t count,
+                        const Function& function) {
+  const hn::Repartition<std::int16_t, FloatTag> halves;
+  const auto magnitude = hn::Set(halves, 0x7fff);
+  const Words high_half = splat_word(0xffff0000);
+  const auto flushed = [&](auto bits) HWY_ATTR {
+    const auto is_tiny = hn::Lt(hn::And(bits, magnitude), hn::Set(halves, 0x80));
+    return hn::AndNot(hn::IfThenElseZero(is_tiny, magnitude), bits);
+  };
+  const auto load = [&](const bf16* from) HWY_ATTR {
+    const auto bits = hn::LoadU(halves, reinterpret_cast<const std::int16_t*>(from));
+    return hn::BitCast(WordTag(), flushed(bits));
+  };
+  // A NaN from bf16 operands has nothing in its low half, so it never carries.
+  const auto rounded = [&](Words left, Words right) HWY_ATTR {
+    const Words bits = bits_of(function(from_bits(left), from_bits(right)));
+    const Words odd = hn::And(hn::ShiftRight<16>(bits), splat_word(1));
+    return hn::Add(hn::Add(bits, splat_word(0x7fff)), odd);
+  };
+  const auto step = [&](const bf16* from_a, const bf16* from_b, bf16* to) HWY_ATTR {
+    const Words left = load(from_a), right = load(from_b);
+    const Words low = rounded(hn::ShiftLeft<16>(left), hn::ShiftLeft<16>(right));
+    const Words high = rounded(hn::And(left, high_half), hn::And(right, high_half));
+    const auto bits =
+        hn::BitCast(halves, hn::Or(hn::ShiftRight<16>(low), hn::And(high, high_half)));
+    const auto is_nan = hn::Gt(hn::And(bits, magnitude), hn::Set(halves, 0x7f80));
+    hn::StoreU(hn::IfThenElse(is_nan, hn::Set(halves, 0x7fc0), flushed(bits)), halves,
+               reinterpret_cast<std::int16_t*>(to));
+  };
+  constexpr std::int64_t width = 2 * lanes;
+  std::int64_t i = 0;
+  for (; i + width <= count; i += width) step(a + i, b + i, y + i);
+  if (i == count) return;
+  bf16 last[3][width] = {};
+  std::copy(a + i, a + count, last[0]);
+  std::copy(b + i, b + count, last[1]);
+  step(last[0], last[1], last[2]);
+  std::copy_n(last[2], count - i, y + i);
+}
+#endif
+
+HWY_FLATTEN void add_lines(const bf16* a, const bf16* b, bf16* y, std::int64_t count) {
+  combine(a, b, y, count, [](Floats left, Floats right) HWY_ATTR { return hn::Add(left, right); });
 }
 
-void multiply_lines(const bf16* a, const bf16* b, bf16* y, std::int64_t count) {
-  const Narrow narrow(Rounding::conv_even);
-  const auto product = [&](Floats left, Floats right)
-                           HWY_ATTR { return narrow(flush(hn::Mul(flush(left), flush(right)))); };
-  map_bf16(count, y, product, a, b);
+HWY_FLATTEN void multiply_lines(const bf16* a, const bf16* b, bf16* y, std::int64_t count) {
+  combine(a, b, y, count, [](Floats left, Floats right) HWY_ATTR { return hn::Mul(left, right); });
 }
 
-void axpy_lines(const bf16* a, const bf16* b, bf16* y, std::int64_t count, float factor) {
-  const Narrow narrow(Rounding::conv_even);
-  const Floats scale = flush(narrow(splat(factor)));
-  const auto sum = [&](Floats left, Floats right)
-                       HWY_ATTR { return narrow(flush(fused(scale, flush(left), flush(right)))); };
-  map_bf16(count, y, sum, a, b);
+HWY_FLATTEN void axpy_lines(const bf16* a, const bf16* b, bf16* y, std::int64_t count,
+                            float factor) {
+  const Floats scale = flush(splat(bf16(factor)));
+  combine(a, b, y, count,
+          [&](Floats left, Floats right) HWY_ATTR { return fused(scale, left, right); });
 }
 
 void clamp_line(const bf16* x, bf16* y, std::int64_t count, float low, float high) {
@@ -53,7 +102,7 @@ void leak_line(const bf16* x, bf16* y, std::int64_t count, float alpha) {
   const Narrow narrow(Rounding::conv_even);
   const Floats slope = narrow(splat(alpha));
   const auto leak = [&](Floats value) HWY_ATTR {
-    const Floats scaled = narrow(flush(hn::Mul(slope, flush(value))));
+    const Floats scaled = flush(narrow(hn::Mul(slope, flush(value))));
     return hn::IfThenElse(hn::Gt(scaled, value), scaled, value);
   };
   map_bf16(count, y, leak, x);
