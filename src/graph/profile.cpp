@@ -12,6 +12,10 @@ Profile& Profile::add(const OperatorClass& kind, const Fields& fields, Location 
   for (const auto& [name, value] : fields) {
     const Field& field = *draft->find_field(name);
     if (!field.is_tunable()) {
+      if (value.index() == 0 && !field.options().optional) {
+        reject<TypeError>(where, "every {} has a {}, so an entry where it is None matches nothing",
+                          kind.name(), name);
+      }
       entry.keys[name] = value.index() == 0 ? value : field.value();
     } else if (value.index() != 0) {
       entry.tunables[name] = field.value();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <filesystem>
 #include <fstream>
@@ -111,7 +112,12 @@ FieldValue field_from_json(const ProfileJson& value, const std::string& name) {
   if (value.is_boolean()) return value.get<bool>();
   if (value.is_string()) return value.get<std::string>();
   if (value.is_number_integer() && value.get<double>() < 0x1p63) return value.get<std::int64_t>();
-  if (value.is_number()) return value.get<double>();
+  if (value.is_number()) {
+    // Some tools write 64 as 64.0. A field for any number takes an integer too.
+    const auto real = value.get<double>();
+    if (real == std::trunc(real) && std::abs(real) < 0x1p53) return static_cast<std::int64_t>(real);
+    return real;
+  }
   reject(Location::unknown(), "{} must be one value, not an {}", name, value.type_name());
 }
 

@@ -56,7 +56,7 @@ TEST_F(ProfileFile, SavesAnEntryOnEachLineAndLoadsItBack) {
 
 TEST_F(ProfileFile, LoadsAlikeAfterAnEditor) {
   const Profile edited = load(
-      "\xEF\xBB\xBF{\r\n\t\"entries\" :[ {\r\n\"tile_size\":64 ,\r\n\"operator\":\"ReLU\"} "
+      "\xEF\xBB\xBF{\r\n\t\"entries\" :[ {\r\n\"tile_size\":64.0 ,\r\n\"operator\":\"ReLU\"} "
       "]}\r\n\r\n");
   EXPECT_EQ(edited.text(), Profile().add("ReLU", {{"tile_size", 64}}).text());
 }
@@ -74,6 +74,8 @@ TEST_F(ProfileFile, NamesAMistakeWithItsLine) {
               Says(":3:", "must be an integer, not '64'"));
   EXPECT_THAT(second_entry(R"({"operator": "ReLU", "tile_size": [64]})"), Says("not an array"));
   EXPECT_THAT(second_entry(R"({"size": 1, "size": 2})"), Says(":3:", "\"size\" is given twice"));
+  EXPECT_THAT(second_entry(R"({"operator": "ReLU", "size": null, "tile_size": 64})"),
+              Says(":3:", "matches nothing"));
   EXPECT_THAT(second_entry("7"), Says(":3: error: entries[1]: an entry is an object"));
   EXPECT_THAT(second_entry(R"({"operator": "ReLU",})"), Says(":3:", "not JSON"));
   EXPECT_THAT(refusal("{\"entries\": [],\n\"entires\": []}"), Says(":2:", "no 'entires'"));
