@@ -13,15 +13,46 @@ InputTypes input_types_from(const PythonTypes& given) {
   return types;
 }
 
-/// Converts the arguments, runs `action` on them without the GIL, and converts what it gives.
+/// Converts the arguments, and runs `action` on them without the GIL. Finding the caller's line
+/// costs a tenth of a small call, so that is left until there is an error.
 template <class Action>
-auto call_from_python(nb::handle given_inputs, const nb::dict& given_values, const Action& action) {
+Results call_from_python(nb::handle given_inputs, const nb::dict& given_values,
+                         const Action& action) {
   const std::vector<Tensor> inputs = tensors_from(given_inputs);
   const Values values = values_from(given_values);
-  const Location where = caller();
-  Results results = run_quietly_released([&] { return action(inputs, values, where); });
-  return std::tuple(std::move(results.outputs), std::move(results.carry),
-                    results.predicted_nanoseconds);
+  return run_quietly_released([&] { return action(inputs, values, Location::unknown()); });
+}
+
+/// The arrays of the last call. A version writes the same buffers each time, and making an array
+/// costs as much as a small step.
+class OutputArrays {
+ public:
+  auto of(Results results) {
+    auto arrays = std::move(arrays_);  // Python may switch threads below.
+    arrays.resize(results.outputs.size());
+    nb::list outputs;
+    for (std::size_t i = 0; i < arrays.size(); ++i) {
+      auto& [address, array] = arrays[i];
+      if (const Tensor& output = results.outputs[i]; address != output.data()) {
+        array = nb::module_::import_("iron._compiled").attr("device_array")(output);
+        address = output.data();
+      }
+      outputs.append(array);
+    }
+    arrays_.swap(arrays);
+    return std::tuple(outputs, std::move(results.carry), results.predicted_nanoseconds);
+  }
+
+ private:
+  // The array keeps the memory, so no other buffer can come to have its address.
+  std::vector<std::pair<const std::byte*, nb::object>> arrays_;
+};
+
+template <class Callee>
+auto call_on_device(Callee& callee, nb::handle inputs, const nb::dict& values,
+                    OutputArrays& arrays) {
+  return arrays.of(
+      call_from_python(inputs, values, [&](const auto&... all) { return callee.call(all...); }));
 }
 
 void bind_profile(nb::module_& module) {
@@ -73,15 +104,12 @@ void bind_recording(nb::module_& module) {
 
 void bind_compiled_graph(nb::module_& module) {
   using Released = nb::call_guard<nb::gil_scoped_release>;
+  nb::class_<OutputArrays>(module, "OutputArrays").def(nb::init<>());
   nb::class_<CompiledGraph>(module, "CompiledGraph")
       .def_prop_ro("recording", &CompiledGraph::recording)
       .def_prop_ro("scratch_bytes", &CompiledGraph::scratch_bytes)
       .def("equals", [](const CompiledGraph& a, const CompiledGraph& b) { return a == b; })
-      .def("call",
-           [](const CompiledGraph& self, nb::handle inputs, const nb::dict& values) {
-             return call_from_python(inputs, values,
-                                     [&](const auto&... all) { return self.call(all...); });
-           })
+      .def("call", &call_on_device<const CompiledGraph>)
       .def("contents",
            [](const CompiledGraph& self, const Handle& handle) {
              const Location where = caller();
@@ -157,15 +185,12 @@ void bind_graph(nb::module_& module) {
           },
           "types"_a, "device"_a.none(), "check"_a)
       .def("versions", &Graph::versions, nb::call_guard<nb::gil_scoped_release>())
-      .def("call",
-           [](Graph& self, nb::handle inputs, const nb::dict& values) {
-             return call_from_python(inputs, values,
-                                     [&](const auto&... all) { return self.call(all...); });
-           })
+      .def("call", &call_on_device<Graph>)
       .def("reference",
            [](Graph& self, nb::handle inputs, const nb::dict& values) {
-             return call_from_python(inputs, values,
-                                     [&](const auto&... all) { return self.reference(all...); });
+             const Results results = call_from_python(
+                 inputs, values, [&](const auto&... all) { return self.reference(all...); });
+             return std::pair(results.outputs, results.carry);
            })
       .def("release", &Graph::release, nb::call_guard<nb::gil_scoped_release>());
 }

@@ -45,6 +45,10 @@ bool Arena::overlaps(const Tensor& tensor) const {
   });
 }
 
+void Arena::drop_unreachable() {
+  std::erase_if(owned_, [](const auto& entry) { return entry.first.use_count() == 1; });
+}
+
 void Arena::release() {
   owned_.clear();
   scratch_ = {};

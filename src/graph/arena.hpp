@@ -25,7 +25,8 @@ class Arena {
   /// Whether a call may write memory that `tensor` has a part of.
   bool overlaps(const Tensor& tensor) const;
   bool holds(const std::shared_ptr<Storage>& storage) const { return owned_.contains(storage); }
-  void forget(const std::shared_ptr<Storage>& storage) { owned_.erase(storage); }
+  /// Frees what only replaced versions used.
+  void drop_unreachable();
   void release();
 
   /// Changes whenever memory moves, so that versions know when to look it up again.

@@ -75,14 +75,16 @@ std::int64_t GraphCall::value_of(const Expression& expression) const {
   return expression.evaluate(expression.constant() ? 0 : values_.find(expression.name())->second);
 }
 
+Tensor GraphCall::whole(const std::shared_ptr<Storage>& storage) const {
+  for (std::size_t i = 0; i < inputs_.size(); ++i) {
+    if (recording_.inputs[i].storage() == storage) return inputs_[i];
+  }
+  return memory_(storage);
+}
+
 Tensor GraphCall::view(const Handle& handle, Type type) const {
   const std::int64_t start = *handle.offset().constant() * size_of(handle.dtype());
-  for (std::size_t i = 0; i < inputs_.size(); ++i) {
-    if (recording_.inputs[i].storage() == handle.storage()) {
-      return inputs_[i].view(start, std::move(type));
-    }
-  }
-  return memory_(handle.storage()).view(start, std::move(type));
+  return whole(handle.storage()).view(start, std::move(type));
 }
 
 Tensor GraphCall::cut(const Handle& handle) const {

@@ -19,6 +19,7 @@ class GraphCall {
             const Values& values, Memory memory, Location where);
 
   std::int64_t value_of(const Expression& expression) const;
+  Tensor whole(const std::shared_ptr<Storage>& storage) const;
   /// The memory of a dense handle, as `type`.
   Tensor view(const Handle& handle, Type type) const;
   /// The same in its own shape, cut to its bounds.

@@ -9,9 +9,10 @@ namespace ironsand {
 namespace detail {
 namespace {
 
-/// The same memory with no share in its ownership, so that releasing the arena frees it.
-Tensor borrowed(const Tensor& tensor, std::int64_t byte_offset, Type type) {
-  return Tensor::wrap(tensor.data() + byte_offset, std::move(type));
+/// A handle's part of its storage's memory. It owns none of it, so releasing the arena frees all.
+Tensor borrowed(const Tensor& whole, const Handle& part, Type type) {
+  const std::int64_t start = *part.offset().constant() * size_of(part.dtype());
+  return Tensor::wrap(whole.data() + start, std::move(type));
 }
 
 void require_idle(const Arena& arena, const Recording& recording, Location where) {
@@ -43,11 +44,6 @@ Version::Version(Recording recorded, const CompileOptions& chosen, std::shared_p
   }
 }
 
-Version::~Version() {
-  const std::lock_guard guard(arena->mutex);
-  for (const Handle& output : recording.returned.outputs) arena->forget(output.storage());
-}
-
 Tensor Version::memory_of(const std::shared_ptr<Storage>& storage) const {
   if (storage->role != Role::intermediate) return arena->tensor_of(storage);
   return arena->scratch(plan.bytes).view(plan.offsets.at(storage.get()), storage->type);
@@ -55,14 +51,14 @@ Tensor Version::memory_of(const std::shared_ptr<Storage>& storage) const {
 
 void Version::load() {
   if (is_loaded()) return;
+  arena->drop_unreachable();
   arena->scratch(plan.bytes);
   for (std::size_t index = 0; index < steps_.size(); ++index) {
     const std::vector<Handle>& slots = recording.steps[index].slots;
     for (std::size_t i = 0; i < slots.size(); ++i) {
       if (slots[i].role() == Role::input) continue;
-      const std::int64_t start = *slots[i].offset().constant() * size_of(slots[i].dtype());
       steps_[index].arguments[i] =
-          borrowed(memory_of(slots[i].storage()), start, steps_[index].types[i]);
+          borrowed(memory_of(slots[i].storage()), slots[i], steps_[index].types[i]);
     }
   }
   epoch_ = arena->epoch();
@@ -105,7 +101,8 @@ CallResult Version::run_step(std::size_t index, const GraphCall& call, Location 
   LoadedStep& loaded = steps_[index];
   for (std::size_t i = 0; i < step.slots.size(); ++i) {
     if (step.slots[i].role() != Role::input) continue;
-    loaded.arguments[i] = borrowed(call.view(step.slots[i], loaded.types[i]), 0, loaded.types[i]);
+    const Handle& slot = step.slots[i];
+    loaded.arguments[i] = borrowed(call.whole(slot.storage()), slot, loaded.types[i]);
   }
   for (std::size_t i = 0; i < step.values.size(); ++i) {
     loaded.arguments[step.slots.size() + i] = call.value_of(step.values[i]);
@@ -145,13 +142,14 @@ CallResult Version::run_checked(std::size_t index, const HostCall& call, Locatio
       op.judge(HostCall(before), call, HostCall(expected), *steps_[index].tolerance);
   for (std::size_t i = 0; i < verdicts.size(); ++i) {
     if (verdicts[i]) continue;
-    throw Error(
-        {Kind::mismatch,
-         step.where,
-         fmt::format("step {} of {}, {}, wrote a {} that differs from its reference: {}", index,
-                     recording.name, op.text(), written[i]->name(), verdicts[i].detail),
-         {{step.where, fmt::format("its buffers are {}", fmt::join(operands, ", "))},
-          {where, "in this call"}}});
+    Diagnostic mismatch{
+        Kind::mismatch,
+        step.where,
+        fmt::format("step {} of {}, {}, wrote a {} that differs from its reference: {}", index,
+                    recording.name, op.text(), written[i]->name(), verdicts[i].detail),
+        {{step.where, fmt::format("its buffers are {}", fmt::join(operands, ", "))}}};
+    if (where.known()) mismatch.notes.push_back({where, "in this call"});
+    throw Error(std::move(mismatch));
   }
   return result;
 }

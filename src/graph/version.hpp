@@ -15,9 +15,6 @@ namespace ironsand::detail {
 class Version {
  public:
   Version(Recording recorded, const CompileOptions& chosen, std::shared_ptr<Arena> shared);
-  ~Version();
-  Version(const Version&) = delete;
-  Version& operator=(const Version&) = delete;
 
   Results call(const std::vector<Tensor>& inputs, const Values& values, Location where);
   /// Finds each step's memory, unless that is known and has not moved.

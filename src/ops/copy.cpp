@@ -166,6 +166,9 @@ class Copy : public OperatorDefinition {
     if (pattern->dims.size() > most_pattern_levels) {
       refuse(fmt::format("{} has more than {} levels", pattern.name(), most_pattern_levels));
     }
+    if (pattern->elements() > std::numeric_limits<std::int32_t>::max()) {
+      refuse(fmt::format("{} makes more than 2^31 - 1 visits", pattern.name()));
+    }
     if (pattern->offset < 0 || pattern->offset > elements ||
         !std::ranges::all_of(pattern->dims, is_sane) || reach_of(pattern) > elements) {
       refuse(fmt::format("{} leaves its buffer of {}", pattern.name(), elements));

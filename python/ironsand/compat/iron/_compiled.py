@@ -30,8 +30,8 @@ def packed(items: list[Any], carried: Mapping[str, int]) -> Any:
     return items[0] if len(items) == 1 else tuple(items) or None
 
 
-def device_results(results: tuple[list[Array], dict[str, int], float]) -> Any:
-    return packed([output.reshape(-1).view(DeviceArray) for output in results[0]], results[1])
+def device_array(output: Array) -> DeviceArray:
+    return output.reshape(-1).view(DeviceArray)
 
 
 class Step:
@@ -79,12 +79,14 @@ class Recording:
 
 def _cast(tensor: Any, dtype: np.dtype[Any], name: str) -> Array:
     array = np.asarray(tensor)
+    if array.dtype == dtype:
+        return array
     # NumPy does not count bfloat16 among its floats.
     source, target = (np.float32 if d.name == "bfloat16" else d for d in (array.dtype, dtype))
     if not np.can_cast(source, target, "same_kind"):
         raise TypeError(f"{name} is {dtype}, which {array.dtype} does not cast to")
-    cast = array.astype(dtype, copy=False)
-    if cast is not array and dtype.kind in "iu" and not np.array_equal(cast, array):
+    cast = array.astype(dtype)
+    if dtype.kind in "iu" and not np.array_equal(cast, array):
         raise ValueError(f"{name} is {dtype}, which cannot hold every value given")
     return cast
 
@@ -94,22 +96,23 @@ class CompiledGraph:
 
     def __init__(self, version: _core.CompiledGraph) -> None:
         self._version = version
+        self._arrays = _core.OutputArrays()
         self.recording = Recording(version.recording)
+        self._wanted = [(x.dtype, x.name) for x in self.recording.inputs]
         #: The predicted nanoseconds of the last call that was made on this object.
         self.npu_time: float | None = None
 
     def _inputs(self, tensors: Sequence[Any]) -> list[Any]:
         given = [tensor for tensor in tensors if tensor is not None]
-        wanted = self.recording.inputs
-        if len(given) != len(wanted):
+        if len(given) != len(self._wanted):
             return given
-        return [_cast(tensor, x.dtype, x.name) for tensor, x in zip(given, wanted, strict=True)]
+        return [_cast(tensor, *x) for tensor, x in zip(given, self._wanted, strict=True)]
 
     def __call__(self, /, *tensors: Any, **values: Any) -> Any:
         """Needs each value that this version reads; it applies no defaults."""
-        results = self._version.call(self._inputs(tensors), values)
-        self.npu_time = results[2]
-        return device_results(results)
+        inputs = self._inputs(tensors)
+        outputs, carried, self.npu_time = self._version.call(inputs, values, self._arrays)
+        return packed(outputs, carried)
 
     def read(self, x: Any) -> Array:
         """The device's contents of a state, a weight or an output, as a view."""
@@ -132,6 +135,7 @@ class CompiledGraph:
 
     def release(self) -> None:
         self._version.release()
+        self._arrays = _core.OutputArrays()
 
     @property
     def is_loaded(self) -> bool:

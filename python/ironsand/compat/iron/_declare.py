@@ -88,13 +88,11 @@ def kind_of(cls: type[Operator]) -> _core.OperatorClass:
         return [each for name, each in members.items() if getattr(family, name, None) is not each]
 
     declared = cls.declaration
-    sorts = {name: (_annotation(cls, name), type(x.default)) for name, x in declared.params.items()}
-    cls._enums = {
-        name: sort
-        for name, pair in sorts.items()
-        for sort in pair
-        if isinstance(sort, enum.EnumMeta)
-    }  # type: ignore[misc]
+    cls._enums = {}
+    for name, member in declared.params.items():
+        for sort in (_annotation(cls, name), type(member.default)):
+            if isinstance(sort, type) and issubclass(sort, enum.Enum):
+                cls._enums[name] = sort
     given = [value for value in own(declared.per_calls) if value.derive is None]
     return _core.user_operator(
         cls.__name__,

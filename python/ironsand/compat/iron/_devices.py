@@ -30,4 +30,6 @@ def selected(dev: Any) -> Iterator[None]:
 
 
 def python_device(device: _core.Device) -> Any:
-    return device
+    from aie.iron.device.device import wrap_device
+
+    return wrap_device(device)

@@ -7,14 +7,14 @@ import operator
 import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 from ml_dtypes import bfloat16
 
 from ironsand import _core
 
-from ._compiled import CompiledGraph, Recording, VersionKey, device_results, packed
+from ._compiled import CompiledGraph, Recording, VersionKey, packed
 from ._devices import core_device, selected
 from ._handle import Handle
 from ._held import Holder, bind_params, held_by, name_held
@@ -86,7 +86,9 @@ class Graph(Holder):
     def __getstate__(self) -> dict[str, Any]:
         """A copy compiles for itself."""
         return {
-            key: value for key, value in vars(self).items() if key not in ("_graph", "_versions")
+            key: value
+            for key, value in vars(self).items()
+            if key not in ("_graph", "_versions", "_arrays")
         }
 
     def _start(self) -> _core.Graph:
@@ -106,6 +108,7 @@ class Graph(Holder):
             return _returned(graph.inline(graph.body, *tensors, **values))
 
         self._graph = _core.Graph(self.name, parameters, record)
+        self._arrays = _core.OutputArrays()
         return self._graph
 
     def inline(self, method: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
@@ -116,8 +119,7 @@ class Graph(Holder):
         if not isinstance(profile, Profile):
             device = _core.current_device().name.partition("_")[0]
             profile = Profile.load(os.path.join(profile, f"{device}.json"))
-        result: _Result = profile._profile.apply(lambda: method(*args, **kwargs))
-        return result
+        return cast(_Result, profile._profile.apply(lambda: method(*args, **kwargs)))
 
     def record(self, /, **shapes: Any) -> Recording:
         """Runs `body` on handles of these shapes. Nothing is built or kept."""
@@ -156,9 +158,10 @@ class Graph(Holder):
         return {version.recording.version: version for version in self._versions}
 
     def __call__(self, /, *tensors: Any, **values: Any) -> Any:
-        """Calls the version for these inputs, compiling it if need be. In a body, records inline."""
+        """Calls the version for these inputs, compiled if need be. In a body, records inline."""
         if not _core.is_recording():
-            return device_results((self._graph or self._start()).call(tensors, values))
+            outputs, carried, _ = (self._graph or self._start()).call(tensors, values, self._arrays)
+            return packed(outputs, carried)
         sorts = [sort for _, sort, _, _ in parameters_of(self.signature())]
         if _core.ParameterSort.carried in sorts:
             raise TypeError(f"{self.name} has carried values, so no other graph can call it")
@@ -167,7 +170,7 @@ class Graph(Holder):
     def reference(self, /, *tensors: Any, dev: Any = None, **values: Any) -> Any:
         """Runs each step's reference on the host. Its states are their `.host` arrays."""
         with selected(dev):
-            outputs, carried, _ = (self._graph or self._start()).reference(tensors, values)
+            outputs, carried = (self._graph or self._start()).reference(tensors, values)
         return packed(outputs, carried)
 
     def held(self) -> dict[int, tuple[str, Any]]:
@@ -182,3 +185,4 @@ class Graph(Holder):
         """Frees the device's memory, so that states return to zero."""
         if self._graph:
             self._graph.release()
+            self._arrays = _core.OutputArrays()

@@ -11,6 +11,7 @@ import numpy as np
 
 from ironsand import _core
 
+from ._devices import selected
 from ._operator import Operator
 
 
@@ -101,9 +102,11 @@ class Hooks:
     def design(self, description: _core.Description) -> Any:
         from ._build import design_of
 
-        return design_of(self._view(description))
+        with selected(description.device):
+            return design_of(self._view(description))
 
     def compute(self, description: _core.Description, lines: list[Any]) -> None:
         from ._build import call_kernel
 
-        call_kernel(self._view(description), lines)
+        with selected(description.device):
+            call_kernel(self._view(description), lines)

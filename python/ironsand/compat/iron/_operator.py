@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import enum
-import math
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, cast
 
 import numpy as np
 
@@ -16,6 +15,7 @@ from ._devices import core_device, python_device
 from ._fields import Unresolvable, decode, encode
 from ._handle import Handle, is_tensor, unwrap
 from ._members import Member, OperandMember, OperatorParam, PerCallMember
+from ._operand import Operand
 
 if TYPE_CHECKING:
     from aie.utils.verify import Tolerance, Verdict
@@ -42,18 +42,6 @@ class Declaration(NamedTuple):
     per_calls: dict[str, PerCallMember]
 
 
-class Operand:
-    """One tensor of an operator's call. The host `fills` an input and `drains` an output."""
-
-    def __init__(self, name: str, fills: bool, drains: bool, dtype: Any, shape: list[int]) -> None:
-        self.name, self.fills, self.drains = name, fills, drains
-        self.dtype, self.shape, self.elements = dtype, tuple(shape), math.prod(shape)
-        self.nbytes = self.elements * np.dtype(dtype).itemsize
-
-    def __repr__(self) -> str:
-        return f"<{self.name}: {np.dtype(self.dtype)} {self.shape}>"
-
-
 def _members(cls: type, sort: type) -> dict[str, Any]:
     merged = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
     return {name: value for name, value in merged.items() if isinstance(value, sort)}
@@ -76,6 +64,7 @@ class Operator:
     _op: _core.Operator
     _hidden: frozenset[str] = frozenset()
     _numbers: Mapping[str, Any] | None = None
+    _traced: Mapping[str, Any] = {}
 
     def __init_subclass__(cls, *, abstract: bool = False, **options: Any) -> None:
         if "image" in options:
@@ -132,7 +121,7 @@ class Operator:
 
     @cached_property
     def _operands(self) -> dict[str, Operand]:
-        return {fields[0]: Operand(*fields) for fields in self._description.operands}
+        return {fields[0]: Operand(self, *fields) for fields in self._description.operands}
 
     def _read(self, member: Member) -> Any:
         if isinstance(member, OperandMember):
@@ -144,6 +133,14 @@ class Operator:
         if member.name in self._hidden:
             raise AttributeError(f"build() cannot read {member.name}; declare it with array=True")
         return self._fields[member.name]
+
+    def _value_of(self, member: PerCallMember) -> Any:
+        """In the sequence: a per-call value, traced if it varies."""
+        self._numbers = self._traced
+        try:
+            return self._read(member)
+        finally:
+            self._numbers = None
 
     @property
     def name(self) -> str:
@@ -220,6 +217,20 @@ class Operator:
             raise Unresolvable(f"{self!r}: the shims' channels serve at most {most} columns")
         return given or next((n for n in range(most, 0, -1) if fits is None or fits(n)), 1)
 
+    def build(self) -> Any:
+        """Makes the fifos and workers, and returns `Built(workers, rtps)`."""
+        raise NotImplementedError(f"{self.name} defines no build() in Python")
+
+    def sequence(self, rt: Any) -> None:
+        """Fills and drains the operands. By default, each lane moves one block."""
+        from ._build import default_sequence
+
+        default_sequence(self)
+
+    def extent_unit(self, operand: str) -> int | None:
+        """Under a bound, how many leading rows a lane takes at a time. By default, one object."""
+        return None
+
     def reference(self, /, *inputs: Any, **values: Any) -> Any:
         """The result on the host: an array, or a tuple for several outputs."""
         if not self._is_builtin:
@@ -237,8 +248,7 @@ class Operator:
             from ._hooks import contract_of
 
             return getattr(contract_of(self), "tolerance", None)
-        tolerance: Tolerance | None = self._op.tolerance()
-        return tolerance
+        return cast("Tolerance | None", self._op.tolerance())
 
     def ops(self) -> int:
         """How many arithmetic operations a call makes."""

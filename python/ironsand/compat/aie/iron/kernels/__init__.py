@@ -5,6 +5,7 @@ from typing import NoReturn
 
 from ironsand import _core
 
+from ._contract import KernelContract, Param
 from .activation import (
     bf16_exp,
     bf16_exp_ref,
@@ -53,6 +54,8 @@ from .vision import (
 )
 
 __all__ = [
+    "KernelContract",
+    "Param",
     "RoundingMode",
     "add",
     "add_sized",

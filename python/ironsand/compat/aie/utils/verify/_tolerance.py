@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from ml_dtypes import bfloat16
@@ -60,12 +60,12 @@ class Tolerance:
 
     @classmethod
     def default_for(cls, dtype: Any) -> Tolerance:
-        tolerance: Tolerance = _core.default_tolerance(np.dtype(dtype))
-        return tolerance
+        return cast(Tolerance, _core.default_tolerance(np.dtype(dtype)))
 
     def _bound_of_all(self, inputs: Sequence[Array]) -> Array:
         assert self.bound is not None
-        return np.ascontiguousarray(self.bound(*inputs), np.float64)
+        # Copies, since the originals are the device's memory, lent for this call.
+        return np.ascontiguousarray(self.bound(*(x.copy() for x in inputs)), np.float64)
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,9 @@ def compare(
 def bf16_ulp_distance(a: Any, b: Any) -> Array:
     """The steps between bfloat16 values. The two zeros are one point."""
     left, right = np.broadcast_arrays(np.asarray(a, bfloat16), np.asarray(b, bfloat16))
-    return _core.ulp_distances(left.copy(), right.copy())
+    return np.asarray(_core.ulp_distances(left.copy(), right.copy()))
 
 
 def poisoned(n: int, dtype: Any) -> Array:
     """`n` elements of 0x55 bytes, which show where a design wrote nothing."""
-    return np.full(n * np.dtype(dtype).itemsize, 0x55, np.uint8).view(dtype)
+    return np.asarray(np.full(n * np.dtype(dtype).itemsize, 0x55, np.uint8).view(dtype))

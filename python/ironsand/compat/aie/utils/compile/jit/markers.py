@@ -18,6 +18,12 @@ DispatchTime = Annotated[T, DISPATCH_TIME]
 class TensorMarker:
     """A tensor that each call passes. The direction is for the reader; nothing enforces it."""
 
+    def __new__(cls, *dims: Any, **options: Any) -> Any:
+        """In an operator's class, `x = In(rows, cols)` declares an operand."""
+        from iron._members import OperandMember
+
+        return OperandMember(cls.__name__, *dims, **options)
+
 
 class In(TensorMarker): ...
 

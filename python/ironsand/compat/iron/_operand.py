@@ -1,0 +1,155 @@
+"""An operator's tensors, and the streams that carry them into and out of its design."""
+
+from __future__ import annotations
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._members import Member, Select
+
+if TYPE_CHECKING:
+    from ._operator import Operator
+
+# Two objects larger than this, for each of a few streams, would not fit a core.
+_LARGEST_DOUBLE_BUFFERED_BYTES = 8192
+
+
+class Operand:
+    """One tensor of a call. The host `fills` an input and `drains` an output."""
+
+    def __init__(
+        self, op: Operator, name: str, fills: bool, drains: bool, dtype: Any, shape: list[int]
+    ) -> None:
+        self.name, self.fills, self.drains = name, fills, drains
+        self.dtype, self.shape, self.elements = dtype, tuple(shape), math.prod(shape)
+        self.nbytes = self.elements * np.dtype(dtype).itemsize
+        self._op, self._member = op, op.declaration.operands[name]
+        self._ends: list[Any] = []
+        self._host: Any = None  # The sequence's argument, while that is traced.
+
+    def __repr__(self) -> str:
+        return f"<{self.name}: {np.dtype(self.dtype)} {self.shape}>"
+
+    def _number(self, given: Any) -> Any:
+        if isinstance(given, Select):
+            return self._number(given.if_true if self._number(given.flag) else given.if_false)
+        return self._op._fields[given.name] if isinstance(given, Member) else given
+
+    @property
+    def obj_shape(self) -> tuple[int, ...]:
+        """The shape of the objects that stream."""
+        declared = self._member.obj_shape
+        if declared is None and self._op._family != "Operator":
+            return (self._op._fields["tile_size"],)
+        return self.shape if declared is None else tuple(map(self._number, declared))
+
+    @property
+    def obj_type(self) -> Any:
+        ndarray: Any = np.ndarray
+        dtype: Any = np.dtype
+        return ndarray[self.obj_shape, dtype[self.dtype]]
+
+    @property
+    def lanes(self) -> int:
+        per = self._member.per or ()
+        return int(math.prod(map(self._number, per if isinstance(per, (tuple, list)) else (per,))))
+
+    @property
+    def depth(self) -> int:
+        return self._member.depth
+
+    def bind(self, ends: Any) -> None:
+        """Gives the host's end of each lane's fifo."""
+        ends = list(ends) if isinstance(ends, (tuple, list)) else [ends]
+        if self._ends or len(ends) != self.lanes:
+            raise ValueError(f"bind {self.name} once, to one end for each of {self.lanes} lanes")
+        self._ends = ends
+
+    def fifos(
+        self,
+        depth: int | None = None,
+        *,
+        readers: int | None = None,
+        tiles: list[Any] | None = None,
+        obj_type: Any = None,
+        **options: Any,
+    ) -> list[Any]:
+        """Makes and binds a fifo for each lane, and returns the cores' ends.
+
+        With `readers`, each lane gives a list of that many ends. With `tiles`, the lanes' shims,
+        it returns the fifos themselves.
+        """
+        from aie.iron import ObjectFifo
+
+        if readers is not None and (tiles is not None or self.drains):
+            raise ValueError(f"readers= is for an input, without tiles=; not so for {self.name}")
+        if depth is None:
+            size = math.prod(self.obj_shape) * np.dtype(self.dtype).itemsize
+            depth = self.depth if size <= _LARGEST_DOUBLE_BUFFERED_BYTES else 1
+        shims = [{}] * self.lanes if tiles is None else [{"tile": tile} for tile in tiles]
+        fifos = [
+            ObjectFifo(
+                obj_type or self.obj_type, depth=depth, **{"name": f"{self.name}_{lane}", **options}
+            )
+            for lane in range(len(shims))
+        ]
+        host, core = ("cons", "prod") if self.drains else ("prod", "cons")
+        self.bind([getattr(fifo, host)(**shim) for fifo, shim in zip(fifos, shims, strict=True)])
+        if tiles is not None:
+            return fifos
+        if readers is None:
+            return [getattr(fifo, core)() for fifo in fifos]
+        return [[fifo.cons() for _ in range(readers)] for fifo in fifos]
+
+    def __getitem__(self, key: Any) -> Any:
+        """The `TensorAccessPattern` of a part of the operand."""
+        from aie.helpers.taplib import TensorAccessPattern
+
+        keys = key if isinstance(key, tuple) else (key,)
+        keys += (slice(None),) * (len(self.shape) - len(keys))
+        offset, sizes, strides, stride = 0, [], [], self.elements
+        for length, each in zip(self.shape, keys, strict=True):
+            stride //= length
+            taken = range(length)[each]
+            run = taken if isinstance(taken, range) else range(taken, taken + 1)
+            offset += run.start * stride
+            sizes.append(len(run))
+            strides.append(run.step * stride)
+        return TensorAccessPattern(self.shape, offset, sizes, strides)
+
+    def fill(self, tap: Any = None, *, source: Operand | None = None, **options: Any) -> Any:
+        """In `sequence`: sends `tap`, or all, of this operand or of `source` into a `lane`."""
+        return self._transfer("fill", source or self, tap, **options)
+
+    def drain(self, tap: Any = None, *, dest: Operand | None = None, **options: Any) -> Any:
+        """In `sequence`: receives `tap`, or all, of this operand or of `dest` from a `lane`."""
+        return self._transfer("drain", dest or self, tap, **options)
+
+    def _transfer(
+        self,
+        verb: str,
+        memory: Operand,
+        tap: Any,
+        *,
+        lane: int | None = None,
+        offset_parameter: Any = None,
+        length_parameter: Any = None,
+        length_unit: int | None = None,
+        repeat_parameter: Any = None,
+        **options: Any,
+    ) -> Any:
+        if length_parameter is not None or repeat_parameter is not None:
+            raise NotImplementedError("length_parameter and repeat_parameter are not built")
+        if not self._ends:
+            raise ValueError(f"build() must give {self.name} its fifos, or bind it")
+        if lane is None and self.lanes > 1:
+            raise ValueError(f"{self.name} has {self.lanes} lanes; say which with lane=")
+        if offset_parameter is not None:
+            walk = tap or memory[:]
+            offset = self._op._value_of(offset_parameter) + walk.offset
+            options.update(offset=offset, sizes=walk.sizes, strides=walk.strides)
+        elif tap is not None:
+            options["tap"] = tap
+        return getattr(self._ends[lane or 0], verb)(memory._host, **options)
