@@ -19,6 +19,27 @@ Dims row_major(const Shape& shape) {
   return dims;
 }
 
+/// The same walk with levels of these sizes, if there is one.
+std::optional<Dims> regrouped(Dims dims, const Shape& shape) {
+  Dims result(shape.size());
+  Dim rest{1, 1};
+  for (std::size_t axis = shape.size(); axis-- > 0;) {
+    for (; rest.size % shape[axis] != 0; dims.pop_back()) {
+      const Dim outer = dims.back();
+      if (rest.size == 1) {
+        rest = outer;
+      } else if (outer.size == 1 || outer.stride == rest.size * rest.stride) {
+        rest.size *= outer.size;
+      } else {
+        return std::nullopt;
+      }
+    }
+    result[axis] = {shape[axis], rest.stride};
+    rest = {rest.size / shape[axis], rest.stride * shape[axis]};
+  }
+  return result;
+}
+
 void limit_per_call(const Expression& value, std::int64_t low, std::int64_t high,
                     std::string meaning, Location where) {
   Recorder::current("a per-call index", where)
@@ -60,13 +81,11 @@ Shape Handle::shape() const {
 
 std::string Handle::text() const { return *this ? name() + ": " + type().text() : "nothing"; }
 
-bool Handle::is_consecutive() const {
-  return !row_ids_ && std::ranges::equal(dims_, row_major(shape()), [](Dim own, Dim dense) {
-    return own.size == 1 || own == dense;
-  });
+bool Handle::is_dense() const {
+  return offset_.constant() && !row_ids_ &&
+         std::ranges::equal(dims_, row_major(shape()),
+                            [](Dim own, Dim dense) { return own.size == 1 || own == dense; });
 }
-
-bool Handle::is_dense() const { return offset_.constant() && is_consecutive(); }
 
 void Handle::require_indexable(Location where) const {
   if (!*this) reject<TypeError>(where, "an optional input that was left out is used as a tensor");
@@ -184,7 +203,6 @@ Handle Handle::rows(const Handle& ids, Location where) const {
 
 Handle Handle::reshape(Shape shape, Location where) const {
   require_indexable(where);
-  if (!is_consecutive()) reject<TypeError>(where, "copy the view {} before reshaping it", text());
   const std::string wanted = fmt::format("({})", fmt::join(shape, ", "));
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
     *open = 1;
@@ -194,15 +212,17 @@ Handle Handle::reshape(Shape shape, Location where) const {
       elements_of(shape) != elements()) {
     reject(where, "cannot reshape {} to {}", text(), wanted);
   }
+  const std::optional<Dims> dims = regrouped(dims_, shape);
+  if (!dims) reject<TypeError>(where, "copy the view {} before reshaping it to {}", text(), wanted);
   Handle result = *this;
-  result.dims_ = row_major(shape);
+  result.dims_ = *dims;
   if (bounds_.empty() || shape == this->shape()) return result;
   const Expression used = bounds_.begin()->second * (elements() / dims_[0].size);
   if (bounds_.rbegin()->first != 0 || shape.empty() ||
-      used.known_factor() % result.dims_[0].stride != 0) {
+      used.known_factor() % (elements() / shape[0]) != 0) {
     reject(where, "the bound on {} does not carry over to the leading axis of {}", text(), wanted);
   }
-  result.bounds_[0] = used / result.dims_[0].stride;
+  result.bounds_[0] = used / (elements() / shape[0]);
   return result;
 }
 

@@ -96,6 +96,8 @@ TEST(Handle, RefusesIndicesThatHaveNoMeaning) {
   EXPECT_THAT(refusal([](auto x, auto n) { return x.first(n).reshape({6, 4}); }),
               Says("carry over"));
   EXPECT_THAT(refusal([](auto x, auto) { return x.reshape({5, -1}); }), Says("to (5, -1)"));
+  EXPECT_THAT(refusal([](auto x, auto) { return x.transpose().reshape({24}); }),
+              Says("copy the view"));
   EXPECT_THAT(refusal([](auto x, auto) { return x.transpose({0, 0}); }), Says("not an order"));
   EXPECT_THAT(refusal([](auto x, auto) { return x.at({20, {{5, 1}}}); }), Says("leaves x"));
 }

@@ -94,7 +94,7 @@ class Handle {
   }
   /// A view of the rows that a one-dimensional integer handle names.
   Handle rows(const Handle& ids, Location where = {}) const;
-  /// Of a handle whose elements are consecutive. One extent may be -1.
+  /// One extent may be -1. A view can take only the shapes that its strides can express.
   Handle reshape(Shape shape, Location where = {}) const;
   /// By default, it reverses the axes.
   Handle transpose(std::vector<int> axes = {}, Location where = {}) const;
@@ -103,7 +103,6 @@ class Handle {
 
  private:
   void require_indexable(Location where) const;
-  bool is_consecutive() const;
   void take_position(int axis, const Expression& position, Location where);
   void take_slice(int axis, const Slice& slice, Location where);
 

@@ -10,6 +10,7 @@ import pytest
 from ml_dtypes import bfloat16
 
 import iron
+from aie.helpers.taplib import TensorAccessPattern
 from iron import Carried, Scratchpad
 from iron.operators import AXPY, Copy, ReLU
 
@@ -46,6 +47,7 @@ def names(recording):
         lambda x, n: x[0][:, (n + 7) % 5],
         lambda x, n: x[np.array([2, -3, 2])],
         lambda x, n: x[:, :n],
+        lambda x, n: x[..., 1:].reshape(2, 6, 1, 2, 2),
     ],
 )
 def test_a_view_copies_what_numpy_would(view):
@@ -72,6 +74,19 @@ def test_arithmetic_is_numpys(formula, steps):
     graph = graph_of(lambda self, x, _: formula(x, self.w), w=iron.param(w))
     np.testing.assert_array_equal(graph(x), formula(x, w).ravel())
     assert names(graph.record(x=x.shape)) == steps
+
+
+def test_a_pattern_is_a_view():
+    tap = TensorAccessPattern((4, 4), 1, [1, 1, 4, 2], [0, 0, 4, 2])
+    graph = graph_of(lambda _, x, n: Copy.step(x.at(tap, (2, 2, 2))))
+    assert graph(ramp(4, 4)).tolist() == list(range(1, 16, 2))
+
+
+def test_what_is_not_built_is_named():
+    version = graph_of(lambda _, x, n: -x).compile(x=(4,))
+    for owner, name in ((version, "plan"), (iron, "tune"), (iron.common, "Xclbin")):
+        with pytest.raises(NotImplementedError, match=name):
+            getattr(owner, name)
 
 
 def test_a_param_and_its_views_are_one_weight():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -113,6 +113,11 @@ class CompiledGraph:
         inputs = self._inputs(tensors)
         outputs, carried, self.npu_time = self._version.call(inputs, values, self._arrays)
         return packed(outputs, carried)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        if name in ("plan", "callable", "emit", "emit_to", "parameters", "artifacts", "image"):
+            raise NotImplementedError(f"a version's {name} is not built: no image is packaged")
+        raise AttributeError(f"a CompiledGraph has no attribute {name!r}")
 
     def read(self, x: Any) -> Array:
         """The device's contents of a state, a weight or an output, as a view."""

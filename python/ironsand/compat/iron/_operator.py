@@ -189,6 +189,10 @@ class Operator:
         resolved: _Op = self._wrap(self._op.resolved(core_device(dev)))
         return resolved
 
+    def layout(self: _Op) -> _Op:
+        """The copy that `build` runs on."""
+        return self.resolved()
+
     def validate(self) -> None:
         """Raises ValueError for params that make no sense."""
 

@@ -1,5 +1,7 @@
 """What an operator's author builds on."""
 
+from typing import NoReturn
+
 from iron._build import Built as Built
 from iron._build import Rtp as Rtp
 from iron._families import BinaryElementwise as BinaryElementwise
@@ -12,3 +14,9 @@ from iron._fields import Precision as Precision
 from iron._fields import Unresolvable as Unresolvable
 from iron._operand import Operand as Operand
 from iron._operator import Operator as Operator
+
+
+def __getattr__(name: str) -> NoReturn:
+    if name in ("Block", "KernelCall", "Value", "Xclbin", "testing"):
+        raise NotImplementedError(f"iron.common.{name} is not built")
+    raise AttributeError(f"module 'iron.common' has no attribute {name!r}")
