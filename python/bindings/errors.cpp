@@ -89,7 +89,9 @@ void bind_errors(nb::module_& module) {
       .def_ro("where", &Diagnostic::where)
       .def_ro("message", &Diagnostic::message)
       .def_ro("notes", &Diagnostic::notes)
+      .def("terminal_text", &Diagnostic::terminal_text)
       .def("__str__", &Diagnostic::text);
+  module.def("report", &report);
   module.def("caller", &caller);
   module.def(
       "call_at",

@@ -21,6 +21,7 @@ def _add_run(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser.add_argument("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
     parser.add_argument("--strict", action="store_true", help="make every warning an error")
     parser.add_argument("--sanitize", action="store_true", help="check all memory accesses too")
+    parser.add_argument("--diagnostics-json", metavar="FILE", help="write the findings there too")
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
     parser.add_argument("script", nargs=argparse.REMAINDER, help="the script and its arguments")
     parser.set_defaults(action=_run, parser=parser)
@@ -45,6 +46,13 @@ def _run(options: argparse.Namespace) -> NoReturn:
         settings["IRONSAND_STRICT"] = "1"
     if options.sanitize:
         settings["IRONSAND_SANITIZE"] = "1"
+    if options.diagnostics_json is not None:
+        path = settings["IRONSAND_DIAGNOSTICS_JSON"] = os.path.abspath(options.diagnostics_json)
+        try:
+            with open(path, "w") as findings:
+                findings.write("[\n]\n")
+        except OSError as error:
+            options.parser.error(f"cannot write {path}: {error.strerror}")
     os.execve(sys.executable, [sys.executable, *program], os.environ | settings)
 
 

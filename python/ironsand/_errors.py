@@ -42,7 +42,8 @@ def exception_for(kind: str) -> type[Exception]:
 
 def show(diagnostic: Diagnostic) -> None:
     sys.stdout.flush()
-    print(diagnostic, file=sys.stderr, flush=True)
+    text = diagnostic.terminal_text() if sys.stderr.isatty() else str(diagnostic)
+    print(text, file=sys.stderr, flush=True)
 
 
 def install_hook() -> None:
@@ -58,10 +59,12 @@ def install_hook() -> None:
             # A misused call is found by its callers, so their lines stay.
             import traceback
 
+            from ironsand._core import report
+
             frames = traceback.extract_tb(trace)
             own = [frame for frame in frames if not frame.filename.startswith(PACKAGE_DIRECTORY)]
             print("Traceback (most recent call last):", file=sys.stderr)
             print(*traceback.format_list(own), f"{kind.__name__}:", sep="", file=sys.stderr)
-            show(diagnostic)
+            report(diagnostic)
 
     sys.excepthook = hook

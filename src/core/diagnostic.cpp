@@ -2,16 +2,31 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
-#include <cstdio>
-#include <mutex>
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
 #include <utility>
 
 namespace ironsand {
 namespace {
 
-std::mutex handler_mutex;
-DiagnosticHandler current_handler;
+constexpr std::size_t max_excerpt_length = 160;
+
+/// Nothing if the line cannot be read.
+std::string excerpt_of(const Location& where) {
+  std::error_code ignored;
+  if (!where.known() || !std::filesystem::is_regular_file(where.file, ignored)) return "";
+  std::ifstream file(where.file);
+  std::string line;
+  for (std::uint32_t number = 0; number < where.line; ++number) {
+    if (!std::getline(file, line)) return "";
+  }
+  line.resize(std::min(line.size(), max_excerpt_length));
+  std::ranges::replace_if(line, [](unsigned char c) { return c < ' ' || c == 127; }, ' ');
+  return fmt::format("\n{:5} | {}", where.line, line);
+}
 
 }  // namespace
 
@@ -50,24 +65,30 @@ std::string Diagnostic::text() const {
   return text;
 }
 
+std::string Diagnostic::terminal_text() const {
+  const char* no_colour = std::getenv("NO_COLOR");
+  const auto styled = [&](std::string_view style, std::string_view part) {
+    return no_colour != nullptr && *no_colour != '\0'
+               ? std::string(part)
+               : fmt::format("\x1b[{}m{}\x1b[0m", style, part);
+  };
+  const bool is_error = severity == Severity::error;
+  std::string text =
+      fmt::format("{}: {} {} [{}]{}", styled("1", where.text()),
+                  styled(is_error ? "1;31" : "1;35", is_error ? "error:" : "warning:"),
+                  styled("1", message), name_of(kind), excerpt_of(where));
+  std::vector<Location> shown = {where};
+  for (const Note& note : notes) {
+    text += fmt::format("\n{}: {} {}", styled("1", note.where.text()), styled("1;36", "note:"),
+                        note.message);
+    if (std::ranges::count(shown, note.where) == 0)
+      text += excerpt_of(shown.emplace_back(note.where));
+  }
+  return text;
+}
+
 Error::Error(Diagnostic diagnostic)
     : std::runtime_error(diagnostic.text()),
       diagnostic_(std::make_shared<const Diagnostic>(std::move(diagnostic))) {}
-
-DiagnosticHandler set_diagnostic_handler(DiagnosticHandler handler) {
-  const std::lock_guard guard(handler_mutex);
-  return std::exchange(current_handler, std::move(handler));
-}
-
-void report(const Diagnostic& diagnostic) {
-  std::unique_lock guard(handler_mutex);
-  const DiagnosticHandler handler = current_handler;
-  guard.unlock();
-  if (handler) {
-    handler(diagnostic);
-  } else {
-    std::fputs((diagnostic.text() + "\n").c_str(), stderr);
-  }
-}
 
 }  // namespace ironsand

@@ -53,6 +53,8 @@ struct Diagnostic {
 
   /// In the compiler convention: `file:line: error: message [kind]`, then a line for each note.
   std::string text() const;
+  /// The same for a terminal: with the source lines, and in colour unless `NO_COLOR` is set.
+  std::string terminal_text() const;
 };
 
 /// Everything that Ironsand throws. `what()` is the diagnostic's text.
@@ -89,7 +91,8 @@ using DiagnosticHandler = std::function<void(const Diagnostic&)>;
 /// standard error, as at start-up.
 DiagnosticHandler set_diagnostic_handler(DiagnosticHandler handler);
 
-/// Hands a diagnostic to the handler. Warnings arrive here; errors are thrown instead.
+/// Hands a diagnostic to the handler, and adds it to the JSON array in the file that
+/// `IRONSAND_DIAGNOSTICS_JSON` names, if any. Warnings arrive here; errors are thrown instead.
 void report(const Diagnostic& diagnostic);
 
 }  // namespace ironsand

@@ -10,6 +10,7 @@ import numpy as np
 from aie import _building
 from aie.dialects import aie as _aie
 from aie.dialects._aie_enum_gen import DMAChannelDir
+from aie.dialects.aie import bds as bds
 from aie.iron import Buffer, Lock
 from aie.iron.device import Tile
 from ironsand import _core as _library

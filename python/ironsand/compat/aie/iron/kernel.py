@@ -97,7 +97,7 @@ class Kernel:
 class ExternalFunction(Kernel):
     """A kernel with its source, which the host's compiler builds when a design is loaded."""
 
-    # Programs clear this between designs. Ironsand keeps no registry, so it stays empty.
+    # Those that name their object file, since the last design began to be generated.
     _instances: ClassVar[set[ExternalFunction]] = set()
     _compiled = False
 
@@ -130,6 +130,18 @@ class ExternalFunction(Kernel):
         )
         self._declare(name, arg_types, source)
         self.link_with_mode, self.contract = "merge" if inline else None, contract
+        if object_file_name:
+            self._claim_object_file()
+
+    def _claim_object_file(self) -> None:
+        for other in self._instances:
+            is_rival = (other.name, other.object_file_name) == (self.name, self.object_file_name)
+            if is_rival and other != self:
+                core.reject(
+                    f"kernel '{self.name}' would collide with another that also makes "
+                    f"{self.object_file_name}, from a different source, flags or types"
+                )
+        self._instances.add(self)
 
 
 BaseKernel = Kernel

@@ -11,6 +11,7 @@ from typing import Any
 
 from aie.extras.context import mlir_mod_ctx
 from aie.ir import Module
+from aie.iron.kernel import ExternalFunction
 from aie.utils.compile.jit._signature import Signature
 from aie.utils.compile.jit.context import compile_context
 from aie.utils.compile.jit.markers import DispatchParameter, TensorPlaceholder
@@ -63,6 +64,7 @@ class CompilableDesign:
         return special
 
     def _run_generator(self, *args: Any, **kwargs: Any) -> Module:
+        ExternalFunction._instances.clear()
         with mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
             result = self.mlir_generator(*args, **kwargs)
         if result is not None and not isinstance(result, Module):

@@ -1,0 +1,136 @@
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+
+#include "ironsand/export/archive.hpp"
+#include "ironsand/export/mlir.hpp"
+#include "support/designs.hpp"
+
+namespace ironsand::testing {
+namespace {
+
+namespace fs = std::filesystem;
+
+const fs::path golden_folder = fs::path(__FILE__).parent_path() / "golden";
+
+std::string contents_of(const fs::path& path) {
+  std::ostringstream text;
+  text << std::ifstream(path).rdbuf();
+  return text.str();
+}
+
+/// With IRONSAND_WRITE_GOLDEN set, writes the file instead; read the difference before committing.
+void expect_golden(const std::string& name, const std::string& text) {
+  if (std::getenv("IRONSAND_WRITE_GOLDEN") != nullptr) std::ofstream(golden_folder / name) << text;
+  EXPECT_EQ(text, contents_of(golden_folder / name));
+}
+
+/// Sums the halves of each object, transposed and scaled by a parameter.
+Design fifo_design() {
+  const ObjectFifo in(ints(8), {.name = "in"}), out(ints(2), {.name = "out \"put\"", .depth = 3});
+  const auto halves =
+      in.cons().split({{0, ints(4), {}, {.to_stream = {{2, 1}, {2, 2}}}}, {4, ints(4)}});
+  const auto sums = out.prod().join(2);
+  const Barrier barrier;
+  Program program(Device::npu2(2));
+  std::vector<Buffer> scales;
+  for (int i = 0; i < 2; ++i) {
+    const Buffer scale =
+        scales.emplace_back(ints(2), BufferOptions{.name = "scale" + std::to_string(i),
+                                                   .initial_value = Tensor::of({0, 1}),
+                                                   .runtime_parameter = true});
+    add_stage(program, halves[i].cons(), sums[i].prod(), [&](const Array& x, const Array& y) {
+      barrier.wait_for(1);
+      const Value sum = fold_range(0, 4, 1, {cast(0.5, DType::f32)},
+                                   [&](const Value& at, const std::vector<Value>& last) {
+                                     return std::vector{last[0] + cast(x[at], DType::f32)};
+                                   })
+                            .front();
+      if_(sum > 10, [&] { y[0] = cast(sum, DType::i32) * scale[0]; }, [&] { y[0] = scale[1]; });
+    });
+  }
+  program.sequence({ints(16), ints(4)}, [&](const Array& x, const Array& y) {
+    for (const Buffer& scale : scales) scale[0] = 2;
+    barrier.set(1);
+    in.prod().fill(x, {.pattern = AccessPattern{0, {{2, 8}, {1, 0}, {1, 0}, {8, 1}}}});
+    out.cons().drain(y, {.wait = true});
+  });
+  return program.finish();
+}
+
+Design explicit_design() {
+  const Tile shim(0, 0), memory(0, 1);
+  const Buffer data(ints(4), {.name = "data", .tile = memory});
+  const Lock empty(memory, {.name = "empty", .initial_value = 1}),
+      full(memory, {.name = "full", .id = 3});
+  Program program(Device::npu2());
+  program.flow({shim}, {memory});
+  program.packet_flow(2, {memory}, {{shim}});
+  program.shim_port("up", {shim, Direction::send});
+  program.dma({memory, Direction::receive},
+              {{.memory = data, .acquire = LockUse{empty}, .release = LockUse{full}, .next = 0}});
+  program.dma({memory, Direction::send},
+              {{.memory = data,
+                .pattern = AccessPattern::run(0, 4),
+                .acquire = LockUse{full},
+                .release = LockUse{empty},
+                .next = 0,
+                .padding = {{1, 1}},
+                .packet = Packet{2}}},
+              {.pad_word = 9});
+  program.sequence({ints(8), ints(6), scalar_of<int>()}, [&](const Array& x, const Array& y,
+                                                             const Value& start) {
+    start_task(configure_task("up", {{.memory = x, .pattern = TransferPattern(start, {{4, 1}})}}));
+    const Task down =
+        configure_task(Channel{shim, Direction::receive}, {{.memory = y}}, {.issue_token = true});
+    start_task(down);
+    down.await();
+  });
+  return program.finish();
+}
+
+TEST(Mlir, IsStable) {
+  expect_golden("fifos.mlir", to_mlir(fifo_design()));
+  expect_golden("explicit.mlir", to_mlir(explicit_design()));
+}
+
+TEST(Mlir, CanPinThePlacement) {
+  EXPECT_THAT(to_mlir(fifo_design(), {.pin_placement = true}),
+              ::testing::AllOf(Says("<CoreTile>(0, 3)"), ::testing::Not(Says("?"))));
+}
+
+struct DesignFile : ::testing::Test {
+  ~DesignFile() override { fs::remove(path); }
+  fs::path path = fs::temp_directory_path() / ("ironsand-design-" + std::to_string(getpid()));
+};
+
+TEST_F(DesignFile, KeepsEverything) {
+  for (const Design& design : {fifo_design(), explicit_design()}) {
+    save_design(design, path);
+    EXPECT_EQ(to_mlir(load_design(path)), to_mlir(design));
+    EXPECT_EQ(design_digest(load_design(path)), design_digest(design));
+  }
+}
+
+TEST_F(DesignFile, OfTheFirstFormatStillRuns) {
+  EXPECT_THAT(values_of(run_once(load_design(golden_folder / "format1.design"))),
+              ::testing::ElementsAre(1, 44, 76, 108));
+}
+
+TEST_F(DesignFile, IsRefusedWhenDamagedOrNewer) {
+  save_design(fifo_design(), path);
+  const std::string whole = contents_of(path);
+  const auto loading = [&](const std::string& text) {
+    std::ofstream(path) << text;
+    return error_of([&] { load_design(path); });
+  };
+  EXPECT_THAT(loading(whole.substr(0, whole.size() / 2)), Says("is damaged"));
+  EXPECT_THAT(loading(std::string(whole).replace(whole.rfind('1'), 1, "2")), Says("is damaged"));
+  EXPECT_THAT(loading(std::string(whole).replace(whole.find('1'), 1, "99")),
+              Says("format 99, from a newer"));
+  EXPECT_THAT(loading(""), Says("[unsupported]"));
+  EXPECT_THAT(error_of([&] { save_design(fifo_design(), path / "inside"); }), Says("cannot write"));
+}
+
+}  // namespace
+}  // namespace ironsand::testing
