@@ -1,0 +1,130 @@
+"""SmolLM2-135M, against `transformers`, and against llama.cpp if `llama-bench` is on the PATH."""
+
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from huggingface_hub import snapshot_download
+
+from harness import Bench, Figure, Peer
+from iron.applications.llama import Llama
+from suites._gguf import write_gguf
+from suites._threads import on_threads
+
+NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
+PROMPT, STEPS, FORCED = 512, 32, 256
+
+OURS = """
+from iron.applications.llama import Llama
+model = Llama.load(folder)
+model.generate(model.tokenizer.encode(text).ids, count)
+"""
+THEIRS = """
+import torch, transformers
+model = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16)
+ids = transformers.AutoTokenizer.from_pretrained(folder)(text, return_tensors="pt")
+model.generate(**ids, max_new_tokens=count)
+"""
+
+
+def in_new_process(program, folder, text, count):
+    """Its seconds, and its peak resident megabytes."""
+    settings = f"folder, text, count = {folder!r}, {text!r}, {count}\n"
+    report = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
+    start = time.perf_counter()
+    command = [sys.executable, "-c", settings + program + report]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    return time.perf_counter() - start, int(result.stdout) * 1024 / 1e6
+
+
+def loading(bench: Bench, folder, config, text):
+    runs = [
+        [in_new_process(program, folder, text[:100], 1)[0] for program in (OURS, THEIRS)]
+        for _ in range(3)
+    ]
+    ours, theirs = (Figure.of(list(times)) for times in zip(*runs, strict=True))
+    bench.record("SmolLM2-135M, start to first token", ours, "transformers", theirs, at_most=0.5)
+
+    interpreter = in_new_process("import numpy", folder, "", 0)[1]
+    row = 2 * config.num_hidden_layers * config.num_key_value_heads * config.head_dim * 2
+    # Only the part of the cache that the run fills.
+    cache = row * (PROMPT + STEPS) / 1e6
+    needed = (Path(folder) / "model.safetensors").stat().st_size / 1e6 + cache + interpreter
+    peak = in_new_process(OURS, folder, text, STEPS)[1]
+    peer = "checkpoint + KV cache + interpreter"
+    bench.record("SmolLM2-135M, peak memory", peak, peer, needed, unit="MB", at_most=1.3)
+
+
+def agreement(bench: Bench, folder, model, peer, tokens):
+    exact = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    truth, theirs = (
+        each(torch.tensor([tokens[:FORCED]])).logits[0].argmax(-1).numpy() for each in (exact, peer)
+    )
+    ours = [np.float32(model.logits(tokens[: i + 1])).argmax() for i in range(FORCED)]
+    ours, theirs = (100 * float(np.mean(truth == top)) for top in (ours, theirs))
+    work = f"SmolLM2-135M, top token as in float32, {FORCED} positions"
+    bench.record(work, ours, "transformers bf16", theirs, unit="%", at_least=min(1, 95 / theirs))
+
+
+def llama_cpp(bench: Bench, folder):
+    """Its tokens per second on a prompt and in decoding."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = write_gguf(Path(folder), Path(scratch) / "model.gguf")
+        command = ["llama-bench", "-m", path, "-t", bench.threads, "-p", PROMPT, "-n", STEPS]
+        output = subprocess.check_output([*map(str, command), "-o", "json"], stderr=subprocess.PIPE)
+    return [Figure.of(test["samples_ts"]) for test in json.loads(output)]
+
+
+def speed(bench: Bench, folder, model, peer, tokens):
+    def prefill(llama):
+        llama.forget()
+        return llama.logits(tokens)
+
+    def their_decode():
+        cache = None
+        for token in tokens[:STEPS]:
+            cache = peer(torch.tensor([[token]]), past_key_values=cache).past_key_values
+
+    prefills = bench.time(
+        partial(prefill, model), partial(peer, torch.tensor([tokens]), logits_to_keep=1), rounds=3
+    )
+    decodes = bench.time(
+        lambda: [model.logits(tokens[: i + 1]) for i in range(STEPS)], their_decode, rounds=5
+    )
+    native = llama_cpp(bench, folder) if shutil.which("llama-bench") else (None, None)
+    for work, count, times, other, target in (
+        (f"SmolLM2-135M prefill, {PROMPT} tokens", PROMPT, prefills, native[0], 0.6),
+        ("SmolLM2-135M decode", STEPS, decodes, native[1], 0.7),
+    ):
+        ours, theirs = (Figure(count / each.median, each.spread) for each in times)
+        bench.record(work, ours, "transformers bf16", theirs, unit="tokens/s", at_least=2)
+        if other:
+            bench.record(work, ours, "llama.cpp f16", other, unit="tokens/s", at_least=target)
+
+    if bench.threads > 1:
+        one, two = (partial(prefill, on_threads(n, partial(Llama.load, folder))) for n in (1, 2))
+        work = "SmolLM2-135M prefill, on 2 threads"
+        bench.compare(work, two, Peer("1 thread", one, at_least=1.7), rounds=3)
+        assert np.array_equal(one(), two())
+
+
+def run(bench: Bench):
+    folder = snapshot_download(NAME, allow_patterns=["*.json", "model.safetensors"])
+    model = Llama.load(folder)
+    # English that every copy of the project has.
+    licence = " ".join((Path(__file__).parents[2] / "LICENSE").read_text().split())
+    tokens = model.tokenizer.encode(licence).ids[:PROMPT]
+    loading(bench, folder, model.config, model.tokenizer.decode(tokens))
+    transformers.logging.disable_progress_bar()
+    peer = transformers.AutoModelForCausalLM.from_pretrained(folder, dtype=torch.bfloat16)
+    with torch.inference_mode():
+        agreement(bench, folder, model, peer, tokens)
+        speed(bench, folder, model, peer, tokens)
