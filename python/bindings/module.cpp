@@ -15,6 +15,7 @@ void bind_operators(nb::module_& module);
 void bind_user_operators(nb::module_& module);
 void bind_handles(nb::module_& module);
 void bind_graph(nb::module_& module);
+void bind_lm(nb::module_& module);
 
 }  // namespace ironsand::python
 
@@ -38,4 +39,5 @@ NB_MODULE(_core, module) {
   bind_user_operators(module);
   bind_handles(module);
   bind_graph(module);
+  bind_lm(module);
 }

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import ironsand
 from ironsand._finder import FORCE_VARIABLE
+from ironsand._generate import add_generate
 
 _RUN_USAGE = "ironsand run [options] (SCRIPT | -m MODULE) [ARGS]"
 
@@ -85,6 +86,7 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(metavar="COMMAND")
     _add_run(commands)
+    add_generate(commands)
     _add_config(commands)
     options = parser.parse_args(argv)
     if options.version:

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ironsand/graph/graph.hpp"
+#include "ironsand/lm/checkpoint.hpp"
+#include "ironsand/lm/config.hpp"
+
+namespace ironsand::lm {
+
+using NamedHandles = std::map<std::string, Handle, std::less<>>;
+
+/// Seeded weights of the right names and shapes, scaled so that activations stay near one.
+NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where = {});
+
+/// The weights and states of a Llama model, and the steps that use them. Copies share both.
+class Decoder {
+ public:
+  /// Weights that are not bf16 are converted. One error lists all that are missing, extra or of
+  /// the wrong shape.
+  Decoder(DecoderConfig config, NamedHandles weights, Location where = {});
+  Decoder(DecoderConfig config, const NamedTensors& weights, Location where = {});
+
+  const DecoderConfig& config() const { return config_; }
+  /// "keys.N" and "values.N" for each layer, and, with a row for each position, "draws" for the
+  /// `Sample` operator to read and "tokens" for it to write.
+  const NamedHandles& states() const { return states_; }
+
+  /// In a graph's body: runs `token` at `position` or, given `ids`, the first `rows` of them from
+  /// `start` up to `position`. Returns the last position's logits, and carries the token drawn from
+  /// them and `position + 1`.
+  Returned record(const Handle& ids, const Expression& token, const Expression& position,
+                  const Expression& start, const Expression& rows) const;
+  /// A graph of `record`. With no input it is a decode step.
+  Graph graph(Location where = {}) const;
+  /// The inputs of its version for a chunk of a prompt.
+  InputTypes prompt_types() const;
+
+ private:
+  DecoderConfig config_;
+  NamedHandles weights_;
+  NamedHandles states_;
+  Handle angles_;
+};
+
+}  // namespace ironsand::lm

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "ironsand/lm/decoder.hpp"
+#include "ironsand/lm/sampler.hpp"
+
+namespace ironsand::lm {
+
+using Tokens = std::vector<std::int32_t>;
+
+/// Runs a decoder's two versions, and remembers which tokens its cache holds, so that a call runs
+/// only those that follow the ones it shares with the last. Copies are the same session.
+class Session {
+ public:
+  /// `decode` and `prompt` are versions of one graph of `decoder`.
+  Session(Decoder decoder, CompiledGraph decode, CompiledGraph prompt, Location where = {});
+
+  const DecoderConfig& config() const;
+  /// For the token that follows `tokens`.
+  Tensor logits(std::span<const std::int32_t> tokens, Location where = {}) const;
+  /// The token that follows `tokens`, drawn on the device.
+  std::int32_t draw(std::span<const std::int32_t> tokens, Sampler& sampler,
+                    Location where = {}) const;
+  /// Drops what the cache holds from `position` on. Call it after calling the graph yourself.
+  void forget(std::int64_t position = 0) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+/// In the host's time.
+struct GenerationStats {
+  /// Seconds to the first token.
+  double ttft = 0;
+  /// Of those after the first.
+  double tokens_per_s = 0;
+  std::int64_t tokens = 0;
+};
+
+/// The tokens that follow a prompt, one at a time.
+class Generation {
+ public:
+  /// Advances `sampler`, which must outlive it. Throws if the prompt is empty, leaves no room in
+  /// the context, or has an id outside the vocabulary.
+  Generation(Session session, Tokens prompt, std::int64_t max_tokens, Sampler& sampler,
+             Location where = {});
+
+  /// Nothing after an end token, after `max_tokens`, or once the context is full.
+  std::optional<std::int32_t> next();
+  const GenerationStats& stats() const { return stats_; }
+
+ private:
+  Session session_;
+  Tokens tokens_;
+  std::int64_t left_;
+  Sampler* sampler_;
+  Location where_;
+  GenerationStats stats_;
+  double later_seconds_ = 0;
+};
+
+}  // namespace ironsand::lm

@@ -1,0 +1,80 @@
+"""The `ironsand generate` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import time
+
+from ironsand._finder import FORCE_VARIABLE
+
+
+def add_generate(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
+    summary = "generate text with a Llama model on the virtual NPU"
+    parser = commands.add_parser("generate", help=summary, description=summary)
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a folder, or a Hugging Face name")
+    add("--prompt", metavar="TEXT", required=True, help="a chat message, if the model can chat")
+    add("--raw", action="store_true", help="continue the prompt, without the chat template")
+    add("--max-tokens", "--num-tokens", type=int, default=256, metavar="N", help="default: 256")
+    add("--temperature", type=float, default=0, metavar="T", help="default: 0, which is greedy")
+    add("--top-k", type=int, default=50, metavar="K", help="at most 64; default: 50")
+    add("--seed", type=int, default=0, metavar="N", help="for the draws; default: 0")
+    add("--max-seq-len", type=int, metavar="N", help="the context; default: the model's own")
+    add("--random-weights", type=int, metavar="SEED", help="use these in place of the model's")
+    add("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
+    add("--check", action="store_true", help="compare every step with its reference")
+    add("--sanitize", action="store_true", help="look for races and unset reads in every step")
+    parser.set_defaults(action=_generate)
+
+
+def _report(text: str) -> None:
+    print(text, file=sys.stderr, flush=True)
+
+
+def _stream(options: argparse.Namespace) -> None:
+    from iron.applications.llama import Llama
+    from iron.lm import Sampler
+
+    sampler = Sampler(options.temperature, min(options.top_k, 2**62), options.seed % 2**64)
+    began = time.perf_counter()
+    _report(f"loading {options.model}")
+    model = Llama.from_checkpoint(
+        options.model, random_weights=options.random_weights, max_seq_len=options.max_seq_len
+    )
+    config = model.config
+    _report(f"compiling {config.num_hidden_layers} layers for {config.max_seq_len} positions")
+    model.load_versions(check=options.check)
+    _report(f"ready in {time.perf_counter() - began:.1f} s")
+
+    chats = model.chat_template is not None and not options.raw
+    prompt = [{"role": "user", "content": options.prompt}] if chats else options.prompt
+    for piece in model.stream(prompt, options.max_tokens, sampler):
+        print(piece, end="", flush=True)
+    print(flush=True)
+    stats = model.stats
+    rate = f", then {stats.tokens_per_s:.1f} tokens per second" if stats.tokens > 1 else ""
+    _report(f"tokens: {stats.tokens}, the first in {stats.ttft:.2f} s{rate}, on this host")
+
+
+def _generate(options: argparse.Namespace) -> int:
+    os.environ[FORCE_VARIABLE] = "1"
+    if options.device is not None:
+        os.environ["IRONSAND_DEVICE"] = options.device
+    if options.sanitize:
+        os.environ["IRONSAND_SANITIZE"] = "1"
+    try:
+        _stream(options)
+    except (ValueError, TypeError, IndexError, RuntimeError) as error:
+        diagnostic = getattr(error, "diagnostic", None)
+        if not getattr(error, "announced", False):
+            _report(f"ironsand generate: error: {diagnostic.message if diagnostic else error}")
+        return 1
+    except BrokenPipeError:
+        # Or the flush at exit would fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except KeyboardInterrupt:
+        return 130
+    return 0

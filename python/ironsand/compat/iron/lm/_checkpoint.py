@@ -1,0 +1,79 @@
+"""Weights on disk."""
+
+from __future__ import annotations
+
+import math
+import os
+from collections.abc import Mapping
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+
+from ironsand import _core
+
+from .._handle import Array, param
+
+_DEEPEST_NAME = 32
+
+
+def _random(name: str, like: Array, rng: np.random.Generator) -> Array:
+    values = rng.standard_normal(like.shape, np.float32)
+    if like.ndim > 1:
+        return values / math.sqrt(max(math.prod(like.shape[1:]), 1))
+    return values / 10 + (0 if name.endswith("bias") else 1)
+
+
+def _nested(tensors: Mapping[str, Any]) -> Any:
+    """Splits the names at their dots. Children that are numbered from 0 make a list."""
+    if "" in tensors:
+        if len(tensors) > 1:
+            raise ValueError(f"a tensor's name continues in another's: {max(tensors)!r}")
+        return tensors[""]
+    groups: dict[str, dict[str, Any]] = {}
+    for name, tensor in tensors.items():
+        if name.count(".") > _DEEPEST_NAME:
+            raise ValueError(f"a tensor's name has more than {_DEEPEST_NAME} dots")
+        first, _, rest = name.partition(".")
+        groups.setdefault(first, {})[rest] = tensor
+    children = {name: _nested(group) for name, group in groups.items()}
+    numbers = [str(number) for number in range(len(children))]
+    if children and children.keys() == set(numbers):
+        return [children[number] for number in numbers]
+    return SimpleNamespace(**children)
+
+
+class Checkpoint:
+    """A `.safetensors` file, the `.index.json` of several, or their folder; mapped, not copied."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self._checkpoint = _core.Checkpoint(os.fsencode(path))
+        arrays = self._checkpoint.tensors()
+        self.tensors: dict[str, Array] = {name: arrays[name] for name in self._checkpoint.names()}
+
+    def fingerprint(self) -> str:
+        """A hash of the names, the types and a sample of the values."""
+        return f"{self._checkpoint.fingerprint():016x}"
+
+    def release(self, array: Array) -> None:
+        """Lets the system reclaim the pages of one of the tensors, which stays readable."""
+        if array.flags.c_contiguous:
+            self._checkpoint.release(array)
+
+    def tree(self, fill: str = "read", seed: int = 0, layers: int | None = None) -> Any:
+        """Namespaces and lists of params: as stored, zeros (`"unread"`) or `"random"`.
+
+        With `layers`, only that many of the first are kept.
+        """
+        if fill not in ("read", "unread", "random"):
+            raise ValueError(f"fill is 'read', 'unread' or 'random', not {fill!r}")
+        rng = np.random.default_rng(seed) if fill == "random" else None
+        params = {}
+        for name, array in self.tensors.items():
+            number = name.partition("layers.")[2].partition(".")[0]
+            if layers is not None and number.isdecimal() and int(number) >= layers:
+                continue
+            if rng is not None:
+                array = _random(name, array, rng).astype(array.dtype)
+            params[name] = param(np.zeros(array.shape, array.dtype) if fill == "unread" else array)
+        return _nested(params)

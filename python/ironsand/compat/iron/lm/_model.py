@@ -1,0 +1,175 @@
+"""A decoder as a graph, and generating text with it."""
+
+from __future__ import annotations
+
+import dataclasses
+import operator
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from ironsand import _core
+
+from .._graph import Graph
+from .._handle import Array, Handle, State, param, unwrap
+from .._held import leaves
+from .._signature import Carried, Scratchpad, carry
+from ._checkpoint import Checkpoint
+from ._config import DecoderConfig
+from ._text import Text, model_folder
+
+_Model = TypeVar("_Model", bound="CausalLM")
+
+
+def _ids(tokens: Iterable[Any]) -> list[int]:
+    ids = [operator.index(token) for token in tokens]
+    for token in ids:
+        if abs(token) >= 2**31:
+            raise IndexError(f"the token {token} is outside the vocabulary")
+    return ids
+
+
+def _state(handle: _core.Handle) -> State:
+    state = object.__new__(State)
+    state._handle, state._is_named = handle, True
+    return state
+
+
+class CausalLM(Graph):
+    """A Llama decoder. `weights` is a `Checkpoint.tree()`, or a dict by Hugging Face names.
+
+    With no input, its body is a decode step: it runs `token` at `position`. With `ids` it runs the
+    first `rows` of them, from `start` up to `position`. Either returns the last logits, and carries
+    the token drawn from them and the next position.
+    """
+
+    Config: ClassVar[type[DecoderConfig]] = DecoderConfig
+
+    def __init__(self, config: DecoderConfig, weights: Any) -> None:
+        self.config = config
+        self.weights = {path: param(np.asanyarray(array)) for path, array, _, _ in leaves(weights)}
+        handles = {name: unwrap(array) for name, array in self.weights.items()}
+        self._decoder = _core.Decoder(config._to_core(), handles)
+        self.states = {name: _state(handle) for name, handle in self._decoder.states().items()}
+        self.stats = _core.GenerationStats()
+        self._session: _core.Session | None = None
+        self._text: Text | None = None
+
+    def body(
+        self,
+        ids: Handle | None = None,
+        *,
+        token: Carried[np.int32],
+        position: Carried[np.int32],
+        start: Scratchpad[np.int32] = 0,  # type: ignore[assignment]
+        rows: Scratchpad[np.int32] = 1,  # type: ignore[assignment]
+        rope_start: Scratchpad[np.int32] = 0,  # type: ignore[assignment]
+    ) -> Any:
+        values: Any = (token, position, start, rows)
+        logits, drawn = self._decoder.record([] if ids is None else [unwrap(ids)], *values)
+        return Handle(logits), carry(token=Handle(drawn), position=position + 1)
+
+    def shapes(self) -> list[dict[str, Any]]:
+        """What `compile` takes for a decode step, and for a chunk of a prompt."""
+        return [{}, {"ids": ((self.config._to_core().chunk(),), np.int32)}]
+
+    @classmethod
+    def from_checkpoint(
+        cls: type[_Model],
+        path: str | os.PathLike[str],
+        *,
+        random_weights: int | None = None,
+        max_seq_len: int | None = None,
+    ) -> _Model:
+        """From a folder or a Hugging Face name. `random_weights` is a seed for other weights."""
+        folder = model_folder(path)
+        config = cls.Config.read(folder / "config.json")
+        if max_seq_len is not None:
+            config = dataclasses.replace(config, max_seq_len=max_seq_len)
+        fill = "read" if random_weights is None else "random"
+        model = cls(config, Checkpoint(folder).tree(fill, random_weights or 0))
+        model._text = Text(folder)
+        return model
+
+    def load_versions(self: _Model, **options: Any) -> _Model:
+        """Compiles both versions for `generate`, with `options` such as `check=True`."""
+        decode, prompt = (self.compile(**shapes, **options) for shapes in self.shapes())
+        self._session = _core.Session(self._decoder, decode._version, prompt._version)
+        return self
+
+    @classmethod
+    def load(
+        cls: type[_Model],
+        path: str | os.PathLike[str],
+        *,
+        random_weights: int | None = None,
+        max_seq_len: int | None = None,
+        full_elf: bool | None = None,
+    ) -> _Model:
+        """`from_checkpoint`, and then `load_versions`."""
+        model = cls.from_checkpoint(path, random_weights=random_weights, max_seq_len=max_seq_len)
+        return model.load_versions(full_elf=full_elf)
+
+    @property
+    def session(self) -> _core.Session:
+        if self._session is None:
+            raise RuntimeError(f"{self.name} is not compiled; call load_versions() first")
+        return self._session
+
+    @property
+    def tokenizer(self) -> Any:
+        """A `tokenizers.Tokenizer`, or None."""
+        return self._text and self._text.tokenizer
+
+    @property
+    def chat_template(self) -> str | None:
+        return self._text.chat_template if self._text else None
+
+    @property
+    def eos(self) -> tuple[int, ...]:
+        return self.config.eos
+
+    def __call__(self, /, *tensors: Any, **values: Any) -> Any:
+        self.forget(0)
+        return super().__call__(*tensors, **values)
+
+    def forget(self, position: int = 0) -> None:
+        """Drops what the cache holds from `position` on, so that those tokens run again."""
+        self.session.forget(position)
+
+    def logits(self, tokens: Iterable[int]) -> Array:
+        """For the token after `tokens`. A start that the last call shared does not run again."""
+        return self.session.logits(_ids(tokens))
+
+    def _draw(self, generation: _core.Generation) -> Iterator[int]:
+        self.stats = generation.stats()
+        while (token := generation.next()) is not None:
+            self.stats = generation.stats()
+            yield token
+
+    def stream(
+        self, prompt: Any, max_tokens: int, sampler: _core.Sampler | None = None
+    ) -> Iterator[Any]:
+        """As `generate`, but yields each id, or each piece of text, as soon as it is drawn."""
+        text = self._text if _is_text(prompt) else None
+        if _is_text(prompt) and self.tokenizer is None:
+            raise RuntimeError(f"{self.name} has no tokenizer.json, so a prompt must be token ids")
+        ids = text.encode(prompt) if text else _ids(prompt)
+        limit, sampler = min(operator.index(max_tokens), 2**62), sampler or _core.Sampler(0)
+        tokens = self._draw(_core.Generation(self.session, ids, limit, sampler))
+        return text.pieces(ids, tokens) if text else tokens
+
+    def generate(self, prompt: Any, max_tokens: int, sampler: _core.Sampler | None = None) -> Any:
+        """Text for a string or a list of chat messages, and ids for ids. By default, greedy.
+
+        It stops after an end token, after `max_tokens`, or when the context is full.
+        """
+        drawn = self.stream(prompt, max_tokens, sampler)
+        return "".join(drawn) if _is_text(prompt) else list(drawn)
+
+
+def _is_text(prompt: Any) -> bool:
+    is_chat = isinstance(prompt, (list, tuple)) and any(isinstance(x, Mapping) for x in prompt)
+    return is_chat or isinstance(prompt, str)

@@ -1,0 +1,44 @@
+#pragma once
+
+// Reading files that anyone may have written.
+
+#include <cstdint>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "core/fail.hpp"
+#include "ironsand/core/tensor.hpp"
+
+namespace ironsand::lm {
+
+using Json = nlohmann::json;
+
+constexpr std::int64_t max_json_bytes = 16 << 20;
+
+/// A file, and the line that asked for it.
+struct File {
+  std::filesystem::path path;
+  Location where;
+
+  /// Throws "<path>: <problem>".
+  template <class... Args>
+  [[noreturn]] void refuse(fmt::format_string<Args...> problem, Args&&... args) const {
+    reject(where, "{}: {}", path.string(), fmt::format(problem, std::forward<Args>(args)...));
+  }
+
+  /// Its bytes, mapped privately.
+  Tensor map() const;
+  /// `text`, which is a part of it, as a JSON object.
+  Json parse(std::string_view text) const;
+  /// All of it, as a JSON object.
+  Json json() const;
+};
+
+std::string_view text_in(const Tensor& bytes);
+
+/// A name from a file, fit for a message: quoted, escaped and cut short.
+std::string quoted_name(std::string_view name);
+
+}  // namespace ironsand::lm

@@ -1,0 +1,141 @@
+#include "ironsand/lm/session.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <mutex>
+
+#include "core/fail.hpp"
+
+namespace ironsand::lm {
+namespace {
+
+/// `room` is how many positions must be left after the tokens.
+void require_prompt(const DecoderConfig& config, std::span<const std::int32_t> tokens,
+                    std::int64_t room, Location where) {
+  if (tokens.empty()) reject(where, "the prompt is empty");
+  if (std::ssize(tokens) + room > config.max_seq_len) {
+    reject(where, "the prompt has {}, and the context holds {}{}",
+           counted(std::ssize(tokens), "token"), config.max_seq_len,
+           room > 0 ? " with the answer" : "");
+  }
+  for (const std::int32_t& id : tokens) {
+    if (id >= 0 && id < config.vocab_size) continue;
+    fail<IndexError>(Kind::out_of_bounds, where, "token {} is {}, outside a vocabulary of {}",
+                     &id - tokens.data(), id, config.vocab_size);
+  }
+}
+
+void require_device_sampler(const Sampler& sampler, Location where) {
+  if (sampler.temperature() > 0 && sampler.top_k().value_or(max_elements) > Sampler::device_top_k) {
+    reject(where, "drawing on the device needs a top_k of at most {}", Sampler::device_top_k);
+  }
+}
+
+}  // namespace
+
+struct Session::State {
+  Decoder decoder;
+  CompiledGraph decode, prompt;
+  Tokens cached = {};
+  std::mutex mutex = {};
+
+  Results run(std::span<const std::int32_t> tokens, Sampler& sampler, Location where) {
+    const DecoderConfig& config = decoder.config();
+    require_prompt(config, tokens, 0, where);
+    if (!decode.is_loaded()) cached.clear();  // The graph was released.
+    decode.load();
+    prompt.load();
+    const std::int64_t last = std::ssize(tokens) - 1;
+    const Tensor draws = decode.contents(decoder.states().at("draws"), where);
+    std::ranges::copy(sampler.next_draw(), &draws.values<std::int32_t>()[4 * last]);
+
+    // The last token always runs, for its logits.
+    cached.erase(std::ranges::mismatch(cached, tokens.first(last)).in1, cached.end());
+    while (true) {
+      Results results = run_next(tokens, where);
+      if (cached.size() == tokens.size()) return results;
+    }
+  }
+
+  /// Runs one token or one chunk past those that are cached.
+  Results run_next(std::span<const std::int32_t> tokens, Location where) {
+    const DecoderConfig& config = decoder.config();
+    std::int64_t start = std::ssize(cached);
+    if (start + 1 == std::ssize(tokens)) {
+      Results results = decode.call({}, {{"token", tokens[start]}, {"position", start}}, where);
+      cached.push_back(tokens[start]);
+      return results;
+    }
+    // A chunk's whole window must lie in the cache, so near its end some tokens run again.
+    start = std::min(start, config.max_seq_len - config.chunk());
+    cached.resize(start);
+    const auto chunk = tokens.subspan(start, std::min(config.chunk(), std::ssize(tokens) - start));
+    const Tensor ids = Tensor::zeros(array_of<std::int32_t>(config.chunk()));
+    std::ranges::copy(chunk, ids.values<std::int32_t>().begin());
+    const Values values = {{"token", chunk.back()},
+                           {"position", start + std::ssize(chunk) - 1},
+                           {"start", start},
+                           {"rows", std::ssize(chunk)}};
+    Results results = prompt.call({ids}, values, where);
+    cached.insert(cached.end(), chunk.begin(), chunk.end());
+    return results;
+  }
+};
+
+Session::Session(Decoder decoder, CompiledGraph decode, CompiledGraph prompt, Location where) {
+  if (!decode.shares_memory_with(prompt)) {
+    reject(where, "a session needs two versions of one graph");
+  }
+  state_.reset(new State{std::move(decoder), std::move(decode), std::move(prompt)});
+}
+
+const DecoderConfig& Session::config() const { return state_->decoder.config(); }
+
+Tensor Session::logits(std::span<const std::int32_t> tokens, Location where) const {
+  const std::lock_guard guard(state_->mutex);
+  Sampler greedy = Sampler::greedy();
+  return state_->run(tokens, greedy, where)[0].clone();
+}
+
+std::int32_t Session::draw(std::span<const std::int32_t> tokens, Sampler& sampler,
+                           Location where) const {
+  require_device_sampler(sampler, where);
+  const std::lock_guard guard(state_->mutex);
+  return static_cast<std::int32_t>(state_->run(tokens, sampler, where).carry.at("token"));
+}
+
+void Session::forget(std::int64_t position) const {
+  const std::lock_guard guard(state_->mutex);
+  state_->cached.resize(std::clamp<std::int64_t>(position, 0, std::ssize(state_->cached)));
+}
+
+Generation::Generation(Session session, Tokens prompt, std::int64_t max_tokens, Sampler& sampler,
+                       Location where)
+    : session_(std::move(session)),
+      tokens_(std::move(prompt)),
+      left_(std::min(max_tokens, session_.config().max_seq_len - std::ssize(tokens_))),
+      sampler_(&sampler),
+      where_(where) {
+  if (max_tokens < 0) reject(where, "max_tokens must not be negative, not {}", max_tokens);
+  require_prompt(session_.config(), tokens_, 1, where);
+  require_device_sampler(sampler, where);
+}
+
+std::optional<std::int32_t> Generation::next() {
+  if (left_ == 0) return std::nullopt;
+  const auto began = std::chrono::steady_clock::now();
+  const std::int32_t token = session_.draw(tokens_, *sampler_, where_);
+  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
+  if (stats_.tokens == 0) {
+    stats_.ttft = taken.count();
+  } else {
+    later_seconds_ += taken.count();
+    stats_.tokens_per_s = static_cast<double>(stats_.tokens) / later_seconds_;
+  }
+  ++stats_.tokens;
+  tokens_.push_back(token);
+  left_ = std::ranges::count(session_.config().eos, token) > 0 ? 0 : left_ - 1;
+  return token;
+}
+
+}  // namespace ironsand::lm

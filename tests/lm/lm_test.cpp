@@ -1,0 +1,84 @@
+#include <unistd.h>
+
+#include <fstream>
+#include <random>
+
+#include "ironsand/lm/llama.hpp"
+#include "support/diagnostics.hpp"
+
+namespace ironsand::lm {
+namespace {
+
+using testing::error_of;
+using testing::Says;
+
+const DecoderConfig tiny{.vocab_size = 64,
+                         .hidden_size = 64,
+                         .num_hidden_layers = 1,
+                         .num_attention_heads = 2,
+                         .num_key_value_heads = 1,
+                         .intermediate_size = 64,
+                         .max_seq_len = 12,
+                         .prefill_chunk = 8,
+                         .tie_word_embeddings = false};
+
+TEST(Llama, StopsAtAnEndTokenAndAtTheEndOfTheContext) {
+  DecoderConfig config = tiny;
+  const NamedTensors weights = random_weights(config, 3);
+  const Tokens prompt = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+  const Tokens all = Llama(Decoder(config, weights), {.check = true}).generate(prompt, 100);
+  ASSERT_EQ(all.size(), 3U);
+  config.eos = {all[0]};
+  EXPECT_EQ(Llama(Decoder(config, weights)).generate(prompt, 100), Tokens{all[0]});
+}
+
+TEST(Llama, RunsAPromptAgainAfterItsMemoryIsReleased) {
+  Llama model(Decoder(tiny, random_weights(tiny, 3)));
+  const Tokens prompt = {1, 2, 3};
+  const Tensor first = model.session().logits(prompt);
+  model.graph().release();
+  EXPECT_TRUE(model.session().logits(prompt) == first);
+}
+
+TEST(Decoder, ListsEveryWeightThatDoesNotFit) {
+  NamedTensors weights = random_weights(tiny, 0);
+  weights["model.norm.bias"] = weights["lm_head.weight"] = weights["model.norm.weight"];
+  weights.erase("model.embed_tokens.weight");
+  EXPECT_THAT(error_of([&] { Decoder(tiny, weights); }),
+              Says("lm_test.cpp", "embed_tokens.weight is missing", "\"model.norm.bias\" is extra",
+                   "lm_head.weight is bfloat16[64], not bfloat16[64, 64]"));
+}
+
+TEST(Checkpoint, ADamagedFileIsRefusedByNameOrStaysInsideItself) {
+  const std::string header =
+      R"({"a":{"dtype":"BF16","shape":[2,3],"data_offsets":[0,12]},)"
+      R"("b":{"dtype":"F32","shape":[5],"data_offsets":[12,32]},"__metadata__":{"k":"\""}})";
+  std::string sound = std::string(8, '\0') + header + std::string(32, '\1');
+  sound[0] = static_cast<char>(header.size());
+  const auto path = std::filesystem::temp_directory_path() /
+                    ("ironsand-" + std::to_string(getpid()) + ".safetensors");
+  const std::string_view symbols = "0123456789-[]{},:\"e.";
+  std::mt19937 random(0);
+  int accepted = 0;
+  for (int trial = 0; trial < 400; ++trial) {
+    std::string damaged = sound;
+    if (trial > 0) damaged[random() % (8 + header.size())] = symbols[random() % symbols.size()];
+    if (trial % 10 == 9) damaged.resize(random() % damaged.size());
+    std::ofstream(path, std::ios::binary) << damaged;
+    try {
+      std::int64_t bytes = 0;
+      const Checkpoint checkpoint(path);
+      for (const auto& [name, tensor] : checkpoint.tensors()) bytes += tensor.clone().bytes();
+      EXPECT_EQ(bytes, 32);
+      ++accepted;
+    } catch (const Error& error) {
+      EXPECT_THAT(error.what(), Says(path.string()));
+    }
+  }
+  std::filesystem::remove(path);
+  EXPECT_GT(accepted, 0);
+  EXPECT_LT(accepted, 100);
+}
+
+}  // namespace
+}  // namespace ironsand::lm
