@@ -8,8 +8,13 @@
 #include "../../ironsand/core/core_context.hpp"
 #include "../toolchain/prelude.h"
 
-// Inlining keeps vectors in registers, and puts each access to memory at the user's line.
-#define IRONSAND_ALWAYS_INLINE __attribute__((always_inline)) inline
+// Inlining keeps vectors in registers. With no lines of its own, the code counts as the user's
+// line, where a breakpoint can then stop and an access to memory is reported.
+#ifdef __clang__
+#define IRONSAND_ALWAYS_INLINE __attribute__((always_inline, nodebug)) inline
+#else
+#define IRONSAND_ALWAYS_INLINE __attribute__((always_inline, artificial)) inline
+#endif
 #ifdef __OPTIMIZE__
 #define IRONSAND_INLINE IRONSAND_ALWAYS_INLINE
 #else

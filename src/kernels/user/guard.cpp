@@ -5,10 +5,13 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <algorithm>
+#include <cstdio>
 #include <mutex>
 
 #include "core/fail.hpp"
 #include "kernels/link.hpp"
+#include "kernels/user/dwarf.hpp"
 #include "kernels/user/signals.hpp"
 #include "kernels/user/watchdog.hpp"
 
@@ -16,7 +19,7 @@ namespace ironsand::user_kernels {
 namespace {
 
 constexpr std::array fault_signals = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGABRT};
-std::array<struct sigaction, NSIG> earlier_fault_handlers;
+constinit std::array<SignalChain, NSIG> fault_chains;
 
 struct GuardedThread {
   Guard* running;
@@ -41,6 +44,12 @@ std::uintptr_t stack_pointer_in(const void* context) {
 #endif
 }
 
+bool may_print(const Library& library) {
+  const std::string_view symbols = elf_section(library.bytes, ".dynstr");
+  return std::ranges::any_of(std::array{"printf", "puts", "putc", "fwrite"},
+                             [&](const char* name) { return symbols.find(name) != symbols.npos; });
+}
+
 std::string describe_fault(int signal, const void* address) {
   const auto number = reinterpret_cast<std::uintptr_t>(address);
   switch (signal) {
@@ -61,7 +70,7 @@ std::string describe_fault(int signal, const void* address) {
 }  // namespace
 
 Guard::Guard(const Library& library, double patience_seconds, Location where)
-    : instance_(library, where), patience_seconds_(patience_seconds) {
+    : instance_(library, where), patience_seconds_(patience_seconds), prints_(may_print(library)) {
   install_fault_handlers();
   watch(*this);
 }
@@ -102,6 +111,8 @@ void Guard::enter() {
 void Guard::leave() {
   guarded_thread().running = nullptr;
   crossings_.store((crossings() | 1) + 1, std::memory_order_relaxed);
+  // Python has a buffer of its own, so this one would otherwise come out last.
+  if (prints_) std::fflush(stdout);
 }
 
 template <class Action>
@@ -155,9 +166,9 @@ bool Guard::owns(const void* code) const {
 void Guard::install_fault_handlers() {
   static std::mutex mutex;
   const std::lock_guard lock(mutex);
-  // The signal stays unblocked, so that leaving by a jump needs no saved mask.
+  // Not blocked in the handler, so that a signal that is passed back arrives within it.
   for (const int signal : fault_signals) {
-    put_handler_first(signal, on_fault, SA_ONSTACK | SA_NODEFER, earlier_fault_handlers[signal]);
+    fault_chains[signal].install(signal, on_fault, SA_ONSTACK | SA_NODEFER);
   }
 }
 
@@ -168,15 +179,17 @@ void Guard::on_fault(int signal, siginfo_t* info, void* context) {
     thread.running->catch_fault(signal, *info, context);
   } else if (thread.is_passing_on) {
     // The earlier handler had this one before it, and has passed the signal back.
-    pass_signal_on({}, signal, info, context);
+    end_by_signal(signal);
   } else {
     thread.is_passing_on = true;
-    pass_signal_on(earlier_fault_handlers[signal], signal, info, context);
+    fault_chains[signal].pass_on(signal, info, context);
     thread.is_passing_on = false;
   }
 }
 
 void Guard::catch_fault(int signal, const siginfo_t& info, void* context) {
+  // The jump saves no mask, which would cost a system call for each kernel call.
+  pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
   // A second fault is the unwinder's, on a damaged stack.
   if (fault_.signal != 0) siglongjmp(recovery_, 1);
   if (const Reason reason = stop_reason_; reason != Reason::none && signal == SIGSEGV) {

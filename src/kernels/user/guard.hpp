@@ -74,6 +74,7 @@ class Guard final : private CorePorts {
 
   Instance instance_;
   double patience_seconds_;
+  bool prints_;
   CoreContext* core_ = nullptr;
   CorePorts* machine_ports_ = nullptr;
   // Not on the stack, which a kernel may have overrun.

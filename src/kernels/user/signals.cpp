@@ -28,27 +28,40 @@ class SignalStack {
 
 }  // namespace
 
-void put_handler_first(int signal, SignalHandler handler, int flags, struct sigaction& earlier) {
+void SignalChain::install(int signal, SignalHandler handler, int flags) {
   struct sigaction action{};
   sigaction(signal, nullptr, &action);
   if (action.sa_sigaction == handler) return;
-  earlier = action;
+  replaced_ = action;
+  const bool takes_info = (action.sa_flags & SA_SIGINFO) != 0 && action.sa_handler != SIG_IGN;
+  with_info_ = takes_info ? action.sa_sigaction : nullptr;
+  plain_ = takes_info ? SIG_DFL : action.sa_handler;
   action.sa_sigaction = handler;
   action.sa_flags = flags | SA_SIGINFO;
   sigemptyset(&action.sa_mask);
   sigaction(signal, &action, nullptr);
 }
 
-void pass_signal_on(const struct sigaction& earlier, int signal, siginfo_t* info, void* context) {
-  if (earlier.sa_handler == SIG_IGN && info->si_code <= 0) return;
-  if (earlier.sa_handler == SIG_DFL || earlier.sa_handler == SIG_IGN) {
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-  } else if ((earlier.sa_flags & SA_SIGINFO) != 0) {
-    earlier.sa_sigaction(signal, info, context);
-  } else {
-    earlier.sa_handler(signal);
+void SignalChain::uninstall(int signal, SignalHandler handler) const {
+  struct sigaction current{};
+  sigaction(signal, nullptr, &current);
+  if (current.sa_sigaction == handler) sigaction(signal, &replaced_, nullptr);
+}
+
+void SignalChain::pass_on(int signal, siginfo_t* info, void* context) const {
+  const auto plain = plain_.load();
+  if (const SignalHandler with_info = with_info_) {
+    with_info(signal, info, context);
+  } else if (plain != SIG_DFL && plain != SIG_IGN) {
+    plain(signal);
+  } else if (plain == SIG_DFL || info->si_code > 0) {  // A fault cannot be ignored.
+    end_by_signal(signal);
   }
+}
+
+void end_by_signal(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
 }
 
 [[gnu::noinline]] void provide_signal_stack() { static thread_local const SignalStack stack; }

@@ -1,15 +1,32 @@
 #pragma once
 
+#include <atomic>
 #include <csignal>
 
 namespace ironsand::user_kernels {
 
 using SignalHandler = void (*)(int, siginfo_t*, void*);
 
-/// Installs `handler` unless it is the current one, and keeps what it replaces in `earlier`.
-void put_handler_first(int signal, SignalHandler handler, int flags, struct sigaction& earlier);
-/// From a handler: does what `earlier` would have done with the signal.
-void pass_signal_on(const struct sigaction& earlier, int signal, siginfo_t* info, void* context);
+/// A handler that runs before the program's own, and can pass the signal on to it.
+class SignalChain {
+ public:
+  /// Does nothing if `handler` is the current one.
+  void install(int signal, SignalHandler handler, int flags);
+  /// Puts back what `install` replaced, unless the program has set another handler since.
+  void uninstall(int signal, SignalHandler handler) const;
+  /// From the handler: does what the replaced one would have done.
+  void pass_on(int signal, siginfo_t* info, void* context) const;
+
+ private:
+  struct sigaction replaced_{};
+  // What a handler on any thread reads of it.
+  std::atomic<void (*)(int)> plain_ = nullptr;
+  std::atomic<SignalHandler> with_info_ = nullptr;
+};
+
+/// From a handler: what the signal does by default.
+void end_by_signal(int signal);
+
 /// Gives this thread a stack for handlers if it has none, so that an overflow can be caught.
 void provide_signal_stack();
 

@@ -18,11 +18,11 @@ namespace {
 constexpr auto watchdog_tick = std::chrono::duration<double>(0.025);
 
 std::atomic<bool> interrupt_came = false;
-struct sigaction earlier_interrupt_handler;
+constinit SignalChain interrupt_chain;
 
 void on_interrupt(int signal, siginfo_t* info, void* context) {
   interrupt_came = true;
-  pass_signal_on(earlier_interrupt_handler, signal, info, context);
+  interrupt_chain.pass_on(signal, info, context);
 }
 
 /// The program's own handler only sets a flag, which a spinning kernel never reads. So this
@@ -31,10 +31,9 @@ void listen_for_interrupt(bool is_wanted) {
   struct sigaction current{};
   sigaction(SIGINT, nullptr, &current);
   if (!is_wanted) {
-    if (current.sa_sigaction == on_interrupt)
-      sigaction(SIGINT, &earlier_interrupt_handler, nullptr);
+    interrupt_chain.uninstall(SIGINT, on_interrupt);
   } else if (current.sa_handler != SIG_DFL && current.sa_handler != SIG_IGN) {
-    put_handler_first(SIGINT, on_interrupt, current.sa_flags, earlier_interrupt_handler);
+    interrupt_chain.install(SIGINT, on_interrupt, current.sa_flags);
   }
 }
 
