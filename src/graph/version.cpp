@@ -173,8 +173,8 @@ Results CompiledGraph::call(const std::vector<Tensor>& inputs, const Values& val
 Tensor CompiledGraph::contents(const Handle& handle, Location where) const {
   const std::lock_guard guard(version_->arena->mutex);
   if (!handle || handle.role() == Role::input || handle.role() == Role::intermediate ||
-      !(version_->arena->holds(handle.storage()) ||
-        std::ranges::count(recording().storages(), handle.storage()) > 0)) {
+      (!version_->arena->holds(handle.storage()) &&
+       std::ranges::count(recording().storages(), handle.storage()) == 0)) {
     reject<KeyError>(where, "{} is not a state, a weight or an output of this version of {}",
                      handle.text(), recording().name);
   }
