@@ -112,6 +112,7 @@ TEST(Activations, AreNearTheirFormulas) {
   double total = 0;
   for (const bf16 value : x) total += std::exp(double{value});
   for (const Architecture npu : {Architecture::aie2, Architecture::aie2p}) {
+    const double coarser = npu == Architecture::aie2p ? 0.1 : 0;
     check_activation(
         kernels::relu(), npu, {x}, [&](int i) { return std::max<float>(x[i], 0); }, 0, 0);
     check_activation(kernels::silu(), npu, {x}, [&](int i) { return silu(x[i]); }, 0.02, 0.02);
@@ -119,9 +120,11 @@ TEST(Activations, AreNearTheirFormulas) {
     check_activation(
         kernels::swiglu(), npu, {x, v, w}, [&](int i) { return x[i] * v[i] * silu(x[i] * w[i]); },
         0.05, 0.05);
-    check_activation(kernels::bf16_exp(), npu, {x}, [&](int i) { return std::exp(x[i]); }, 0.02, 0);
     check_activation(
-        kernels::softmax(), npu, {x}, [&](int i) { return std::exp(x[i]) / total; }, 0.04, 0);
+        kernels::bf16_exp(), npu, {x}, [&](int i) { return std::exp(x[i]); }, 0.02 + coarser, 0);
+    check_activation(
+        kernels::softmax(), npu, {x}, [&](int i) { return std::exp(x[i]) / total; }, 0.04 + coarser,
+        0);
   }
 }
 
@@ -138,6 +141,16 @@ TEST(Activations, NarrowAfterEachStep) {
                       round_bf16(std::exp(part), Rounding::conv_even));
   };
   check_activation(kernels::bf16_exp(), Architecture::aie2, {x}, tabled, 0, 0);
+}
+
+TEST(Activations, ExpOnNpu2RunsStraightBetweenPowersOfTwo) {
+  auto x = random_between<bf16>(1024, -87, 88, 10);
+  x[0] = bf16(88.5F);
+  const auto straight = [&](int i) {
+    const double power = round_bf16(x[i] * 1.4453125, Rounding::symmetric_floor);
+    return floor_bf16(std::ldexp(1 + power - std::floor(power), std::floor(power)));
+  };
+  check_activation(kernels::bf16_exp(), Architecture::aie2p, {x}, straight, 0, 0);
 }
 
 TEST(Activations, GiveTheSameBitsEverywhereForAnyInput) {

@@ -1,5 +1,5 @@
 // Activations on bf16, narrowed after each step as on the device. NPU1 takes tanh and exp from
-// tables. NPU2 has instructions, whose bits are not published: here they give the nearest bf16.
+// tables. NPU2 has instructions, whose bits are not published: its tanh gives the nearest bf16.
 
 #include <array>
 #include <cmath>
@@ -28,7 +28,15 @@ class Activations {
 
   HWY_INLINE Floats narrow(Floats value) const { return narrow_(flush(value)); }
   HWY_INLINE Floats times(Floats a, Floats b) const { return narrow(hn::Mul(a, b)); }
-  HWY_INLINE Floats exp2(Floats x) const { return nearest_(exp2_of(x)); }
+
+  /// NPU2's instruction, as inferred from upstream's measurements of its error (6% near zero, 49%
+  /// at -100): `x` is cut to bf16, and the result runs straight between whole powers of two.
+  HWY_INLINE Floats exp2(Floats x) const {
+    const Floats cut = from_bits(hn::And(bits_of(flush(x)), splat_word(0xffff0000)));
+    const Ints fixed = floor_of(hn::Mul(clamped(cut, -127, 128), splat(128)));
+    const Ints power = hn::ShiftLeft<16>(hn::Add(fixed, splat_int(127 << 7)));
+    return hn::IfThenElse(hn::IsNaN(x), canonical(x), flush(hn::BitCast(FloatTag(), power)));
+  }
 
   /// `x * (1 + tanh(argument)) / 2`, where `argument` is still in an accumulator.
   HWY_INLINE Floats gated(Floats x, Floats argument) const {

@@ -97,7 +97,7 @@ def test_references_agree_with_their_kernels(name):
     expected = getattr(kernels, f"{name}_ref")(x)
     assert expected.dtype == x.dtype
     absolute = 0 if count else 0.02
-    np.testing.assert_allclose(result.astype(float), expected.astype(float), 0.04, absolute)
+    np.testing.assert_allclose(result.astype(float), expected.astype(float), 0.1, absolute)
 
 
 def test_a_count_past_the_array_is_reported():

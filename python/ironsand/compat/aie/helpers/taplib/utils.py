@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from ironsand import _core
 
 _ANY_TENSOR = [1 << 48]
 
 
-def _integers(values: Iterable[int]) -> list[int]:
+def _integers(values: Iterable[Any]) -> list[int]:
     # Designs often compute a size with `/`, which gives a whole float.
     return [
         int(v) if isinstance(v, float) and v.is_integer() else operator.index(v) for v in values
