@@ -138,13 +138,16 @@ class Encoder {
 
   void check_pattern() const {
     const TileLimits& limits = limits_of(kind_);
+    const bool is_one_run = simplify(dims_, element_).levels == 0;
     if (!dims_.empty()) {
       const Dim& inner = dims_.back();
       if (inner.stride != 1 && inner.size > 1 && element_ != word_bytes) {
         refuse("has innermost stride {}, which must be 1 unless elements are 32 bits wide",
                inner.stride);
       }
-      require_words("an innermost run", inner.size);
+      // A tile's DMA takes consecutive elements however their pattern divides them.
+      const bool is_plain = is_one_run && source_.host == ir::none && source_.padding.empty();
+      if (!is_plain) require_words("an innermost run", inner.size);
     }
     require_words("an offset", offset_);
     require_words("a length", length_);
@@ -159,7 +162,6 @@ class Encoder {
                limits.stride_words * word_bytes);
       }
     };
-    const bool is_one_run = simplify(dims_, element_).levels == 0;
     for (std::size_t i = 0; i < dims_.size() && !is_one_run; ++i) {
       if (dims_[i].size == 1) continue;
       if (dims_[i].stride == 0)

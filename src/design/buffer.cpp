@@ -1,5 +1,6 @@
 #include "ironsand/design/buffer.hpp"
 
+#include <algorithm>
 #include <atomic>
 
 #include "core/fail.hpp"
@@ -15,6 +16,12 @@ Buffer::Buffer(Type type, BufferOptions options, Location where) {
            type.text());
   }
   if (Tensor& value = options.initial_value) {
+    if (value.elements() == 1 && type.elements() > 1) {
+      // Designs give one element for a result that is padded to a word. The rest is not written.
+      const Tensor padded = Tensor::zeros({value.dtype(), type.shape});
+      std::copy_n(value.data(), value.bytes(), padded.data());
+      value = padded;
+    }
     if (value.elements() != type.elements()) {
       reject(where, "buffer '{}' is {}, and its initial value is {}", options.name, type.text(),
              value.type().text());

@@ -130,6 +130,24 @@ TEST(Descriptors, OfAFifoFollowItsPattern) {
               Says("5 dimensions, and a memory tile has 4"));
 }
 
+TEST(Descriptors, OfAFifoMayDivideOneRunBelowAWord) {
+  const auto forwarding = [](const Dims& dims) {
+    Program program(Device::npu2());
+    const Type halves = array_of<std::int16_t>(8);
+    const ObjectFifo in(halves);
+    return pipe(program, in, in.cons().forward({.options = {.to_stream = dims}}), halves, halves);
+  };
+  EXPECT_EQ(run_once(forwarding({{2, 4}, {4, 1}, {1, 4}, {1, 1}})),
+            Tensor::arange(array_of<std::int16_t>(8)));
+  EXPECT_THAT(refusal_of(forwarding({{2, 4}, {3, 1}})), Says("run of 6 bytes"));
+}
+
+TEST(Buffers, TakeOneInitialElementForTheirFirst) {
+  const Buffer buffer(ints(2), {.initial_value = Tensor::of({-7})});
+  const auto copy = [&](const Array&, const Array& out) { out.assign(buffer.array()); };
+  EXPECT_EQ(values_of(run_once(one_stage(ints(2), ints(2), copy))), (std::vector{-7, 0}));
+}
+
 TEST(Locks, OfATileRunOut) {
   Program program(Device::npu2());
   const Tile tile(0, 2);
