@@ -4,6 +4,7 @@
 
 #include "lanes.hpp"
 
+// NOLINTBEGIN(bugprone-integer-division): the references compute indices.
 namespace lanes {
 
 constexpr bool on_npu2 = __AIE_ARCH__ == 21;
@@ -142,3 +143,4 @@ TEST_F(AieApi, TableBasedFunctions) {
 }
 
 }  // namespace lanes
+// NOLINTEND(bugprone-integer-division)

@@ -2,6 +2,7 @@
 
 #include "lanes.hpp"
 
+// NOLINTBEGIN(bugprone-integer-division): the references compute indices.
 namespace lanes {
 
 TEST_F(AieApi, NativeTypesAreFilledAndCast) {
@@ -178,3 +179,4 @@ TEST_F(AieApi, TheTileKnowsItsPlaceAndTime) {
 }
 
 }  // namespace lanes
+// NOLINTEND(bugprone-integer-division)

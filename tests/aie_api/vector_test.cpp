@@ -3,6 +3,7 @@
 
 #include "lanes.hpp"
 
+// NOLINTBEGIN(bugprone-integer-division): the references compute indices.
 namespace lanes {
 
 static_assert(sizeof(bfloat16) == 2 && sizeof(cbfloat16) == 4 && sizeof(cint32) == 8);
@@ -147,3 +148,4 @@ TEST_F(AieApi, LoopsAndPrinting) {
 }
 
 }  // namespace lanes
+// NOLINTEND(bugprone-integer-division)
