@@ -90,6 +90,11 @@ class Encoder {
                counted(type_.elements(), "element"));
       }
     }
+    // An innermost size below a word is written as 0, with which a DMA takes consecutive words.
+    if (!dims_.empty() && dims_.back().size * element_ < word_bytes && source_.padding.empty() &&
+        simplify(dims_, element_).levels == 0) {
+      dims_.clear();
+    }
     return finish();
   }
 
@@ -138,16 +143,13 @@ class Encoder {
 
   void check_pattern() const {
     const TileLimits& limits = limits_of(kind_);
-    const bool is_one_run = simplify(dims_, element_).levels == 0;
     if (!dims_.empty()) {
       const Dim& inner = dims_.back();
       if (inner.stride != 1 && inner.size > 1 && element_ != word_bytes) {
         refuse("has innermost stride {}, which must be 1 unless elements are 32 bits wide",
                inner.stride);
       }
-      // A tile's DMA takes consecutive elements however their pattern divides them.
-      const bool is_plain = is_one_run && source_.host == ir::none && source_.padding.empty();
-      if (!is_plain) require_words("an innermost run", inner.size);
+      require_words("an innermost run", inner.size);
     }
     require_words("an offset", offset_);
     require_words("a length", length_);
@@ -162,6 +164,7 @@ class Encoder {
                limits.stride_words * word_bytes);
       }
     };
+    const bool is_one_run = simplify(dims_, element_).levels == 0;
     for (std::size_t i = 0; i < dims_.size() && !is_one_run; ++i) {
       if (dims_[i].size == 1) continue;
       if (dims_[i].stride == 0)

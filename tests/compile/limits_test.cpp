@@ -139,6 +139,7 @@ TEST(Descriptors, OfAFifoMayDivideOneRunBelowAWord) {
   };
   EXPECT_EQ(run_once(forwarding({{2, 4}, {4, 1}, {1, 4}, {1, 1}})),
             Tensor::arange(array_of<std::int16_t>(8)));
+  EXPECT_EQ(run_once(forwarding({{1, 2}, {1, 1}})), Tensor::arange(array_of<std::int16_t>(8)));
   EXPECT_THAT(refusal_of(forwarding({{2, 4}, {3, 1}})), Says("run of 6 bytes"));
 }
 
