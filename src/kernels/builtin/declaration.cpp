@@ -31,8 +31,8 @@ std::optional<std::int64_t> Declaration::number(std::string_view name) const {
   const auto text = definition(name);
   if (!text) return std::nullopt;
   std::int64_t value = 0;
-  const char* end = text->data() + text->size();
-  const auto [stop, error] = std::from_chars(text->data(), end, value);
+  const char *start = text->data(), *end = start + text->size();
+  const auto [stop, error] = std::from_chars(start, end, value);
   if (error != std::errc() || stop != end || value < 0 || value > largest) {
     refuse(Kind::signature,
            fmt::format("needs a whole number from 0 to {} in -D{}={}", largest, name, *text));

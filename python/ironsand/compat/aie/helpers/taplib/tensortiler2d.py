@@ -11,6 +11,8 @@ from .tap import TensorAccessPattern
 from .tas import TensorAccessSequence
 from .utils import validate_tensor_dims
 
+_Extents = Sequence[int]  # Rows, then columns.
+
 
 class TensorTiler2D:
     """Each method gives one four-dimensional pattern for each group of tiles.
@@ -25,8 +27,8 @@ class TensorTiler2D:
     @classmethod
     def simple_tiler(
         cls,
-        tensor_dims: Sequence[int],
-        tile_dims: Sequence[int] | None = None,
+        tensor_dims: _Extents,
+        tile_dims: _Extents | None = None,
         tile_col_major: bool = False,
         iter_col_major: bool = False,
         pattern_repeat: int = 1,
@@ -42,9 +44,9 @@ class TensorTiler2D:
     @classmethod
     def group_tiler(
         cls,
-        tensor_dims: Sequence[int],
-        tile_dims: Sequence[int],
-        tile_group_dims: Sequence[int] | None = None,
+        tensor_dims: _Extents,
+        tile_dims: _Extents,
+        tile_group_dims: _Extents | None = None,
         tile_col_major: bool = False,
         tile_group_col_major: bool = False,
         iter_col_major: bool = False,
@@ -62,10 +64,10 @@ class TensorTiler2D:
     @classmethod
     def step_tiler(
         cls,
-        tensor_dims: Sequence[int],
-        tile_dims: Sequence[int],
-        tile_group_repeats: Sequence[int],
-        tile_group_steps: Sequence[int] | None = None,
+        tensor_dims: _Extents,
+        tile_dims: _Extents,
+        tile_group_repeats: _Extents,
+        tile_group_steps: _Extents | None = None,
         tile_col_major: bool = False,
         tile_group_col_major: bool = False,
         iter_col_major: bool = False,

@@ -1,5 +1,7 @@
 """The kernel library. Each factory declares a kernel for the current device."""
 
+# isort: skip_file
+
 from collections.abc import Callable
 from typing import NoReturn
 
@@ -7,110 +9,36 @@ from ironsand import _core
 
 from ._contract import KernelContract, Param
 from .activation import (
-    bf16_exp,
-    bf16_exp_ref,
-    gelu,
-    gelu_ref,
-    relu_ref,
-    silu,
-    silu_ref,
-    softmax,
-    softmax_ref,
-    swiglu,
-)
+    bf16_exp, bf16_exp_ref, gelu, gelu_ref, relu_ref, silu, silu_ref, softmax, softmax_ref, swiglu,
+)  # fmt: skip
 from .conv import (
-    bn_conv2dk1_i8,
-    bn_conv2dk1_input_split_partial_put_ui8,
-    bn_conv2dk1_input_split_partial_skip_get,
-    bn_conv2dk1_partial_get_relu_i8,
-    bn_conv2dk1_partial_put_i8,
-    bn_conv2dk1_relu,
-    bn_conv2dk1_relu_xy_pool_padded,
-    bn_conv2dk1_skip,
-    bn_conv2dk3,
-    bn_conv2dk3_dw,
-    bn_conv2dk3_dw_out_split,
-    bn_fc_relu_ui16_pad,
-    conv2dk1,
-    conv2dk1_i8,
-    conv2dk1_skip,
-    conv2dk1_skip_init,
-    conv2dk3,
-    conv2dk14,
-)
+    bn_conv2dk1_i8, bn_conv2dk1_input_split_partial_put_ui8,
+    bn_conv2dk1_input_split_partial_skip_get, bn_conv2dk1_partial_get_relu_i8,
+    bn_conv2dk1_partial_put_i8, bn_conv2dk1_relu, bn_conv2dk1_relu_xy_pool_padded, bn_conv2dk1_skip,
+    bn_conv2dk3, bn_conv2dk3_dw, bn_conv2dk3_dw_out_split, bn_fc_relu_ui16_pad, conv2dk1,
+    conv2dk1_i8, conv2dk1_skip, conv2dk1_skip_init, conv2dk3, conv2dk14,
+)  # fmt: skip
 from .core import RoundingMode, conv_even, set_rounding
 from .eltwise import add, add_sized, mul, mul_add, mul_sized, passthrough, relu, scale
 from .linalg import cascade_mm, mm, mv
 from .reduce import compute_max, reduce_add, reduce_max, reduce_min
 from .vision import (
-    add_weighted,
-    bitwise_and,
-    bitwise_or,
-    filter2d,
-    gray2rgba,
-    rgba2gray,
-    rgba2hue,
-    threshold,
-)
+    add_weighted, bitwise_and, bitwise_or, filter2d, gray2rgba, rgba2gray, rgba2hue, threshold,
+)  # fmt: skip
 
 __all__ = [
-    "KernelContract",
-    "Param",
-    "RoundingMode",
-    "add",
-    "add_sized",
-    "add_weighted",
-    "bf16_exp",
-    "bf16_exp_ref",
-    "bitwise_and",
-    "bitwise_or",
-    "bn_conv2dk1_i8",
-    "bn_conv2dk1_input_split_partial_put_ui8",
-    "bn_conv2dk1_input_split_partial_skip_get",
-    "bn_conv2dk1_partial_get_relu_i8",
-    "bn_conv2dk1_partial_put_i8",
-    "bn_conv2dk1_relu",
-    "bn_conv2dk1_relu_xy_pool_padded",
-    "bn_conv2dk1_skip",
-    "bn_conv2dk3",
-    "bn_conv2dk3_dw",
-    "bn_conv2dk3_dw_out_split",
-    "bn_fc_relu_ui16_pad",
-    "cascade_mm",
-    "compute_max",
-    "conv2dk1",
-    "conv2dk14",
-    "conv2dk1_i8",
-    "conv2dk1_skip",
-    "conv2dk1_skip_init",
-    "conv2dk3",
-    "conv_even",
-    "filter2d",
-    "gelu",
-    "gelu_ref",
-    "gray2rgba",
-    "mm",
-    "mul",
-    "mul_add",
-    "mul_sized",
-    "mv",
-    "passthrough",
-    "reduce_add",
-    "reduce_max",
-    "reduce_min",
-    "relu",
-    "relu_ref",
-    "rgba2gray",
-    "rgba2hue",
-    "scale",
-    "set_rounding",
-    "silu",
-    "silu_ref",
-    "softmax",
-    "softmax_ref",
-    "swiglu",
+    "KernelContract", "Param", "RoundingMode", "add", "add_sized", "add_weighted", "bf16_exp",
+    "bf16_exp_ref", "bitwise_and", "bitwise_or", "bn_conv2dk1_i8",
+    "bn_conv2dk1_input_split_partial_put_ui8", "bn_conv2dk1_input_split_partial_skip_get",
+    "bn_conv2dk1_partial_get_relu_i8", "bn_conv2dk1_partial_put_i8", "bn_conv2dk1_relu",
+    "bn_conv2dk1_relu_xy_pool_padded", "bn_conv2dk1_skip", "bn_conv2dk3", "bn_conv2dk3_dw",
+    "bn_conv2dk3_dw_out_split", "bn_fc_relu_ui16_pad", "cascade_mm", "compute_max", "conv2dk1",
+    "conv2dk14", "conv2dk1_i8", "conv2dk1_skip", "conv2dk1_skip_init", "conv2dk3", "conv_even",
+    "filter2d", "gelu", "gelu_ref", "gray2rgba", "mm", "mul", "mul_add", "mul_sized", "mv",
+    "passthrough", "reduce_add", "reduce_max", "reduce_min", "relu", "relu_ref", "rgba2gray",
+    "rgba2hue", "scale", "set_rounding", "silu", "silu_ref", "softmax", "softmax_ref", "swiglu",
     "threshold",
-]
+]  # fmt: skip
 
 # Later releases of upstream have these too.
 _NOT_BUILT = """
