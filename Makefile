@@ -56,7 +56,7 @@ sanitize: setup ## the C++ tests under ASan and UBSan, and the machine's under T
 	$(call sanitized,build/asan,address$(comma)undefined)
 	cmake --build build/asan -- --quiet
 	$(CTEST) build/asan
-	$(call sanitized,build/tsan,thread)
+	$(call sanitized,build/tsan,thread) -DIRONSAND_LAST_LAYER=runtime
 	cmake --build build/tsan --target machine_tests -- --quiet
 	$(CTEST) build/tsan -R '^machine$$'
 comma := ,

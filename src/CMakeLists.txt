@@ -46,6 +46,9 @@ foreach(layer core device design compile kernels machine timing runtime algorith
   list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(ironsand PRIVATE $<TARGET_OBJECTS:ironsand_${layer}>)
+  if(layer STREQUAL IRONSAND_LAST_LAYER)
+    break()
+  endif()
 endforeach()
 
 # The loops over lanes and clocks have no fixed length, and -O2 alone leaves those scalar.

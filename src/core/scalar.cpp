@@ -9,6 +9,12 @@
 namespace ironsand {
 namespace {
 
+#if defined(__aarch64__)
+using Half = __fp16;  // GCC 12 has no _Float16 there.
+#else
+using Half = _Float16;
+#endif
+
 template <class T>
 T read_as(const std::byte* address) {
   T value;
@@ -50,7 +56,7 @@ std::int64_t wrap_to(DType dtype, std::int64_t value) {
 double round_to(DType dtype, double value) {
   switch (dtype) {
     case DType::f16:
-      return static_cast<double>(static_cast<_Float16>(value));
+      return static_cast<double>(static_cast<Half>(value));
     case DType::bf16:
       return bf16(static_cast<float>(value));
     case DType::f32:
@@ -92,7 +98,7 @@ Scalar load_scalar(DType dtype, const std::byte* address) {
     case DType::index:
       return {.integer = read_as<std::int64_t>(address)};
     case DType::f16:
-      return {.real = static_cast<double>(read_as<_Float16>(address))};
+      return {.real = static_cast<double>(read_as<Half>(address))};
     case DType::bf16:
       return {.real = read_as<bf16>(address)};
     case DType::f32:
@@ -121,7 +127,7 @@ void store_scalar(DType dtype, std::byte* address, Scalar value) {
     case DType::index:
       return write_as(address, value.integer);
     case DType::f16:
-      return write_as(address, static_cast<_Float16>(value.real));
+      return write_as(address, static_cast<Half>(value.real));
     case DType::bf16:
       return write_as(address, bf16(static_cast<float>(value.real)));
     case DType::f32:

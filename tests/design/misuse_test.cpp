@@ -1,3 +1,4 @@
+#include "support/blame.hpp"
 #include "support/designs.hpp"
 
 namespace ironsand::testing {
@@ -9,8 +10,8 @@ std::string in_worker(const std::function<void(const Array&, const Array&)>& bod
 
 TEST(Tracing, RefusesMixedTypesAtTheLine) {
   EXPECT_THAT(
-      in_worker([](const Array& x, const Array& y) { y[0] = x[0] + y[0]; }),
-      Says("misuse_test.cpp:" + std::to_string(__LINE__ - 1), "int32 and float32 cannot be mixed"));
+      with_blamed_line(in_worker([](const Array& x, const Array& y) { y[0] = x[0] + y[0]; })),
+      Says("x[0] + y[0];", "int32 and float32 cannot be mixed"));
   EXPECT_THAT(in_worker([](const Array& x, const Array& y) { y[0] = x[0]; }),
               Says("int32 where float32 is needed"));
   EXPECT_THAT(in_worker([](const Array& x, const Array&) { x[0] = 1.5; }),

@@ -112,6 +112,7 @@ TEST_F(DesignFile, KeepsEverything) {
   }
 }
 
+// Never write this file again: it stands for what users have stored.
 TEST_F(DesignFile, OfTheFirstFormatStillRuns) {
   EXPECT_THAT(values_of(run_once(load_design(golden_folder / "format1.design"))),
               ::testing::ElementsAre(1, 44, 76, 108));

@@ -1,3 +1,4 @@
+#include "support/blame.hpp"
 #include "support/designs.hpp"
 
 namespace ironsand::testing {
@@ -32,9 +33,8 @@ TEST_F(Stall, OfAMissingReleaseBlamesTheAcquire) {
     source.acquire();
     source.release();
   });
-  EXPECT_THAT(first_line(diagnosis(piped())),
-              Says("deadlock_test.cpp:" + std::to_string(__LINE__ - 5),
-                   "acquires 'out' and never releases it"));
+  EXPECT_THAT(with_blamed_line(first_line(diagnosis(piped()))),
+              Says("target.acquire();", "acquires 'out' and never releases it"));
 }
 
 TEST_F(Stall, OfAReturnedWorkerComesOnTheSecondCallAndThenStartsAfresh) {

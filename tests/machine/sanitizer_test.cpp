@@ -49,7 +49,7 @@ TEST_F(Hazard, AParameterBehindARearmedBarrierIsNoRace) {
 
 TEST_F(Hazard, ABarrierLeftOpenRacesOnceTheValueChanges) {
   const Design design = parameterised(false);
-  Executable run(design, {});
+  Executable run(design, Options{});
   run(first, second, 5);
   run(first, second, 5);
   EXPECT_THAT(warnings.texts, IsEmpty());

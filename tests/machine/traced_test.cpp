@@ -1,6 +1,7 @@
 #include <cmath>
 #include <random>
 
+#include "support/blame.hpp"
 #include "support/designs.hpp"
 
 namespace ironsand::testing {
@@ -83,9 +84,8 @@ TEST(TracedBodies, AnIndexPastTheObjectIsAnErrorAtItsLine) {
   const Design design = one_stage(ints(64), ints(64), [](const Array& x, const Array& y) {
     for (const Value i : range_(64)) y[i] = x[i + 1];
   });
-  EXPECT_THAT(error_of([&] { run_once(design); }),
-              Says("traced_test.cpp:" + std::to_string(__LINE__ - 3),
-                   "element 64 of an object of 'in'", "[out-of-bounds]"));
+  EXPECT_THAT(with_blamed_line(error_of([&] { run_once(design); })),
+              Says("y[i] = x[i + 1];", "element 64 of an object of 'in'", "[out-of-bounds]"));
 }
 
 // A loop of `range_` may run as lanes; the same passes written out never do.
