@@ -3,9 +3,12 @@
 #include "ops/kernels/product.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <vector>
 
+#include "kernels/builtin/gemm.hpp"
 #include "ops/builtin.hpp"
 #include "ops/kernels/glue.hpp"
 
@@ -32,21 +35,51 @@ MatrixView padded_columns(const MatrixView& matrix, std::int64_t first, std::int
   return padded;
 }
 
+/// As `multiply_add`, over the first `depth` of the inner dimension.
+void multiply_add_first(MatrixView a, MatrixView b, const MatrixView& c, std::int64_t depth) {
+  const std::int64_t whole = depth / product_run * product_run;
+  a.columns.count = b.rows.count = whole;
+  multiply_add(a, b, c);
+  if (whole == depth) return;
+  thread_local std::vector<std::byte> left, right;
+  multiply_add(padded_columns(a, whole, depth, left, false),
+               padded_columns(b.transposed(), whole, depth, right, true).transposed(), c);
+}
+
+template <class T>
+MatrixView matrix_in(std::span<T> values, std::int64_t rows, std::int64_t columns,
+                     bool by_column = false) {
+  using Element = std::remove_const_t<T>;
+  auto* data = const_cast<Element*>(values.data());
+  if (by_column) return MatrixView::plain(data, dtype_of<Element>(), columns, rows).transposed();
+  return MatrixView::plain(data, dtype_of<Element>(), rows, columns);
+}
+
 template <class In, class Sum>
 Cycles multiply_tile(Read<In> a, Read<In> b, Updated<Sum> c, std::int64_t m, std::int64_t depth,
                      std::int64_t b_col_maj, std::int64_t c_col_maj) {
   if (m < 1) return {};
   const std::int64_t k = std::ssize(a) / m, n = std::ssize(c) / m;
   if (k * n > std::ssize(b) || (m | k | n) % product_run != 0 || depth < 0 || depth > k) return {};
+  const std::int64_t cycles = m * depth * n / (products_per_cycle * (sizeof(In) == 1 ? 4 : 1));
+  if constexpr (std::is_same_v<In, bf16>) {
+    if (c_col_maj == 0 && (k | n) % PlainProduct::unit == 0) {
+      multiply_add(PlainProduct{a.data(), b.data(), c.data(), m, n, depth, k, b_col_maj != 0});
+      return cycles;
+    }
+  }
   multiply_add_first(matrix_in(a, m, k), matrix_in(b, k, n, b_col_maj != 0),
                      matrix_in<Sum>(c, m, n, c_col_maj != 0), depth);
-  return m * depth * n / (products_per_cycle * (sizeof(In) == 1 ? 4 : 1));
+  return cycles;
 }
 
 template <class Sum, class Out>
 Cycles store_sums(Read<Sum> sums, Written<Out> out) {
   if (sums.size() != out.size()) return {};
-  std::ranges::transform(sums, out.begin(), [](Sum sum) { return static_cast<Out>(sum); });
+  std::ranges::transform(sums, out.begin(), [](Sum sum) {
+    // Processors disagree on the NaN that they make.
+    return std::isnan(sum) ? std::numeric_limits<Out>::quiet_NaN() : static_cast<Out>(sum);
+  });
   return std::ssize(out) / elements_per_cycle;
 }
 
@@ -67,15 +100,5 @@ const AtLoad product_kernels([] {
 });
 
 }  // namespace
-
-void multiply_add_first(MatrixView a, MatrixView b, const MatrixView& c, std::int64_t depth) {
-  const std::int64_t whole = depth / product_run * product_run;
-  a.columns.count = b.rows.count = whole;
-  multiply_add(a, b, c);
-  if (whole == depth) return;
-  thread_local std::vector<std::byte> left, right;
-  multiply_add(padded_columns(a, whole, depth, left, false),
-               padded_columns(b.transposed(), whole, depth, right, true).transposed(), c);
-}
 
 }  // namespace ironsand::builtin

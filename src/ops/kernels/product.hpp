@@ -1,23 +1,28 @@
 #pragma once
 
-#include <span>
-#include <type_traits>
+#include <cstdint>
 
-#include "kernels/builtin/gemm.hpp"
+#include "ironsand/core/bf16.hpp"
 
 namespace ironsand::builtin {
 
-template <class T>
-MatrixView matrix_in(std::span<T> values, std::int64_t rows, std::int64_t columns,
-                     bool by_column = false) {
-  using Element = std::remove_const_t<T>;
-  auto* data = const_cast<Element*>(values.data());
-  if (by_column) return MatrixView::plain(data, dtype_of<Element>(), columns, rows).transposed();
-  return MatrixView::plain(data, dtype_of<Element>(), rows, columns);
-}
+/// `c += a b` of row-major matrices, over the first `depth` of the inner dimension. The rest may
+/// hold NaNs.
+struct PlainProduct {
+  /// `columns` and `stride` are multiples of this.
+  static constexpr std::int64_t unit = 16;
 
-/// As `multiply_add`, over the first `depth` of the inner dimension. The rest is never read, so it
-/// may hold NaNs.
-void multiply_add_first(MatrixView a, MatrixView b, const MatrixView& c, std::int64_t depth);
+  const bf16* a;
+  const bf16* b;
+  float* c;
+  std::int64_t rows, columns, depth;
+  /// The whole inner dimension.
+  std::int64_t stride;
+  /// `b` is stored transposed.
+  bool b_by_column;
+};
+
+/// Each sum goes on in order, so that its bits do not depend on the target or on the tiling.
+void multiply_add(const PlainProduct& product);
 
 }  // namespace ironsand::builtin

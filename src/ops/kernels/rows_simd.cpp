@@ -36,7 +36,7 @@ HWY_INLINE void dot_rows(const bf16* a, const bf16* b, std::int64_t length, bf16
 }
 
 /// `c[first + i]` is row `i` of `a` times `b`.
-Cycles matrix_vector(Read<bf16> a, Read<bf16> b, Written<bf16> c, std::int64_t first) {
+HWY_FLATTEN Cycles matrix_vector(Read<bf16> a, Read<bf16> b, Written<bf16> c, std::int64_t first) {
   const std::int64_t length = std::ssize(b);
   if (length == 0 || length % (2 * sum_lanes) != 0) return {};
   const std::int64_t rows = std::ssize(a) / length;
@@ -65,7 +65,8 @@ HWY_INLINE float mean_of(Read<bf16> x, const Term& term) {
 }
 
 /// `weight` may be empty. The row is rounded before it meets the weight.
-Cycles normalize(Read<bf16> x, Read<bf16> weight, Written<bf16> y, bool centres, float epsilon) {
+HWY_FLATTEN Cycles normalize(Read<bf16> x, Read<bf16> weight, Written<bf16> y, bool centres,
+                             float epsilon) {
   if (y.size() != x.size() || (!weight.empty() && weight.size() != x.size())) return {};
   const Floats mean = splat(centres ? mean_of(x, [](Floats value) HWY_ATTR { return value; }) : 0);
   const float variance = mean_of(x, [&](Floats value) HWY_ATTR {
@@ -96,8 +97,8 @@ Cycles weighted_norm(Read<bf16> x, Read<bf16> weight, Written<bf16> y, std::int6
 }
 
 /// Each row of `angles` serves an equal run of the rows of `x`.
-Cycles rotate(Read<bf16> x, Read<bf16> angles, Written<bf16> y, std::int64_t columns,
-              std::int64_t two_halves) {
+HWY_FLATTEN Cycles rotate(Read<bf16> x, Read<bf16> angles, Written<bf16> y, std::int64_t columns,
+                          std::int64_t two_halves) {
   if (columns < 1 || columns % (2 * sum_lanes) != 0 || y.size() != x.size()) return {};
   const std::int64_t rows = std::ssize(x) / columns, angle_rows = std::ssize(angles) / columns;
   if (angle_rows == 0 || rows % angle_rows != 0) return {};

@@ -66,7 +66,8 @@ bool holds_rows(std::size_t elements, std::size_t row, std::int64_t count) {
 }
 
 /// Over the first `count` of each row, which is as long as `scratch`.
-Cycles softmax_rows(Read<bf16> x, Written<bf16> y, Written<float> scratch, std::int64_t count) {
+HWY_FLATTEN Cycles softmax_rows(Read<bf16> x, Written<bf16> y, Written<float> scratch,
+                                std::int64_t count) {
   if (y.size() != x.size() || !holds_rows(x.size(), scratch.size(), count)) return {};
   for (std::size_t start = 0; start < x.size(); start += scratch.size()) {
     const float greatest = greatest_bf16(&x[start], count, masked);
@@ -77,8 +78,8 @@ Cycles softmax_rows(Read<bf16> x, Written<bf16> y, Written<float> scratch, std::
 }
 
 /// The first pass over a row that comes in blocks.
-Cycles softmax_scan(Read<bf16> x, Updated<RunningSoftmax> row, Written<float> scratch,
-                    std::int64_t count) {
+HWY_FLATTEN Cycles softmax_scan(Read<bf16> x, Updated<RunningSoftmax> row, Written<float> scratch,
+                                std::int64_t count) {
   if (row.empty() || !holds_rows(x.size(), scratch.size(), count)) return {};
   // A finite floor keeps a block that is all masked from making a NaN.
   raise_to(row[0], greatest_bf16(x.data(), count, std::numeric_limits<float>::lowest()), log2_e);
@@ -87,8 +88,8 @@ Cycles softmax_scan(Read<bf16> x, Updated<RunningSoftmax> row, Written<float> sc
 }
 
 /// The second pass.
-Cycles softmax_block(Read<bf16> x, Read<RunningSoftmax> row, Written<bf16> y,
-                     Written<float> scratch, std::int64_t count) {
+HWY_FLATTEN Cycles softmax_block(Read<bf16> x, Read<RunningSoftmax> row, Written<bf16> y,
+                                 Written<float> scratch, std::int64_t count) {
   if (row.empty() || y.size() != x.size() || !holds_rows(x.size(), scratch.size(), count))
     return {};
   exponentiate(x.data(), count, row[0].greatest, scratch.data());
@@ -127,10 +128,10 @@ struct Block {
 /// The weights that the first `rows` queries give to the first `count` keys of a block, and the
 /// factor by which each query's earlier weights shrink. Query `i` sees the keys from
 /// `low + i * step` up to `high + i * step`.
-Cycles weigh_keys(Read<bf16> q, Read<bf16> k, Written<bf16> weights, Written<float> factors,
-                  Updated<RunningSoftmax> state, Written<float> scores, std::int64_t rows,
-                  std::int64_t count, std::int64_t low, std::int64_t high, std::int64_t step,
-                  float scale) {
+HWY_FLATTEN Cycles weigh_keys(Read<bf16> q, Read<bf16> k, Written<bf16> weights,
+                              Written<float> factors, Updated<RunningSoftmax> state,
+                              Written<float> scores, std::int64_t rows, std::int64_t count,
+                              std::int64_t low, std::int64_t high, std::int64_t step, float scale) {
   const Block block(factors.size(), weights.size(), k.size());
   if (!block.holds(rows, count, q.size()) || state.size() < factors.size() ||
       scores.size() < weights.size()) {
@@ -138,8 +139,7 @@ Cycles weigh_keys(Read<bf16> q, Read<bf16> k, Written<bf16> weights, Written<flo
   }
   const std::int64_t used = hwy::RoundUpTo(count, sum_lanes);
   std::fill_n(scores.begin(), rows * used, 0.0F);
-  multiply_add(matrix_in(q, rows, block.width), matrix_in(k, used, block.width).transposed(),
-               matrix_in(scores, rows, used));
+  multiply_add({q.data(), k.data(), scores.data(), rows, used, block.width, block.width, true});
   const float rate = scale * log2_e;
   const Narrow narrow(Rounding::conv_even);
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -177,8 +177,8 @@ Cycles add_values(Read<bf16> weights, Read<float> factors, Read<bf16> v, Updated
                  &sums[i]);
     }
   }
-  multiply_add_first(matrix_in(weights, rows, block.keys), matrix_in(v, block.keys, block.width),
-                     matrix_in<float>(sums, rows, block.width), count);
+  multiply_add(
+      {weights.data(), v.data(), sums.data(), rows, block.width, count, block.keys, false});
   return rows * count * block.width / products_per_cycle;
 }
 
