@@ -13,7 +13,6 @@
 #define HWY_TARGET_INCLUDE "ops/kernels/softmax_simd.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/builtin/math-inl.h"
 #include "ops/kernels/sums-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -23,9 +22,20 @@ namespace {
 constexpr float masked = -std::numeric_limits<float>::infinity();
 constexpr float log2_e = std::numbers::log2e_v<float>;
 
-/// `exp(x - greatest)`, for a `rate` of `log2_e`.
+/// `exp(x - greatest)` for a `rate` of `log2_e`, within 4e-6 of its size. It cannot overflow, which
+/// saves a third of the work of `exp2_of`.
 HWY_INLINE Floats decayed(Floats x, float greatest, float rate) {
-  return exp2_of(hn::Mul(hn::Sub(x, splat(greatest)), splat(rate)));
+  const Floats exponent = hn::Mul(hn::Sub(x, splat(greatest)), splat(rate));
+  // Adding 1.5 * 2^23 + 127 leaves the exponent field of the nearest power of two in the low bits.
+  const Floats shifter = splat(12583039.0F), shifted = hn::Add(exponent, shifter);
+  const Floats fraction = hn::Sub(exponent, hn::Sub(shifted, shifter));
+  Floats power = splat(9.6004643e-03F);
+  IRONSAND_UNROLLED for (const float term :
+                         {5.5917311e-02F, 2.4023719e-01F, 6.9312197e-01F, 1.0F}) {
+    power = fused(power, fraction, splat(term));
+  }
+  return hn::IfThenZeroElse(hn::Lt(exponent, splat(-125)),
+                            hn::Mul(power, from_bits(hn::ShiftLeft<23>(bits_of(shifted)))));
 }
 
 /// Takes in a block's greatest value. Returns what earlier exponentials must be multiplied by.
