@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 #include "core/fail.hpp"
@@ -12,7 +13,8 @@ namespace ironsand::lm {
 Sampler::Sampler(double temperature, std::optional<std::int64_t> top_k, std::uint64_t seed,
                  Location where)
     : temperature_(temperature), top_k_(top_k), engine_(seed) {
-  if (!(temperature >= 0 && temperature <= std::numeric_limits<float>::max())) {
+  if (std::isnan(temperature) || temperature < 0 ||
+      temperature > std::numeric_limits<float>::max()) {
     reject(where, "the temperature must be finite and not negative, not {}", temperature);
   }
   if (top_k && *top_k < 1) reject(where, "top_k must be at least 1, not {}", *top_k);

@@ -43,8 +43,9 @@ struct Session::State {
     const DecoderConfig& config = decoder.config();
     require_prompt(config, tokens, 0, where);
     if (!decode.is_loaded()) cached.clear();  // The graph was released.
-    decode.load();
+    // In this order: loading the larger version moves the memory that they share.
     prompt.load();
+    decode.load();
     const std::int64_t last = std::ssize(tokens) - 1;
     const Tensor draws = decode.contents(decoder.states().at("draws"), where);
     std::ranges::copy(sampler.next_draw(), &draws.values<std::int32_t>()[4 * last]);

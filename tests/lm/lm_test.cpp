@@ -40,6 +40,17 @@ TEST(Llama, RunsAPromptAgainAfterItsMemoryIsReleased) {
   EXPECT_TRUE(model.session().logits(prompt) == first);
 }
 
+TEST(Llama, DecodesFromTheCacheThatItsFirstPromptLeft) {
+  const Decoder decoder(tiny, random_weights(tiny, 3));
+  Llama model(decoder);
+  model.session().logits(Tokens{1, 2, 3});
+  // A second run of the prompt would write over this mark.
+  const Tensor values = model.graph().versions()[0].contents(decoder.states().at("values.0"));
+  values.set(0, 64);
+  model.session().logits(Tokens{1, 2, 3, 4});
+  EXPECT_EQ(values.at(0), 64);
+}
+
 TEST(Decoder, ListsEveryWeightThatDoesNotFit) {
   NamedTensors weights = random_weights(tiny, 0);
   weights["model.norm.bias"] = weights["lm_head.weight"] = weights["model.norm.weight"];

@@ -18,7 +18,7 @@ _DEEPEST_NAME = 32
 
 
 def _random(name: str, like: Array, rng: np.random.Generator) -> Array:
-    values = rng.standard_normal(like.shape, np.float32)
+    values: Array = np.asarray(rng.standard_normal(like.shape, np.float32))
     if like.ndim > 1:
         return values / math.sqrt(max(math.prod(like.shape[1:]), 1))
     return values / 10 + (0 if name.endswith("bias") else 1)
