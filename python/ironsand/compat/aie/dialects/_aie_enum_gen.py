@@ -6,7 +6,8 @@ from ironsand._core import Architecture as AIEArch
 from ironsand._core import DMAChannelDir, LockAction
 
 __all__ = [
-    "AIEArch", "AIEDevice", "AIETileType", "DMAChannelDir", "LockAction", "ObjectFifoPort", "WireBundle",
+    "AIEArch", "AIEDevice", "AIETileType", "DMAChannelDir", "LockAction", "ObjectFifoPort",
+    "WireBundle",
 ]  # fmt: skip
 
 

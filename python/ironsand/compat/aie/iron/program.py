@@ -33,13 +33,14 @@ class Program:
         self, placer: Placer | str | None = None, device_name: str = "main"
     ) -> Module:
         """Traces each worker, then the sequence. The design holds only what they reach."""
-        if isinstance(placer, str):
-            placer, device_name = None, placer
         program, rt = _core.Program(self._device), self._rt
-        if placer is not None and not isinstance(placer, SequentialPlacer):
+        if isinstance(placer, str):  # The newer form has no placer before the name.
+            device_name = placer
+        elif isinstance(placer, SequentialPlacer):
+            if placer.cores_per_col is not None:
+                program.limit_cores_per_column(placer.cores_per_col)
+        elif placer is not None:
             _core.unsupported(f"the placer {type(placer).__name__}")
-        if placer is not None and placer.cores_per_col is not None:
-            program.limit_cores_per_column(placer.cores_per_col)
 
         workers = list(dict.fromkeys(self._workers + rt.workers))
         arguments = [argument for worker in workers for argument in worker.flat_fn_args]

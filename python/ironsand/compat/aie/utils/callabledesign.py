@@ -57,13 +57,13 @@ class CallableDesign:
     def _bind(
         self, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> tuple[CompilableDesign, dict[str, Any]]:
-        """The design with the call's compile-time values, and the call's other arguments by name."""
+        """The design with the call's compile-time values, and its other arguments by name."""
         signature, name = self.compilable._signature, self.compilable.generator_name
         if len(args) > len(signature.positional):
-            raise TypeError(
-                f"{name} takes at most {len(signature.positional)} positional arguments, not {len(args)}"
-            )
-        given, values = dict(zip(signature.positional, args, strict=False)), {}
+            most = len(signature.positional)
+            raise TypeError(f"{name} takes at most {most} positional arguments, not {len(args)}")
+        given = dict(zip(signature.positional, args, strict=False))
+        values: dict[str, Any] = {}
         for key, value in kwargs.items():
             if key in signature.tensors:
                 raise TypeError(

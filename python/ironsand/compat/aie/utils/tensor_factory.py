@@ -24,7 +24,7 @@ def ceildiv(a: int, b: int) -> int:
 
 
 def tensor(shape_or_data: Any, dtype: Any = None, device: str | None = None) -> NpuTensor:
-    """A tuple is a shape, filled with zeros; a list or an array is copied. The default is uint32."""
+    """A tuple is a shape, filled with zeros; a list or an array is copied."""
     given = getattr(shape_or_data, "dtype", None)
     if dtype is not None and given is not None and np.dtype(given) != np.dtype(dtype):
         raise TypeError(f"the array is {given}, not {np.dtype(dtype)}; cast it with astype first")

@@ -7,7 +7,8 @@ from typing import Any
 
 from ironsand import _core
 
-StreamDims = PadDims = Sequence[Sequence[int]]
+StreamDims = Sequence[Sequence[int]]
+PadDims = Sequence[Sequence[int]]
 
 
 def padding(pairs: PadDims | None) -> list[_core.Pad]:

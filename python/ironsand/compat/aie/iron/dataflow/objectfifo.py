@@ -83,7 +83,7 @@ class ObjectFifo(HasArrayType):
     def prod(
         self, depth: int | None = None, channel: int | None = None, tile: Tile | None = None
     ) -> ObjectFifoHandle:
-        """The producer: the same handle every time. `tile` pins the shim, if the sequence fills it."""
+        """The producer: the same handle every time. `tile` pins the shim that fills it."""
         end = self._core.prod(core.EndOptions(depth, [], channel, _shim_request(tile)))
         self._prod = self._prod or ObjectFifoHandle(self, end)
         return self._prod

@@ -22,8 +22,8 @@ from ironsand._errors import IronRuntimeError as IronRuntimeError
 
 
 class Runtime:
-    """`Runtime(seq_fn, fn_args)` traces `seq_fn` with one argument for each entry: a type stands for
-    a tensor or number of the call, an int becomes a traced int32, and the rest passes through.
+    """`Runtime(seq_fn, fn_args)` traces `seq_fn` with one argument for each entry: a type stands
+    for a tensor or number of the call, an int becomes a traced int32, and the rest passes through.
 
     The older form is `Runtime()`, then steps recorded inside `with rt.sequence(*types)`.
     """

@@ -65,7 +65,7 @@ class _Fingerprinter:
         self._seen: dict[int, tuple[int, object]] = {}
         self._depth = 0
 
-    def of(self, value: Any) -> Hashable:
+    def of(self, value: Any) -> Any:
         if isinstance(value, _PLAIN):
             return type(value), value
         if isinstance(value, float | complex | np.generic):
@@ -82,7 +82,7 @@ class _Fingerprinter:
         finally:
             self._depth -= 1
 
-    def _of_object(self, value: Any) -> Hashable:
+    def _of_object(self, value: Any) -> Any:
         if isinstance(value, NpuTensor | np.ndarray):
             return self._of_array(np.asarray(value), id(value) in self._operands)
         if isinstance(value, list | tuple):
@@ -108,14 +108,14 @@ class _Fingerprinter:
             return _Identity(value)
         return self._of_instance(value)
 
-    def _of_array(self, array: Any, is_operand: bool) -> Hashable:
+    def _of_array(self, array: Any, is_operand: bool) -> Any:
         if array.dtype.hasobject:
             return self.of(array.tolist())
         # What a call's own tensors hold is its data, and not a part of the design.
         content = None if is_operand else hashlib.sha1(array.tobytes()).digest()
         return array.shape, array.dtype, content
 
-    def _of_function(self, function: FunctionType) -> Hashable:
+    def _of_function(self, function: FunctionType) -> Any:
         code = function.__code__
         read, mentioned = _names(code)
         seen = [function.__defaults__, function.__kwdefaults__]
@@ -133,7 +133,7 @@ class _Fingerprinter:
                 seen += [vars(value)[name] for name in mentioned if name in vars(value)]
         return code, code.co_filename, self.of(tuple(seen))
 
-    def _of_instance(self, value: Any) -> Hashable:
+    def _of_instance(self, value: Any) -> Any:
         kind = type(value)
         module = sys.modules.get(kind.__module__)
         holds_settings = kind.__module__.split(".")[0] in ("aie", "argparse", "types")
@@ -154,4 +154,6 @@ def _create_function_cache_key(
     function: Any, args: Iterable[Any], kwargs: Mapping[str, Any], extra_key: Any = None
 ) -> Hashable:
     args = tuple(args)
-    return _Fingerprinter(args).of((function, args, tuple(sorted(kwargs.items())), extra_key))
+    parts = (function, args, tuple(sorted(kwargs.items())), extra_key)
+    key: Hashable = _Fingerprinter(args).of(parts)
+    return key

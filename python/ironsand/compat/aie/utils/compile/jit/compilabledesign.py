@@ -70,8 +70,8 @@ class CompilableDesign:
         if result is not None and not isinstance(result, Module):
             raise TypeError(f"{self.generator_name} returned {type(result).__name__}, not a module")
         design = (result or context.module)._core.with_kernel_options(
-            [*map(os.fspath, self.source_files or ())],
-            [*map(os.fspath, self.include_paths or ())],
+            [os.fspath(file) for file in self.source_files or ()],
+            [os.fspath(folder) for folder in self.include_paths or ()],
             list(self.compile_flags or ()),
         )
         module = Module(design)
