@@ -9,10 +9,12 @@ namespace {
 
 nb::module_ errors_module() { return nb::module_::import_("ironsand._errors"); }
 
-bool is_plumbing(std::string_view file) {
+bool is_plumbing(std::string_view file, nb::handle code) {
+  // A dataclass's constructor is compiled from text.
+  if (file == "<string>") return code.attr("co_name").equal(nb::str("__init__"));
   static const auto package = nb::cast<std::string>(errors_module().attr("PACKAGE_DIRECTORY"));
   return file.starts_with(package) || file.starts_with("<frozen ") ||
-         file.ends_with("/contextlib.py");
+         file.ends_with("/contextlib.py") || file.ends_with("/functools.py");
 }
 
 /// Code that knows no line of the user's leaves it to the caller's.
@@ -65,7 +67,7 @@ Location caller() {
     const auto encoded = nb::steal<nb::bytes>(PyUnicode_EncodeFSDefault(name.ptr()));
     if (!encoded.is_valid()) throw nb::python_error();
     const std::string_view file = encoded.c_str();
-    if (!is_plumbing(file)) return Location::at(file, PyFrame_GetLineNumber(raw));
+    if (!is_plumbing(file, code)) return Location::at(file, PyFrame_GetLineNumber(raw));
     frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
   }
   return Location::unknown();

@@ -1,5 +1,3 @@
-import inspect
-
 import numpy as np
 import pytest
 from ml_dtypes import bfloat16
@@ -87,9 +85,8 @@ def test_python_control_flow_on_a_traced_value_is_refused_at_its_line():
     def body(a, b):
         b[0] = max(a[0], a[1])
 
-    with pytest.raises(
-        TypeError, match=rf"test_bodies.py:{inspect.currentframe().f_lineno - 2}: .*use if_"
-    ):
+    line = body.__code__.co_firstlineno + 1
+    with pytest.raises(TypeError, match=f"test_bodies.py:{line}: .*use if_"):
         stage(body, vector(4))
 
 

@@ -121,3 +121,16 @@ def test_a_worker_with_its_own_locks_and_channels():
 def test_registers_are_refused_by_name():
     with pytest.raises(NotImplementedError, match=r"register.*\[unsupported\]"):
         aiex.npu_write32(0x1D000, 1)
+
+
+def test_a_descriptor_is_blamed_at_its_own_line():
+    def build():
+        tile = Tile(0, 2)
+        runtime = iron.Runtime()
+        too_long = Bd(Buffer(vector(4), tile=tile), length=8)
+        runtime.add_tile_dma(TileDma(tile, [DmaChannel(DMAChannelDir.MM2S, 0, [too_long])]))
+        return iron.Program(iron.get_current_device(), runtime).resolve_program()
+
+    line = build.__code__.co_firstlineno + 3
+    with pytest.raises(RuntimeError, match=f"test_low_level.py:{line}: .*reaches element 7"):
+        run(build, range(4))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, Token
 from dataclasses import dataclass
 
 from aie import _building
@@ -22,13 +22,14 @@ class Block:
         self.release: _core.LockUse | None = None
         self.packet: _core.Packet | None = None
         self.next: Block | None = None
+        self._entries: list[Token[Block]] = []
 
     def __enter__(self) -> Block:
-        self._token = _BLOCK.set(self)
+        self._entries.append(_BLOCK.set(self))
         return self
 
     def __exit__(self, *_: object) -> None:
-        _BLOCK.reset(self._token)
+        _BLOCK.reset(self._entries.pop())
 
     def use_lock(self, lock: _core.Lock, action: _core.LockAction, value: int) -> None:
         side = "release" if action == _core.LockAction.Release else "acquire"
