@@ -2,7 +2,7 @@
 add_library(ironsand_internal INTERFACE)
 target_include_directories(ironsand_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(ironsand_internal INTERFACE fmt::fmt-header-only
+target_link_libraries(ironsand_internal INTERFACE fmt::fmt
                       nlohmann_json::nlohmann_json hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(ironsand SHARED)
@@ -42,6 +42,10 @@ foreach(layer core device design compile kernels machine timing runtime algorith
   target_compile_definitions(ironsand_${layer} PRIVATE IRONSAND_VERSION="${PROJECT_VERSION}")
   ironsand_warnings(ironsand_${layer})
   ironsand_unity(ironsand_${layer})
+  # These mostly run before a call, not during one, and -O1 builds them in two thirds of the time.
+  if(layer MATCHES "^(device|design|compile|algorithms|lm|export)$")
+    target_compile_options(ironsand_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
+  endif()
   # Highway includes such a file again for each target, so it must be a unit of its own.
   list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
   set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -134,3 +134,21 @@ def test_a_descriptor_is_blamed_at_its_own_line():
     line = build.__code__.co_firstlineno + 3
     with pytest.raises(RuntimeError, match=f"test_low_level.py:{line}: .*reaches element 7"):
         run(build, range(4))
+
+
+def test_a_channels_pad_value_is_one_element():
+    def build():
+        shim, memory, data = Tile(0, 0), Tile(0, 1), np.arange(4, dtype=np.int8)
+        padded = Bd(Buffer(initial_value=data), sizes=[4], strides=[1], pad_dimensions=[(4, 0)])
+
+        def sequence(_, y):
+            task = aiex.shim_dma_single_bd_task("down", y, issue_token=True)
+            aiex.dma_start_task(task)
+            task.await_()
+
+        runtime = iron.Runtime(sequence, [vector(1), vector(8, dtype=np.int8)])
+        runtime.add_flow(Flow(memory, shim, shim_symbol="down"))
+        runtime.add_tile_dma(TileDma(memory, [DmaChannel(DMAChannelDir.MM2S, 0, [padded], -3)]))
+        return iron.Program(iron.get_current_device(), runtime).resolve_program()
+
+    assert run(build, [0], 8, np.int8).tolist() == [-3, -3, -3, -3, 0, 1, 2, 3]

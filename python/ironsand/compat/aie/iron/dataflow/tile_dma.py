@@ -5,7 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from aie.dialects._aie_enum_gen import DMAChannelDir
+from aie.helpers.util import pack_pad_value
 from aie.iron.buffer import Buffer
 from aie.iron.dataflow import _options
 from aie.iron.device.tile import Tile
@@ -79,6 +82,14 @@ class DmaChannel:
     bds: Sequence[Bd]
     pad_value: int = 0
 
+    def _pad_word(self) -> int:
+        if not self.pad_value:
+            return 0
+        sizes = {np.dtype(bd.buffer.dtype).itemsize for bd in self.bds if bd.pad_dimensions}
+        if len(sizes) != 1:
+            _core.reject("a channel's pad_value needs padded descriptors, all of one element size")
+        return pack_pad_value(self.pad_value, sizes.pop())
+
 
 class TileDma:
     """The channels of one tile. Each starts at its first descriptor when the design is loaded."""
@@ -90,4 +101,4 @@ class TileDma:
         for own in self.channels:
             chain = [_core.call_at(bd._where, bd._descriptor, i) for i, bd in enumerate(own.bds)]
             channel = _core.Channel(self.tile._core, own.direction, own.channel)
-            program.dma(channel, chain, 1, own.pad_value, self._where)
+            program.dma(channel, chain, 1, own._pad_word(), self._where)
