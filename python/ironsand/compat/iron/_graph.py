@@ -173,6 +173,10 @@ class Graph(Holder):
             outputs, carried = (self._graph or self._start()).reference(tensors, values)
         return packed(outputs, carried)
 
+    @property
+    def arena(self) -> Any:
+        _core.unsupported("looking at a graph's arena")
+
     def held(self) -> dict[int, tuple[str, Any]]:
         """The path and the object of each weight and state, by `id`."""
         return held_by(self)

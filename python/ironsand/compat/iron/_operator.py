@@ -147,6 +147,10 @@ class Operator:
         return type(self).__name__
 
     @property
+    def pinned(self) -> Any:
+        _core.unsupported("`pinned`, which is for the tuner,")
+
+    @property
     def dev(self) -> Any:
         return python_device(self._description.device)
 
