@@ -1,4 +1,7 @@
-"""SmolLM2-135M, against `transformers`, and against llama.cpp if `llama-bench` is on the PATH."""
+"""SmolLM2-135M, against `transformers`, and against llama.cpp if `llama-bench` is on the PATH.
+
+That must be built for this processor: a generic build has no vector float16, and is far slower.
+"""
 
 import json
 import shutil
@@ -88,21 +91,21 @@ def speed(bench: Bench, folder, model, peer, tokens):
         llama.forget()
         return llama.logits(tokens)
 
-    def their_decode():
-        cache = None
-        for token in tokens[:STEPS]:
-            cache = peer(torch.tensor([[token]]), past_key_values=cache).past_key_values
+    def decode():
+        return model.generate(tokens[:1], STEPS)
+
+    drawn = len(decode())
+    lengths = {"min_new_tokens": drawn, "max_new_tokens": drawn}
+    their_decode = partial(peer.generate, torch.tensor([tokens[:1]]), do_sample=False, **lengths)
 
     prefills = bench.time(
         partial(prefill, model), partial(peer, torch.tensor([tokens]), logits_to_keep=1), rounds=3
     )
-    decodes = bench.time(
-        lambda: [model.logits(tokens[: i + 1]) for i in range(STEPS)], their_decode, rounds=5
-    )
+    decodes = bench.time(decode, their_decode, rounds=5)
     native = llama_cpp(bench, folder) if shutil.which("llama-bench") else (None, None)
     for work, count, times, other, target in (
         (f"SmolLM2-135M prefill, {PROMPT} tokens", PROMPT, prefills, native[0], 0.6),
-        ("SmolLM2-135M decode", STEPS, decodes, native[1], 0.7),
+        ("SmolLM2-135M decode", drawn, decodes, native[1], 0.7),
     ):
         ours, theirs = (Figure(count / each.median, each.spread) for each in times)
         bench.record(work, ours, "transformers bf16", theirs, unit="tokens/s", at_least=2)
