@@ -1,5 +1,7 @@
 // What a graph's body computes with: expressions, handles and steps.
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
 #include "ironsand/graph/functional.hpp"
