@@ -2,29 +2,29 @@ include(CMakePackageConfigHelpers)
 
 # The library finds the kernel headers at ../include, so `lib` is not left to GNUInstallDirs.
 if(IRONSAND_PYTHON)
-  set(root ironsand)
+  set(root ironsand/)
 else()
-  set(root .)
+  set(root "")  # not ".", which the exported targets would count as a folder
 endif()
 
 install(TARGETS ironsand EXPORT ironsand-targets
-        LIBRARY DESTINATION ${root}/lib
-        INCLUDES DESTINATION ${root}/include)
-list(TRANSFORM kernel_include_dirs PREPEND ${root}/)
+        LIBRARY DESTINATION ${root}lib
+        INCLUDES DESTINATION ${root}include)
+list(TRANSFORM kernel_include_dirs PREPEND "${root}")
 install(TARGETS ironsand_aie_api EXPORT ironsand-targets INCLUDES DESTINATION ${kernel_include_dirs})
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${root}/include)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION ${root}include)
 install(EXPORT ironsand-targets NAMESPACE ironsand:: FILE ironsand-config.cmake
-        DESTINATION ${root}/lib/cmake/ironsand)
+        DESTINATION ${root}lib/cmake/ironsand)
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/ironsand-config-version.cmake
                                  COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ironsand-config-version.cmake
-        DESTINATION ${root}/lib/cmake/ironsand)
+        DESTINATION ${root}lib/cmake/ironsand)
 
 # A wheel must also work where these are not installed.
 foreach(dependency hwy::hwy fmt::fmt)
   get_target_property(type ${dependency} TYPE)
   if(IRONSAND_PYTHON AND type STREQUAL "SHARED_LIBRARY")
-    install(FILES $<TARGET_FILE:${dependency}> DESTINATION ${root}/lib
+    install(FILES $<TARGET_FILE:${dependency}> DESTINATION ${root}lib
             RENAME $<TARGET_SONAME_FILE_NAME:${dependency}>)
   endif()
 endforeach()

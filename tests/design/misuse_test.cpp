@@ -9,9 +9,10 @@ std::string in_worker(const std::function<void(const Array&, const Array&)>& bod
 }
 
 TEST(Tracing, RefusesMixedTypesAtTheLine) {
-  EXPECT_THAT(
-      with_blamed_line(in_worker([](const Array& x, const Array& y) { y[0] = x[0] + y[0]; })),
-      Says("x[0] + y[0];", "int32 and float32 cannot be mixed"));
+  // Outside the macro, whose arguments all get its first line from GCC.
+  const auto mixes = [](const Array& x, const Array& y) { y[0] = x[0] + y[0]; };
+  EXPECT_THAT(with_blamed_line(in_worker(mixes)),
+              Says("x[0] + y[0];", "int32 and float32 cannot be mixed"));
   EXPECT_THAT(in_worker([](const Array& x, const Array& y) { y[0] = x[0]; }),
               Says("int32 where float32 is needed"));
   EXPECT_THAT(in_worker([](const Array& x, const Array&) { x[0] = 1.5; }),
