@@ -47,7 +47,7 @@ lint: package ## clang-format, clang-tidy, ruff and mypy
 	$(VENV)/ruff check -q .
 	cp $(RELEASE)/python/_core.pyi python/ironsand/
 	$(VENV)/mypy
-	run-clang-tidy-19 -quiet -j $(JOBS) -p $(RELEASE) -extra-arg=-w '^(?!.*/(site-packages|_deps)/)'
+	run-clang-tidy-22 -quiet -j $(JOBS) -p $(RELEASE) -extra-arg=-w '^(?!.*/(site-packages|_deps)/)'
 
 # $(call sanitized,FOLDER,SANITIZERS)
 sanitized = cmake -B $(1) -DCMAKE_BUILD_TYPE=None -DIRONSAND_TESTS=ON -DIRONSAND_SANITIZERS=$(2) --log-level=WARNING

@@ -32,7 +32,7 @@ struct Region {
   /// For a region after the first, what comes before it, such as " else".
   std::string introduction = {};
   std::vector<Name> arguments = {};
-  std::vector<Operation> operations = {};
+  std::vector<Operation> operations;  // clang takes no initializer while the type is incomplete
 };
 
 struct Operation {

@@ -165,6 +165,7 @@ std::string model_verdict(const Plan& plan) {
 
 Design build_plan(const Plan& plan) {
   std::vector<ObjectFifo> fifos;
+  fifos.reserve(plan.fifos.size());
   for (const FifoPlan& fifo : plan.fifos) {
     fifos.emplace_back(
         ints(object_size),

@@ -10,7 +10,7 @@ inline std::string with_blamed_line(const std::string& text) {
   const std::size_t colon = text.find(':');
   std::ifstream source(text.substr(0, colon));
   std::string line;
-  for (int number = std::atoi(text.c_str() + colon + 1); number > 0; --number)
+  for (int number = std::stoi(text.substr(colon + 1)); number > 0; --number)
     std::getline(source, line);
   return line + text;
 }
