@@ -25,6 +25,7 @@ std::vector<std::vector<const Storage*>> last_uses(const Recording& recording) {
     if (const auto* handle = std::get_if<Handle>(&next)) use(*handle, count);
   }
   std::vector<std::vector<const Storage*>> ending(count);
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): a step frees them together
   for (const auto& [storage, step] : last) {
     if (step < count) ending[step].push_back(storage);
   }

@@ -152,18 +152,21 @@ TEST(Graph, NamesMisuse) {
     return error_of(
         [&] { Graph({"x", scratchpad("n")}, body).record({{"x", array_of<bf16>(4, 6)}}); });
   };
-  EXPECT_THAT(record([](auto x, auto) { return x; }), Says("not a whole result"));
-  EXPECT_THAT(record([](auto x, auto n) { return relu(x[n]); }),
+  EXPECT_THAT(record([](const auto& x, const auto&) { return x; }), Says("not a whole result"));
+  EXPECT_THAT(record([](const auto& x, const auto& n) { return relu(x[n]); }),
               Says("ReLU(x: bfloat16[6])", "view"));
-  EXPECT_THAT(record([](auto x, auto) { return step("ReLU", {x, x}); }),
+  EXPECT_THAT(record([](const auto& x, const auto&) { return step("ReLU", {x, x}); }),
               Says("write to the input"));
-  EXPECT_THAT(record([](auto x, auto) { return step("Log", {x}); }), Says("must be float32"));
-  EXPECT_THAT(record([](auto x, auto) { return x + x.first(2); }), Says("one shape"));
-  EXPECT_THAT(record([](auto x, auto n) { return x.first(n) + x.first(n + 1); }),
+  EXPECT_THAT(record([](const auto& x, const auto&) { return step("Log", {x}); }),
+              Says("must be float32"));
+  EXPECT_THAT(record([](const auto& x, const auto&) { return x + x.first(2); }), Says("one shape"));
+  EXPECT_THAT(record([](const auto& x, const auto& n) { return x.first(n) + x.first(n + 1); }),
               Says("bounded by both 6 * n and 6 * n + 6"));
-  EXPECT_THAT(record([](auto x, auto n) { return relu(x.index({Slice{}, Slice{.stop = n}})); }),
+  EXPECT_THAT(record([](const auto& x, const auto& n) {
+                return relu(x.index({Slice{}, Slice{.stop = n}}));
+              }),
               Says("cannot bound axis 1"));
-  EXPECT_THAT(record([](auto x, auto) { return copy(x[Expression::of("m")]); }),
+  EXPECT_THAT(record([](const auto& x, const auto&) { return copy(x[Expression::of("m")]); }),
               Says("'m' is not a per-call value"));
   EXPECT_THAT(error_of([] { relu(state(four)); }), Says("inside a graph's body"));
   EXPECT_THAT(error_of([] { Graph({"x"}, [](const Expression&) {}); }), Says("a Handle for each"));

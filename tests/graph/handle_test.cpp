@@ -27,23 +27,25 @@ TEST(Expression, FollowsOneValue) {
 }
 
 TEST(Handle, ViewsOfViewsCopyTheRightElements) {
-  EXPECT_THAT(copied([](auto x, auto n) { return x.transpose()[n]; }, 5),
+  EXPECT_THAT(copied([](const auto& x, const auto& n) { return x.transpose()[n]; }, 5),
               ElementsAre(5, 11, 17, 23));
-  EXPECT_THAT(copied([](auto x, auto) { return x[-1][Slice{1, {}, 2}]; }, 0),
+  EXPECT_THAT(copied([](const auto& x, const auto&) { return x[-1][Slice{1, {}, 2}]; }, 0),
               ElementsAre(19, 21, 23));
-  EXPECT_THAT(copied([](auto x, auto n) { return x[n % 4].reshape({2, -1})[1]; }, 6),
+  EXPECT_THAT(copied([](const auto& x, const auto& n) { return x[n % 4].reshape({2, -1})[1]; }, 6),
               ElementsAre(15, 16, 17));
-  EXPECT_THAT(copied([](auto x, auto n) { return x[2][Slice{n, n + 2}]; }, 3), ElementsAre(15, 16));
-  EXPECT_THAT(copied([](auto x, auto) { return x.at({1, {{2, 0}, {2, 7}}}); }, 0),
+  EXPECT_THAT(copied([](const auto& x, const auto& n) { return x[2][Slice{n, n + 2}]; }, 3),
+              ElementsAre(15, 16));
+  EXPECT_THAT(copied([](const auto& x, const auto&) { return x.at({1, {{2, 0}, {2, 7}}}); }, 0),
               ElementsAre(1, 8, 1, 8));
 }
 
 TEST(Handle, ABoundSurvivesTransposingAndReshaping) {
-  EXPECT_THAT(copied([](auto x, auto n) { return x.first(n).transpose()[Slice{0, 2}]; }, 3),
-              ElementsAre(0, 6, 12, 1, 7, 13));
-  EXPECT_THAT(copied([](auto x, auto n) { return x.first(n).reshape({-1, 3}); }, 1),
+  EXPECT_THAT(
+      copied([](const auto& x, const auto& n) { return x.first(n).transpose()[Slice{0, 2}]; }, 3),
+      ElementsAre(0, 6, 12, 1, 7, 13));
+  EXPECT_THAT(copied([](const auto& x, const auto& n) { return x.first(n).reshape({-1, 3}); }, 1),
               ElementsAre(0, 1, 2, 3, 4, 5));
-  EXPECT_THAT(copied([](auto x, auto n) { return x.first(n); }, 0), ElementsAre());
+  EXPECT_THAT(copied([](const auto& x, const auto& n) { return x.first(n); }, 0), ElementsAre());
 }
 
 TEST(Handle, ABoundedWindowWritesNothingElse) {
@@ -85,21 +87,30 @@ TEST(Handle, RefusesIndicesThatHaveNoMeaning) {
   const auto refusal = [](const std::function<Handle(Handle, Expression)>& view) {
     return error_of([&] { copied(view, 1); });
   };
-  EXPECT_THAT(refusal([](auto x, auto) { return x[4]; }),
+  EXPECT_THAT(refusal([](const auto& x, const auto&) { return x[4]; }),
               Says("index 4 is outside", "handle_test"));
-  EXPECT_THAT(refusal([](auto x, auto) { return x.index({0, 0, 0}); }), Says("too many"));
-  EXPECT_THAT(refusal([](auto x, auto n) { return x[Slice{1, n}]; }), Says("must start at 0"));
-  EXPECT_THAT(refusal([](auto x, auto n) { return x[Slice{.start = n}]; }), Says("fixed width"));
-  EXPECT_THAT(refusal([](auto x, auto n) { return x.first(n).first(1); }), Says("already bounded"));
-  EXPECT_THAT(refusal([](auto x, auto n) { return x.first(n / 2); }), Says("may not floor"));
-  EXPECT_THAT(refusal([](auto x, auto n) { return x.first(n)[n]; }), Says("bound of x"));
-  EXPECT_THAT(refusal([](auto x, auto n) { return x.first(n).reshape({6, 4}); }),
+  EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.index({0, 0, 0}); }),
+              Says("too many"));
+  EXPECT_THAT(refusal([](const auto& x, const auto& n) { return x[Slice{1, n}]; }),
+              Says("must start at 0"));
+  EXPECT_THAT(refusal([](const auto& x, const auto& n) { return x[Slice{.start = n}]; }),
+              Says("fixed width"));
+  EXPECT_THAT(refusal([](const auto& x, const auto& n) { return x.first(n).first(1); }),
+              Says("already bounded"));
+  EXPECT_THAT(refusal([](const auto& x, const auto& n) { return x.first(n / 2); }),
+              Says("may not floor"));
+  EXPECT_THAT(refusal([](const auto& x, const auto& n) { return x.first(n)[n]; }),
+              Says("bound of x"));
+  EXPECT_THAT(refusal([](const auto& x, const auto& n) { return x.first(n).reshape({6, 4}); }),
               Says("carry over"));
-  EXPECT_THAT(refusal([](auto x, auto) { return x.reshape({5, -1}); }), Says("to (5, -1)"));
-  EXPECT_THAT(refusal([](auto x, auto) { return x.transpose().reshape({24}); }),
+  EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.reshape({5, -1}); }),
+              Says("to (5, -1)"));
+  EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.transpose().reshape({24}); }),
               Says("copy the view"));
-  EXPECT_THAT(refusal([](auto x, auto) { return x.transpose({0, 0}); }), Says("not an order"));
-  EXPECT_THAT(refusal([](auto x, auto) { return x.at({20, {{5, 1}}}); }), Says("leaves x"));
+  EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.transpose({0, 0}); }),
+              Says("not an order"));
+  EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.at({20, {{5, 1}}}); }),
+              Says("leaves x"));
 }
 
 }  // namespace

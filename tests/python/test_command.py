@@ -106,6 +106,8 @@ def test_ctrl_c_stops_a_long_run_and_the_process_goes_on(tmp_path):
         tmp_path,
         PROLOGUE
         + """
+import signal
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 def spin(a, b):
     print("started", flush=True)
     for _ in range_(1 << 30):

@@ -15,6 +15,7 @@ std::vector<std::string> exported_functions(std::string_view image);
 
 /// The DWARF tags that matter here.
 enum class Tag : std::uint16_t {
+  none = 0,
   array_type = 0x01,
   class_type = 0x02,
   enumeration_type = 0x04,

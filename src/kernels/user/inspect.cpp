@@ -58,6 +58,7 @@ class Inspector {
   const Entry& declaration_of(const Entry& entry) const {
     return entry.origin != 0 ? declaration_of(info_.at(entry.origin)) : entry;
   }
+  const Entry& declaration_of(Entry&&) const = delete;
 
   /// The type without its aliases and qualifiers.
   const Entry& plain(std::uint64_t type) const {
