@@ -240,6 +240,7 @@ class DeviceWriter {
           {{}, fmt::format("aiex.npu.load_pdi {{device_ref = {}}}", symbol(design_.name))});
     }
     std::vector<std::string> parameters;
+    parameters.reserve(region.arguments.size());
     for (std::size_t i = 0; i < region.arguments.size(); ++i) {
       parameters.push_back(region.arguments[i] + ": " + type_text(design_.sequence.values[i].type));
     }
