@@ -58,7 +58,8 @@ sanitize: setup ## the C++ tests under ASan and UBSan, and the machine's under T
 	$(CTEST) build/asan
 	$(call sanitized,build/tsan,thread) -DIRONSAND_LAST_LAYER=runtime
 	cmake --build build/tsan --target machine_tests -- --quiet
-	$(CTEST) build/tsan -R '^machine$$'
+	@# The mutants run on one thread, and would take minutes here.
+	GTEST_FILTER='-Mutants.*' $(CTEST) build/tsan -R '^machine$$'
 comma := ,
 
 format: setup ## format all code in place
