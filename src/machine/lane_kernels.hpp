@@ -11,6 +11,14 @@ namespace ironsand::machine {
 using LaneKernel = void (*)(std::byte* out, const std::byte* left, const std::byte* right,
                             std::int64_t lanes);
 
+/// Calls `action` with a value of the unsigned type of that size.
+template <class Action>
+auto with_unsigned(std::int64_t bytes, const Action& action) {
+  if (bytes == 1) return action(std::uint8_t{});
+  if (bytes == 2) return action(std::uint16_t{});
+  return bytes == 4 ? action(std::uint32_t{}) : action(std::uint64_t{});
+}
+
 // For the operations that `plan_lane_loop` admits.
 LaneKernel binary_lanes(BinaryOp op, DType dtype);
 LaneKernel cast_lanes(DType from, DType to);

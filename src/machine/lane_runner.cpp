@@ -1,6 +1,7 @@
 #include "machine/lane_runner.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
 namespace ironsand::machine {
@@ -52,6 +53,32 @@ LaneRunner::LaneRunner(const Bytecode& code, const LaneLoop& loop) {
     }
   }
   rows_.resize(row_of.size());
+  find_direct_results();
+}
+
+void LaneRunner::find_direct_results() {
+  for (std::size_t i = 0; i + 1 < steps_.size(); ++i) {
+    const auto reads = [row = steps_[i].row](const Step& step) {
+      if (step.action == Step::Action::compute) return step.operand == row || step.right == row;
+      return step.action == Step::Action::store && step.row == row;
+    };
+    const Step& next = steps_[i + 1];
+    steps_[i].feeds_only_next = next.action == Step::Action::store && reads(next) &&
+                                std::ranges::count_if(steps_, reads) == 1;
+  }
+}
+
+void LaneRunner::fill_splats(const Scalar* registers, std::int64_t lanes) {
+  for (Splat& splat : splats_) {
+    const Scalar value = registers[splat.reg];
+    const auto bits = std::bit_cast<std::int64_t>(value);
+    if (splat.bits == bits && splat.lanes >= lanes) continue;
+    std::byte* row = rows_[splat.row].own;
+    store_scalar(splat.dtype, row, value);
+    copy_lanes(row, 1, row, 0, lanes, size_of(splat.dtype));
+    splat.bits = bits;
+    splat.lanes = lanes;
+  }
 }
 
 int LaneRunner::progression_of(int reg) {
@@ -111,10 +138,16 @@ bool LaneRunner::are_independent(std::int64_t passes) {
 }
 
 void LaneRunner::run_steps(std::int64_t done, std::int64_t lanes) {
-  for (const Step& step : steps_) {
+  for (auto next = steps_.cbegin(); next != steps_.cend();) {
+    const Step& step = *next++;
     Row& row = rows_[step.row];
     if (step.action == Step::Action::compute) {
-      step.kernel(row.own, rows_[step.operand].data, rows_[step.right].data, lanes);
+      std::byte* result = row.own;
+      if (step.feeds_only_next && stripes_[next->operand].stride == 1) {
+        const Stripe& stored = stripes_[next++->operand];
+        result = stored.start + done * stored.instruction->extra;
+      }
+      step.kernel(result, rows_[step.operand].data, rows_[step.right].data, lanes);
     } else if (step.action == Step::Action::count) {
       const Progression& progression = progressions_[step.operand];
       auto* values = reinterpret_cast<std::uint64_t*>(row.own);
@@ -161,11 +194,7 @@ std::int64_t LaneRunner::run(Interpreter& interpreter, const Instruction& entry)
                           (stripe.stride == 0 ? 1 : passes) * stripe.instruction->extra);
     }
   }
-  for (const Splat& splat : splats_) {
-    std::byte* row = rows_[splat.row].own;
-    store_scalar(splat.dtype, row, r[splat.reg]);
-    copy_lanes(row, 1, row, 0, std::min(passes, row_lanes), size_of(splat.dtype));
-  }
+  fill_splats(r, std::min(passes, row_lanes));
   for (std::int64_t done = 0; done < passes; done += row_lanes)
     run_steps(done, std::min(passes - done, row_lanes));
   return passes;

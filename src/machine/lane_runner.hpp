@@ -41,13 +41,19 @@ class LaneRunner {
     int operand;  ///< A progression, a stripe, or the left row.
     int right = 0;
     LaneKernel kernel = nullptr;
+    /// A result that only the next step stores can be computed where that would put it.
+    bool feeds_only_next = false;
   };
   struct Splat {
     int row, reg;
     DType dtype;
+    /// What the row was last filled with, and how far.
+    std::int64_t bits = 0, lanes = 0;
   };
 
   int progression_of(int reg);
+  void find_direct_results();
+  void fill_splats(const Scalar* registers, std::int64_t lanes);
   void measure_progressions(Interpreter& interpreter, const Instruction& entry);
   bool locate_stripes(const Interpreter& interpreter, std::int64_t passes);
   bool are_independent(std::int64_t passes);
