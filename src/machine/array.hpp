@@ -25,6 +25,8 @@ struct TileArray {
   std::deque<Stream> streams;
   std::deque<Core> cores;
   std::deque<CascadeLink> cascades;
+  /// Empty when the machine sanitizes, which makes every copy.
+  std::deque<Landing> landings;
 };
 
 }  // namespace ironsand::machine

@@ -38,6 +38,7 @@ void DmaChannel::reset() {
   tokens = 0;
   bytes_moved = task_started_at_ = remaining_ = 0;
   descriptor_ = nullptr;
+  landing_ = nullptr;
   last_queued = Location::unknown();
   if (agent != nullptr) {
     task_clocks.clear();
@@ -94,9 +95,13 @@ bool DmaChannel::take_lock(const ir::LockUse& use) {
 void DmaChannel::begin_descriptor(const QueuedTask& task) {
   const EncodedDescriptor& descriptor = *descriptor_;
   const ir::Descriptor& source = *descriptor.source;
-  std::byte* base = source.host != ir::none ? task.call->tensors[source.host].data()
-                                            : hardware_.address_of(source.buffer);
-  base += descriptor.offset;
+  std::byte* base = nullptr;
+  if (source.host != ir::none) {
+    base = task.call->tensors[source.host].data() + descriptor.offset;
+    can_lend_ = source.host < 64 && (task.call->constant_tensors >> source.host & 1) != 0;
+  } else {
+    base = start_in_tile(task);
+  }
   if (const Iteration& iteration = descriptor.iteration; iteration.size > 1) {
     visits_.resize(task.chain->descriptors.size());
     std::int64_t& visits = visits_[descriptor_ - task.chain->descriptors.data()];
@@ -105,6 +110,30 @@ void DmaChannel::begin_descriptor(const QueuedTask& task) {
   cursor_.start(base, descriptor.walk);
   remaining_ = descriptor.length;
   if (!descriptor.padded_levels.empty()) pad(task.chain->pad_word);
+}
+
+std::byte* DmaChannel::start_in_tile(const QueuedTask& task) {
+  std::byte* start = hardware_.address_of(descriptor_->source->buffer) + descriptor_->offset;
+  can_lend_ = false;
+  if (landings_.empty() || task.call != nullptr) return start;
+  landing_ = landings_[descriptor_ - task.chain->descriptors.data()];
+  if (landing_ == nullptr || !landing_->is_borrowed()) return start;
+  if (image.channel.direction == Direction::receive) {
+    landing_->let_go();
+    return start;
+  }
+  can_lend_ = true;
+  return landing_->contents() + (start - landing_->own);
+}
+
+void DmaChannel::set_landing(std::size_t descriptor, Landing& landing) {
+  landings_.resize(image.started_at_load->descriptors.size());
+  landings_[descriptor] = &landing;
+}
+
+void DmaChannel::follow(const std::byte* from, std::byte* to) {
+  cursor_.relocate(from, to);
+  can_lend_ = false;
 }
 
 /// Padding is rare, so the padded object is simply built whole and then sent as one run.
@@ -122,6 +151,8 @@ void DmaChannel::pad(std::uint32_t word) {
   copy_between_padding(*descriptor_, 0, padded_.data(), extent, cursor_);
   padded_walk_ = {.run = remaining_};
   cursor_.start(padded_.data(), padded_walk_);
+  landing_ = nullptr;
+  can_lend_ = false;
 }
 
 void DmaChannel::observe(std::int64_t bytes) {
@@ -155,6 +186,7 @@ void DmaChannel::finish_descriptor() {
     if (agent != nullptr) hardware_.monitor->give_lock(*agent, use->lock, use->amount);
     hardware_.locks[use->lock].give(use->amount);
   }
+  landing_ = nullptr;
   ++island_.laps;
   if (source.next == ir::none && --runs_left_ == 0) return finish_task();
   descriptor_ = &tasks.front().chain->descriptors[std::max(source.next, 0)];

@@ -5,6 +5,7 @@
 
 #include "machine/cursor.hpp"
 #include "machine/hardware.hpp"
+#include "machine/loans.hpp"
 
 namespace ironsand::machine {
 
@@ -15,6 +16,8 @@ struct CallData {
   std::vector<Tensor> tensors;
   /// Of tasks whose numbers the sequence computed.
   std::deque<EncodedChain> chains;
+  /// A bit for each of the first 64 parameters: nothing writes its tensor before the call returns.
+  std::uint64_t constant_tensors = 0;
 };
 
 struct QueuedTask {
@@ -42,6 +45,16 @@ class DmaChannel {
   const EncodedDescriptor& descriptor() const { return *descriptor_; }
   /// Whether no byte of the descriptor has moved.
   bool is_at_start() const { return remaining_ == descriptor_->length; }
+
+  /// The landing that its descriptor fills or reads, if it has one.
+  Landing* landing() const { return landing_; }
+  void set_landing(std::size_t descriptor, Landing& landing);
+  /// Whether a receiver may borrow the bytes that it sends next, in place of a copy.
+  bool can_lend() const { return can_lend_; }
+  /// Goes on reading an object that has moved.
+  void follow(const std::byte* from, std::byte* to);
+  /// The tensor that it is reading may change from now on.
+  void stop_lending() { can_lend_ = false; }
 
   /// Tells the monitor of the memory that the next bytes lie in.
   void observe(std::int64_t bytes);
@@ -74,6 +87,7 @@ class DmaChannel {
   bool advance();
   bool take_lock(const ir::LockUse& use);
   void begin_descriptor(const QueuedTask& task);
+  std::byte* start_in_tile(const QueuedTask& task);
   void pad(std::uint32_t word);
   void report_memory(std::int64_t bytes);
   void finish_descriptor();
@@ -84,6 +98,10 @@ class DmaChannel {
   const EncodedDescriptor* descriptor_ = nullptr;
   std::int64_t remaining_ = 0;
   Cursor cursor_;
+  Landing* landing_ = nullptr;
+  bool can_lend_ = false;
+  /// By descriptor of the chain that started at load. Empty if none has a landing.
+  std::vector<Landing*> landings_;
   std::int64_t runs_left_ = 0;
   std::int64_t task_started_at_ = 0;
   Time last_access_ = 0;

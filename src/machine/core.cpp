@@ -1,8 +1,10 @@
 #include "machine/core.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "machine/object_use.hpp"
 
 namespace ironsand::machine {
 namespace {
@@ -79,6 +81,24 @@ bool Core::has_long_calls() const {
   return std::ranges::any_of(code_.calls, [&](const KernelCall& call) {
     return call.array_bytes >= 2 * Island::long_work && !kernels_[call.kernel].may_block;
   });
+}
+
+std::byte** Core::entries_if_only_read(int ring) {
+  auto registers = registers_if_only_read(code_, kernels_, ring);
+  if (!registers) return nullptr;
+  rings_[ring].registers = std::move(*registers);
+  return rings_[ring].addresses.data();
+}
+
+void Core::follow(const Landing& landing) {
+  for (const RingState& ring : rings_) {
+    if (ring.held < 1 || landing.ring_entry != &ring.addresses[ring.oldest]) continue;
+    for (const int reg : ring.registers) {
+      const auto offset = reinterpret_cast<std::uintptr_t>(registers_[reg].pointer) -
+                          reinterpret_cast<std::uintptr_t>(landing.contents());
+      if (std::cmp_less(offset, landing.bytes)) registers_[reg].pointer = landing.own + offset;
+    }
+  }
 }
 
 Actor::Stop Core::run() {
@@ -277,6 +297,7 @@ void Core::observe(const Instruction& access, const std::byte* address, std::int
 
 void Core::report_access(const std::byte* address, std::int64_t bytes, Monitor::Use use,
                          Location where) {
+  if (!hardware_.owns(address)) return;
   const ir::BufferId buffer = hardware_.buffer_at(address);
   if (hardware_.monitor->watches(buffer))
     hardware_.monitor->access(*agent_, buffer, address, bytes, use, {where});

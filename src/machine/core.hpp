@@ -8,6 +8,7 @@
 #include "machine/kernel_ports.hpp"
 #include "machine/kernel_watch.hpp"
 #include "machine/lane_runner.hpp"
+#include "machine/loans.hpp"
 
 namespace ironsand::machine {
 
@@ -25,6 +26,8 @@ class Core final : public Actor, private Interpreter {
     int held = 0;
     std::int64_t released = 0;
     const Instruction* last_release = nullptr;
+    /// Those that can point into its objects. Known only if the objects may be borrowed.
+    std::vector<int> registers = {};
   };
 
   Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKernel> kernels);
@@ -33,6 +36,11 @@ class Core final : public Actor, private Interpreter {
 
   /// Whether some call is long enough that other threads could use the time.
   bool has_long_calls() const;
+
+  /// The ring's table of addresses, if the core holds one object at a time and never writes it.
+  std::byte** entries_if_only_read(int ring);
+  /// If it holds the landing's object, goes on with the copy in the landing's own memory.
+  void follow(const Landing& landing);
 
   // For messages.
   const ir::Core& worker() const { return worker_; }

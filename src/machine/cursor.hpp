@@ -23,11 +23,17 @@ class Cursor {
   /// How many of the next bytes are consecutive.
   std::int64_t run_left() const { return run_left_; }
 
+  /// The memory that it walks has moved.
+  void relocate(const std::byte* from, std::byte* to) {
+    run_start_ = to + (run_start_ - from);
+    at_ = to + (at_ - from);
+  }
+
   /// Moves on by at most `run_left()`.
   void skip(std::int64_t bytes) {
     at_ += bytes;
     run_left_ -= bytes;
-    if (run_left_ == 0 && walk_->levels > 0) next_runs(1);
+    if (run_left_ == 0 && walk_->levels > 0) step(0, 1);
   }
 
   /// Copies the next bytes of the walk to consecutive memory.
@@ -47,8 +53,8 @@ class Cursor {
  private:
   template <bool gathers>
   void move_runs(std::byte* flat, std::int64_t bytes);
-  /// `count` must not pass the end of the innermost level.
-  void next_runs(std::int64_t count);
+  /// The levels inside `level` must be at their start, and `count` must not pass its end.
+  void step(int level, std::int64_t count);
 
   const Walk* walk_ = nullptr;
   std::byte* run_start_ = nullptr;

@@ -18,6 +18,7 @@ void KernelWatch::begin(const ir::Op& call, const LinkedKernel& linked, const Sc
   for (int i = 0; i < std::ssize(parameters); ++i) {
     if (parameters[i].is_scalar()) continue;
     const std::byte* address = arguments[i].pointer;
+    if (!hardware_.owns(address)) continue;
     arrays_.push_back({address, address + parameters[i].bytes(), hardware_.buffer_at(address), i});
   }
   if (linked.access.empty() && monitor.sanitizes()) return;
@@ -48,9 +49,7 @@ const KernelWatch::Passed* KernelWatch::nearest(const std::byte* address) const 
 void KernelWatch::access(const void* address, std::uint64_t bytes, bool is_write,
                          const void* code) {
   const auto* begin = static_cast<const std::byte*>(address);
-  if (begin < hardware_.memory || begin >= hardware_.memory + hardware_.image.memory_bytes ||
-      failure_)
-    return;
+  if (!hardware_.owns(begin) || failure_) return;
   try {
     for (const Passed& array : arrays_) {
       if (begin < array.begin || begin + bytes > array.end) continue;

@@ -71,12 +71,12 @@ ChangeTimes input_times(const LinkedKernels& kernels) {
 
 struct Machine::Parts {
   Parts(std::shared_ptr<const Image> own_image, std::shared_ptr<std::byte> own_memory,
-        LinkedKernels kernels, const Options& options)
+        LinkedKernels kernels, const Options& options, bool keeps_state)
       : image(std::move(own_image)),
         memory(std::move(own_memory)),
         inputs(input_times(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
-        sequencer(array) {}
+        sequencer(array, keeps_state) {}
 
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
@@ -87,11 +87,11 @@ struct Machine::Parts {
 };
 
 Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
-                 const Options& options) {
+                 const Options& options, bool keeps_state) {
   LinkedKernels kernels = link_for(*image, options);
   const std::vector<Diagnostic> warnings = stack_warnings(*image, kernels);
-  parts_ =
-      std::make_unique<Parts>(std::move(image), std::move(memory), std::move(kernels), options);
+  parts_ = std::make_unique<Parts>(std::move(image), std::move(memory), std::move(kernels), options,
+                                   keeps_state);
   for (const Diagnostic& warning : warnings) parts_->array.hardware.findings.warn(warning);
 }
 

@@ -18,9 +18,10 @@ struct CallRecord {
 /// A virtual NPU with one image on it.
 class Machine {
  public:
-  /// Builds and links the kernels. `memory` has at least the image's `memory_bytes`.
+  /// Builds and links the kernels. `memory` has at least the image's `memory_bytes`. Without
+  /// `keeps_state` it must be loaded before every call.
   Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
-          const Options& options);
+          const Options& options, bool keeps_state = true);
   ~Machine();
   Machine(const Machine&) = delete;
   Machine& operator=(const Machine&) = delete;

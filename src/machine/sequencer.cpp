@@ -1,6 +1,7 @@
 #include "machine/sequencer.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "machine/deadlock.hpp"
@@ -13,13 +14,27 @@ constexpr std::size_t max_tasks_per_call = 1 << 22;
 /// A parked core may be counting towards a lock, so it gets this long before it is called stuck.
 constexpr std::chrono::milliseconds parked_grace{300};
 
+bool overlap(const Tensor& a, const Tensor& b) {
+  return std::less()(a.data(), b.data() + b.bytes()) && std::less()(b.data(), a.data() + a.bytes());
+}
+
 }  // namespace
 
-Sequencer::Sequencer(TileArray& array)
+Sequencer::Sequencer(TileArray& array, bool keeps_state)
     : Interpreter(array.hardware.image.design, array.hardware.image.design.sequence,
                   array.hardware.image.sequence),
       array_(array),
-      image_(array.hardware.image) {
+      image_(array.hardware.image),
+      keeps_state_(keeps_state) {
+  for (const ChannelOperation& operation : image_.channel_operations) {
+    if (operation.task == nullptr ||
+        image_.channels[operation.channel].channel.direction == Direction::send)
+      continue;
+    for (const ir::Descriptor& descriptor : operation.task->chain.descriptors) {
+      if (descriptor.host != ir::none && std::ranges::count(drained_, descriptor.host) == 0)
+        drained_.push_back(descriptor.host);
+    }
+  }
   reset();
 }
 
@@ -34,6 +49,7 @@ void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> nu
   calls_.back()->tensors.assign(tensors.begin(), tensors.end());
   std::ranges::copy(numbers, registers_.begin());
   configured_.clear();
+  calls_.back()->constant_tensors = constant_tensors(tensors);
   if (array_.hardware.monitor) array_.hardware.monitor->begin_call(tensors);
   for (Island& island : array_.scheduler.islands) island.note_host_progress();
 
@@ -54,7 +70,26 @@ void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> nu
   }
   settle();
   if (array_.hardware.monitor && array_.hardware.monitor->sanitizes()) check_leftovers(array_);
+  if (keeps_state_) end_loans();
   release_finished_calls();
+}
+
+std::uint64_t Sequencer::constant_tensors(std::span<const Tensor> tensors) const {
+  // An earlier call's drain could write to any of them.
+  if (array_.landings.empty() || calls_.size() > 1) return 0;
+  std::uint64_t constant = 0;
+  for (std::size_t i = 0; i < std::min<std::size_t>(tensors.size(), 64); ++i) {
+    const auto is_written_over = [&](int drained) { return overlap(tensors[i], tensors[drained]); };
+    if (tensors[i] && std::ranges::none_of(drained_, is_written_over))
+      constant |= std::uint64_t{1} << i;
+  }
+  return constant;
+}
+
+void Sequencer::end_loans() {
+  if (std::exchange(calls_.back()->constant_tensors, 0) == 0) return;
+  recall_host_loans(array_);
+  for (DmaChannel& channel : array_.channels) channel.stop_lending();
 }
 
 void Sequencer::settle() {

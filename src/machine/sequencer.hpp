@@ -12,7 +12,8 @@ namespace ironsand::machine {
 /// the sequence waits, before it writes to a tile, and before the call returns.
 class Sequencer final : private Interpreter {
  public:
-  explicit Sequencer(TileArray& array);
+  /// Without `keeps_state`, the array must be loaded anew after every call.
+  Sequencer(TileArray& array, bool keeps_state);
   /// Lets go of the tensors of earlier calls. The array must be loaded anew with it.
   void reset();
 
@@ -40,10 +41,15 @@ class Sequencer final : private Interpreter {
   void check_bounds(const Configured& task) const;
   void await(DmaChannel& channel);
   void settle();
+  std::uint64_t constant_tensors(std::span<const Tensor> tensors) const;
+  void end_loans();
   void release_finished_calls();
 
   TileArray& array_;
   const Image& image_;
+  bool keeps_state_;
+  /// The parameters that some transfer writes.
+  std::vector<int> drained_;
   const Instruction* current_ = nullptr;
   std::vector<Configured> configured_;
   /// The last is this call's.

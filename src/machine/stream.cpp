@@ -171,29 +171,55 @@ void Stream::move(DmaChannel& from, std::span<Receiver* const> receivers, std::i
       receiver->channel->observe(bytes);
     }
   }
+  if (!lend(from, receivers, bytes))
+    island_.perform(bytes * std::ssize(receivers), [&] { copy(from.cursor(), receivers, bytes); });
+  for (Receiver* receiver : receivers) receiver->channel->moved(bytes);
+}
+
+bool Stream::lend(DmaChannel& from, std::span<Receiver* const> receivers, std::int64_t bytes) {
+  for (const Receiver* receiver : receivers) {
+    const Landing* landing = receiver->channel->landing();
+    if (landing == nullptr || landing->bytes != bytes) return false;
+  }
+  Cursor& source = from.cursor();
+  std::byte* address = source.address();
+  Block* block = nullptr;
+  const bool is_aligned = reinterpret_cast<std::uintptr_t>(address) % alignof(std::int64_t) == 0;
+  if (from.can_lend() && source.run_left() >= bytes && is_aligned) {
+    if (from.landing() != nullptr) block = from.landing()->block();
+    source.skip(bytes);
+  } else if (receivers.size() > 1 || receivers[0]->channel->landing()->ring_entry == nullptr) {
+    // One copy then serves every receiver, and whoever they pass it on to.
+    block = &blocks_.take(bytes);
+    address = block->memory.get();
+    island_.perform(bytes, [&] { source.gather(address, bytes); });
+  } else {
+    return false;
+  }
+  for (Receiver* receiver : receivers) receiver->channel->landing()->borrow(address, block);
+  return true;
+}
+
+void Stream::copy(Cursor& source, std::span<Receiver* const> receivers, std::int64_t bytes) {
   const auto scatter = [](std::span<Receiver* const> to, const std::byte* flat,
                           std::int64_t count) {
     for (Receiver* receiver : to) receiver->channel->cursor().scatter(flat, count);
   };
-  island_.perform(bytes * std::ssize(receivers), [&] {
-    Cursor& source = from.cursor();
-    Cursor& first = receivers.front()->channel->cursor();
-    if (source.run_left() >= bytes) {
-      scatter(receivers, source.address(), bytes);
-      source.skip(bytes);
-    } else if (first.run_left() >= bytes) {
-      source.gather(first.address(), bytes);
-      scatter(receivers.subspan(1), first.address(), bytes);
-      first.skip(bytes);
-    } else {
-      staging_.resize(staging_bytes);
-      for (std::int64_t left = bytes; left > 0; left -= staging_bytes) {
-        source.gather(staging_.data(), std::min(left, staging_bytes));
-        scatter(receivers, staging_.data(), std::min(left, staging_bytes));
-      }
+  Cursor& first = receivers.front()->channel->cursor();
+  if (source.run_left() >= bytes) {
+    scatter(receivers, source.address(), bytes);
+    source.skip(bytes);
+  } else if (first.run_left() >= bytes) {
+    source.gather(first.address(), bytes);
+    scatter(receivers.subspan(1), first.address(), bytes);
+    first.skip(bytes);
+  } else {
+    staging_.resize(staging_bytes);
+    for (std::int64_t left = bytes; left > 0; left -= staging_bytes) {
+      source.gather(staging_.data(), std::min(left, staging_bytes));
+      scatter(receivers, staging_.data(), std::min(left, staging_bytes));
     }
-  });
-  for (Receiver* receiver : receivers) receiver->channel->moved(bytes);
+  }
 }
 
 bool Stream::put_word(int channel, std::uint32_t word, Agent* agent) {

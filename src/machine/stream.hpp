@@ -56,6 +56,8 @@ class Stream final : public Actor {
   bool send(Sender& sender);
   bool open_path(Sender& sender);
   void move(DmaChannel& from, std::span<Receiver* const> receivers, std::int64_t bytes);
+  bool lend(DmaChannel& from, std::span<Receiver* const> receivers, std::int64_t bytes);
+  void copy(Cursor& source, std::span<Receiver* const> receivers, std::int64_t bytes);
   static std::int64_t worth_holding(const DmaChannel& from, std::span<Receiver* const> receivers);
   static void hold(std::span<Receiver* const> receivers, std::span<const std::byte> bytes,
                    Agent* agent);
@@ -66,6 +68,7 @@ class Stream final : public Actor {
   std::vector<Receiver> receivers_;
   std::vector<Actor*> port_users_;
   std::vector<std::byte> staging_;
+  BlockPool blocks_;
 };
 
 }  // namespace ironsand::machine

@@ -27,7 +27,7 @@ struct Executable::State {
         tiles(std::move(shared)),
         image(compile(source.ir())),
         memory(tiles ? tiles->memory : allocate_zeroed(image->memory_bytes)),
-        machine(image, memory, options),
+        machine(image, memory, options, !tiles),
         tensors(parameters.size()),
         numbers(parameters.size()) {
     machine.report_warnings();

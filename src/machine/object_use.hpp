@@ -1,0 +1,19 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "compile/bytecode.hpp"
+#include "kernels/link.hpp"
+
+namespace ironsand::machine {
+
+/// The registers that can point into a ring's objects, if the core surely holds one at a time,
+/// never writes it and never uses it after its release. A user's kernel is taken to write all it is
+/// given.
+std::optional<std::vector<int>> registers_if_only_read(const Bytecode& code,
+                                                       std::span<const LinkedKernel> kernels,
+                                                       int ring);
+
+}  // namespace ironsand::machine
