@@ -41,7 +41,8 @@ class Explainer {
                            name(awaited)),
                {{wait,
                  "start the transfer before this, make it with wait=True, and wait for it once"}}},
-              {}};
+              {},
+              {{{.channel = awaited.id}}}};
     }
     const Cause cause = find_cause(&awaited);
     const QueuedTask& task = awaited.tasks.front();
@@ -54,7 +55,7 @@ class Explainer {
                      task.bytes() / element, sends(awaited) ? "were sent" : "arrived")});
     error.notes.insert(error.notes.end(), waits_.begin(), waits_.end());
     error.notes.insert(error.notes.end(), cause.advice.begin(), cause.advice.end());
-    return {std::move(error), std::move(full_ends_)};
+    return {std::move(error), std::move(full_ends_), std::move(chain_)};
   }
 
  private:
@@ -63,6 +64,10 @@ class Explainer {
   }
   std::string name(const DmaChannel& channel) const { return image_.describe_channel(channel.id); }
   std::string name(const Core& core) const { return design_.describe(core.worker()); }
+  static WaitChain::Party id_of(const DmaChannel& channel) { return {.channel = channel.id}; }
+  WaitChain::Party id_of(const Core& core) const {
+    return {.core = static_cast<int>(&core.worker() - design_.cores.data())};
+  }
   const std::string& fifo_name(ir::EndId end) const { return design_.fifo_of(end).name(); }
 
   Location line_of(const DmaChannel& channel) const {
@@ -74,10 +79,12 @@ class Explainer {
   Cause find_cause(Party party) {
     while (std::ranges::count(path_, party) == 0) {
       path_.push_back(party);
+      chain_.parties.push_back(std::visit([&](const auto* own) { return id_of(*own); }, party));
       Finding finding = std::visit([&](const auto* own) { return follow(*own); }, party);
       if (auto* cause = std::get_if<Cause>(&finding)) return std::move(*cause);
       party = std::get<Party>(finding);
     }
+    chain_.cycle_start = static_cast<int>(std::ranges::find(path_, party) - path_.begin());
     return cycle_from(party);
   }
 
@@ -341,6 +348,7 @@ class Explainer {
   const Image& image_;
   const ir::Design& design_;
   std::vector<Party> path_;
+  WaitChain chain_;
   std::vector<Note> waits_;
   std::vector<ir::EndId> full_ends_;
   /// The receiver that was last found waiting for data.

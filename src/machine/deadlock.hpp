@@ -3,15 +3,17 @@
 #include <vector>
 
 #include "machine/array.hpp"
+#include "machine/wait_chain.hpp"
 
 namespace ironsand::machine {
 
 struct Deadlock : Error {
-  Deadlock(Diagnostic diagnostic, std::vector<ir::EndId> ends)
-      : Error(std::move(diagnostic)), full_ends(std::move(ends)) {}
+  Deadlock(Diagnostic diagnostic, std::vector<ir::EndId> ends, WaitChain waits)
+      : Error(std::move(diagnostic)), full_ends(std::move(ends)), chain(std::move(waits)) {}
 
   /// Fifo ends on the way whose buffers are all in use, so that a larger depth might help.
   std::vector<ir::EndId> full_ends;
+  WaitChain chain;
 };
 
 /// Follows the waits from a channel whose token cannot come to the root cause. `wait` is the line
