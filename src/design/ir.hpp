@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "design/body.hpp"
+#include "ironsand/design/event_trace.hpp"
 #include "ironsand/design/kernel.hpp"
 
 namespace ironsand::ir {
@@ -135,6 +136,24 @@ struct Cascade {
   Location where;
 };
 
+struct TraceUnit {
+  /// Numbered as the type of its packets.
+  enum class Module { core, core_memory, shim, memory_tile };
+  static constexpr int slots = 8;
+
+  TileId tile;
+  Module module;
+  std::vector<TraceEvent> events;
+};
+
+/// What `enable_trace` asked for. It changes nothing in a run.
+struct TraceRequest {
+  std::int64_t bytes;
+  int egress_column;
+  bool reuse_output_buffer;
+  std::vector<TraceUnit> units = {};
+};
+
 struct Design {
   Device device;
   std::string name;
@@ -160,6 +179,8 @@ struct Design {
 
   Body sequence = {};
   Location sequence_where = Location::unknown();
+
+  std::optional<TraceRequest> trace = {};
 
   const Fifo& fifo_of(EndId end) const { return fifos[ends[end].fifo]; }
   const Tile& tile_of(EndId end) const { return tiles[ends[end].tile]; }

@@ -83,9 +83,13 @@ IRONSAND_FIELDS(ir::Flow, n.source, n.targets, n.where, n.packet_id, n.keep_head
 IRONSAND_FIELDS(ir::Dma, n.channel, n.chain, n.where)
 IRONSAND_FIELDS(ir::ShimPort, n.name, n.channel, n.where)
 IRONSAND_FIELDS(ir::Cascade, n.source, n.target, n.where)
+IRONSAND_FIELDS(WatchedPort, n.bundle, n.channel, n.direction)
+IRONSAND_FIELDS(TraceEvent, n.name, n.port)
+IRONSAND_FIELDS(ir::TraceUnit, n.tile, n.module, n.events)
+IRONSAND_FIELDS(ir::TraceRequest, n.bytes, n.egress_column, n.reuse_output_buffer, n.units)
 IRONSAND_FIELDS(ir::Design, n.device, n.name, n.where, n.cores_per_column, n.tiles, n.buffers,
                 n.locks, n.kernels, n.cores, n.cascades, n.fifos, n.ends, n.links, n.flows, n.dmas,
-                n.shim_ports, n.sequence, n.sequence_where)
+                n.shim_ports, n.sequence, n.sequence_where, n.trace)
 #undef IRONSAND_FIELDS
 
 /// Copies each node to the JSON if `saves`, else from it. One walk serves both, so they cannot

@@ -10,6 +10,7 @@
 
 #include "ironsand/design/control_flow.hpp"
 #include "ironsand/design/dma.hpp"
+#include "ironsand/design/event_trace.hpp"
 #include "ironsand/design/fifo.hpp"
 #include "ironsand/design/kernel.hpp"
 
@@ -137,6 +138,9 @@ class Program {
   Direction shim_direction(const std::string& name, Location where = {}) const;
   /// Lets the kernels on `source` send cascade words to those on `target`, south or east of it.
   void cascade(const Tile& source, const Tile& target, Location where = {});
+
+  /// Configures the device's trace units, for `event_trace` to read. A `Capture` needs none.
+  void enable_trace(const EventTraceOptions& options = {}, Location where = {});
 
   /// Checks that everything is connected and well formed. `name` is the device's symbol in MLIR.
   Design finish(const std::string& name = "main");
