@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
@@ -46,8 +47,8 @@ Tensor product_on_host(const Tensor& a, const Tensor& b, const ProductShape& sha
   return product;
 }
 
-/// Columns work on their own. Each takes a band of A and a run of the tiles of B; its cores share
-/// B, and its memory tile deals out the band and joins C.
+/// Groups of columns work on their own. A group takes a band of A, which a memory tile deals out to
+/// its rows of cores. Each of its columns takes a run of the tiles of B, and joins its part of C.
 struct Gemm : OperatorDefinition {
   Param<> M{this, "M"};
   Param<> K{this, "K"};
@@ -64,6 +65,8 @@ struct Gemm : OperatorDefinition {
   Tunable<> tile_n{this, "tile_n", {.maximum = longest_tile}};
   Tunable<> num_aie_columns{this, "num_aie_columns"};
   Tunable<> core_rows{this, "core_rows", {.maximum = Device::cores_per_column}};
+  /// How many columns make a group.
+  Tunable<> shared_columns{this, "shared_columns"};
   Tunable<std::string> placement{this, "placement", "shims", {.choices = {"shims"}}};
 
   In A{this, "A", {M, K}, {.dtype = input_dtype}};
@@ -72,7 +75,7 @@ struct Gemm : OperatorDefinition {
   PerCall valid_m{this, "valid_m", M};
   PerCall valid_k{this, "valid_k", K};
 
-  static constexpr std::int64_t longest_tile = 1024, block = 8;
+  static constexpr std::int64_t longest_tile = 1024, block = 8, cores_per_group = 8;
   /// A transfer steps its outermost dimension at most this often.
   static constexpr std::int64_t longest_run = 64;
 
@@ -80,6 +83,9 @@ struct Gemm : OperatorDefinition {
   std::int64_t padded_m() const { return round_up(M, band()); }
   std::int64_t padded_k() const { return round_up(K, tile_k); }
   std::int64_t padded_n() const { return round_up(N, tile_n); }
+  std::int64_t column_tiles() const { return padded_n() / tile_n; }
+  /// The tiles of B that one column of a group goes through for each band.
+  std::int64_t own_tiles() const { return column_tiles() / shared_columns; }
   bool fits(int input_depth, int output_depth) const {
     const std::int64_t inputs = input_depth * tile_k * size_of(input_dtype), area = tile_m * tile_n;
     return fits_core(
@@ -107,15 +113,25 @@ struct Gemm : OperatorDefinition {
     tile_m.default_to(tile_for(M));
     tile_k.default_to(tile_for(K));
     tile_n.default_to(tile_for(N));
-    core_rows.default_to(1);
-    const std::int64_t tiles = padded_m() / band() * (padded_n() / tile_n);
-    num_aie_columns.default_to(std::min<std::int64_t>(tiles, device().columns()));
+    // A bounded call computes whole bands, so those stay low.
+    const std::int64_t most_rows = valid_m.varies() ? 1 : Device::cores_per_column;
+    core_rows.default_to(largest_divisor(ceil_div(M, tile_m), most_rows));
+    const std::int64_t tiles = padded_m() / band() * column_tiles();
+    const std::int64_t unit = shared_columns.value_or(1);
+    num_aie_columns.default_to(
+        std::max(std::min<std::int64_t>(tiles, device().columns()) / unit * unit, unit));
+    // Sharing saves reading A again. Small groups keep a host's threads and caches in use.
+    const std::int64_t widest = std::min(num_aie_columns / 2, cores_per_group / core_rows);
+    shared_columns.default_to(largest_divisor(std::gcd(*num_aie_columns, column_tiles()), widest));
   }
 
   void compatible() const override {
     LaneOperator::require_columns(*this, num_aie_columns);
     for (const Field* tile : {&tile_m, &tile_k, &tile_n}) {
       require_multiple(*tile, block, "the kernel's block");
+    }
+    if (num_aie_columns % shared_columns != 0 || column_tiles() % shared_columns != 0) {
+      refuse("shared_columns must divide num_aie_columns, and the number of tiles along N");
     }
     if (!fits(1, 1)) refuse("a tile each of A, B, C and the sums does not fit a core's memory");
     const std::int64_t stride =
@@ -156,65 +172,75 @@ struct Gemm : OperatorDefinition {
     c.release();
   }
 
-  struct Column {
-    ObjectFifo a, b, c;
+  /// The fifos of a group that reach the host.
+  struct Group {
+    ObjectFifo a;
+    std::vector<ObjectFifo> b = {}, c = {};
   };
 
-  Column add_column(Program& program, int column, std::vector<WorkerSetting>& depths) const {
+  Group add_group(Program& program, int index, std::vector<WorkerSetting>& depths) const {
     const int input_depth = fits(2, 1) ? 2 : 1, output_depth = fits(2, 2) ? 2 : 1;
-    Column shim{lane_fifo("A", column, {input_dtype, {band() * tile_k}}, input_depth),
-                lane_fifo("B", column, {input_dtype, {tile_k * tile_n}}, input_depth),
-                lane_fifo("C", column, {output_dtype, {band() * tile_n}}, output_depth)};
-    const auto ways = static_cast<int>(*core_rows);
+    const auto ways = static_cast<int>(*core_rows), width = static_cast<int>(*shared_columns);
+    Group shim{lane_fifo("A", index, {input_dtype, {band() * tile_k}}, input_depth)};
     const auto a = ways > 1 ? shim.a.cons().split(ways) : std::vector{shim.a};
-    const auto c = ways > 1 ? shim.c.prod().join(ways) : std::vector{shim.c};
-    for (int row = 0; row < ways; ++row) {
-      const WorkerSetting& depth = depths.emplace_back(valid_k.varies(), K);
-      program.worker([&] { work(a[row].cons(), shim.b.cons(), c[row].prod(), depth); },
-                     {.name = fmt::format("GEMM_{}_{}", column, row),
-                      .tile = Tile(column, Device::first_core_row + row)});
+    for (int column = index * width; column < (index + 1) * width; ++column) {
+      const ObjectFifo b = lane_fifo("B", column, {input_dtype, {tile_k * tile_n}}, input_depth);
+      const ObjectFifo c = lane_fifo("C", column, {output_dtype, {band() * tile_n}}, output_depth);
+      const auto parts = ways > 1 ? c.prod().join(ways) : std::vector{c};
+      for (int row = 0; row < ways; ++row) {
+        const WorkerSetting& depth = depths.emplace_back(valid_k.varies(), K);
+        program.worker([&] { work(a[row].cons(), b.cons(), parts[row].prod(), depth); },
+                       {.name = fmt::format("GEMM_{}_{}", column, row),
+                        .tile = Tile(column, Device::first_core_row + row)});
+      }
+      shim.b.push_back(b);
+      shim.c.push_back(c);
     }
     return shim;
   }
 
-  /// Queues the rows from `top`, times the `run` of the tiles of B.
-  void queue(const TracedCall& call, const Column& column, const Amount& top, const Share& run,
+  /// Queues the rows from `top`, times the `run` of each column's own tiles of B.
+  void queue(const TracedCall& call, const Group& own, const Amount& top, const Share& run,
              const Amount& steps, const TaskGroup& group) const {
     const std::int64_t m = tile_m, k = tile_k, n = tile_n;
     const std::int64_t height = padded_m(), depth = padded_k(), width = padded_n();
-    const Amount left = run.first * n;
     const TransferPattern a(top * depth, {{run.count, 0}, {steps, k}, {band(), depth}, {k, 1}});
-    const TransferPattern b =
-        b_col_maj ? TransferPattern(left * depth,
-                                    {{run.count, n * depth}, {steps, k}, {n, depth}, {k, 1}})
-                  : TransferPattern(left, {{run.count, n}, {1, 0}, {steps * k, width}, {n, 1}});
-    const TransferPattern c =
-        c_col_maj ? TransferPattern(left * height + top,
-                                    {{run.count, n * height}, {*core_rows, m}, {n, height}, {m, 1}})
-                  : TransferPattern(top * width + left, {{run.count, n}, {band(), width}, {n, 1}});
-    column.a.prod().fill(call[A], {.pattern = a, .group = group});
-    column.b.prod().fill(call[B], {.pattern = b, .group = group});
-    column.c.cons().drain(call[C], {.pattern = c, .wait = true, .group = group});
+    own.a.prod().fill(call[A], {.pattern = a, .group = group});
+    for (std::int64_t column = 0; column < shared_columns; ++column) {
+      const Amount left = (run.first + column * own_tiles()) * n;
+      const TransferPattern b =
+          b_col_maj ? TransferPattern(left * depth,
+                                      {{run.count, n * depth}, {steps, k}, {n, depth}, {k, 1}})
+                    : TransferPattern(left, {{run.count, n}, {1, 0}, {steps * k, width}, {n, 1}});
+      const TransferPattern c =
+          c_col_maj
+              ? TransferPattern(left * height + top,
+                                {{run.count, n * height}, {*core_rows, m}, {n, height}, {m, 1}})
+              : TransferPattern(top * width + left, {{run.count, n}, {band(), width}, {n, 1}});
+      own.b[column].prod().fill(call[B], {.pattern = b, .group = group});
+      own.c[column].cons().drain(call[C], {.pattern = c, .wait = true, .group = group});
+    }
   }
 
   Design design() const override {
     Program program(device());
-    const std::int64_t tiles = padded_n() / tile_n;
-    const std::int64_t used = std::min(*num_aie_columns, padded_m() / band() * tiles);
+    const std::int64_t tiles = own_tiles();
+    const std::int64_t used =
+        std::min(num_aie_columns / shared_columns, padded_m() / band() * tiles);
     std::vector<WorkerSetting> depths;
-    std::vector<Column> columns;
-    columns.reserve(used);
-    for (int i = 0; i < used; ++i) columns.push_back(add_column(program, i, depths));
+    std::vector<Group> groups;
+    groups.reserve(used);
+    for (int i = 0; i < used; ++i) groups.push_back(add_group(program, i, depths));
     return finish(program, [&](const TracedCall& call) {
       const Amount depth(call, valid_k), bands = Amount(call, valid_m).pieces_of(band());
       for (const WorkerSetting& setting : depths) setting.write(depth);
-      // Few bands are each cut into several runs, to keep every column busy.
+      // Few bands are each cut into several runs, to keep every group busy.
       const Amount runs = Amount(used)
                               .pieces_of(bands.at_least(1))
                               .at_least(ceil_div(tiles, longest_run))
                               .at_most(tiles);
       deal_units(bands * runs, used, [&](int lane, const Amount& unit, const TaskGroup& group) {
-        queue(call, columns[lane], unit / runs * band(), Share(tiles, runs, unit % runs),
+        queue(call, groups[lane], unit / runs * band(), Share(tiles, runs, unit % runs),
               steps_for(depth), group);
       });
     });

@@ -82,6 +82,18 @@ def test_gemv(rng, columns):
     check(op, [a, b], expected[..., :rows], np.s_[..., :rows], valid_rows=rows)
 
 
+def test_gemm_with_columns_that_share_a(rng, columns):
+    shared = pick(rng, 2, 3, 4)
+    m, k, n = upto(rng, 150), upto(rng, 60), 8 * shared * upto(rng, 4)
+    op = ops.GEMM(
+        M=m, K=k, N=n, tile_m=8, tile_n=8, shared_columns=shared, core_rows=upto(rng, 4),
+        input_dtype=np.int8, output_dtype=np.int32,
+    )  # fmt: skip
+    a, b = (rng.integers(-100, 100, shape, np.int8) for shape in [(m, k), (k, n)])
+    check(op, [a, b], (wide(a) @ wide(b)).astype(np.int64))
+    assert op.resolved().num_aie_columns in range(shared, columns + 1, shared)
+
+
 @pytest.mark.parametrize("integers", [False, True])
 def test_gemm(rng, columns, integers):
     m, k, n = (pick(rng, 32 * upto(rng, 4), upto(rng, 90)) for _ in range(3))
