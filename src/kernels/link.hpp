@@ -31,6 +31,7 @@ struct LinkedKernel {
   bool may_block = false;
   /// The files that a user's kernel was built from.
   std::vector<std::string> inputs = {};
+  bool is_builtin = false;
 };
 
 struct LinkRequest {

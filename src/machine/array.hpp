@@ -6,6 +6,7 @@
 #include "machine/core.hpp"
 #include "machine/scheduler.hpp"
 #include "machine/stream.hpp"
+#include "machine/tape.hpp"
 
 namespace ironsand::machine {
 
@@ -27,6 +28,7 @@ struct TileArray {
   std::deque<CascadeLink> cascades;
   /// Empty when the machine sanitizes, which makes every copy.
   std::deque<Landing> landings;
+  TapeRecorder* recorder = nullptr;
 };
 
 }  // namespace ironsand::machine

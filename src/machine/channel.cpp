@@ -31,7 +31,8 @@ DmaChannel::DmaChannel(Hardware& hardware, int channel, Island& island)
       id(channel),
       agent(hardware.monitor ? &hardware.monitor->channel(channel) : nullptr),
       hardware_(hardware),
-      island_(island) {}
+      island_(island),
+      cursor_(island.copier) {}
 
 void DmaChannel::reset() {
   tasks.clear();
@@ -138,6 +139,7 @@ void DmaChannel::follow(const std::byte* from, std::byte* to) {
 
 /// Padding is rare, so the padded object is simply built whole and then sent as one run.
 void DmaChannel::pad(std::uint32_t word) {
+  if (island_.copier.track != nullptr) island_.copier.track->spoil();
   padded_.resize(remaining_);
   for (std::int64_t at = 0; at < remaining_; at += sizeof word)
     std::memcpy(&padded_[at], &word, sizeof word);

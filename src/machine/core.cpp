@@ -251,6 +251,8 @@ bool Core::call(const Instruction& in) {
     for (std::size_t i = 0; i < call.arguments.size(); ++i)
       arguments_[i] = registers_[call.arguments[i]];
     if (watch_) watch_->begin(*in.source, kernel, arguments_.data());
+    if (Track* track = island_.copier.track)
+      track->add_call(*this, in, context_, arguments_.data());
   }
   bool has_ended = true;
   const auto invoke = [this, &kernel] { kernel.call(context_, arguments_.data()); };
@@ -262,17 +264,32 @@ bool Core::call(const Instruction& in) {
       island_.perform(call.array_bytes, invoke);
     }
   } catch (const Error& error) {
-    Diagnostic diagnostic = error.diagnostic();
-    if (!diagnostic.where.known()) diagnostic.where = in.source->where;
-    diagnostic.notes.insert(
-        diagnostic.notes.begin(),
-        {in.source->where, fmt::format("kernel '{}' is called here by {}",
-                                       design_.kernels[code_.kernels[call.kernel]].symbol(),
-                                       design_.describe(worker_))});
-    throw Error(std::move(diagnostic));
+    throw blame_call(in, error);
   }
   if (watch_) watch_->end();
   return has_ended;
+}
+
+void Core::call_again(const Instruction& in, CoreContext context, const Scalar* arguments) const {
+  context.column = context_.column;
+  context.row = context_.row;
+  try {
+    kernels_[code_.calls[in.imm].kernel].call(context, arguments);
+  } catch (const Error& error) {
+    throw blame_call(in, error);
+  }
+}
+
+Error Core::blame_call(const Instruction& in, const Error& error) const {
+  const KernelCall& call = code_.calls[in.imm];
+  Diagnostic diagnostic = error.diagnostic();
+  if (!diagnostic.where.known()) diagnostic.where = in.source->where;
+  diagnostic.notes.insert(
+      diagnostic.notes.begin(),
+      {in.source->where, fmt::format("kernel '{}' is called here by {}",
+                                     design_.kernels[code_.kernels[call.kernel]].symbol(),
+                                     design_.describe(worker_))});
+  return Error(std::move(diagnostic));
 }
 
 void Core::copy(const Instruction& in) {
@@ -284,7 +301,7 @@ void Core::copy(const Instruction& in) {
                 report_access(source, bytes, Monitor::Use::read, in.source->where);
                 report_access(target, bytes, Monitor::Use::write, in.source->where);
               }
-              std::memmove(target, source, bytes);
+              island_.copier.move(target, source, bytes);
               island_.work += bytes;
             });
 }

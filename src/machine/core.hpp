@@ -42,6 +42,11 @@ class Core final : public Actor, private Interpreter {
   /// If it holds the landing's object, goes on with the copy in the landing's own memory.
   void follow(const Landing& landing);
 
+  /// Makes a call of a built-in kernel once more, for a tape. The core stays as it is.
+  void call_again(const Instruction& instruction, CoreContext context,
+                  const Scalar* arguments) const;
+  std::span<const LinkedKernel> kernels() const { return kernels_; }
+
   // For messages.
   const ir::Core& worker() const { return worker_; }
   const Bytecode& code() const { return code_; }
@@ -59,6 +64,7 @@ class Core final : public Actor, private Interpreter {
   bool use_lock(const Instruction& instruction);
   void check_held(const Instruction& instruction);
   bool call(const Instruction& instruction);
+  Error blame_call(const Instruction& instruction, const Error& error) const;
   void copy(const Instruction& instruction);
   void observe(const Instruction& access, const std::byte* address, std::int64_t bytes) override;
   void report_access(const std::byte* address, std::int64_t bytes, Monitor::Use use,

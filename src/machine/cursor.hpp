@@ -3,15 +3,17 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 #include "compile/descriptor.hpp"
+#include "machine/track.hpp"
 
 namespace ironsand::machine {
 
 /// A position in a descriptor's walk over memory. It can stop and go on at any word.
 class Cursor {
  public:
+  explicit Cursor(const Copier& copier) : copier_(&copier) {}
+
   void start(std::byte* base, const Walk& walk) {
     walk_ = &walk;
     run_start_ = at_ = base;
@@ -39,14 +41,14 @@ class Cursor {
   /// Copies the next bytes of the walk to consecutive memory.
   void gather(std::byte* to, std::int64_t bytes) {
     if (bytes > run_left_) return move_runs<true>(to, bytes);
-    std::memcpy(to, at_, bytes);
+    copier_->move(to, at_, bytes);
     skip(bytes);
   }
 
   /// Copies consecutive memory to the next bytes of the walk.
   void scatter(const std::byte* from, std::int64_t bytes) {
     if (bytes > run_left_) return move_runs<false>(const_cast<std::byte*>(from), bytes);
-    std::memmove(at_, from, bytes);
+    copier_->move(at_, from, bytes);
     skip(bytes);
   }
 
@@ -56,6 +58,7 @@ class Cursor {
   /// The levels inside `level` must be at their start, and `count` must not pass its end.
   void step(int level, std::int64_t count);
 
+  const Copier* copier_;
   const Walk* walk_ = nullptr;
   std::byte* run_start_ = nullptr;
   std::byte* at_ = nullptr;

@@ -17,6 +17,8 @@ class Findings {
   /// Keeps it unless the same kind was seen at the same lines before. If strict, throws it.
   void warn(Diagnostic diagnostic);
   void report_new();
+  /// Only while no thread runs the array.
+  bool any() const { return !seen_.empty(); }
 
  private:
   bool strict_;

@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "machine/track.hpp"
+
 namespace ironsand::machine {
 
 class Island;
@@ -88,7 +90,9 @@ class alignas(64) Island {
   template <class Action>
   void perform(std::int64_t amount, const Action& action) {
     work += amount;
-    if (amount < long_work || threads.load(std::memory_order_relaxed) < 2) return action();
+    if (amount < long_work || threads.load(std::memory_order_relaxed) < 2 ||
+        copier.track != nullptr)
+      return action();
     struct Released {
       ~Released() { island.lock(); }
       Island& island;
@@ -116,6 +120,7 @@ class alignas(64) Island {
   std::vector<Actor*> actors;
   /// Cores that go round without touching a lock. They get another turn whenever the array runs.
   std::vector<Actor*> parked;
+  Copier copier;
   bool can_share = false;
   std::atomic<int> threads = 0;
   int running = 0;

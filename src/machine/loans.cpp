@@ -76,11 +76,17 @@ bool can_borrow(const BufferUser& writer, const BufferUsers& users, const ir::Bu
 
 }  // namespace
 
+bool overlap(const Tensor& a, const Tensor& b) {
+  return std::less()(a.data(), b.data() + b.bytes()) && std::less()(b.data(), a.data() + a.bytes());
+}
+
 Block& BlockPool::take(std::int64_t bytes) {
-  if (free_.empty()) free_.push_back(&blocks_.emplace_back(Block{this}));
-  Block& block = *free_.back();
-  if (block.bytes < bytes) block = {this, allocate_zeroed(bytes), bytes};
-  free_.pop_back();
+  const auto found = std::find_if(free_.rbegin(), free_.rend(),
+                                  [&](const Block* block) { return block->bytes == bytes; });
+  if (found == free_.rend())
+    return blocks_.emplace_back(Block{this, allocate_zeroed(bytes), bytes});
+  Block& block = **found;
+  free_.erase(std::next(found).base());
   return block;
 }
 

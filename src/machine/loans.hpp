@@ -9,20 +9,28 @@
 #include <memory>
 #include <vector>
 
+#include "ironsand/core/tensor.hpp"
+
 namespace ironsand::machine {
 
 class BlockPool;
 struct TileArray;
 
+/// Only an address that suits every dtype is lent.
+constexpr std::intptr_t loan_alignment = 8;
+
+bool overlap(const Tensor& a, const Tensor& b);
+
 /// One copy of an object, for all who borrow it.
 struct Block {
   BlockPool* pool;
-  std::shared_ptr<std::byte> memory = nullptr;
-  std::int64_t bytes = 0;
+  std::shared_ptr<std::byte> memory;
+  std::int64_t bytes;
   int borrowers = 0;
 };
 
-/// The blocks of one stream. It grows to one for each object that is alive at once.
+/// The blocks of one stream. It grows to one for each object that is alive at once, and a block
+/// never moves.
 class BlockPool {
  public:
   /// The block stays out of the pool until its last borrower lets go.

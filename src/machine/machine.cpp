@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "machine/sequencer.hpp"
+#include "machine/tape_shelf.hpp"
 
 namespace ironsand {
 namespace {
@@ -67,6 +68,12 @@ ChangeTimes input_times(const LinkedKernels& kernels) {
   return times;
 }
 
+/// Only one thread plays a track, so a few large islands are better run.
+bool is_worth_taping(const machine::TileArray& array) {
+  const auto large = std::ranges::count_if(array.scheduler.islands, &machine::Island::can_share);
+  return (large == 0 || large >= array.scheduler.threads()) && machine::can_be_taped(array);
+}
+
 }  // namespace
 
 struct Machine::Parts {
@@ -76,13 +83,16 @@ struct Machine::Parts {
         memory(std::move(own_memory)),
         inputs(input_times(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
-        sequencer(array, keeps_state) {}
+        sequencer(array, keeps_state) {
+    if (!keeps_state && !options.sanitize && is_worth_taping(array)) tapes.emplace();
+  }
 
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
   ChangeTimes inputs;
   machine::TileArray array;
   machine::Sequencer sequencer;
+  std::optional<machine::TapeShelf> tapes;
   CallRecord record;
 };
 
@@ -111,6 +121,24 @@ const CallRecord& Machine::call(std::span<const Tensor> tensors, std::span<const
   for (const machine::DmaChannel& channel : parts_->array.channels)
     bytes[channel.id] += channel.bytes_moved;
   return parts_->record;
+}
+
+const CallRecord& Machine::load_and_call(std::span<const Tensor> tensors,
+                                         std::span<const Scalar> numbers) {
+  machine::TapeShelf::Entry* entry =
+      parts_->tapes ? &parts_->tapes->find(tensors, numbers) : nullptr;
+  if (entry != nullptr && entry->tape) {
+    parts_->array.scheduler.check_interrupt();
+    entry->tape->play(tensors, parts_->array.scheduler.threads());
+    return entry->record;
+  }
+  load();
+  // Many a call is never repeated, so it is the second that is recorded.
+  if (entry == nullptr || ++entry->calls != 2) return call(tensors, numbers);
+  machine::TapeRecorder recorder(parts_->array);
+  entry->record = call(tensors, numbers);
+  entry->tape = recorder.finish(tensors);
+  return entry->record;
 }
 
 bool Machine::is_current() const {

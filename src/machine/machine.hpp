@@ -19,7 +19,7 @@ struct CallRecord {
 class Machine {
  public:
   /// Builds and links the kernels. `memory` has at least the image's `memory_bytes`. Without
-  /// `keeps_state` it must be loaded before every call.
+  /// `keeps_state` it takes only `load_and_call`.
   Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
           const Options& options, bool keeps_state = true);
   ~Machine();
@@ -32,6 +32,8 @@ class Machine {
   /// By parameter: a tensor in `tensors`, or else a number in `numbers`. After an error the machine
   /// must be loaded again.
   const CallRecord& call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
+  /// As `load` and then `call`, and quicker if a recent call had the same numbers.
+  const CallRecord& load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
   /// Reports the warnings that are new.
   void report_warnings();
   /// False once a file that a kernel was built from has changed.

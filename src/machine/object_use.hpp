@@ -16,4 +16,9 @@ std::optional<std::vector<int>> registers_if_only_read(const Bytecode& code,
                                                        std::span<const LinkedKernel> kernels,
                                                        int ring);
 
+/// Whether nothing that the core does depends on memory other than its runtime parameters: it only
+/// copies, and calls built-in kernels that do not block.
+bool ignores_data(const ir::Design& design, const Bytecode& code,
+                  std::span<const LinkedKernel> kernels);
+
 }  // namespace ironsand::machine

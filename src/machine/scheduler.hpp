@@ -34,6 +34,7 @@ class Scheduler {
   bool is_busy() const;
   bool has_parked() const;
   void check_interrupt();
+  int threads() const { return threads_; }
 
   std::deque<Island> islands;
 

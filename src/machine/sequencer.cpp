@@ -1,6 +1,7 @@
 #include "machine/sequencer.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -13,10 +14,6 @@ namespace {
 constexpr std::size_t max_tasks_per_call = 1 << 22;
 /// A parked core may be counting towards a lock, so it gets this long before it is called stuck.
 constexpr std::chrono::milliseconds parked_grace{300};
-
-bool overlap(const Tensor& a, const Tensor& b) {
-  return std::less()(a.data(), b.data() + b.bytes()) && std::less()(b.data(), a.data() + a.bytes());
-}
 
 }  // namespace
 
@@ -95,6 +92,7 @@ void Sequencer::end_loans() {
 void Sequencer::settle() {
   try {
     array_.scheduler.settle();
+    if (array_.recorder != nullptr) array_.recorder->end_phase();
   } catch (const OutOfPatience& stuck) {
     throw Error(explain_no_progress(array_, *stuck.island));
   }
@@ -126,6 +124,8 @@ void Sequencer::operator()(const ir::WriteParameter& op) {
                     {current_->source->where});
   }
   std::ranges::copy(word, address);
+  if (array_.recorder != nullptr)
+    array_.recorder->sequence().add_word(address, std::bit_cast<std::uint32_t>(word));
 }
 
 void Sequencer::operator()(const ir::SetLock& op) {

@@ -6,9 +6,6 @@
 namespace ironsand::machine {
 namespace {
 
-/// A blocked stream holds 48 words on the sending path, and 16 more at each receiver.
-constexpr std::int64_t receiver_slack = 16 * 4;
-constexpr std::int64_t stream_slack = 48 * 4 + receiver_slack;
 /// Two strided ends meet in a piece of memory that stays in the first-level cache.
 constexpr std::int64_t staging_bytes = 8 << 10;
 /// Keeps one move short enough that the scheduler is heard.
@@ -25,7 +22,9 @@ std::uint32_t packet_header(const Packet& packet, const ir::Tile& source) {
 Stream::Stream(Hardware& hardware, const StreamImage& image, std::deque<DmaChannel>& channels,
                Island& island)
     : Actor(island), hardware_(hardware) {
-  for (const int id : image.receivers) receivers_.push_back({&channels[id]});
+  // A tape holds addresses in these, so they must never move.
+  for (const int id : image.receivers)
+    receivers_.emplace_back(Receiver{&channels[id]}).in_flight.reserve(2 * stream_slack);
   for (const int id : image.senders) {
     Sender& sender = senders_.emplace_back(Sender{&channels[id]});
     for (const Route& route : image.routes) {
@@ -87,7 +86,8 @@ bool Stream::deliver(Receiver& receiver) {
     to.observe(bytes);
   }
   to.cursor().scatter(receiver.in_flight.data(), bytes);
-  receiver.in_flight.erase(receiver.in_flight.begin(), receiver.in_flight.begin() + bytes);
+  island_.copier.move(receiver.in_flight.data(), receiver.in_flight.data() + bytes, held - bytes);
+  receiver.in_flight.resize(held - bytes);
   to.moved(bytes);
   return true;
 }
@@ -104,6 +104,7 @@ bool Stream::open_path(Sender& sender) {
     if (std::ranges::any_of(path->receivers, is_taken)) return false;
     if (!path->route->packet_id || path->route->keep_header) {
       if (most_in_flight(path->receivers) >= stream_slack) return false;
+      if (island_.copier.track != nullptr) island_.copier.track->spoil();
       const std::uint32_t header = packet_header(
           *source.packet, hardware_.image.design.tiles[sender.channel->image.channel.tile]);
       hold(path->receivers, std::as_bytes(std::span(&header, 1)), sender.channel->agent);
@@ -127,10 +128,9 @@ bool Stream::send(Sender& sender) {
   if (bytes > 0) {
     move(from, receivers, bytes);
   } else if (bytes = worth_holding(from, receivers); bytes > 0) {
-    std::array<std::byte, stream_slack> words;
     if (from.agent != nullptr) from.observe(bytes);
-    from.cursor().gather(words.data(), bytes);
-    hold(receivers, std::span(words).first(bytes), from.agent);
+    from.cursor().gather(leaving_.data(), bytes);
+    hold(receivers, std::span(leaving_).first(bytes), from.agent);
   } else {
     return opens;
   }
@@ -157,7 +157,9 @@ std::int64_t Stream::worth_holding(const DmaChannel& from, std::span<Receiver* c
 void Stream::hold(std::span<Receiver* const> receivers, std::span<const std::byte> bytes,
                   Agent* agent) {
   for (Receiver* receiver : receivers) {
-    receiver->in_flight.insert(receiver->in_flight.end(), bytes.begin(), bytes.end());
+    const std::size_t held = receiver->in_flight.size();
+    receiver->in_flight.resize(held + bytes.size());
+    island_.copier.move(&receiver->in_flight[held], bytes.data(), std::ssize(bytes));
     if (agent != nullptr) receiver->clocks.give(*agent, std::ssize(bytes));
   }
 }
@@ -184,7 +186,7 @@ bool Stream::lend(DmaChannel& from, std::span<Receiver* const> receivers, std::i
   Cursor& source = from.cursor();
   std::byte* address = source.address();
   Block* block = nullptr;
-  const bool is_aligned = reinterpret_cast<std::uintptr_t>(address) % alignof(std::int64_t) == 0;
+  const bool is_aligned = reinterpret_cast<std::intptr_t>(address) % loan_alignment == 0;
   if (from.can_lend() && source.run_left() >= bytes && is_aligned) {
     if (from.landing() != nullptr) block = from.landing()->block();
     source.skip(bytes);

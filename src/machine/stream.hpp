@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <deque>
 #include <span>
 #include <vector>
@@ -30,6 +31,10 @@ class Stream final : public Actor {
   std::vector<const DmaChannel*> senders_to(const DmaChannel& receiver) const;
 
  private:
+  /// A blocked stream holds 48 words on the sending path, and 16 more at each receiver.
+  static constexpr std::int64_t receiver_slack = 16 * 4;
+  static constexpr std::int64_t stream_slack = 48 * 4 + receiver_slack;
+
   struct Sender;
   struct Receiver {
     DmaChannel* channel;
@@ -59,8 +64,7 @@ class Stream final : public Actor {
   bool lend(DmaChannel& from, std::span<Receiver* const> receivers, std::int64_t bytes);
   void copy(Cursor& source, std::span<Receiver* const> receivers, std::int64_t bytes);
   static std::int64_t worth_holding(const DmaChannel& from, std::span<Receiver* const> receivers);
-  static void hold(std::span<Receiver* const> receivers, std::span<const std::byte> bytes,
-                   Agent* agent);
+  void hold(std::span<Receiver* const> receivers, std::span<const std::byte> bytes, Agent* agent);
   static std::int64_t most_in_flight(std::span<Receiver* const> receivers);
 
   Hardware& hardware_;
@@ -68,6 +72,7 @@ class Stream final : public Actor {
   std::vector<Receiver> receivers_;
   std::vector<Actor*> port_users_;
   std::vector<std::byte> staging_;
+  std::array<std::byte, stream_slack> leaving_ = {};
   BlockPool blocks_;
 };
 

@@ -97,15 +97,16 @@ void Executable::State::bind(std::span<const Argument> arguments, Location where
 }
 
 CallResult Executable::State::run() {
-  if (!is_loaded) {
-    if (has_run && !tiles) std::fill_n(memory.get(), image->memory_bytes, std::byte{0});
+  if (!is_loaded && !tiles) {
+    if (has_run) std::fill_n(memory.get(), image->memory_bytes, std::byte{0});
     machine.load();
   }
   is_loaded = false;
   has_run = true;
   try {
-    const CallResult result{predict_nanoseconds(*image, machine.call(tensors, numbers))};
-    is_loaded = !tiles;
+    const CallResult result{predict_nanoseconds(
+        *image, tiles ? machine.load_and_call(tensors, numbers) : machine.call(tensors, numbers))};
+    is_loaded = true;
     machine.report_warnings();
     return result;
   } catch (const machine::Deadlock& deadlock) {

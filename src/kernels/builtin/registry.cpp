@@ -72,7 +72,7 @@ std::optional<LinkedKernel> Registry::link(const Kernel& kernel, Architecture ar
     const Builtin& builtin = entry->second;
     counts.push_back(builtin.roles.size());
     if (builtin.roles.size() != kernel.parameters().size()) continue;
-    LinkedKernel linked{.may_block = builtin.may_block};
+    LinkedKernel linked{.may_block = builtin.may_block, .is_builtin = true};
     for (int i = 0; i < std::ssize(builtin.roles); ++i) {
       check_role(declaration, i, builtin.roles[i]);
       linked.access.push_back(access_of(builtin.roles[i]));
