@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "core/prefetch.hpp"
+
 namespace ironsand::machine {
 namespace {
 
@@ -14,12 +16,7 @@ void copy_grid_of(const Grid grid, std::byte* flat) {
     _Pragma("GCC unroll 4") for (std::int64_t i = 0; i < grid.count; ++i, flat += run) {
       std::byte* place = first + i * grid.stride;
       // Tiles mostly follow each other along their rows, which are too far apart to be guessed.
-      if constexpr (gathers && known_run >= 64) {
-        for (std::uintptr_t line = 0; line < known_run; line += 64)
-          __builtin_prefetch(
-              reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(place) + run + line),
-              0, 2);
-      }
+      if constexpr (gathers && known_run >= cache_line_bytes) prefetch_past(place, run, run);
       std::memcpy(gathers ? flat : place, gathers ? place : flat, run);
     }
   }

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "core/prefetch.hpp"
 #include "kernels/builtin/simd.hpp"
 #include "ops/kernels/glue.hpp"
 
@@ -17,17 +18,13 @@ namespace {
 
 /// How far ahead of its rows a product asks for the matrix. Rows that are read side by side are too
 /// short for the processor to guess, and the next object mostly lies right after this one.
-constexpr std::uintptr_t prefetch_bytes = 2048;
+constexpr std::int64_t prefetch_bytes = 2048;
 
 template <int rows>
 HWY_INLINE void dot_rows(const bf16* a, const bf16* b, std::int64_t length, bf16* c) {
   Sum sums[rows];
-  auto ahead = reinterpret_cast<std::uintptr_t>(a + rows * length) + prefetch_bytes;
   for (std::int64_t k = 0; k < length; k += 2 * sum_lanes) {
-    IRONSAND_UNROLLED for (int row = 0; row < rows; ++row) {
-      __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
-      ahead += 2 * sum_lanes * sizeof(bf16);
-    }
+    prefetch_past(a + rows * k, 2 * rows * length + prefetch_bytes, rows * 4 * sum_lanes);
     IRONSAND_UNROLLED for (int part = 0; part < sum_parts; ++part) {
       const std::int64_t at = k + 2 * lanes * part;
       const Pairs right = widen_pairs(b + at);
