@@ -21,6 +21,7 @@ from ironsand import _core, _errors
 
 _MAX_DEPTH = 64
 _PLAIN = (type(None), int, str, bytes, range, enum.Enum, PurePath, np.dtype, GenericAlias, Kernel)
+_NUMBERS = (float, complex, np.generic)
 _LIBRARIES = (
     _errors.PACKAGE_DIRECTORY,
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
@@ -66,10 +67,14 @@ class _Fingerprinter:
         self._depth = 0
 
     def of(self, value: Any) -> Any:
-        if isinstance(value, _PLAIN):
-            return type(value), value
-        if isinstance(value, float | complex | np.generic):
-            return type(value), np.asarray(value).tobytes()  # NaN equals itself, and -0 is not 0.
+        kind = type(value)
+        # Every call of a design comes here for each value, and most are of these types.
+        if kind is str or kind is int or value is None:
+            return value
+        if kind is not tuple and isinstance(value, _PLAIN):
+            return kind, value
+        if kind is not tuple and isinstance(value, _NUMBERS):
+            return kind, np.asarray(value).tobytes()  # NaN equals itself, and -0 is not 0.
         if id(value) in self._seen:
             return "again", self._seen[id(value)][0]
         if self._depth == _MAX_DEPTH:
@@ -78,7 +83,7 @@ class _Fingerprinter:
             self._seen[id(value)] = len(self._seen), value
         self._depth += 1
         try:
-            return self._of_object(value)
+            return (kind, *map(self.of, value)) if kind is tuple else self._of_object(value)
         finally:
             self._depth -= 1
 
@@ -100,7 +105,7 @@ class _Fingerprinter:
         if isinstance(value, staticmethod | classmethod | property):
             return self.of(value.fget if isinstance(value, property) else value.__func__)
         if isinstance(value, _core.Device):
-            return value.name
+            return _core.Device, value.name
         if isinstance(value, type) and _is_users(sys.modules.get(value.__module__)):
             members = {k: v for k, v in vars(value).items() if callable(v) or k[:2] != "__"}
             return _Identity(value), self.of(value.__bases__), self.of(members)
