@@ -1,7 +1,7 @@
-// Times the built-in 64^3 matmul in a plain loop, with no machine: kernel_alone DTYPE CALLS.
+// The built-in 64^3 matmul in a plain loop, with no machine: kernel_alone DTYPE CALLS. It makes the
+// calls for each line of its input, and answers with a line.
 
 #include <array>
-#include <chrono>
 #include <cstdio>
 #include <string>
 
@@ -22,10 +22,9 @@ int main(int count, char** words) {
     arguments[i].pointer = matrices[i].data();
   }
   CoreContext core;
-  for (int round = 0; round < 9; ++round) {
-    const auto start = std::chrono::steady_clock::now();
+  while (std::getchar() == '\n') {
     for (int calls = std::stoi(words[2]); calls > 0; --calls) linked.call(core, arguments.data());
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-    std::printf("seconds %g\n", taken.count());
+    std::putchar('\n');
+    std::fflush(stdout);
   }
 }

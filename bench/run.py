@@ -5,6 +5,7 @@ import importlib
 import os
 from pathlib import Path
 
+from chart import draw
 from harness import Bench
 
 HERE = Path(__file__).parent
@@ -25,13 +26,17 @@ def main() -> None:
         os.environ.pop(variable, None)
 
     bench = Bench(options.threads, options.build / "bench")
+    bench.measure_limits()
     for name in options.suites or suites:
         print(f"== {name}, on {options.threads} threads", flush=True)
         importlib.import_module(f"suites.{name}").run(bench)
     options.build.mkdir(parents=True, exist_ok=True)
     bench.save(options.build / "bench.json")
+    draw(bench.rows, options.build / "bench.svg")
     missed = sum(row.met is False for row in bench.rows)
-    print(f"{len(bench.rows)} rows, {missed} missed; saved in {options.build / 'bench.json'}")
+    print(
+        f"{len(bench.rows)} rows, {missed} missed; see bench.json and bench.svg in {options.build}"
+    )
 
 
 if __name__ == "__main__":

@@ -81,6 +81,26 @@ def pipeline(seed: In, last: Out, *, objects: CompileTime[int], via_dma: Compile
 
 
 @iron.jit
+def multiply_add(a: In, b: In, c: Out, *, size: CompileTime[int]):
+    fifos = [ObjectFifo(array(np.int32, 1024)) for _ in range(3)]
+
+    def body(*ends):
+        x, y, out = (end.acquire(1) for end in ends)
+        for i in range_(1024):
+            out[i] = x[i] * y[i] + 1
+        for end in ends:
+            end.release(1)
+
+    def sequence(a, b, c):
+        fifos[0].prod().fill(a)
+        fifos[1].prod().fill(b)
+        fifos[2].cons().drain(c, wait=True)
+
+    worker = Worker(body, [fifos[0].cons(), fifos[1].cons(), fifos[2].prod()])
+    return finish([worker], sequence, [array(np.int32, size)] * 3)
+
+
+@iron.jit
 def matmul(a: In, b: In, c: Out, *, size: CompileTime[int], dtype: CompileTime[type]):
     """On 32 cores: a tile of A is broadcast along each row, and one of B up each column."""
     rows, columns, steps = 4, 8, size // TILE

@@ -1,14 +1,5 @@
-"""SmolLM2-135M, against `transformers`, and against llama.cpp if `llama-bench` is on the PATH.
+"""SmolLM2-135M, against `transformers` and llama.cpp."""
 
-That must be built for this processor: a generic build has no vector float16, and is far slower.
-"""
-
-import json
-import shutil
-import subprocess
-import sys
-import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +10,8 @@ from huggingface_hub import snapshot_download
 
 from harness import Bench, Figure, Peer
 from iron.applications.llama import Llama
-from suites._gguf import write_gguf
+from suites._llama_cpp import LlamaCpp
+from suites._process import in_new_process
 from suites._threads import on_threads
 
 NAME = "HuggingFaceTB/SmolLM2-135M-Instruct"
@@ -38,30 +30,18 @@ model.generate(**ids, max_new_tokens=count)
 """
 
 
-def in_new_process(program, folder, text, count):
-    """Its seconds, and its peak resident megabytes."""
-    settings = f"folder, text, count = {folder!r}, {text!r}, {count}\n"
-    report = "\nprint(open('/proc/self/status').read().split('VmHWM:')[1].split()[0])"
-    start = time.perf_counter()
-    command = [sys.executable, "-c", settings + program + report]
-    result = subprocess.run(command, capture_output=True, text=True, check=True)
-    return time.perf_counter() - start, int(result.stdout) * 1024 / 1e6
-
-
 def loading(bench: Bench, folder, config, text):
-    runs = [
-        [in_new_process(program, folder, text[:100], 1)[0] for program in (OURS, THEIRS)]
-        for _ in range(3)
-    ]
+    first_token = partial(in_new_process, folder=folder, text=text[:100], count=1)
+    runs = [[first_token(program)[0] for program in (OURS, THEIRS)] for _ in range(3)]
     ours, theirs = (Figure.of(list(times)) for times in zip(*runs, strict=True))
     bench.record("SmolLM2-135M, start to first token", ours, "transformers", theirs, at_most=0.5)
 
-    interpreter = in_new_process("import numpy", folder, "", 0)[1]
+    interpreter = in_new_process("import numpy")[1]
     row = 2 * config.num_hidden_layers * config.num_key_value_heads * config.head_dim * 2
     # Only the part of the cache that the run fills.
     cache = row * (PROMPT + STEPS) / 1e6
     needed = (Path(folder) / "model.safetensors").stat().st_size / 1e6 + cache + interpreter
-    peak = in_new_process(OURS, folder, text, STEPS)[1]
+    peak = in_new_process(OURS, folder=folder, text=text, count=STEPS)[1]
     peer = "checkpoint + KV cache + interpreter"
     bench.record("SmolLM2-135M, peak memory", peak, peer, needed, unit="MB", at_most=1.3)
 
@@ -77,15 +57,6 @@ def agreement(bench: Bench, folder, model, peer, tokens):
     bench.record(work, ours, "transformers bf16", theirs, unit="%", at_least=min(1, 95 / theirs))
 
 
-def llama_cpp(bench: Bench, folder):
-    """Its tokens per second on a prompt and in decoding."""
-    with tempfile.TemporaryDirectory() as scratch:
-        path = write_gguf(Path(folder), Path(scratch) / "model.gguf")
-        command = ["llama-bench", "-m", path, "-t", bench.threads, "-p", PROMPT, "-n", STEPS]
-        output = subprocess.check_output([*map(str, command), "-o", "json"], stderr=subprocess.PIPE)
-    return [Figure.of(test["samples_ts"]) for test in json.loads(output)]
-
-
 def speed(bench: Bench, folder, model, peer, tokens):
     def prefill(llama):
         llama.forget()
@@ -98,19 +69,21 @@ def speed(bench: Bench, folder, model, peer, tokens):
     lengths = {"min_new_tokens": drawn, "max_new_tokens": drawn}
     their_decode = partial(peer.generate, torch.tensor([tokens[:1]]), do_sample=False, **lengths)
 
+    native = LlamaCpp(Path(folder), bench.threads)
+    assert np.corrcoef(np.float32(prefill(model)), native.prefill(tokens))[0, 1] > 0.99
+
+    their_prefill = partial(peer, torch.tensor([tokens]), logits_to_keep=1)
     prefills = bench.time(
-        partial(prefill, model), partial(peer, torch.tensor([tokens]), logits_to_keep=1), rounds=3
+        partial(prefill, model), their_prefill, partial(native.prefill, tokens), rounds=3
     )
-    decodes = bench.time(decode, their_decode, rounds=5)
-    native = llama_cpp(bench, folder) if shutil.which("llama-bench") else (None, None)
-    for work, count, times, other, target in (
-        (f"SmolLM2-135M prefill, {PROMPT} tokens", PROMPT, prefills, native[0], 0.6),
-        ("SmolLM2-135M decode", drawn, decodes, native[1], 0.7),
+    decodes = bench.time(decode, their_decode, partial(native.decode, tokens[0], drawn), rounds=5)
+    for work, count, times, target in (
+        (f"SmolLM2-135M prefill, {PROMPT} tokens", PROMPT, prefills, 0.6),
+        ("SmolLM2-135M decode", drawn, decodes, 0.7),
     ):
-        ours, theirs = (Figure(count / each.median, each.spread) for each in times)
+        ours, theirs, other = (Figure(count / each.median, each.spread) for each in times)
         bench.record(work, ours, "transformers bf16", theirs, unit="tokens/s", at_least=2)
-        if other:
-            bench.record(work, ours, "llama.cpp f16", other, unit="tokens/s", at_least=target)
+        bench.record(work, ours, "llama.cpp f16", other, unit="tokens/s", at_least=target)
 
     if bench.threads > 1:
         one, two = (partial(prefill, on_threads(n, partial(Llama.load, folder))) for n in (1, 2))
