@@ -75,7 +75,7 @@ struct Gemm : OperatorDefinition {
   PerCall valid_m{this, "valid_m", M};
   PerCall valid_k{this, "valid_k", K};
 
-  static constexpr std::int64_t longest_tile = 1024, block = 8, cores_per_group = 8;
+  static constexpr std::int64_t longest_tile = 1024, block = 8;
   /// A transfer steps its outermost dimension at most this often.
   static constexpr std::int64_t longest_run = 64;
 
@@ -120,9 +120,9 @@ struct Gemm : OperatorDefinition {
     const std::int64_t unit = shared_columns.value_or(1);
     num_aie_columns.default_to(
         std::max(std::min<std::int64_t>(tiles, device().columns()) / unit * unit, unit));
-    // Sharing saves reading A again. Small groups keep a host's threads and caches in use.
-    const std::int64_t widest = std::min(num_aie_columns / 2, cores_per_group / core_rows);
-    shared_columns.default_to(largest_divisor(std::gcd(*num_aie_columns, column_tiles()), widest));
+    // Sharing saves reading A again, and a second group can run on a second thread of the host.
+    shared_columns.default_to(
+        largest_divisor(std::gcd(*num_aie_columns, column_tiles()), num_aie_columns / 2));
   }
 
   void compatible() const override {
@@ -206,17 +206,21 @@ struct Gemm : OperatorDefinition {
     const std::int64_t height = padded_m(), depth = padded_k(), width = padded_n();
     const TransferPattern a(top * depth, {{run.count, 0}, {steps, k}, {band(), depth}, {k, 1}});
     own.a.prod().fill(call[A], {.pattern = a, .group = group});
+    // Neighbours read neighbouring bytes, unless that would make a stride of whole columns longer.
+    const bool interleaves = !b_col_maj && !c_col_maj;
+    const std::int64_t across = interleaves ? shared_columns * n : n;
     for (std::int64_t column = 0; column < shared_columns; ++column) {
-      const Amount left = (run.first + column * own_tiles()) * n;
+      const Amount left = run.first * across + column * (interleaves ? n : own_tiles() * n);
       const TransferPattern b =
-          b_col_maj ? TransferPattern(left * depth,
-                                      {{run.count, n * depth}, {steps, k}, {n, depth}, {k, 1}})
-                    : TransferPattern(left, {{run.count, n}, {1, 0}, {steps * k, width}, {n, 1}});
+          b_col_maj
+              ? TransferPattern(left * depth,
+                                {{run.count, n * depth}, {steps, k}, {n, depth}, {k, 1}})
+              : TransferPattern(left, {{run.count, across}, {1, 0}, {steps * k, width}, {n, 1}});
       const TransferPattern c =
           c_col_maj
               ? TransferPattern(left * height + top,
                                 {{run.count, n * height}, {*core_rows, m}, {n, height}, {m, 1}})
-              : TransferPattern(top * width + left, {{run.count, n}, {band(), width}, {n, 1}});
+              : TransferPattern(top * width + left, {{run.count, across}, {band(), width}, {n, 1}});
       own.b[column].prod().fill(call[B], {.pattern = b, .group = group});
       own.c[column].cons().drain(call[C], {.pattern = c, .wait = true, .group = group});
     }

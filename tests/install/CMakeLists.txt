@@ -10,6 +10,7 @@ if(NOT IRONSAND_PYTHON)
            COMMAND ${CMAKE_CTEST_COMMAND} --build-and-test ${CMAKE_CURRENT_SOURCE_DIR}/client
                    ${CMAKE_CURRENT_BINARY_DIR}/client --build-generator ${CMAKE_GENERATOR}
                    --build-options -DCMAKE_PREFIX_PATH=${prefix} -DCMAKE_CXX_FLAGS=${flags}
+                   -DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}
                    --test-command client)
   set_tests_properties(install PROPERTIES FIXTURES_SETUP installed)
   set_tests_properties(find_package PROPERTIES FIXTURES_REQUIRED installed

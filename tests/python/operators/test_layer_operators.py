@@ -87,10 +87,10 @@ def test_gemm_with_columns_that_share_a(rng, columns):
     m, k, n = upto(rng, 150), upto(rng, 60), 8 * shared * upto(rng, 4)
     op = ops.GEMM(
         M=m, K=k, N=n, tile_m=8, tile_n=8, shared_columns=shared, core_rows=upto(rng, 4),
-        input_dtype=np.int8, output_dtype=np.int32,
+        input_dtype=np.int8, output_dtype=np.int32, b_col_maj=pick(rng, False, True),
     )  # fmt: skip
     a, b = (rng.integers(-100, 100, shape, np.int8) for shape in [(m, k), (k, n)])
-    check(op, [a, b], (wide(a) @ wide(b)).astype(np.int64))
+    check(op, [a, b.T.copy() if op.b_col_maj else b], (wide(a) @ wide(b)).astype(np.int64))
     assert op.resolved().num_aie_columns in range(shared, columns + 1, shared)
 
 
