@@ -41,10 +41,12 @@ using accum_for =
     requires detail::Lanewise<A, B>                                                               \
   IRONSAND_INLINE auto name(const A& a, const B& b) {                                             \
     using V = detail::vector_among<A, B>;                                                         \
+    detail::count_steps(V::bytes(), std::is_same_v<typename V::value_type, bfloat16> ? 2 : 1);    \
     return detail::rounded<V>(detail::operation(detail::lanes_as<V>(a), detail::lanes_as<V>(b))); \
   }                                                                                               \
   template <Accum A, class B>                                                                     \
   IRONSAND_INLINE A name(const A& a, const B& b) {                                                \
+    detail::count_products(detail::pieces(A::bytes(), 128));                                      \
     return detail::from_lanes<A>(detail::operation(detail::lanes(a), detail::lanes_as<A>(b)));    \
   }                                                                                               \
   template <class A, class B>                                                                     \
@@ -52,6 +54,7 @@ using accum_for =
   IRONSAND_INLINE auto saturating_##name(const A& a, const B& b) {                                \
     using V = detail::vector_among<A, B>;                                                         \
     static_assert(V::is_integral() && V::is_real(), "only integers saturate");                    \
+    detail::count_steps(V::bytes(), 3);                                                           \
     return detail::clamped<V>(detail::convert<int64_t>(detail::lanes_as<V>(a))                    \
                                   op detail::convert<int64_t>(detail::lanes_as<V>(b)));           \
   }
@@ -61,12 +64,14 @@ IRONSAND_SUM(sub, minus, -)
 
 template <detail::Register R>
 IRONSAND_INLINE R neg(const R& value) {
+  detail::count_steps(R::bytes());
   return detail::from_lanes<R>(detail::negated(detail::lanes(value)));
 }
 
 template <Vector V>
 IRONSAND_INLINE V abs(const V& value) {
   static_assert(V::is_real(), "a complex vector has abs_square, but no abs");
+  detail::count_steps(V::bytes());
   const auto lanes = detail::lanes(value);
   if constexpr (V::is_floating_point()) {
     return detail::from_lanes<V>(detail::view<uint32>(lanes) & 0x7fffffffU);
@@ -103,6 +108,7 @@ IRONSAND_INLINE V conj(const V& value) {
     requires detail::Lanewise<A, B>                                              \
   IRONSAND_INLINE auto name(const A& a, const B& b) {                            \
     using V = detail::vector_among<A, B>;                                        \
+    detail::count_steps(V::bytes());                                             \
     return detail::from_cells<V>(detail::cells(detail::as_vector<V>(a))          \
                                      op detail::cells(detail::as_vector<V>(b))); \
   }
@@ -113,6 +119,7 @@ IRONSAND_BITWISE(bit_xor, ^)
 
 template <Vector V>
 IRONSAND_INLINE V bit_not(const V& value) {
+  detail::count_steps(V::bytes());
   return detail::from_cells<V>(~detail::cells(value));
 }
 
@@ -120,12 +127,14 @@ IRONSAND_INLINE V bit_not(const V& value) {
 template <Vector V>
 IRONSAND_INLINE V upshift(const V& value, unsigned shift) {
   static_assert(V::is_integral(), "only integers shift");
+  detail::count_steps(V::bytes(), 2);
   return detail::accum_for<V>(value, shift).template to_vector<typename V::value_type>();
 }
 
 template <Vector V>
 IRONSAND_INLINE V downshift(const V& value, unsigned shift) {
   static_assert(V::is_integral(), "only integers shift");
+  detail::count_steps(V::bytes(), 2);
   return detail::accum_for<V>(value).template to_vector<typename V::value_type>(shift);
 }
 

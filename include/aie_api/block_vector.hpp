@@ -89,6 +89,7 @@ class block_vector_input_buffer_stream {
   IRONSAND_ALWAYS_INLINE block_vector<T, N> pop() { return pop_seek(0); }
   IRONSAND_ALWAYS_INLINE block_vector<T, N> pop_seek(int skipped) {
     block_vector<T, N> value;
+    detail::count_load(N);
     __builtin_memcpy(static_cast<void*>(&value), at_, sizeof value);
     seek(1 + skipped);
     return value;
@@ -111,6 +112,7 @@ class block_vector_output_buffer_stream {
   void seek(int vectors) { at_ += vectors * static_cast<int>(sizeof(block_vector<T, N>)); }
 
   IRONSAND_ALWAYS_INLINE void push(const block_vector<T, N>& value) {
+    detail::count_store(N);
     __builtin_memcpy(at_, &value, sizeof value);
     seek(1);
   }

@@ -11,6 +11,7 @@ namespace aie {
   IRONSAND_INLINE auto name(const A& a, const B& b) {                             \
     using V = detail::vector_among<A, B>;                                         \
     static_assert(V::is_real(), "complex numbers have no order");                 \
+    detail::count_steps(V::bytes());                                              \
     return mask<V::size()>::of(detail::lanes_as<V>(a) op detail::lanes_as<V>(b)); \
   }
 IRONSAND_COMPARISON(lt, <)
@@ -23,6 +24,7 @@ template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto eq(const A& a, const B& b) {
   using V = detail::vector_among<A, B>;
+  detail::count_steps(V::bytes());
   const auto same = detail::lanes_as<V>(a) == detail::lanes_as<V>(b);
   if constexpr (V::is_complex()) {
     return mask<V::size()>::of(detail::evens(same) & detail::odds(same));
@@ -56,6 +58,7 @@ template <class A, class B, unsigned N>
 IRONSAND_INLINE auto select(const A& a, const B& b, const mask<N>& takes_b) {
   using V = detail::vector_among<A, B>;
   static_assert(V::size() == N, "the mask and the vector differ in size");
+  detail::count_steps(V::bytes());
   const auto if_clear = detail::cells(detail::as_vector<V>(a));
   const auto if_set = detail::cells(detail::as_vector<V>(b));
   using truth = std::make_signed_t<detail::lane_in<decltype(if_set)>>;
@@ -73,6 +76,7 @@ IRONSAND_INLINE vector<T, N> select(const T& a, const T& b, const mask<N>& takes
   IRONSAND_INLINE auto name(const A& a, const B& b) {                       \
     using V = detail::vector_among<A, B>;                                   \
     static_assert(V::is_real(), "complex numbers have no order");           \
+    detail::count_steps(V::bytes());                                        \
     return detail::from_lanes<V>(                                           \
         detail::operation(detail::lanes_as<V>(a), detail::lanes_as<V>(b))); \
   }
@@ -90,6 +94,7 @@ template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto maxdiff(const A& a, const B& b) {
   using V = detail::vector_among<A, B>;
+  detail::count_steps(V::bytes());
   const auto floor = detail::lanes_as<V>(b);
   return detail::rounded<V>(detail::minus(detail::greater(detail::lanes_as<V>(a), floor), floor));
 }

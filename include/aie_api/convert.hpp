@@ -44,6 +44,7 @@ using asked_or = std::conditional_t<!std::is_void_v<Asked>, Asked,
 template <class To = void, class T, unsigned N>
 IRONSAND_INLINE auto to_fixed(const vector<T, N>& value, int shift = 0) {
   static_assert(detail::is_floating_point_v<T>, "to_fixed takes floats");
+  detail::count_float_steps(N, 4);
   using R = detail::asked_or<To, T, int32, cint32>;
   const auto lanes = detail::lanes(value);
   if constexpr (std::is_same_v<T, bfloat16> &&
@@ -66,6 +67,7 @@ IRONSAND_INLINE auto to_fixed(T value, int shift = 0) {
 template <class To = void, detail::Register From>
 IRONSAND_INLINE auto to_float(const From& value, int shift = 0) {
   static_assert(From::is_integral(), "to_float takes integers");
+  detail::count_float_steps(From::size(), 4);
   using R = detail::asked_or<To, typename From::value_type, float, cfloat>;
   return detail::rounded<vector<R, From::size()>>(detail::convert<float>(detail::lanes(value)) *
                                                   detail::power_of_two(-shift));

@@ -16,6 +16,8 @@ concept RealFloat = Number<T> && is_floating_point_v<T> && !is_complex_v<T>;
 template <Register R, class Function>
 IRONSAND_INLINE auto each_lane(const R& value, const Function& function) {
   static_assert(R::is_floating_point() && R::is_real(), "this function takes real floats");
+  // The scalar unit does these, a lane at a time.
+  count_steps(64, 2 * R::size());
   auto result = lanes(value);
   for (unsigned i = 0; i < R::size(); ++i) result[i] = function(result[i]);
   return result;
@@ -49,6 +51,7 @@ IRONSAND_INLINE Floats hyperbolic_tangent(const Floats& x) {
 template <class T, class Floats>
 IRONSAND_INLINE auto nonlinear_result(const Floats& value) {
   static_assert(is_npu2 || sizeof(T) == 0, "NPU1 has no tanh or exp2; use lut_based_ops.h");
+  count_steps(sizeof value, 2);
   const auto result = round_to_bfloat16(flush(value), rounding_mode::conv_even);
   return from_lanes<vector<T, count_of<Floats>>>(view<uint32>(result) & 0xffff0000U);
 }

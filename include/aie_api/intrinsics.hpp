@@ -218,6 +218,7 @@ IRONSAND_ALWAYS_INLINE void load_lut_int8(const void* copy_ab, const void* /*cop
                                           const Addresses& addresses, V& entries) {
   // Every 8-bit key has an entry.
   const aie::detail::doubled_table table(copy_ab, 256 * sizeof(uint16));
+  aie::detail::count_load(64);
   aie::detail::simd<uint64_t, 8> found{};
   for (unsigned i = 0; i < 8; ++i) found[i] = table.at<uint16>(addresses[i] >> 2);
   entries = aie::detail::bits_as<V>(found);

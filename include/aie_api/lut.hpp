@@ -72,6 +72,7 @@ class parallel_lookup {
   template <unsigned Wanted = 0, unsigned N>
   IRONSAND_ALWAYS_INLINE auto fetch(const vector<Key, N>& keys) const {
     vector<value, Wanted != 0 ? Wanted : N> values;
+    detail::count_lookup(values.size());
     for (unsigned i = 0; i < values.size(); ++i) {
       const int index = static_cast<int>(keys[i] >> step_bits_) + bias_;
       values[i] = value(table_.at<entry>(policy == lut_oor_policy::truncate
@@ -122,6 +123,7 @@ class linear_approx {
                                                    step_bits_);
       within = bit_and(x, (1 << step_bits_) - 1);
     }
+    detail::count_lookup(2 * N);
     vector<slope_type, N> slopes;
     vector<part, N> offsets;
     for (unsigned i = 0; i < N; ++i) {

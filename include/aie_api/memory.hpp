@@ -59,6 +59,8 @@ class vector_iterator {
   constexpr vector_iterator(T* start = nullptr) : at_(start) {}
 
   IRONSAND_ALWAYS_INLINE reference operator*() const {
+    // It may be a store, but nothing here can tell.
+    detail::count_load(sizeof(value_type));
     T* const place = detail::aligned_down(at_, alignof(value_type));
     return *reinterpret_cast<std::remove_reference_t<reference>*>(place);
   }

@@ -85,7 +85,7 @@ IRONSAND_INLINE auto block_values(const Tile& tile) {
 template <unsigned Rows, unsigned Columns, class A, class B>
 void multiply_blocks(accum<accfloat, Rows * Columns>& sum, A a, B b_transposed) {
   multiply_tiles<8, Columns, true>(sum, block_values(a),
-                                   aie::transpose(block_values(b_transposed), Columns, 8),
+                                   transposed(block_values(b_transposed), Columns, 8),
                                    std::make_integer_sequence<unsigned, 8>());
 }
 
@@ -94,6 +94,18 @@ constexpr bool emulates_bfloat16 = is_npu2;
 #else
 constexpr bool emulates_bfloat16 = false;
 #endif
+
+/// What the matrix unit multiplies in a cycle. NPU2 has no mode for plain bfloat16.
+template <class A, class B>
+constexpr unsigned matrix_products() {
+  if constexpr (std::is_same_v<B, bfp16ebs8>) {
+    return 512;
+  } else if constexpr (std::is_same_v<A, bfloat16>) {
+    return !is_npu2 ? 128 : emulates_bfloat16 ? 256 : 32;
+  } else {
+    return (is_npu2 ? 32768 : 16384) / (type_bits_v<A> * type_bits_v<B>);
+  }
+}
 
 }  // namespace detail
 
@@ -137,11 +149,13 @@ class mmul {
   }
 
   IRONSAND_INLINE void mac(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
+    detail::count_products(
+        detail::pieces(size_A * Columns, detail::matrix_products<TypeA, TypeB>()));
     constexpr bool is_bfloat16 = std::is_same_v<TypeA, bfloat16>;
     if constexpr (std::is_same_v<TypeB, bfp16ebs8>) {
       detail::multiply_blocks<Rows, Columns>(sum_, a, b);
     } else if constexpr (is_bfloat16 && detail::emulates_bfloat16 && Inner == 8 && Columns == 8) {
-      detail::multiply_blocks<Rows, Columns>(sum_, a, transpose(b, Inner, Columns));
+      detail::multiply_blocks<Rows, Columns>(sum_, a, detail::transposed(b, Inner, Columns));
     } else if constexpr (accum_type::is_complex()) {
       detail::multiply_complex_tiles<Rows, Inner, Columns>(sum_, a, b);
     } else {

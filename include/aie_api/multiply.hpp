@@ -39,12 +39,27 @@ IRONSAND_INLINE auto widened(const Operand& operand) {
   return convert<lane>(lanes_as<vector<factor_t<Operand>, Acc::size()>>(operand));
 }
 
+/// Wider factors are put together from products of 16 bits, and floats from those of bfloat16.
+template <class A, class B>
+constexpr unsigned product_cycles(unsigned lanes) {
+  constexpr unsigned bits = type_bits_v<part_of<A>> + type_bits_v<part_of<B>>;
+  const unsigned products = lanes * element<A>::parts * element<B>::parts;
+  if constexpr (is_floating_point_v<A> || is_floating_point_v<B>) {
+    return pieces(products, is_npu2 ? 32 : 16) * (bits <= 32 ? 1 : bits <= 48 ? 12 : 32);
+  } else {
+    return pieces(products, bits <= 16 ? 64 : bits <= 32 ? 32 : 16) * (bits > 48 ? 4 : 1);
+  }
+}
+
 template <Accum Acc, class A, class B>
 IRONSAND_INLINE auto product(const A& a, const B& b) {
   constexpr bool is_a_complex = is_complex_v<factor_t<A>>;
   constexpr bool is_b_complex = is_complex_v<factor_t<B>>;
   static_assert(Acc::is_complex() == (is_a_complex || is_b_complex),
                 "a complex product needs a complex accumulator, and a real one a real one");
+  // A number is given the type of the vector.
+  using Left = factor_t<vector_among<A, B>>;
+  count_products(product_cycles<Left, factor_t<vector_among<B, A>>>(Acc::size()));
   const auto x = widened<Acc>(a);
   const auto y = widened<Acc>(b);
   if constexpr (is_a_complex && is_b_complex) {

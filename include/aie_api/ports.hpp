@@ -6,6 +6,7 @@
 
 /// A library that has this symbol can block, so it must stay out of line.
 extern "C" __attribute__((noinline)) inline ironsand::CorePorts* ironsand_ports() {
+  ironsand_tell_work(false);
   ironsand::CorePorts* ports = ironsand::this_core().ports;
   aie::detail::require(ports != nullptr,
                        "it used a cascade, a stream or a lock, and its core has no ports");

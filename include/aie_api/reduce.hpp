@@ -27,6 +27,7 @@ IRONSAND_INLINE auto fold_halves(const Simd& value, const Combine& combine) {
 
 template <class T, unsigned N, class Combine>
 IRONSAND_INLINE T reduce(const vector<T, N>& value, const Combine& combine) {
+  count_steps(64, 2 * __builtin_ctz(N));
   const auto last = fold_halves<element<T>::parts>(lanes(value), combine);
   if constexpr (type_bits_v<T> == 4) {
     return T(last[0]);

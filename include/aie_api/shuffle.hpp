@@ -11,6 +11,7 @@ namespace detail {
 template <Register R>
 IRONSAND_INLINE R window(const R& low, const R& high, unsigned start) {
   require(start <= R::size(), "it shifted a vector by more lanes than it has");
+  count_shuffle(R::bytes());
   decltype(cells(low)) both[] = {cells(low), cells(high)};
   decltype(cells(low)) part;
   __builtin_memcpy(&part, reinterpret_cast<const char*>(both) + start * sizeof part[0],
@@ -20,7 +21,16 @@ IRONSAND_INLINE R window(const R& low, const R& high, unsigned start) {
 
 template <unsigned N, class T, unsigned From, class Index>
 IRONSAND_INLINE vector<T, N> rearrange(const vector<T, From>& value, const Index& index) {
+  count_shuffle(vector<T, N>::bytes());
   return from_cells<vector<T, N>>(gather<N>(cells(value), index));
+}
+
+/// It is not counted as work.
+template <class T, unsigned N>
+IRONSAND_INLINE vector<T, N> transposed(const vector<T, N>& value, unsigned rows,
+                                        unsigned columns) {
+  return from_cells<vector<T, N>>(
+      gather<N>(cells(value), [=](unsigned i) { return i % rows * columns + i / rows; }));
 }
 
 IRONSAND_INLINE void require_chunk(unsigned chunk, unsigned most) {
@@ -90,7 +100,8 @@ IRONSAND_INLINE vector<T, N> reverse(const vector<T, N>& value) {
 template <class T, unsigned N>
 IRONSAND_INLINE vector<T, N> transpose(const vector<T, N>& value, unsigned rows, unsigned columns) {
   detail::require(rows * columns == N, "the shape given to transpose is not the vector's size");
-  return detail::rearrange<N>(value, [=](unsigned i) { return i % rows * columns + i / rows; });
+  detail::count_shuffle(sizeof value);
+  return detail::transposed(value, rows, columns);
 }
 
 template <Vector V>

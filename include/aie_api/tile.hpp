@@ -48,7 +48,10 @@ class tile {
   }
 
   /// Predicted. Reading it takes a cycle, so a loop that waits for it ends.
-  uint64_t cycles() const { return ++ironsand::this_core().cycles; }
+  uint64_t cycles() const {
+    ironsand_tell_work(false);
+    return ++ironsand::this_core().cycles;
+  }
 
   rounding_mode get_rounding() const { return aie::get_rounding(); }
   void set_rounding(rounding_mode mode) const { aie::set_rounding(mode); }

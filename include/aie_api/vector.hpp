@@ -141,10 +141,12 @@ class vector : public detail::register_of<vector, T, N> {
     store_unaligned(detail::aligned_down(to, alignof(vector)));
   }
   IRONSAND_ALWAYS_INLINE void load_unaligned(const T* from, unsigned /*aligned_elems*/ = 1) {
+    detail::count_load(sizeof(vector));
     const typename in_memory::type value = reinterpret_cast<const in_memory*>(from)->value;
     this->copy_bits(value);
   }
   IRONSAND_ALWAYS_INLINE void store_unaligned(T* to, unsigned /*aligned_elems*/ = 1) const {
+    detail::count_store(sizeof(vector));
     reinterpret_cast<in_memory*>(to)->value = detail::bits_as<typename in_memory::type>(*this);
   }
 };

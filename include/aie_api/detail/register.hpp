@@ -3,6 +3,7 @@
 // What vectors and accumulators share.
 
 #include "narrow.hpp"
+#include "work.hpp"
 
 namespace aie {
 
@@ -170,6 +171,7 @@ IRONSAND_INLINE R from_lanes(const Simd& from) {
 template <Vector V, class Simd>
 IRONSAND_INLINE V rounded(const Simd& from) {
   if constexpr (std::is_same_v<part_of<typename V::value_type>, bfloat16>) {
+    count_float_steps(V::size());
     return from_lanes<V>(round_to_bfloat16(from));
   } else {
     return from_lanes<V>(from);

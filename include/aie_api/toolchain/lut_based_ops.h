@@ -50,6 +50,8 @@ inline constexpr float tanh_segments[16][2] = {{1, 0},
 inline v16accfloat getExpBf16(v16bfloat16 x) {
   using namespace aie::detail;
   const auto fixed = aie::to_fixed<int16>(x, 8);
+  count_lookup(16);
+  count_lookup(16);
   v16uint16 wholes;
   v16uint16 fractions;
   for (unsigned i = 0; i < 16; ++i) {
@@ -72,6 +74,7 @@ inline bfloat16 getInvBf16(float x) {
 
 inline v16bfloat16 getTanhBf16(v16bfloat16 x) {
   const auto quarters = aie::clamp(aie::to_fixed<int32>(x, 2), -16, 15);
+  aie::detail::count_lookup(32);
   v16float slopes;
   v16float offsets;
   for (unsigned i = 0; i < 16; ++i) {
@@ -81,5 +84,8 @@ inline v16bfloat16 getTanhBf16(v16bfloat16 x) {
     slopes[i] = slope;
     offsets[i] = is_negative ? 0 - offset : offset;
   }
-  return aie::mac(v16accfloat(offsets), slopes, x).to_vector<bfloat16>();
+  // Every slope is a bfloat16.
+  return aie::mac(v16accfloat(offsets),
+                  aie::detail::from_lanes<v16bfloat16>(aie::detail::lanes(slopes)), x)
+      .to_vector<bfloat16>();
 }

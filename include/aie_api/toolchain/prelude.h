@@ -71,6 +71,23 @@ typedef uint32_t uint32;
 #define max_iteration_count(...) vectorize_predicate(disable)
 #endif
 
+#ifdef IRONSAND_LOADED_KERNEL
+#ifdef __cplusplus
+extern "C" {
+#endif
+void ironsand_mark(int);
+void ironsand_spend(int64_t);
+#ifdef __cplusplus
+}
+#endif
+#else
+static inline void ironsand_mark(int ironsand_event) { (void)ironsand_event; }
+static inline void ironsand_spend(int64_t ironsand_cycles) { (void)ironsand_cycles; }
+#endif
+
 /// Marks for the trace unit.
-static inline void event0(void) {}
-static inline void event1(void) {}
+static inline void event0(void) { ironsand_mark(0); }
+static inline void event1(void) { ironsand_mark(1); }
+
+/// Adds to the kernel's predicted time. The device's compiler has no such macro.
+#define IRONSAND_SPEND_CYCLES(count) ironsand_spend(count)

@@ -12,6 +12,20 @@ extern "C" {
 
 ironsand::CoreContext* ironsand_core = &core_before_first_call;
 
+/// Only a kernel that includes `aie_api` has it.
+__attribute__((weak)) void ironsand_tell_work(bool has_returned);
+
+void ironsand_mark(int event) {
+  if (ironsand_core->marks == nullptr) return;
+  if (ironsand_tell_work != nullptr) ironsand_tell_work(false);
+  ironsand_core->marks->mark(event);
+}
+
+void ironsand_spend(int64_t cycles) {
+  constexpr int64_t most = 1'000'000'000'000;
+  if (cycles > 0) ironsand_core->cycles += cycles < most ? cycles : most;
+}
+
 #ifdef IRONSAND_OBSERVED_KERNEL
 
 // The compiler's sanitizers call these, in place of their own libraries. The caller's instruction

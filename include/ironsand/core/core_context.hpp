@@ -53,6 +53,16 @@ class MemoryObserver {
   ~MemoryObserver() = default;
 };
 
+/// Hears of `event0()` and `event1()` while a call is being traced.
+class MarkListener {
+ public:
+  virtual void begin_kernel() = 0;
+  virtual void mark(int event) = 0;
+
+ protected:
+  ~MarkListener() = default;
+};
+
 /// State of one core, which lasts from kernel to kernel and from call to call.
 struct CoreContext {
   Rounding rounding = Rounding::floor;
@@ -65,6 +75,7 @@ struct CoreContext {
   /// What a kernel did wrong, or the call that is not modelled; set just before it traps.
   const char* misuse = nullptr;
   const char* unsupported = nullptr;
+  MarkListener* marks = nullptr;
 };
 
 }  // namespace ironsand

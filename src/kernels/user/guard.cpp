@@ -86,9 +86,11 @@ void Guard::run(const Callee& callee, CoreContext& core, const Scalar* arguments
   machine_ports_ = core.ports;
   if (sigsetjmp(recovery_, 0) != 0) throw_fault(callee);
   if (callee.uses_ports && core.ports != nullptr) core.ports = this;
+  if (core.marks != nullptr) core.marks->begin_kernel();
   enter();
   try {
     callee.plan.call(callee.address, arguments);
+    instance_.tell_work();
   } catch (...) {
     leave();
     core_->ports = machine_ports_;

@@ -68,6 +68,7 @@ Instance::Instance(const Library& library, Location where) : path_(claim_copy(li
     throw;
   }
   core_ = static_cast<CoreContext**>(address_of("ironsand_core"));
+  tell_work_ = reinterpret_cast<void (*)(bool)>(address_of("ironsand_tell_work"));
   code_ = code_pages(library.bytes, handle_);
 }
 

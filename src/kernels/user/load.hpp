@@ -23,11 +23,16 @@ class Instance {
   std::span<std::byte> code() const { return code_; }
   /// Sets the core that its kernels run on.
   void attach(CoreContext& core) const { *core_ = &core; }
+  /// Adds the work that `aie_api` counted in the call that has just returned to the core's cycles.
+  void tell_work() const {
+    if (tell_work_ != nullptr) tell_work_(true);
+  }
 
  private:
   std::string path_;
   void* handle_ = nullptr;
   CoreContext** core_ = nullptr;
+  void (*tell_work_)(bool has_returned) = nullptr;
   std::span<std::byte> code_;
 };
 
