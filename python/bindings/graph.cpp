@@ -40,7 +40,7 @@ class OutputArrays {
       outputs.append(array);
     }
     arrays_.swap(arrays);
-    return std::tuple(outputs, std::move(results.carry), results.predicted_nanoseconds);
+    return std::tuple(outputs, std::move(results.carry), std::move(results.predicted_nanoseconds));
   }
 
  private:

@@ -6,6 +6,7 @@ void bind_errors(nb::module_& module);
 void bind_device(nb::module_& module);
 void bind_trace(nb::module_& module);
 void bind_program(nb::module_& module);
+void bind_timing(nb::module_& module);
 void bind_runtime(nb::module_& module);
 void bind_tiling(nb::module_& module);
 void bind_library(nb::module_& module);
@@ -30,6 +31,7 @@ NB_MODULE(_core, module) {
   bind_device(module);
   bind_trace(module);
   bind_program(module);
+  bind_timing(module);
   bind_runtime(module);
   bind_tiling(module);
   bind_library(module);

@@ -21,7 +21,7 @@ Argument to_argument(nb::handle object, Location where) {
                     nb::inst_name(object).c_str());
 }
 
-double call_executable(Executable& executable, const nb::sequence& objects) {
+Prediction call_executable(Executable& executable, const nb::sequence& objects) {
   const Location where = caller();
   std::vector<Argument> arguments;
   for (const nb::handle object : objects) arguments.push_back(to_argument(object, where));

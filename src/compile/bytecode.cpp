@@ -16,6 +16,15 @@ int position_in(std::vector<int>& table, int id) {
   return static_cast<int>(position);
 }
 
+bool does_more_than_arithmetic(const ir::Block& block) {
+  bool found = false;
+  ir::walk(block, [&](const ir::Op& op) {
+    found |= op.as<ir::For>() || op.as<ir::Call>() || op.as<ir::Copy>() || op.as<ir::Acquire>() ||
+             op.as<ir::Release>() || op.as<ir::UseLock>();
+  });
+  return found;
+}
+
 class Generator {
  public:
   explicit Generator(const ir::Body& body) : body_(body) {
@@ -92,12 +101,20 @@ class Generator {
     ir::walk(op.body, [&](const ir::Op& inner) {
       if (const auto* release = inner.as<ir::Release>()) ++releases_[release->end];
     });
+    const auto stop = info(op.stop).constant;
+    const bool is_endless = stop && stop->integer >= endless_bound;
+    if (!is_endless && !(stop && info(op.start).constant && info(op.step).constant)) {
+      emit({.code = Opcode::note,
+            .extra = 1,
+            .a = op.index,
+            .b = op.stop,
+            .c = op.step,
+            .imm = code_.notes++});
+    }
     const int entry = emit({.code = Opcode::enter_loop, .a = op.index, .b = op.stop, .c = op.step});
     generate(op.body);
     source_ = source;
 
-    const auto stop = info(op.stop).constant;
-    const bool is_endless = stop && stop->integer >= endless_bound;
     if (op.carried.empty() && !is_endless) try_lanes(entry, op.index);
     std::vector<int> next;
     for (const ir::ValueId value : op.yielded) move(next.emplace_back(new_register()), value);
@@ -112,6 +129,8 @@ class Generator {
   }
 
   void operator()(const ir::If& op) {
+    if (does_more_than_arithmetic(op.then) || does_more_than_arithmetic(op.otherwise))
+      emit({.code = Opcode::note, .a = op.condition, .imm = code_.notes++});
     int pending = emit({.code = Opcode::jump_unless, .a = op.condition});
     generate(op.then);
     if (!op.otherwise.empty()) {

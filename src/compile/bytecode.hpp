@@ -39,6 +39,10 @@ enum class Opcode : std::uint8_t {
   check_held,  ///< Ring c still holds the object with serial number a.
   use_lock,    ///< `LockAction` a, by amount b, on lock c
 
+  /// Adds to series `imm`, for the timing model, the passes of the loop that follows or, unless
+  /// `extra` is set, whether register a takes the branch that follows.
+  note,
+
   sequence,  ///< The source operation, which only the sequencer can do. `imm` indexes its table.
 };
 
@@ -80,8 +84,16 @@ struct Bytecode {
   std::vector<LaneLoop> lane_loops;
   /// How many `ConfigureTask` and `AwaitToken` operations it has; they are numbered in order.
   int channel_operations = 0;
+  int notes = 0;
   bool may_use_released = false;
 };
+
+/// How many passes a loop makes. None if its step is not positive.
+constexpr std::int64_t count_passes(std::int64_t start, std::int64_t stop, std::int64_t step) {
+  if (start >= stop || step < 1) return 0;
+  const std::uint64_t span = static_cast<std::uint64_t>(stop) - static_cast<std::uint64_t>(start);
+  return static_cast<std::int64_t>(step == 1 ? span : (span - 1) / step + 1);
+}
 
 Bytecode generate_bytecode(const ir::Body& body);
 

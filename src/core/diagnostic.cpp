@@ -50,8 +50,9 @@ std::string_view name_of(Kind kind) {
                                        "alignment",
                                        "leftover",
                                        "mismatch",
-                                       "unsupported"};
-  static_assert(names.size() == static_cast<std::size_t>(Kind::unsupported) + 1);
+                                       "unsupported",
+                                       "timeout"};
+  static_assert(names.size() == static_cast<std::size_t>(Kind::timeout) + 1);
   return names[static_cast<std::size_t>(kind)];
 }
 

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "timing/watch.hpp"
 
 namespace ironsand {
 namespace detail {
@@ -85,8 +86,17 @@ Results Version::call(const std::vector<Tensor>& inputs, const Values& values, L
   arena->is_running = true;
 
   Results results;
+  timing::StepScope scope;
   const auto run = [&](std::size_t index) {
-    results.predicted_nanoseconds += run_step(index, call, where).predicted_nanoseconds;
+    if (scope.is_watched()) {
+      const Step& step = recording.steps[index];
+      scope.enter({.graph = recording.name,
+                   .index = static_cast<int>(index),
+                   .count = static_cast<int>(steps_.size()),
+                   .text = step.op.text(),
+                   .where = step.where});
+    }
+    results.predicted_nanoseconds.append(run_step(index, call, where).predicted_nanoseconds);
   };
   results.carry = call.run(std::cref(run));
   for (const Handle& output : recording.returned.outputs) {

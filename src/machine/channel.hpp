@@ -70,6 +70,14 @@ class DmaChannel {
   /// Bytes of the oldest task that have moved.
   std::int64_t task_progress() const { return bytes_moved - task_started_at_; }
 
+  // For the record.
+  /// In the oldest task's chain; `ir::none` before that has begun.
+  std::int64_t descriptor_position() const {
+    return descriptor_ != nullptr ? descriptor_ - tasks.front().chain->descriptors.data()
+                                  : ir::none;
+  }
+  std::int64_t runs_left() const { return descriptor_ != nullptr ? runs_left_ : 0; }
+
   const ChannelImage& image;
   const int id;
   Agent* agent = nullptr;

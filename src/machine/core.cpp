@@ -31,7 +31,8 @@ Core::Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKern
     : Actor(island),
       Interpreter(hardware.image.design, hardware.image.design.cores[index].body,
                   hardware.image.cores[index]),
-      ports(hardware, design_.cores[index], *this,
+      log(code_, context_),
+      ports(hardware, design_.cores[index], *this, log,
             hardware.monitor ? &hardware.monitor->core(index) : nullptr),
       hardware_(hardware),
       worker_(design_.cores[index]),
@@ -59,6 +60,7 @@ Core::Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKern
   for (const LaneLoop& loop : code_.lane_loops) lane_runners_.emplace_back(code_, loop);
   for (const KernelCall& call : code_.calls)
     arguments_.resize(std::max(arguments_.size(), call.arguments.size()));
+  notes_ = log.notes.data();
   observes_ = agent_ != nullptr && agent_->component != Agent::untracked;
   if (observes_) watch_.emplace(hardware, worker_, *agent_);
 }
@@ -71,6 +73,7 @@ void Core::reset() {
     ring.oldest = ring.held = 0;
     ring.released = 0;
   }
+  log.reset();
   ports.reset();
   at_ = code_.instructions.data();
   last_lap_ = nullptr;
@@ -148,12 +151,14 @@ Actor::Stop Core::run() {
         const std::int64_t passes = lane_runners_[in.extra].run(*this, in);
         at = passes > 0 ? target_of(in) : enter_loop(in);
         island_.work += 8 * passes;
+        log.totals.lane_passes += passes;
         break;
       }
       case Opcode::next_lap:
         at = step_loop(in) ? target_of(in) : at + 1;
         last_lap_ = &in;
         ++island_.laps;
+        ++log.totals.laps;
         island_.work += pass_work;
         if (++idle_laps_ < max_idle_laps) break;
         idle_laps_ = 0;
@@ -163,6 +168,7 @@ Actor::Stop Core::run() {
         int passes = passes_per_turn;
         at = compute(at, passes);
         island_.work += (passes_per_turn - passes) * pass_work;
+        log.totals.passes += passes_per_turn - passes;
       }
     }
     if (island_.wants_poll()) return stop(Stop::yielded);
@@ -260,8 +266,10 @@ bool Core::call(const Instruction& in) {
     if (kernel.may_block) {
       idle_laps_ = 0;
       has_ended = ports.run(invoke);
+      if (has_ended) log.use_port({PortEvent::end});
     } else {
       island_.perform(call.array_bytes, invoke);
+      log.end_call(in.imm);
     }
   } catch (const Error& error) {
     throw blame_call(in, error);

@@ -9,6 +9,7 @@
 #include "machine/kernel_watch.hpp"
 #include "machine/lane_runner.hpp"
 #include "machine/loans.hpp"
+#include "machine/record.hpp"
 
 namespace ironsand::machine {
 
@@ -56,6 +57,15 @@ class Core final : public Actor, private Interpreter {
   /// The innermost endless loop that it has gone round, if any.
   const Instruction* last_lap() const { return last_lap_; }
 
+  // For the record.
+  /// With the current one, for a loop that it is inside.
+  std::int64_t passes_left(const Instruction& loop) const {
+    return count_passes(registers_[loop.a].integer, registers_[loop.b].integer,
+                        registers_[loop.c].integer);
+  }
+  void record_marks(bool on) { context_.marks = on ? &log : nullptr; }
+
+  CoreLog log;
   KernelPorts ports;
 
  private:

@@ -104,6 +104,12 @@ const Instruction* Interpreter::compute(const Instruction* at, int& passes) {
         if (step_loop(in)) at = target_of(in);
         if (--passes <= 0) return at;
         break;
+      case Opcode::note:
+        if (notes_ == nullptr) break;
+        notes_[in.imm].add(in.extra != 0
+                               ? count_passes(r[in.a].integer, r[in.b].integer, r[in.c].integer)
+                               : std::int64_t{r[in.a].integer != 0});
+        break;
       case Opcode::jump:
         at = target_of(in);
         break;

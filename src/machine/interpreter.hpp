@@ -5,6 +5,7 @@
 
 #include "compile/bytecode.hpp"
 #include "ironsand/core/diagnostic.hpp"
+#include "machine/series.hpp"
 
 namespace ironsand::machine {
 
@@ -47,6 +48,8 @@ class Interpreter {
   const Bytecode& code_;
   std::vector<Scalar> registers_;
   bool observes_ = false;
+  /// Where `note` instructions write. Null for a sequence, which its numbers alone decide.
+  Series* notes_ = nullptr;
 
  private:
   friend class LaneRunner;

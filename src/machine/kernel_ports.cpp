@@ -45,6 +45,7 @@ void KernelPorts::put_cascade(const void* word) {
   std::memcpy(cascade_out->words.emplace_back().data(), word, cascade_word_bytes);
   if (agent_ != nullptr) cascade_out->clocks.give(*agent_, 1);
   cascade_out->target->wake();
+  log_.use_port({PortEvent::put_cascade});
 }
 
 void KernelPorts::get_cascade(void* word) {
@@ -55,6 +56,7 @@ void KernelPorts::get_cascade(void* word) {
   cascade_in->words.pop_front();
   if (agent_ != nullptr) cascade_in->clocks.take(*agent_, 1);
   cascade_in->source->wake();
+  log_.use_port({PortEvent::get_cascade});
 }
 
 void KernelPorts::put_stream(std::uint32_t word) {
@@ -62,6 +64,7 @@ void KernelPorts::put_stream(std::uint32_t word) {
     refuse("the kernel writes to its stream port, and no flow starts there");
   block_until(Wait::stream_out,
               [&] { return stream_out.stream->put_word(stream_out.channel, word, agent_); });
+  log_.use_port({PortEvent::put_stream});
 }
 
 std::uint32_t KernelPorts::get_stream() {
@@ -70,6 +73,7 @@ std::uint32_t KernelPorts::get_stream() {
   std::uint32_t word = 0;
   block_until(Wait::stream_in,
               [&] { return stream_in.stream->get_word(stream_in.channel, word, agent_); });
+  log_.use_port({PortEvent::get_stream});
   return word;
 }
 
@@ -98,12 +102,14 @@ void KernelPorts::acquire_lock(unsigned id, int amount) {
   lock.add_taker(actor_, false);
   block_until(Wait::lock, [&] { return lock.try_take(amount); });
   if (agent_ != nullptr) hardware_.monitor->take_lock(*agent_, awaited_lock, amount);
+  log_.use_port({PortEvent::take_lock, awaited_lock, amount});
 }
 
 void KernelPorts::release_lock(unsigned id, int amount) {
   const ir::LockId lock = lock_numbered(id);
   if (agent_ != nullptr) hardware_.monitor->give_lock(*agent_, lock, amount);
   hardware_.locks[lock].give(amount);
+  log_.use_port({PortEvent::give_lock, lock, amount});
 }
 
 }  // namespace ironsand::machine

@@ -6,6 +6,7 @@
 
 #include "ironsand/core/core_context.hpp"
 #include "machine/fiber.hpp"
+#include "machine/record.hpp"
 #include "machine/stream.hpp"
 
 namespace ironsand::machine {
@@ -29,8 +30,8 @@ class KernelPorts final : public CorePorts {
     int channel = ir::none;
   };
 
-  KernelPorts(Hardware& hardware, const ir::Core& core, Actor& actor, Agent* agent)
-      : hardware_(hardware), core_(core), actor_(actor), agent_(agent) {}
+  KernelPorts(Hardware& hardware, const ir::Core& core, Actor& actor, CoreLog& log, Agent* agent)
+      : hardware_(hardware), core_(core), actor_(actor), log_(log), agent_(agent) {}
 
   void put_cascade(const void* word) override;
   void get_cascade(void* word) override;
@@ -62,6 +63,7 @@ class KernelPorts final : public CorePorts {
   Hardware& hardware_;
   const ir::Core& core_;
   Actor& actor_;
+  CoreLog& log_;
   Agent* agent_;
   std::unique_ptr<Fiber> fiber_;
   std::string refusal_;

@@ -1,8 +1,10 @@
 #include "machine/machine.hpp"
 
+#include <bit>
 #include <filesystem>
 #include <map>
 #include <ranges>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "machine/sequencer.hpp"
@@ -74,6 +76,15 @@ bool is_worth_taping(const machine::TileArray& array) {
   return (large == 0 || large >= array.scheduler.threads()) && machine::can_be_taped(array);
 }
 
+std::vector<std::vector<KernelTraits>> traits_of(const LinkedKernels& kernels) {
+  std::vector<std::vector<KernelTraits>> traits(kernels.size());
+  for (std::size_t core = 0; core < kernels.size(); ++core) {
+    for (const LinkedKernel& kernel : kernels[core])
+      traits[core].push_back({kernel.is_builtin, kernel.may_block});
+  }
+  return traits;
+}
+
 }  // namespace
 
 struct Machine::Parts {
@@ -82,19 +93,49 @@ struct Machine::Parts {
       : image(std::move(own_image)),
         memory(std::move(own_memory)),
         inputs(input_times(kernels)),
+        traits(traits_of(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
         sequencer(array, keeps_state) {
     if (!keeps_state && !options.sanitize && is_worth_taping(array)) tapes.emplace();
   }
 
+  void begin_record(std::span<const Scalar> numbers);
+  void end_record();
+
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
   ChangeTimes inputs;
+  std::vector<std::vector<KernelTraits>> traits;
   machine::TileArray array;
   machine::Sequencer sequencer;
   std::optional<machine::TapeShelf> tapes;
-  CallRecord record;
+  /// Written in place, and copied to `last` only if it differs.
+  machine::CallRecord record;
+  std::shared_ptr<const machine::CallRecord> last;
+  bool is_as_loaded = false;
+  bool records_marks = false;
 };
+
+void Machine::Parts::begin_record(std::span<const Scalar> numbers) {
+  record.start.clear();
+  if (!std::exchange(is_as_loaded, false)) machine::write_start(array, record.start);
+  record.numbers.clear();
+  for (const Scalar number : numbers) record.numbers.push_back(std::bit_cast<std::int64_t>(number));
+  for (machine::Core& core : array.cores) core.record_marks(records_marks);
+  record.channel_bytes.resize(array.channels.size());
+  for (const machine::DmaChannel& channel : array.channels)
+    record.channel_bytes[channel.id] = -channel.bytes_moved;
+}
+
+void Machine::Parts::end_record() {
+  for (const machine::DmaChannel& channel : array.channels)
+    record.channel_bytes[channel.id] += channel.bytes_moved;
+  record.cores.clear();
+  record.series.clear();
+  for (machine::Core& core : array.cores) record.cores.push_back(core.log.move_to(record.series));
+  record.tasks = sequencer.tasks_of_call();
+  if (!last || *last != record) last = std::make_shared<const machine::CallRecord>(record);
+}
 
 Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
                  const Options& options, bool keeps_state) {
@@ -110,35 +151,44 @@ Machine::~Machine() = default;
 void Machine::load() {
   parts_->array.load();
   parts_->sequencer.reset();
+  parts_->is_as_loaded = true;
 }
 
-const CallRecord& Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
-  std::vector<std::int64_t>& bytes = parts_->record.channel_bytes;
-  bytes.clear();
-  for (const machine::DmaChannel& channel : parts_->array.channels)
-    bytes.push_back(-channel.bytes_moved);
-  parts_->sequencer.call(tensors, numbers);
-  for (const machine::DmaChannel& channel : parts_->array.channels)
-    bytes[channel.id] += channel.bytes_moved;
-  return parts_->record;
+void Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
+  parts_->begin_record(numbers);
+  try {
+    parts_->sequencer.call(tensors, numbers);
+  } catch (...) {
+    parts_->end_record();
+    throw;
+  }
+  parts_->end_record();
 }
 
-const CallRecord& Machine::load_and_call(std::span<const Tensor> tensors,
-                                         std::span<const Scalar> numbers) {
+const std::shared_ptr<const machine::CallRecord>& Machine::record() const { return parts_->last; }
+
+void Machine::record_marks(bool on) { parts_->records_marks = on; }
+
+const std::vector<std::vector<KernelTraits>>& Machine::kernel_traits() const {
+  return parts_->traits;
+}
+
+void Machine::load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
   machine::TapeShelf::Entry* entry =
       parts_->tapes ? &parts_->tapes->find(tensors, numbers) : nullptr;
   if (entry != nullptr && entry->tape) {
     parts_->array.scheduler.check_interrupt();
     entry->tape->play(tensors, parts_->array.scheduler.threads());
-    return entry->record;
+    if (parts_->last != entry->record) parts_->last = entry->record;
+    return;
   }
   load();
   // Many a call is never repeated, so it is the second that is recorded.
   if (entry == nullptr || ++entry->calls != 2) return call(tensors, numbers);
   machine::TapeRecorder recorder(parts_->array);
-  entry->record = call(tensors, numbers);
+  call(tensors, numbers);
+  entry->record = parts_->last;
   entry->tape = recorder.finish(tensors);
-  return entry->record;
 }
 
 bool Machine::is_current() const {

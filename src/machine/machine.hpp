@@ -6,13 +6,12 @@
 
 #include "compile/image.hpp"
 #include "ironsand/runtime/options.hpp"
+#include "machine/record.hpp"
 
 namespace ironsand {
 
-/// What a call did, for the timing model.
-struct CallRecord {
-  /// For each channel of the image.
-  std::vector<std::int64_t> channel_bytes;
+struct KernelTraits {
+  bool is_builtin, may_block;
 };
 
 /// A virtual NPU with one image on it.
@@ -31,9 +30,15 @@ class Machine {
   void load();
   /// By parameter: a tensor in `tensors`, or else a number in `numbers`. After an error the machine
   /// must be loaded again.
-  const CallRecord& call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
+  void call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
   /// As `load` and then `call`, and quicker if a recent call had the same numbers.
-  const CallRecord& load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
+  void load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
+  /// What the last call did, even if it ended in an error. Calls that do the same share one.
+  const std::shared_ptr<const machine::CallRecord>& record() const;
+  /// Whether records are to hold the marks of users' kernels.
+  void record_marks(bool on);
+  /// For each core, in the order of `Bytecode::kernels`.
+  const std::vector<std::vector<KernelTraits>>& kernel_traits() const;
   /// Reports the warnings that are new.
   void report_warnings();
   /// False once a file that a kernel was built from has changed.

@@ -20,6 +20,8 @@ class Sequencer final : private Interpreter {
   /// By parameter: a tensor in `tensors`, or else a number in `numbers`.
   void call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
 
+  std::int64_t tasks_of_call() const { return std::ssize(configured_); }
+
   void operator()(const ir::WriteParameter& op);
   void operator()(const ir::SetLock& op);
   void operator()(const ir::ConfigureTask& op);

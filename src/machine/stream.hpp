@@ -25,6 +25,14 @@ class Stream final : public Actor {
   bool put_word(int channel, std::uint32_t word, Agent* agent);
   bool get_word(int channel, std::uint32_t& word, Agent* agent);
 
+  /// For the record: the bytes that are sent to it, and not yet taken.
+  std::int64_t in_flight_to(const DmaChannel& channel) const {
+    for (const Receiver& receiver : receivers_) {
+      if (receiver.channel == &channel) return std::ssize(receiver.in_flight);
+    }
+    return 0;
+  }
+
   /// For messages: the receivers that the sender's next bytes are for.
   std::vector<const DmaChannel*> receivers_of(const DmaChannel& sender) const;
   /// For messages: the senders that have a route to the receiver.

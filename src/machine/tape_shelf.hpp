@@ -18,7 +18,7 @@ class TapeShelf {
     std::vector<std::int64_t> key;
     std::int64_t calls = 0;
     std::optional<Tape> tape = {};
-    CallRecord record = {};
+    std::shared_ptr<const CallRecord> record = {};
   };
 
   /// The entry for these arguments, which is new unless a recent call's were alike.

@@ -62,7 +62,7 @@ CallResult LoadedOperator::run(const HostCall& call, Location where) {
   CallResult total;
   const auto launch = [&](std::span<const Argument> arguments) {
     try {
-      total.predicted_nanoseconds += executable_.call(arguments, where).predicted_nanoseconds;
+      total.predicted_nanoseconds.append(executable_.call(arguments, where).predicted_nanoseconds);
     } catch (const Error& error) {
       throw blamed_on(op_, error, where);
     }

@@ -8,7 +8,7 @@
 #include "machine/deadlock.hpp"
 #include "machine/machine.hpp"
 #include "runtime/depth_search.hpp"
-#include "timing/predict.hpp"
+#include "timing/predictor.hpp"
 
 namespace ironsand {
 
@@ -28,6 +28,7 @@ struct Executable::State {
         image(compile(source.ir())),
         memory(tiles ? tiles->memory : allocate_zeroed(image->memory_bytes)),
         machine(image, memory, options, !tiles),
+        predictor(image, machine, options),
         tensors(parameters.size()),
         numbers(parameters.size()) {
     machine.report_warnings();
@@ -44,6 +45,7 @@ struct Executable::State {
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
   Machine machine;
+  timing::Predictor predictor;
   std::mutex own_mutex;
   bool is_loaded = false;
   bool has_run = false;
@@ -104,8 +106,9 @@ CallResult Executable::State::run() {
   is_loaded = false;
   has_run = true;
   try {
-    const CallResult result{predict_nanoseconds(
-        *image, tiles ? machine.load_and_call(tensors, numbers) : machine.call(tensors, numbers))};
+    machine.record_marks(timing::CallWatch::is_any_active());
+    tiles ? machine.load_and_call(tensors, numbers) : machine.call(tensors, numbers);
+    CallResult result{predictor.predict(machine.record())};
     is_loaded = true;
     machine.report_warnings();
     return result;
@@ -116,6 +119,7 @@ CallResult Executable::State::run() {
             find_curing_depth(design.ir(), deadlock.full_ends, tensors, numbers, options)) {
       error.notes.push_back(*cure);
     }
+    predictor.tell_of_deadlock(machine.record(), error);
     throw Error(std::move(error));
   } catch (const Error&) {
     machine.report_warnings();

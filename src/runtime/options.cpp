@@ -35,6 +35,16 @@ Number number_setting(const char* name, Number fallback, Number lowest, Number h
 
 bool flag_setting(const char* name) { return number_setting(name, 0, 0, 1) == 1; }
 
+Chip chip_setting() {
+  const std::string_view name = setting("IRONSAND_CHIP");
+  if (name.empty()) return Chip::usual;
+  if (name == "phoenix") return Chip::phoenix;
+  if (name == "hawk-point") return Chip::hawk_point;
+  if (name == "krackan" || name == "strix") return Chip::krackan;
+  reject(Location::unknown(),
+         "IRONSAND_CHIP is '{}'; it must be phoenix, hawk-point, krackan or strix", name);
+}
+
 /// The cores that this process may use, which a container can limit.
 int usable_cores() {
   cpu_set_t cores;
@@ -45,11 +55,12 @@ int usable_cores() {
 }  // namespace
 
 Options Options::from_environment() {
-  return {.threads = number_setting("IRONSAND_THREADS", usable_cores(), 1, max_threads),
-          .strict = flag_setting("IRONSAND_STRICT"),
-          .sanitize = flag_setting("IRONSAND_SANITIZE"),
-          .patience_seconds =
-              number_setting("IRONSAND_PATIENCE", Options().patience_seconds, 0.0, 1e6)};
+  return {
+      .threads = number_setting("IRONSAND_THREADS", usable_cores(), 1, max_threads),
+      .strict = flag_setting("IRONSAND_STRICT"),
+      .sanitize = flag_setting("IRONSAND_SANITIZE"),
+      .patience_seconds = number_setting("IRONSAND_PATIENCE", Options().patience_seconds, 0.0, 1e6),
+      .chip = chip_setting()};
 }
 
 }  // namespace ironsand

@@ -38,7 +38,7 @@ struct Breakdown {
   int channel = ir::none;
   ir::FifoId fifo = ir::none;
   double stream_busy_nanoseconds = 0;
-  std::vector<ir::FifoId> shallow_fifos;
+  std::vector<ir::FifoId> shallow_fifos = {};
 
   std::int64_t ddr_bytes = 0;
   /// Bytes of `ddr_bytes` that lie in runs too short for the full bandwidth.
@@ -47,12 +47,12 @@ struct Breakdown {
 
   /// Users' kernels that ran, have no stated cost, and made no `aie_api` call that could be
   /// counted. The prediction leaves out their time.
-  std::vector<ir::KernelId> uncounted;
+  std::vector<ir::KernelId> uncounted = {};
   /// The call was too irregular to replay to its end, and the rest is scaled from its start.
   bool is_extrapolated = false;
 
   /// "Hawk Point", and its rates.
-  std::string chip;
+  std::string chip = {};
   double ddr_bytes_per_nanosecond = 0, stream_bytes_per_nanosecond = 0;
 
   double part(Cause cause) const { return parts[static_cast<int>(cause)]; }

@@ -87,7 +87,8 @@ struct Timeline {
 
   /// The call's predicted time. After a deadlock, the time at which the last thing stopped.
   double nanoseconds = 0;
-  /// Spans and marks that start later than this were left out.
+  /// Spans and marks that start later than this were left out. Each track may have one span more
+  /// than the cap allows, so that all reach this time.
   double detailed_until = 0;
   /// For turning times into the array's cycles.
   double cycles_per_nanosecond = 1;

@@ -31,6 +31,12 @@ struct StepLabel {
 /// What comes before a call's sequence.
 enum class Entry { dispatch, reconfiguration, none };
 
+/// For a step of a graph, after a step that ran `previous`. That is null for the first.
+inline Entry entry_after(const Image* previous, const Image& image) {
+  if (previous == nullptr) return Entry::dispatch;
+  return previous == &image ? Entry::none : Entry::reconfiguration;
+}
+
 /// A call that has ended. It is small, holds no tensor, and may be kept for as long as is wanted.
 /// Nothing is simulated until it is asked for.
 struct WatchedCall {
@@ -58,10 +64,39 @@ class CallWatch {
   CallWatch& operator=(const CallWatch&) = delete;
 
   static bool is_any_active();
-  static void tell_all(const WatchedCall& call);
+  static void tell_all(WatchedCall call);
 
  private:
   std::function<void(const WatchedCall&)> hear_;
+};
+
+/// While one exists, the thread's calls are steps of one call of a graph.
+class StepScope {
+ public:
+  StepScope() {
+    if (CallWatch::is_any_active()) open();
+  }
+  ~StepScope() {
+    if (is_watched()) close();
+  }
+  StepScope(const StepScope&) = delete;
+  StepScope& operator=(const StepScope&) = delete;
+
+  /// Unless it is, its steps need no labels.
+  bool is_watched() const { return label_.has_value(); }
+  /// Fills in `graph_call`.
+  void enter(StepLabel label);
+
+  /// Gives a call of this thread its step and its entry.
+  static void place(WatchedCall& call);
+
+ private:
+  void open();
+  void close();
+
+  std::optional<StepLabel> label_;
+  StepScope* outer_ = nullptr;
+  const Image* previous_ = nullptr;
 };
 
 }  // namespace ironsand::timing

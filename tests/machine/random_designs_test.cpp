@@ -6,6 +6,7 @@
 #include <random>
 
 #include "support/designs.hpp"
+#include "timing/recorded_call.hpp"
 
 namespace ironsand::testing {
 namespace {
@@ -167,12 +168,19 @@ TEST(RandomDesigns, MatchThePlainModelOnOneAndTwoThreads) {
       ++too_large;
       continue;
     }
+    std::array<std::optional<double>, 2> predicted;
     for (const Options& options :
          {Options{.threads = 1}, Options{.threads = 2}, Options{.sanitize = true}}) {
       Executable run(design, options);
       for (int call = 0; call < 2; ++call) {
         const Tensor output = Tensor::zeros(random.input.type());
-        run(random.input, output);
+        const Prediction time = run(random.input, output).predicted_nanoseconds;
+        // A replay of every design would double this test's time.
+        if (seed % 3 == 0) {
+          ASSERT_TRUE(timing::RecordedCall::all_in(time)[0]->outcome().replayed.has_ended) << seed;
+          ASSERT_EQ(time.nanoseconds(), predicted[call].value_or(time)) << "seed " << seed;
+          predicted[call] = time;
+        }
         ASSERT_TRUE(values_of(output) == random.expected) << "seed " << seed << ", call " << call;
       }
     }

@@ -33,6 +33,7 @@ enum class Kind {
   leftover,
   mismatch,
   unsupported,
+  timeout,
 };
 
 std::string_view name_of(Kind kind);

@@ -28,8 +28,8 @@ struct Results {
   std::vector<Tensor> outputs;
   /// The carried values for the next call.
   Values carry;
-  /// The sum over the steps. It is never the host's time.
-  double predicted_nanoseconds = 0;
+  /// Of all steps, and of the changes of design between them. It is never the host's time.
+  Prediction predicted_nanoseconds;
 
   const Tensor& operator[](std::size_t index) const { return outputs.at(index); }
   /// The first output.

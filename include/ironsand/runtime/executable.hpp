@@ -9,6 +9,7 @@
 #include "ironsand/core/tensor.hpp"
 #include "ironsand/design/program.hpp"
 #include "ironsand/runtime/options.hpp"
+#include "ironsand/timing/prediction.hpp"
 
 namespace ironsand {
 
@@ -17,7 +18,7 @@ using Argument = std::variant<Tensor, std::int64_t, double>;
 
 struct CallResult {
   /// How long the call is predicted to take on the device. It is never the host's time.
-  double predicted_nanoseconds = 0;
+  Prediction predicted_nanoseconds;
 };
 
 /// Tile memory that executables take turns in, as designs take turns on a device.

@@ -33,6 +33,8 @@ class Declaration {
   bool is_npu2() const { return architecture_ == Architecture::aie2p; }
   const Type& type(int parameter) const { return kernel_.parameters()[parameter]; }
 
+  /// What follows `-Dname=`.
+  std::optional<std::string_view> definition(std::string_view name) const;
   /// Whether there is a `-Dname` or a `-Dname=...`.
   bool defines(std::string_view name) const { return definition(name).has_value(); }
   /// The value of `-Dname=123`. Throws if it is not a whole number from 0 to 2^24.
@@ -78,7 +80,6 @@ class Declaration {
   [[noreturn]] void refuse(Kind kind, std::string_view problem) const;
 
  private:
-  std::optional<std::string_view> definition(std::string_view name) const;
   [[noreturn]] void too_small(int parameter, std::int64_t count, DType dtype) const;
   [[noreturn]] void overrun(int parameter, std::int64_t count, DType dtype) const;
 

@@ -99,8 +99,12 @@ class CompiledGraph:
         self._arrays = _core.OutputArrays()
         self.recording = Recording(version.recording)
         self._wanted = [(x.dtype, x.name) for x in self.recording.inputs]
-        #: The predicted nanoseconds of the last call that was made on this object.
-        self.npu_time: float | None = None
+        self._prediction: _core.Prediction | None = None
+
+    @property
+    def npu_time(self) -> float | None:
+        """The predicted nanoseconds of the last call that was made on this object."""
+        return None if self._prediction is None else float(self._prediction)
 
     def _inputs(self, tensors: Sequence[Any]) -> list[Any]:
         given = [tensor for tensor in tensors if tensor is not None]
@@ -111,7 +115,7 @@ class CompiledGraph:
     def __call__(self, /, *tensors: Any, **values: Any) -> Any:
         """Needs each value that this version reads; it applies no defaults."""
         inputs = self._inputs(tensors)
-        outputs, carried, self.npu_time = self._version.call(inputs, values, self._arrays)
+        outputs, carried, self._prediction = self._version.call(inputs, values, self._arrays)
         return packed(outputs, carried)
 
     def __getattr__(self, name: str) -> NoReturn:

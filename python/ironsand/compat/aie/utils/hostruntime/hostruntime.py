@@ -5,8 +5,7 @@ from __future__ import annotations
 import os
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, SupportsFloat
 
 import numpy as np
 
@@ -18,11 +17,17 @@ if TYPE_CHECKING:
     from aie.utils.npukernel import NPUKernel
 
 
-@dataclass(frozen=True)
 class KernelResult:
-    """`npu_time` is a prediction, in nanoseconds, and never the host's time."""
+    def __init__(self, npu_time: SupportsFloat) -> None:
+        self._prediction = npu_time
 
-    npu_time: int
+    @property
+    def npu_time(self) -> int:
+        """A prediction, in nanoseconds, and never the host's time."""
+        return round(float(self._prediction))
+
+    def __repr__(self) -> str:
+        return f"KernelResult(npu_time={self.npu_time})"
 
     def is_success(self) -> bool:
         return True  # A call that fails raises instead.
@@ -39,7 +44,7 @@ class KernelHandle:
         if self._reloads:
             self._executable.reload()
         arrays = [arg.data if isinstance(arg, NpuTensor) else arg for arg in arguments]
-        return KernelResult(round(self._executable.call(arrays)))
+        return KernelResult(self._executable.call(arrays))
 
 
 class HostRuntime:

@@ -1,0 +1,140 @@
+#pragma once
+
+// What the timing model needs to replay a call: only what it cannot read from the Image. That is
+// where the call began, its numbers, and whatever a core's path or work took from data.
+
+#include <cstdint>
+#include <vector>
+
+#include "compile/image.hpp"
+#include "ironsand/core/core_context.hpp"
+#include "machine/series.hpp"
+
+namespace ironsand::machine {
+
+struct TileArray;
+
+struct CoreTotals {
+  /// Of endless loops, of loops that ran as lanes, and of all others.
+  std::int64_t laps = 0, lane_passes = 0, passes = 0;
+  /// That its kernels counted.
+  std::int64_t cycles = 0;
+
+  bool operator==(const CoreTotals&) const = default;
+};
+
+/// What a kernel that can block does, after so many cycles of work.
+struct PortEvent {
+  enum Kind { put_cascade, get_cascade, put_stream, get_stream, take_lock, give_lock, end };
+
+  static PortEvent unpack(std::int64_t word);
+  std::int64_t pack() const;
+
+  Kind kind;
+  ir::LockId lock = 0;
+  int amount = 0;
+  std::int64_t cycles = 0;
+};
+
+/// Among a core's marks, each of which is twice the cycles since its kernel began plus the event.
+constexpr std::int64_t kernel_begins = -1;
+
+/// What one core writes down as it runs.
+class CoreLog final : public MarkListener {
+ public:
+  CoreLog(const Bytecode& code, const CoreContext& context);
+
+  void end_call(std::int64_t call) { calls_[call].add(take_cycles()); }
+  void use_port(PortEvent event);
+  void begin_kernel() override;
+  void mark(int event) override;
+
+  /// The core's count of cycles is about to start from zero.
+  void reset() { taken_until_ = call_began_at_ = 0; }
+  /// Appends its series, and starts afresh.
+  CoreTotals move_to(std::vector<std::int64_t>& words);
+
+  /// By `note` instruction.
+  std::vector<Series> notes;
+  /// The last instruction of each loop that ends.
+  std::vector<const Instruction*> loops;
+  CoreTotals totals;
+
+ private:
+  std::int64_t take_cycles() {
+    const auto cycles = static_cast<std::int64_t>(context_.cycles - taken_until_);
+    taken_until_ = context_.cycles;
+    return cycles;
+  }
+
+  const CoreContext& context_;
+  std::vector<Series> calls_;
+  Series ports_, marks_;
+  bool has_ports_or_marks_ = false;
+  std::uint64_t taken_until_ = 0, call_began_at_ = 0, kernel_began_at_ = 0;
+};
+
+/// It is flat, so that it is quick to write, to compare with the last one, and to copy.
+struct CallRecord {
+  /// Empty for the state of a load.
+  std::vector<std::int64_t> start;
+  /// The bits of each parameter's `Scalar`.
+  std::vector<std::int64_t> numbers;
+  std::vector<std::int64_t> channel_bytes;
+  std::vector<CoreTotals> cores;
+  std::vector<std::int64_t> series;
+  std::int64_t tasks = 0;
+
+  bool operator==(const CallRecord&) const = default;
+};
+
+/// Appends the state of an array that is between calls.
+void write_start(const TileArray& array, std::vector<std::int64_t>& words);
+
+/// A record's `start`, read back.
+struct StartState {
+  struct Channel {
+    struct Task {
+      /// Only sources, lengths and the innermost runs are kept.
+      EncodedChain chain;
+      bool issues_token;
+    };
+
+    std::vector<Task> tasks;
+    /// The oldest task is the chain that started at load, and is not among `tasks`.
+    bool runs_loaded_chain = false;
+    /// In the oldest task; `ir::none` before it has begun.
+    int descriptor = ir::none;
+    std::int64_t runs_left = 0, remaining = 0;
+    int tokens = 0;
+    /// Sent to it, and not yet taken.
+    std::int64_t in_flight = 0;
+  };
+  struct Core {
+    int instruction = 0;
+    /// By ring.
+    std::vector<int> held;
+    /// For each loop that it is inside: its last instruction, and the passes left with this one.
+    std::vector<std::pair<int, std::int64_t>> loops = {};
+    int cascade_words_in = 0;
+  };
+
+  StartState(const Image& image, const CallRecord& record);
+
+  std::vector<std::int64_t> locks;
+  std::vector<Channel> channels;
+  std::vector<Core> cores;
+};
+
+/// One core's part of a record's `series`, read back.
+struct CoreSeries {
+  /// Moves `words` past it.
+  CoreSeries(const Bytecode& code, const std::int64_t*& words);
+
+  /// The cycles that each call counted, by its position in `Bytecode::calls`.
+  std::vector<SeriesReader> calls;
+  std::vector<SeriesReader> notes;
+  SeriesReader ports, marks;
+};
+
+}  // namespace ironsand::machine
