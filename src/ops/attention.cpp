@@ -91,6 +91,11 @@ struct Attention : OperatorDefinition {
     }
   }
 
+  std::vector<FieldValue> candidates(const Field& tunable) const override {
+    if (&tunable == &pv_cores) return {};
+    return OperatorDefinition::candidates(tunable);
+  }
+
   Type staged_type(const Slot& slot) const override {
     Type type = slot.type();
     if (&slot == &Q || &slot == &O) {

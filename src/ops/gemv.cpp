@@ -74,6 +74,11 @@ struct Gemv : LaneOperator {
     if (!fits(1)) refuse("B and tile_size_input rows of A do not fit a core's memory");
   }
 
+  std::vector<FieldValue> candidates(const Field& tunable) const override {
+    if (&tunable == &kernel_vector_size || &tunable == &coded_a) return {};
+    return LaneOperator::candidates(tunable);
+  }
+
   Type staged_type(const Slot& slot) const override {
     Type type = slot.type();
     type.shape.back() = &slot == &C ? rows() : length();

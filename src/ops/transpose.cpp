@@ -47,6 +47,10 @@ struct Transpose : LaneOperator {
     require_multiple(n, s, "s");
     if (m * n > largest_tile) refuse(fmt::format("m * n is at most {}", largest_tile));
   }
+  std::vector<FieldValue> candidates(const Field& tunable) const override {
+    if (&tunable == &s) return {};
+    return LaneOperator::candidates(tunable);
+  }
   Type staged_type(const Slot& slot) const override {
     Type type = slot.type();
     type.shape.end()[&slot == &x ? -2 : -1] = round_up(M, m);

@@ -90,6 +90,10 @@ class OperatorDefinition {
   virtual void resolve() {}
   /// Refuses tunables that do not suit the params or `device()`.
   virtual void compatible() const {}
+  /// The values that the tuner tries for a tunable, once this is resolved. Some may be refused. By
+  /// default: both truth values; every choice of a string; and for an integer, the doublings,
+  /// halvings and divisors of the operands' lengths that are within 16 times its value.
+  virtual std::vector<FieldValue> candidates(const Field& tunable) const;
 
   /// Every call starts from the state of a load, so a worker may hold an object for ever.
   virtual Design design() const = 0;
