@@ -33,6 +33,21 @@ Profile& Profile::add(const OperatorClass& kind, const Fields& fields, Location 
   return *this;
 }
 
+Profile& Profile::set(const OperatorClass& kind, const Fields& fields, Location where) {
+  const Entry wanted = Profile().add(kind, fields, where).entries_[0];
+  bool is_new = true;
+  for (Entry& entry : entries_) {
+    if (!kind.is_a(entry.kind) || entry.keys != wanted.keys) continue;
+    // A base class's entry ties with this class's, so the two must agree where they overlap.
+    for (const auto& [name, value] : wanted.tunables) {
+      if (entry.kind == kind || entry.tunables.contains(name)) entry.tunables[name] = value;
+    }
+    is_new = is_new && entry.kind != kind;
+  }
+  if (is_new) entries_.push_back(wanted);
+  return *this;
+}
+
 Fields Profile::tunables_for(const OperatorClass& kind, const Fields& given, Location where) const {
   const auto draft = kind.draft(given, where);
   const auto agrees = [&](const auto& key) {

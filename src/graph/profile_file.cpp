@@ -223,11 +223,19 @@ std::string Profile::text(Location where) const {
 void Profile::save(const std::string& path, Location where) const {
   static std::atomic<int> saves = 0;
   const std::string contents = text(where);
-  const std::string draft = fmt::format("{}.{}.{}.tmp", path, getpid(), ++saves);
+  // A link stays a link, and a file keeps its permissions.
+  std::error_code absent;
+  const std::string existing = std::filesystem::canonical(path, absent);
+  const std::string& target = absent ? path : existing;
+  const std::string draft = fmt::format("{}.{}.{}.tmp", target, getpid(), ++saves);
   std::ofstream file(draft, std::ios::binary);
+  if (file && !absent) {
+    const auto permissions = std::filesystem::status(target, absent).permissions();
+    std::filesystem::permissions(draft, permissions, absent);
+  }
   file << contents;
   file.close();
-  if (!file || std::rename(draft.c_str(), path.c_str()) != 0) {
+  if (!file || std::rename(draft.c_str(), target.c_str()) != 0) {
     const std::string cause = std::strerror(errno);
     std::remove(draft.c_str());
     reject(where, "cannot write the profile '{}': {}", path, cause);

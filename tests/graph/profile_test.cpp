@@ -91,5 +91,16 @@ TEST_F(ProfileFile, KeepsFusionsAndSaysThatTheyDoNothing) {
   EXPECT_THAT(profile.text(), Says(R"({"kind":"stream"})"));
 }
 
+TEST(Profile, SetChangesTheEntryWithThoseKeysAndKeepsTheRest) {
+  Profile profile = Profile()
+                        .add("ReLU", {{"num_aie_columns", 1}, {"tile_size", 64}})
+                        .add("ReLU", {{"size", 64}, {"num_channels", 2}});
+  profile.set("ReLU", {{"size", 64}, {"tile_size", 32}}).set("ReLU", {{"tile_size", 128}});
+  EXPECT_EQ(profile.text(), Profile()
+                                .add("ReLU", {{"num_aie_columns", 1}, {"tile_size", 128}})
+                                .add("ReLU", {{"size", 64}, {"num_channels", 2}, {"tile_size", 32}})
+                                .text());
+}
+
 }  // namespace
 }  // namespace ironsand

@@ -19,6 +19,9 @@ class Profile {
 
   /// The params among `fields` choose the steps, and the tunables are what those steps get.
   Profile& add(const OperatorClass& kind, const Fields& fields, Location where = {});
+  /// As `add`, but changes an entry that has these keys, if there is one. It keeps its other
+  /// tunables.
+  Profile& set(const OperatorClass& kind, const Fields& fields, Location where = {});
   const std::vector<Entry>& entries() const { return entries_; }
 
   /// Each tunable that `given` lacks, from the matching entry with the most keys.
