@@ -87,6 +87,7 @@ void bind_profile(nb::module_& module) {
 void bind_recording(nb::module_& module) {
   nb::class_<Step>(module, "Step")
       .def_ro("op", &Step::op, nb::rv_policy::copy)
+      .def_ro("open_tunables", &Step::open_tunables)
       .def_ro("slots", &Step::slots, nb::rv_policy::copy)
       .def_ro("values", &Step::values, nb::rv_policy::copy);
   nb::class_<Recording>(module, "Recording")

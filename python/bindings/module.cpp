@@ -16,6 +16,7 @@ void bind_operators(nb::module_& module);
 void bind_user_operators(nb::module_& module);
 void bind_handles(nb::module_& module);
 void bind_graph(nb::module_& module);
+void bind_tuner(nb::module_& module);
 void bind_lm(nb::module_& module);
 
 }  // namespace ironsand::python
@@ -41,5 +42,6 @@ NB_MODULE(_core, module) {
   bind_user_operators(module);
   bind_handles(module);
   bind_graph(module);
+  bind_tuner(module);
   bind_lm(module);
 }

@@ -138,6 +138,8 @@ void bind_operators(nb::module_& module) {
            })
       .def_prop_ro("kind", &Operator::kind, nb::rv_policy::copy)
       .def_prop_ro("is_resolved", &Operator::is_resolved)
+      .def("given", [](const Operator& self) { return fields_to_python(self.given()); })
+      .def_prop_ro("varying", &Operator::varying)
       .def("describe", [](const Operator& self) { return Description(self.definition(), true); })
       .def("replace",
            [](const Operator& self, const nb::dict& changes) {

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "core/fail.hpp"
+#include "graph/tune_trial.hpp"
 #include "ironsand/ops/elementwise.hpp"
 #include "operators.hpp"
 #include "ops/blocks.hpp"
@@ -36,6 +37,23 @@ struct UserDeclaration {
   LineRules rules;
 };
 
+/// Python sees the hook's own exception, and the tuner sees a setting to skip.
+struct HookRefusal : nb::python_error, tuning::ForeignRefusal {
+  HookRefusal(const nb::python_error& error, std::string text)
+      : nb::python_error(error), tuning::ForeignRefusal{std::move(text)} {}
+};
+
+template <class... Args>
+nb::object call_hook(nb::handle hooks, const char* name, const Args&... arguments) {
+  try {
+    return hooks.attr(name)(arguments...);
+  } catch (const nb::python_error& error) {
+    const nb::object reason = hooks.attr("refusal_in")(error.value());
+    if (reason.is_none()) throw;
+    throw HookRefusal(error, nb::cast<std::string>(reason));
+  }
+}
+
 template <class Base>
 class UserDefinition : public Base {
  public:
@@ -58,7 +76,7 @@ class UserDefinition : public Base {
 
   void validate() override {
     const nb::gil_scoped_acquire acquired;
-    take_fields(hooks_.attr("derive")(Description(*this, false)));
+    take_fields(call_hook(hooks_, "derive", Description(*this, false)));
     Base::validate();
     hook("validate");
   }
@@ -71,6 +89,14 @@ class UserDefinition : public Base {
     const nb::gil_scoped_acquire acquired;
     Base::compatible();
     hook("compatible");
+  }
+  std::vector<FieldValue> candidates(const Field& tunable) const override {
+    const nb::gil_scoped_acquire acquired;
+    const nb::object domain = hook("candidates", tunable.name());
+    if (domain.is_none()) return Base::candidates(tunable);
+    std::vector<FieldValue> values;
+    for (const nb::handle value : domain) values.push_back(field_from(tunable.name(), value));
+    return values;
   }
   void reference(const HostCall& call) const override {
     const nb::gil_scoped_acquire acquired;
@@ -86,7 +112,7 @@ class UserDefinition : public Base {
  protected:
   template <class... Args>
   nb::object hook(const char* name, const Args&... arguments) const {
-    return hooks_.attr(name)(Description(*this, true), arguments...);
+    return call_hook(hooks_, name, Description(*this, true), arguments...);
   }
 
  private:

@@ -10,6 +10,7 @@ from typing import NoReturn
 import ironsand
 from ironsand._finder import FORCE_VARIABLE
 from ironsand._generate import add_generate
+from ironsand._tune import add_tune
 
 _RUN_USAGE = "ironsand run [options] (SCRIPT | -m MODULE) [ARGS]"
 
@@ -87,6 +88,7 @@ def main(argv: list[str] | None = None) -> int:
     commands = parser.add_subparsers(metavar="COMMAND")
     _add_run(commands)
     add_generate(commands)
+    add_tune(commands)
     _add_config(commands)
     options = parser.parse_args(argv)
     if options.version:

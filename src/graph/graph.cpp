@@ -91,7 +91,7 @@ Recording Graph::record(const InputTypes& types, Location where) const {
     if (type.elements() == 0) reject(where, "the input {} has no elements", input);
   }
   Recorder recorder(name, parameters_);
-  recorder.profile = profile ? &*profile : nullptr;
+  recorder.profile = recorder.outermost_profile = profile ? &*profile : nullptr;
   std::vector<BodyArgument> arguments;
   for (const Parameter& parameter : parameters_) {
     if (!parameter.is_tensor()) {

@@ -137,10 +137,14 @@ ValueNames Recording::values_read() const {
 }
 
 ProfileScope::ProfileScope(const Profile& profile, Location where)
-    : outer_(std::exchange(Recorder::current("a ProfileScope", where).profile, &profile)) {}
+    : outer_(std::exchange(Recorder::current("a ProfileScope", where).profile, &profile)) {
+  if (outer_ == nullptr) current_recorder->outermost_profile = &profile;
+}
 
 ProfileScope::~ProfileScope() {
-  if (current_recorder != nullptr) current_recorder->profile = outer_;
+  if (current_recorder == nullptr) return;
+  current_recorder->profile = outer_;
+  if (outer_ == nullptr) current_recorder->outermost_profile = nullptr;
 }
 
 void on_host(std::function<void(const std::vector<Tensor>&)> action, std::vector<Handle> reads,

@@ -30,6 +30,8 @@ class Recorder {
 
   Recording recording;
   const Profile* profile = nullptr;
+  /// The first of the profiles that are in force. An inner graph's own one hides it.
+  const Profile* outermost_profile = nullptr;
   /// How deep graphs are recorded inside one another.
   int nesting = 0;
 
@@ -40,6 +42,9 @@ class Recorder {
   std::uint64_t id_;
   Recorder* outer_;
 };
+
+/// The tunables that could be given, and are not.
+ValueNames tunables_left_open(const OperatorDefinition& definition, const Fields& given);
 
 /// Records one operator whose operands are dense. With `tuned`, the profile fills its tunables.
 std::vector<Handle> record_operator(const OperatorClass& kind, const std::vector<Handle>& operands,

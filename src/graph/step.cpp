@@ -40,12 +40,18 @@ class StepBuilder {
     assign_positional(operands);
     infer_params();
     for (const Slot* slot : draft_->declared_slots()) take_bounds(*slot);
+    ValueNames open;
+    if (tuned && recorder_.profile == recorder_.outermost_profile) {
+      open = tunables_left_open(*draft_, fields_);
+    }
     if (tuned && recorder_.profile != nullptr) {
       fields_.merge(recorder_.profile->tunables_for(kind_, fields_, where_));
     }
     ValueNames varying;
     for (const auto& [name, value] : values_) varying.insert(name);
-    Step step{.op = Operator(kind_, fields_, varying, where_), .where = where_};
+    Step step{.op = Operator(kind_, fields_, varying, where_),
+              .where = where_,
+              .open_tunables = std::move(open)};
 
     const OperatorDefinition& definition = step.op.definition();
     for (const PerCall* value : definition.values()) step.values.push_back(limited(*value));
@@ -255,6 +261,16 @@ Handle only_output(const std::vector<Handle>& outputs, const std::string& name, 
 }
 
 }  // namespace
+
+ValueNames tunables_left_open(const OperatorDefinition& definition, const Fields& given) {
+  ValueNames names;
+  for (const Field* field : definition.fields()) {
+    if (field->is_tunable() && field->options().settable && !given.contains(field->name())) {
+      names.insert(field->name());
+    }
+  }
+  return names;
+}
 
 std::vector<Handle> record_operator(const OperatorClass& kind, const std::vector<Handle>& operands,
                                     const Keywords& keywords, bool tuned, Location where) {

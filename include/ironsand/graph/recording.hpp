@@ -67,6 +67,9 @@ struct Step {
   /// One for each of the operator's per-call values.
   std::vector<Expression> values;
   Location where;
+  /// The tunables that the outermost graph's profile has a say in: those that the step does not
+  /// give, unless its operator was already made or an inner graph has a profile of its own.
+  ValueNames open_tunables = {};
 };
 
 struct HostStep {

@@ -27,8 +27,6 @@ weight = Weight
 
 
 def __getattr__(name: str) -> ModuleType:
-    if name in ("common", "functional", "lm", "applications"):
+    if name in ("common", "functional", "lm", "tune", "applications"):
         return importlib.import_module(f"{__name__}.{name}")
-    if name == "tune":
-        raise NotImplementedError("the tuner, iron.tune, is not built")
     raise AttributeError(f"module 'iron' has no attribute {name!r}")

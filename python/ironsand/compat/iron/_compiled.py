@@ -39,6 +39,7 @@ class Step:
 
     def __init__(self, step: _core.Step) -> None:
         self.op = Operator._wrap(step.op)
+        self.op._pinned = self.op.pinned - step.open_tunables
         self.slots = tuple(Handle(slot) for slot in step.slots)
         pairs = list(zip(self.op.buffers, self.slots, strict=True))
         self.inputs = tuple(slot for operand, slot in pairs if operand.fills)

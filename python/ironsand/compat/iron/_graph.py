@@ -18,7 +18,7 @@ from ._compiled import CompiledGraph, Recording, VersionKey, packed
 from ._devices import core_device, selected
 from ._handle import Handle
 from ._held import Holder, bind_params, held_by, name_held
-from ._profile import Profile
+from ._profile import Profile, file_in
 from ._signature import Carry, parameters_of, signature_of
 
 _Result = TypeVar("_Result")
@@ -117,8 +117,7 @@ class Graph(Holder):
         if profile is None:
             return method(*args, **kwargs)
         if not isinstance(profile, Profile):
-            device = _core.current_device().name.partition("_")[0]
-            profile = Profile.load(os.path.join(profile, f"{device}.json"))
+            profile = Profile.load(file_in(profile))
         return cast(_Result, profile._profile.apply(lambda: method(*args, **kwargs)))
 
     def record(self, /, **shapes: Any) -> Recording:

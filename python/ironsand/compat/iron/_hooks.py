@@ -12,6 +12,8 @@ import numpy as np
 from ironsand import _core
 
 from ._devices import selected
+from ._families import FAMILIES
+from ._fields import encode
 from ._operator import Operator
 
 
@@ -38,6 +40,18 @@ def contract_reference(op: Operator, inputs: Sequence[Any]) -> Any:
 class Hooks:
     def __init__(self, cls: type[Operator]) -> None:
         self.cls = cls
+        # So that a profile which another process tuned can name these values.
+        for name, member in cls.declaration.tunables.items():
+            for value in member.domain if isinstance(member.domain, (tuple, list)) else ():
+                encode({name: value}, any_type=True)
+
+    @staticmethod
+    def refusal_in(error: BaseException) -> str | None:
+        """The message of an exception by which a hook may refuse a setting; None for any other."""
+        if diagnostic := getattr(error, "diagnostic", None):
+            return str(diagnostic.message)
+        refuses = isinstance(error, (ValueError, AssertionError, NotImplementedError))
+        return (str(error) or type(error).__name__) if refuses else None
 
     def _view(self, description: _core.Description) -> Any:
         op = object.__new__(self.cls)
@@ -72,6 +86,18 @@ class Hooks:
         if resolved is op or not isinstance(resolved, self.cls):
             raise TypeError(f"{op.name}.resolve must return self.replace(...)")
         return self.cls._encode({name: resolved._fields[name] for name in op.declaration.tunables})
+
+    def candidates(self, description: _core.Description, name: str) -> list[Any] | None:
+        """None leaves them to C++."""
+        op, cls = self._view(description), self.cls
+        domain, start = cls.declaration.tunables[name].domain, op._fields[name]
+        if domain is None:
+            if isinstance(start, bool) or hasattr(FAMILIES[cls._family], name):
+                return None
+            domain = cls._enums.get(name, ())
+        elif callable(domain) and not isinstance(domain, type):
+            domain = domain(op, op.dev, start)
+        return [cls._encode({name: value})[name] for value in domain]
 
     def tolerance(self, description: _core.Description) -> Any:
         return self._view(description).tolerance()

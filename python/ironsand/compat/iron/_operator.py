@@ -62,6 +62,7 @@ class Operator:
 
     # While C++ asks a user's hook about an operator, there is only its description.
     _op: _core.Operator
+    _pinned: frozenset[str] | None = None
     _hidden: frozenset[str] = frozenset()
     _numbers: Mapping[str, Any] | None = None
     _traced: Mapping[str, Any] = {}
@@ -86,6 +87,10 @@ class Operator:
         if trace is not None:
             raise NotImplementedError("tracing an operator is not built")
         self._op = _core.Operator(self._concrete_kind(), self._encode(fields))
+        if pinned is not None:
+            self._pinned = frozenset(pinned)
+            for name in sorted(self._pinned - self.declaration.tunables.keys()):
+                raise TypeError(f"{self.name} has no tunable {name!r} to pin")
 
     @classmethod
     def _concrete_kind(cls) -> _core.OperatorClass:
@@ -147,8 +152,12 @@ class Operator:
         return type(self).__name__
 
     @property
-    def pinned(self) -> Any:
-        _core.unsupported("`pinned`, which is for the tuner,")
+    def pinned(self) -> frozenset[str]:
+        """The tunables that the tuner leaves alone: by default, those that were given."""
+        if self._pinned is not None:
+            return self._pinned
+        given = self._op.given() if "_op" in vars(self) else {}
+        return frozenset(given.keys() & self.declaration.tunables.keys())
 
     @property
     def dev(self) -> Any:
@@ -179,6 +188,9 @@ class Operator:
         """A copy with other fields. Derived params are computed again."""
         if "_op" in vars(self):
             replaced: _Op = self._wrap(self._op.replace(self._encode(changes)))
+            given = {name for name, value in changes.items() if value is not None}
+            kept = self.pinned - changes.keys()
+            replaced._pinned = kept | (given & self.declaration.tunables.keys())
             return replaced
         for name in changes.keys() - self._fields.keys():
             raise TypeError(f"{self.name} has no field {name!r}")
@@ -191,6 +203,7 @@ class Operator:
         if "_op" not in vars(self) or (dev is None and self._op.is_resolved):
             return self
         resolved: _Op = self._wrap(self._op.resolved(core_device(dev)))
+        resolved._pinned = self._pinned
         return resolved
 
     def layout(self: _Op) -> _Op:

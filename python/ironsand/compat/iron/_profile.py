@@ -29,6 +29,11 @@ def _path(path: str | os.PathLike[str]) -> bytes:
     return encoded
 
 
+def file_in(folder: str | os.PathLike[str]) -> str:
+    """Where a folder of profiles has the current device's."""
+    return os.path.join(folder, f"{_core.current_device().name.partition('_')[0]}.json")
+
+
 class Profile:
     """Fills the tunables that a graph's steps leave open. The entry with the most keys wins."""
 

@@ -1,0 +1,132 @@
+"""From an operator, a graph or a function that records calls, to the library's search."""
+
+from __future__ import annotations
+
+import copy
+import math
+import os
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from typing import Any
+
+from ironsand import _core
+
+from .._devices import selected
+from .._graph import Graph
+from .._operator import Operator
+from .._profile import Profile, file_in
+from ._jobs import Submitter
+from ._result import Tuning, wrap_profile
+from .autotune import Point, Timed
+
+Record = Callable[[Profile], Sequence[Timed]]
+
+
+def _show(line: str, is_finished: bool) -> None:
+    """On a terminal, one line follows the search. Elsewhere, only its end is printed."""
+    if sys.stderr.isatty():
+        import shutil
+
+        line = line + "\n" if is_finished else line[: shutil.get_terminal_size().columns - 1]
+        print(f"\r\033[K{line}", end="", file=sys.stderr, flush=True)
+    elif is_finished:
+        print(line, file=sys.stderr, flush=True)
+
+
+def _own_profile(graph: Graph) -> Profile | None:
+    if graph.profile is None or isinstance(graph.profile, Profile):
+        return graph.profile
+    path = file_in(graph.profile)
+    return Profile.load(path) if os.path.exists(path) else None
+
+
+def _record_of(graph: Graph, inputs: Mapping[str, Any], values: Mapping[str, int]) -> Record:
+    def record(profile: Profile) -> list[Timed]:
+        twin = copy.copy(graph)
+        twin.profile = profile
+        return [Timed(twin.record(**inputs), values)]
+
+    return record
+
+
+def _calls(record: Record, profile: _core.Profile) -> list[tuple[Any, ...]]:
+    calls = record(wrap_profile(profile))
+    if not isinstance(calls, Sequence) or not all(isinstance(call, Timed) for call in calls):
+        raise TypeError(f"record(profile) must return a list of Timed, not {calls!r}")
+    return [
+        (call.recording._recording, {**call.values, **at.values}, at.weight, dict(call.contents))
+        for call in calls
+        for at in call.points or [Point(1.0, {})]
+        if at.weight != 0
+    ]
+
+
+def tune(
+    target: Operator | Graph | Record,
+    inputs: Mapping[str, Any] | None = None,
+    values: Mapping[str, int] | None = None,
+    *,
+    dev: Any = None,
+    start: Profile | None = None,
+    hold: Iterable[type[Operator]] = (),
+    exhaustive_up_to: int = 32,
+    budget: float | None = None,
+    progress: bool | Callable[[str, bool], object] = False,
+    executor: Executor | None = None,
+) -> Tuning:
+    """Searches the open tunables of an operator, a graph, or the calls of `record(profile)`.
+
+    `inputs` are a graph's shapes, as `compile` takes them, and `values` are per-call values.
+    `progress` prints to standard error, or is called with a line and whether its step is finished.
+    """
+    if inputs and not isinstance(target, Graph):
+        raise TypeError("inputs are the shapes of a graph, and the target is none")
+    if not isinstance(target, (Operator, Graph)):
+        if isinstance(target, type) or not callable(target):
+            raise TypeError(f"tune takes an operator, a graph or record(profile), not {target!r}")
+        if values:
+            raise TypeError("the values of recorded calls belong in each Timed")
+    if not isinstance(start, Profile | None):
+        raise TypeError(f"start must be a Profile, not {start!r}")
+    held = list(hold)
+    if not all(isinstance(cls, type) and issubclass(cls, Operator) for cls in held):
+        raise TypeError(f"hold takes classes of operators, not {hold!r}")
+    if dev is None and isinstance(target, Operator):
+        dev = target._op.describe().device
+
+    show = progress if callable(progress) else _show if progress else None
+    submit = None if executor is None else Submitter(executor)
+    with selected(dev):
+        if start is None and isinstance(target, Graph):
+            start = _own_profile(target)
+        options = _core.TuneOptions(
+            _core.current_device(),
+            (start or Profile())._profile,
+            [cls._concrete_kind() for cls in held],
+            min(exhaustive_up_to, sys.maxsize),
+            math.inf if budget is None else budget,
+        )
+        try:
+            if isinstance(target, Operator):
+                call = (target._op, set(target.pinned), dict(values or {}))
+                return Tuning(_core.tune_operator(*call, options, show, submit))
+            record: Record = target
+            if isinstance(target, Graph):
+                record = _record_of(target, inputs or {}, values or {})
+            return Tuning(_core.tune_calls(lambda x: _calls(record, x), options, show, submit))
+        finally:
+            if submit:
+                submit.cancel()
+
+
+def sweep(
+    target: Operator | Graph | Record,
+    inputs: Mapping[str, Any] | None = None,
+    values: Mapping[str, int] | None = None,
+    *,
+    executor: Executor | None = None,
+    **options: Any,
+) -> Tuning:
+    """As `tune`, but tries every setting. The result does not depend on the executor."""
+    return tune(target, inputs, values, exhaustive_up_to=sys.maxsize, executor=executor, **options)

@@ -1,0 +1,44 @@
+"""The calls that a profile is tuned for."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from .._compiled import Recording
+
+
+@dataclass(frozen=True)
+class Point:
+    """The share `weight` of a graph's calls is made with these per-call values."""
+
+    weight: float
+    values: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Timed:
+    """One call of a recorded graph.
+
+    `contents` says what tensors hold, by name, where a step's time depends on that. Each of
+    `points` counts as a call of its own, with its values in place of those in `values`.
+    """
+
+    recording: Recording
+    values: Mapping[str, int] = field(default_factory=dict)
+    contents: Mapping[str, Any] = field(default_factory=dict)
+    points: Sequence[Point] = ()
+    varying: Mapping[Any, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.recording, Recording):
+            raise TypeError(f"Timed takes what graph.record returns, not {self.recording!r}")
+        if self.varying:
+            raise NotImplementedError("Timed's varying is not built: an entry names every param")
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("autotune", "Shape", "shapes", "settings", "time_shape", "kernel_cycles"):
+        raise NotImplementedError(f"iron.tune.autotune.{name} is not built; use iron.tune.tune")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
