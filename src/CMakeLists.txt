@@ -23,6 +23,9 @@ set_target_properties(ironsand_aie_api PROPERTIES EXPORT_NAME aie_api)
 target_compile_features(ironsand_aie_api INTERFACE cxx_std_20)
 target_compile_options(ironsand_aie_api INTERFACE -ffp-contract=off -fno-strict-aliasing
                        -fsigned-char -Wno-psabi)
+# At -O0, Clang's quick instruction selector loses a bfloat16 that lives across a branch.
+target_compile_options(ironsand_aie_api INTERFACE
+                       "$<$<CXX_COMPILER_ID:Clang>:SHELL:-mllvm -fast-isel=0>")
 set(kernel_include_dirs include include/aie_api/toolchain include/aie_api/toolchain/aie_kernels)
 foreach(folder ${kernel_include_dirs})
   target_include_directories(ironsand_aie_api INTERFACE

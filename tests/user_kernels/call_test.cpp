@@ -26,6 +26,16 @@ TEST_P(EachCompiler, EveryKindOfArgumentArrives) {
   EXPECT_THAT(seen, ElementsAre(254, 1.5, 0.1, 1, 2.5, -3.5, 9, -1));
 }
 
+TEST_P(EachCompiler, ABfloat16SurvivesABranchWithoutOptimisation) {
+  const std::string file = write("k.cc", R"(
+      static bfloat16 half() { return 2.5f; }
+      static float sum(bfloat16 a, int b) { return float(a) + b; }
+      extern "C" void f(int* out) { *out = 2 * sum(half(), *out > 0 ? *out * 2 : *out + 1); })");
+  int value = 1;
+  call(link(Kernel("f", {ints}, {.file = file, .flags = {"-O0"}})), &value);
+  EXPECT_EQ(value, 9);
+}
+
 TEST_F(UserKernel, ADeclarationThatCannotBeACallIsASignatureError) {
   const std::string file = write("k.cc", "\nextern \"C\" void f(int*, float) {}");
   const auto error_with = [&](const std::vector<Type>& types) {

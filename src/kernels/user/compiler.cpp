@@ -167,6 +167,8 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
                     ? Command{"-ferror-limit=5", "-fno-strict-return",
                               "-Wno-missing-template-arg-list-after-template-kw"}
                     : Command{"-fmax-errors=5", "-fno-gnu-unique", "-fvect-cost-model=cheap"});
+  // At -O0, Clang's quick instruction selector loses a bfloat16 that lives across a branch.
+  if (for_clang) append(flags, {"-mllvm", "-fast-isel=0"});
   if (unit.sanitize) {
     flags.emplace_back("-DIRONSAND_OBSERVED_KERNEL");
     append(flags, instrumentation(for_clang));
