@@ -49,8 +49,9 @@ lint: package ## clang-format, clang-tidy, ruff and mypy
 	$(VENV)/mypy
 	run-clang-tidy-22 -quiet -j $(JOBS) -p $(RELEASE) -extra-arg=-w '^(?!.*/(site-packages|_deps)/)'
 
-# $(call sanitized,FOLDER,SANITIZERS)
-sanitized = cmake -B $(1) -DCMAKE_BUILD_TYPE=None -DIRONSAND_TESTS=ON -DIRONSAND_SANITIZERS=$(2) --log-level=WARNING
+# $(call sanitized,FOLDER,SANITIZERS). Clang builds this in half of GCC's time.
+sanitized = CXX=$$(command -v clang++-19 || echo c++) cmake -B $(1) -DCMAKE_BUILD_TYPE=None \
+  -DIRONSAND_TESTS=ON -DIRONSAND_SANITIZERS=$(2) --log-level=WARNING
 
 sanitize: setup ## the C++ tests under ASan and UBSan, and the machine's under TSan
 	$(call sanitized,build/asan,address$(comma)undefined)

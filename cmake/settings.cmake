@@ -21,6 +21,13 @@ if(IRONSAND_SANITIZERS)
   add_compile_options(-fsanitize=${IRONSAND_SANITIZERS} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer -g1)
   add_link_options(-fsanitize=${IRONSAND_SANITIZERS})
+  # GCC defines these itself.
+  foreach(kind ADDRESS THREAD)
+    string(TOLOWER ${kind} name)
+    if(CMAKE_CXX_COMPILER_ID MATCHES "Clang" AND IRONSAND_SANITIZERS MATCHES ${name})
+      add_compile_definitions(__SANITIZE_${kind}__)
+    endif()
+  endforeach()
 endif()
 
 function(ironsand_warnings target)
@@ -30,6 +37,9 @@ function(ironsand_warnings target)
     # GCC 12 reports these inside std::string, std::optional and std::variant.
     target_compile_options(${target} PRIVATE -Wno-restrict -Wno-maybe-uninitialized
                            -Wno-subobject-linkage)
+  else()
+    # Clang reports this inside GCC 12's std::stable_sort.
+    target_compile_options(${target} PRIVATE -Wno-deprecated-declarations)
   endif()
 endfunction()
 
