@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "runtime/call_tap.hpp"
 #include "timing/watch.hpp"
 
 namespace ironsand {
@@ -84,6 +85,11 @@ Results Version::call(const std::vector<Tensor>& inputs, const Values& values, L
   };
   const Running running{*arena};
   arena->is_running = true;
+  const CallScope labelled(CallScope::Of::graph, [&] {
+    CallLabel label{recording.name, recording.name};
+    for (const LoadedStep& step : steps_) label.text += step.op->op().text();
+    return label;
+  });
 
   Results results;
   timing::StepScope scope;

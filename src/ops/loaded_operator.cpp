@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "ironsand/ops/operator.hpp"
 #include "ops/blocks.hpp"
+#include "runtime/call_tap.hpp"
 
 namespace ironsand {
 namespace {
@@ -59,6 +60,8 @@ CallResult LoadedOperator::call(const std::vector<Tensor>& operands, const Value
 }
 
 CallResult LoadedOperator::run(const HostCall& call, Location where) {
+  const CallScope scope(CallScope::Of::op,
+                        [&] { return CallLabel{op_.name(), op_.text(), op_.tolerance()}; });
   CallResult total;
   const auto launch = [&](std::span<const Argument> arguments) {
     try {

@@ -7,6 +7,7 @@
 #include "core/fail.hpp"
 #include "machine/deadlock.hpp"
 #include "machine/machine.hpp"
+#include "runtime/call_tap.hpp"
 #include "runtime/depth_search.hpp"
 #include "timing/predictor.hpp"
 
@@ -145,7 +146,13 @@ CallResult Executable::call(std::span<const Argument> arguments, Location where)
     std::vector<Tensor>& tensors;
   } const unbind{state.tensors};
   state.bind(arguments, where);
-  return state.run();
+  const auto tap = call_tap();
+  if (!tap) return state.run();
+  CallResult result;
+  const bool is_fresh = state.tiles || !state.is_loaded;
+  (*tap)({state.design, state.image->design, &state, is_fresh, state.tensors, state.numbers},
+         [&] { result = state.run(); });
+  return result;
 }
 
 void Executable::reload() {
