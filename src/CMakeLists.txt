@@ -60,3 +60,7 @@ endforeach()
 
 # The loops over lanes and clocks have no fixed length, and -O2 alone leaves those scalar.
 target_compile_options(ironsand_machine PRIVATE -ftree-vectorize)
+
+if(TARGET ironsand_export)
+  include(export/embed.cmake)
+endif()

@@ -21,3 +21,7 @@ foreach(folder ${folders})
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600
                        ENVIRONMENT IRONSAND_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
 endforeach()
+if(TARGET export_tests)
+  target_include_directories(export_tests PRIVATE export/mock)
+  target_compile_definitions(export_tests PRIVATE IRONSAND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()

@@ -7,5 +7,6 @@
 #include "ironsand/core/tiling.hpp"
 #include "ironsand/core/tolerance.hpp"
 #include "ironsand/design/program.hpp"
+#include "ironsand/export/bundle.hpp"
 #include "ironsand/export/mlir.hpp"
 #include "ironsand/runtime/executable.hpp"

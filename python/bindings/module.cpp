@@ -18,6 +18,7 @@ void bind_handles(nb::module_& module);
 void bind_graph(nb::module_& module);
 void bind_tuner(nb::module_& module);
 void bind_lm(nb::module_& module);
+void bind_bundle(nb::module_& module);
 
 }  // namespace ironsand::python
 
@@ -44,4 +45,5 @@ NB_MODULE(_core, module) {
   bind_graph(module);
   bind_tuner(module);
   bind_lm(module);
+  bind_bundle(module);
 }

@@ -8,6 +8,7 @@ import sys
 from typing import NoReturn
 
 import ironsand
+from ironsand._export import add_export
 from ironsand._finder import FORCE_VARIABLE
 from ironsand._generate import add_generate
 from ironsand._tune import add_tune
@@ -89,6 +90,7 @@ def main(argv: list[str] | None = None) -> int:
     _add_run(commands)
     add_generate(commands)
     add_tune(commands)
+    add_export(commands)
     _add_config(commands)
     options = parser.parse_args(argv)
     if options.version:

@@ -7,9 +7,7 @@
 namespace ironsand {
 
 /// Asks the second-level cache for `bytes` that lie `distance` past `address`. They need not exist.
-/// Unless it is inlined early, GCC takes it for a function that does nothing, and drops the call.
-[[gnu::always_inline]] inline void prefetch_past(const void* address, std::int64_t distance,
-                                                 std::int64_t bytes) {
+inline void prefetch_past(const void* address, std::int64_t distance, std::int64_t bytes) {
   const std::intptr_t start = reinterpret_cast<std::intptr_t>(address) + distance;
   _Pragma("GCC unroll 4") for (std::int64_t done = 0; done < bytes; done += cache_line_bytes) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.

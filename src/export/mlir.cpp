@@ -6,7 +6,9 @@
 
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
+#include "export/bundle_files.hpp"
 #include "export/mlir_body.hpp"
+#include "export/mlir_module.hpp"
 
 namespace ironsand::mlir {
 namespace {
@@ -23,12 +25,36 @@ std::string i32_attribute(std::string_view name, std::int64_t value) {
   return fmt::format("{} = {} : i32", name, value);
 }
 
+Region trace_region(const ir::TraceUnit& unit) {
+  constexpr std::array packet_types = {"core", "mem", "shimtile", "memtile"};
+  Region region;
+  const auto add = [&](std::string text) { region.operations.push_back({{}, std::move(text)}); };
+  if (unit.module == ir::TraceUnit::Module::core) add(R"(aie.trace.mode "Event-Time")");
+  add(fmt::format("aie.trace.packet type={}", packet_types[static_cast<int>(unit.module)]));
+  // A port event's name ends in the slot that watches its port.
+  std::map<char, WatchedPort> ports;
+  for (const TraceEvent& event : unit.events) {
+    add(fmt::format("aie.trace.event<{}>", string_text(event.name)));
+    if (event.port) ports.emplace(event.name.back(), *event.port);
+  }
+  for (const auto& [slot, port] : ports) {
+    add(fmt::format("aie.trace.port<{}> port={} channel={} direction={}", slot - '0',
+                    symbol(port.bundle).substr(1), port.channel, direction_text(port.direction)));
+  }
+  add("aie.trace.start broadcast=15");
+  add("aie.trace.stop broadcast=14");
+  return region;
+}
+
 class DeviceWriter {
  public:
   DeviceWriter(const ir::Design& design, const MlirOptions& options)
-      : design_(design), options_(options), declared_{design} {}
+      : design_(design), options_(options), declared_{design}, symbols_(symbols_of(design)) {}
 
-  std::string write() {
+  std::string write(const std::vector<LinkName>& kernels,
+                    const std::vector<NamedSequence>& sequences) {
+    for (const LinkName& kernel : kernels) symbols_.insert(kernel.symbol);
+    for (const NamedSequence& sequence : sequences) symbols_.insert(sequence.name);
     for (const ir::Tile& tile : design_.tiles) write_tile(tile);
     write_fifos();
     for (const ir::Flow& flow : design_.flows) write_flow(flow);
@@ -39,7 +65,7 @@ class DeviceWriter {
     }
     for (const ir::Lock& lock : design_.locks) write_lock(lock);
     for (const ir::Buffer& buffer : design_.buffers) write_buffer(buffer);
-    for (const Kernel& kernel : design_.kernels) write_kernel(kernel);
+    write_kernels(kernels);
     for (const ir::Core& core : design_.cores) {
       Operation& op = emit(fmt::format("aie.core({})", tile(core.tile)), "");
       op.regions.push_back(core_region(declared_, core));
@@ -50,7 +76,8 @@ class DeviceWriter {
       emit(fmt::format("aie.cascade_flow({}, {})", tile(cascade.source), tile(cascade.target)));
     }
     write_dmas();
-    write_sequence();
+    const std::vector<std::string> traces = write_traces();
+    for (const NamedSequence& sequence : sequences) write_sequence(sequence, traces);
 
     Operation device{{},
                      fmt::format("aie.device({}){}", design_.device.name(),
@@ -201,23 +228,44 @@ class DeviceWriter {
             .results[0]);
   }
 
-  void write_kernel(const Kernel& kernel) {
-    const std::string& prefix = kernel.source().symbol_prefix;
-    const std::string name =
-        symbol(prefix.empty() ? kernel.symbol() : prefix + "_" + kernel.symbol());
-    if (const auto other = std::ranges::find(declared_.kernels, name);
-        other != declared_.kernels.end()) {
-      throw Error(
-          {Kind::invalid,
-           kernel.where(),
-           fmt::format("two different kernels are both {} in MLIR; give one a symbol prefix", name),
-           {{design_.kernels[other - declared_.kernels.begin()].where(), "the other is here"}}});
+  void write_kernels(const std::vector<LinkName>& names) {
+    for (const LinkName& name : names) declared_.kernels.push_back(symbol(name.symbol));
+    for (const ir::Core& core : design_.cores) {
+      ir::walk(core.body.block, [&](const ir::Op& op) {
+        const auto* call = op.as<ir::Call>();
+        for (std::size_t i = 0; call != nullptr && i < call->arguments.size(); ++i) {
+          const ir::ValueInfo& value = core.body.values[call->arguments[i]];
+          if (!value.type.is_scalar() && value.root != call->arguments[i])
+            declared_.pointer_parameters.emplace(declared_.kernels[call->kernel], i);
+        }
+      });
     }
-    declared_.kernels.push_back(name);
-    std::vector<std::string> types;
-    for (const Type& type : kernel.parameters()) types.push_back(type_text(type));
-    emit(fmt::format("func.func private {}({}) attributes {{link_with = {}}}", name,
-                     fmt::join(types, ", "), string_text(kernel.source().object_file)));
+    std::set<std::string> written;
+    for (int id = 0; id < std::ssize(names); ++id) {
+      if (!written.insert(names[id].symbol).second) continue;
+      emit(fmt::format("func.func private {}({}) attributes {{link_with = {}}}",
+                       declared_.kernels[id], declared_.signature_of(id),
+                       string_text(names[id].object)));
+    }
+  }
+
+  /// Returns the lines with which a sequence starts them.
+  std::vector<std::string> write_traces() {
+    if (!design_.trace || design_.trace->units.empty()) return {};
+    const ir::TraceRequest& request = *design_.trace;
+    std::vector<std::string> attributes = {i32_attribute("buffer_size", request.bytes)};
+    if (request.egress_column != 0)
+      attributes.push_back(i32_attribute("egress_shim_col", request.egress_column));
+    if (request.reuse_output_buffer) attributes.emplace_back("reuse_output_buffer = true");
+    std::vector<std::string> starts = {"aie.trace.host_config" + attributes_text(attributes)};
+    for (const ir::TraceUnit& unit : request.units) {
+      const std::string name =
+          symbol(bundle::take_name(symbols_, fmt::format("trace_{}", starts.size())));
+      emit(fmt::format("aie.trace {}({})", name, tile(unit.tile)))
+          .regions.push_back(trace_region(unit));
+      starts.push_back("aie.trace.start_config " + name);
+    }
+    return starts;
   }
 
   void write_dmas() {
@@ -232,39 +280,55 @@ class DeviceWriter {
     }
   }
 
-  void write_sequence() {
-    Region region = sequence_region(declared_);
+  void write_sequence(const NamedSequence& sequence, std::vector<std::string> first_lines) {
+    Region region = sequence_region(declared_, sequence.body);
     if (options_.reload_each_call) {
-      region.operations.insert(
-          region.operations.begin(),
-          {{}, fmt::format("aiex.npu.load_pdi {{device_ref = {}}}", symbol(design_.name))});
+      first_lines.insert(first_lines.begin(), fmt::format("aiex.npu.load_pdi {{device_ref = {}}}",
+                                                          symbol(design_.name)));
     }
+    auto place = region.operations.begin();
+    for (std::string& line : first_lines)
+      place = region.operations.insert(place, {{}, std::move(line)}) + 1;
     std::vector<std::string> parameters;
     parameters.reserve(region.arguments.size());
     for (std::size_t i = 0; i < region.arguments.size(); ++i) {
-      parameters.push_back(region.arguments[i] + ": " + type_text(design_.sequence.values[i].type));
+      parameters.push_back(region.arguments[i] + ": " + type_text(sequence.body.values[i].type));
     }
-    emit(fmt::format("aie.runtime_sequence({})", fmt::join(parameters, ", ")))
+    emit(fmt::format("aie.runtime_sequence{}({})",
+                     sequence.name == "sequence" ? "" : " " + symbol(sequence.name),
+                     fmt::join(parameters, ", ")))
         .regions.push_back(std::move(region));
   }
 
   const ir::Design& design_;
   const MlirOptions& options_;
   Declarations declared_;
+  std::set<std::string> symbols_;
   Region region_;
 };
 
 }  // namespace
+
+std::string module_text(const ir::Design& design, const MlirOptions& options,
+                        const std::vector<LinkName>& kernels,
+                        const std::vector<NamedSequence>& sequences) {
+  if (!options.pin_placement) return DeviceWriter(design, options).write(kernels, sequences);
+  ir::Design placed = design;
+  verify(placed);
+  place(placed);
+  return DeviceWriter(placed, options).write(kernels, sequences);
+}
+
 }  // namespace ironsand::mlir
 
 namespace ironsand {
 
 std::string to_mlir(const Design& design, const MlirOptions& options) {
-  if (!options.pin_placement) return mlir::DeviceWriter(design.ir(), options).write();
-  ir::Design placed = design.ir();
-  verify(placed);
-  place(placed);
-  return mlir::DeviceWriter(placed, options).write();
+  const std::vector<mlir::LinkName> kernels = mlir::link_names(design.ir());
+  std::set<std::string> symbols = mlir::symbols_of(design.ir());
+  for (const mlir::LinkName& kernel : kernels) symbols.insert(kernel.symbol);
+  return mlir::module_text(design.ir(), options, kernels,
+                           {{bundle::take_name(symbols, "sequence"), design.ir().sequence}});
 }
 
 }  // namespace ironsand

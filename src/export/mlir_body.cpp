@@ -3,52 +3,14 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "export/mlir_values.hpp"
 
 namespace ironsand::mlir {
 namespace {
 
-/// `arith` has no signed types, so unsigned values are computed in the signless type of their
-/// width.
-DType signless(DType dtype) {
-  if (!is_unsigned(dtype)) return dtype;
-  return static_cast<DType>(static_cast<int>(dtype) - static_cast<int>(DType::u8) +
-                            static_cast<int>(DType::i8));
-}
-
-std::string binary_text(BinaryOp op, DType dtype) {
-  // Signed, unsigned, float.
-  static constexpr std::array<std::array<std::string_view, 3>, 19> names = {{
-      {"addi", "addi", "addf"},
-      {"subi", "subi", "subf"},
-      {"muli", "muli", "mulf"},
-      {"divsi", "divui", "divf"},
-      {"floordivsi", "divui", ""},
-      {"remsi", "remui", "remf"},
-      {"andi", "andi", ""},
-      {"ori", "ori", ""},
-      {"xori", "xori", ""},
-      {"shli", "shli", ""},
-      {"shrsi", "shrui", ""},
-      {"minsi", "minui", "minimumf"},
-      {"maxsi", "maxui", "maximumf"},
-      {"cmpi eq,", "cmpi eq,", "cmpf oeq,"},
-      {"cmpi ne,", "cmpi ne,", "cmpf one,"},
-      {"cmpi slt,", "cmpi ult,", "cmpf olt,"},
-      {"cmpi sle,", "cmpi ule,", "cmpf ole,"},
-      {"cmpi sgt,", "cmpi ugt,", "cmpf ogt,"},
-      {"cmpi sge,", "cmpi uge,", "cmpf oge,"},
-  }};
-  const bool as_unsigned =
-      is_unsigned(dtype) || dtype == DType::i1 || (dtype == DType::index && ir::is_comparison(op));
-  return fmt::format("arith.{}", names[static_cast<int>(op)][is_float(dtype) ? 2
-                                                             : as_unsigned   ? 1
-                                                                             : 0]);
-}
-
-class BodyWriter {
+class BodyWriter : ValueWriter {
  public:
-  BodyWriter(Declarations& declared, const ir::Body& body)
-      : declared_(declared), design_(declared.design), body_(body), names_(body.values.size()) {}
+  BodyWriter(Declarations& declared, const ir::Body& body) : ValueWriter(declared, body) {}
 
   Region write_body() {
     Region region;
@@ -109,6 +71,7 @@ class BodyWriter {
   void operator()(const ir::BufferRef& op) { names_[op.result] = declared_.buffers[op.buffer]; }
 
   void operator()(const ir::View& op) {
+    views_[op.result] = &op;
     const Shape& shape = info(op.result).type.shape;
     define(op.result, fmt::format("memref.subview {}[{}] [{}] [{}] : {} to {}", names_[op.source],
                                   list(op.offsets), fmt::join(shape, ", "),
@@ -129,20 +92,26 @@ class BodyWriter {
   }
 
   void operator()(const ir::Copy& op) {
-    emit(fmt::format("memref.copy {}, {} : {} to {}", names_[op.source], names_[op.target],
-                     type_of(op.source), type_of(op.target)));
+    if (info(op.source).is_contiguous() && info(op.target).is_contiguous()) {
+      emit(fmt::format("memref.copy {}, {} : {} to {}", names_[op.source], names_[op.target],
+                       type_of(op.source), type_of(op.target)));
+    } else {
+      copy_elements(op, {});
+    }
   }
 
   void operator()(const ir::Call& op) {
-    std::vector<std::string> arguments, types;
+    const std::string& kernel = declared_.kernels[op.kernel];
+    std::vector<std::string> arguments;
     for (std::size_t i = 0; i < op.arguments.size(); ++i) {
       const Type& declared = design_.kernels[op.kernel].parameters()[i];
       arguments.push_back(declared.is_scalar() ? as_declared(op.arguments[i])
-                                               : as_parameter(op.arguments[i], declared));
-      types.push_back(type_text(declared));
+                          : declared_.pointer_parameters.contains({kernel, i})
+                              ? as_pointer(op.arguments[i])
+                              : as_parameter(op.arguments[i], declared));
     }
-    emit(fmt::format("func.call {}({}) : ({}) -> ()", declared_.kernels[op.kernel],
-                     fmt::join(arguments, ", "), fmt::join(types, ", ")));
+    emit(fmt::format("func.call {}({}) : ({}) -> ()", kernel, fmt::join(arguments, ", "),
+                     declared_.signature_of(op.kernel)));
   }
 
   void operator()(const ir::For& op) {
@@ -251,43 +220,27 @@ class BodyWriter {
   }
 
   void operator()(const ir::AwaitToken& op) {
-    if (!has_symbol(op.target))
+    if (has_symbol(op.target)) {
+      emit(fmt::format("aiex.npu.dma_wait {{symbol = {}}}", target_symbol(op.target)));
+      return;
+    }
+    const ir::Channel& channel = *op.target.channel;
+    const ir::Tile& tile = design_.tiles[channel.tile];
+    if (!tile.is_placed()) {
       fail(Kind::unsupported, where_,
-           "MLIR can wait only for a channel that has a name; use a shim port");
-    emit(fmt::format("aiex.npu.dma_wait {{symbol = {}}}", target_symbol(op.target)));
+           "MLIR can wait for a channel only by its name or its position; use a shim port, or pin "
+           "the placement");
+    }
+    std::vector<Name> operands;
+    for (const int number : {*tile.column, *tile.row, channel.direction == Direction::send ? 1 : 0,
+                             channel.index, 1, 1}) {
+      operands.push_back(constant(DType::i32, {.integer = number}));
+    }
+    emit(
+        fmt::format("aiex.npu.sync({}) : i32, i32, i32, i32, i32, i32", fmt::join(operands, ", ")));
   }
 
  private:
-  const ir::ValueInfo& info(ir::ValueId id) const { return body_.values[id]; }
-  DType dtype_of(ir::ValueId id) const { return info(id).type.dtype; }
-
-  std::string type_of(ir::ValueId id) const {
-    const ir::ValueInfo& value = info(id);
-    if (value.type.is_scalar()) return type_text(signless(value.type.dtype));
-    std::string text = type_text(value.type);
-    if (value.root != id)
-      text.insert(text.size() - 1,
-                  fmt::format(", strided<[{}], offset: ?>", fmt::join(value.strides, ", ")));
-    return text;
-  }
-
-  std::string list(const std::vector<ir::ValueId>& ids) const {
-    std::vector<std::string_view> names;
-    names.reserve(ids.size());
-    for (const ir::ValueId id : ids) names.emplace_back(names_[id]);
-    return fmt::format("{}", fmt::join(names, ", "));
-  }
-
-  void emit(std::string text) { out_->push_back({{}, std::move(text)}); }
-
-  Name emit_value(std::string text, std::string hint = {}) {
-    Name name = declared_.printer.new_name(std::move(hint));
-    out_->push_back({{name}, std::move(text)});
-    return name;
-  }
-
-  void define(ir::ValueId id, std::string text) { names_[id] = emit_value(std::move(text)); }
-
   void write(const ir::Block& block) {
     for (const ir::Op& op : block) {
       where_ = op.where;
@@ -301,57 +254,26 @@ class BodyWriter {
     out_ = outer;
   }
 
-  Name constant(DType dtype, Scalar value) {
-    if (is_integer(dtype)) value.integer = wrap_to(dtype, value.integer);
-    const std::string number = number_text(dtype, value);
-    if (dtype == DType::i1) return emit_value("arith.constant " + number, number);
-    const std::string hint =
-        is_float(dtype) ? "cst"
-                        : "c" + number + (dtype == DType::index ? "" : "_" + type_text(dtype));
-    return emit_value(fmt::format("arith.constant {} : {}", number, type_text(dtype)), hint);
-  }
-
-  Name retyped(const Name& value, DType from, DType to) {
-    if (from == to) return value;
-    return emit_value(fmt::format("builtin.unrealized_conversion_cast {} : {} to {}", value,
-                                  type_text(from), type_text(to)));
-  }
-
-  Name as_declared(ir::ValueId id) {
-    return retyped(names_[id], signless(dtype_of(id)), dtype_of(id));
-  }
-
-  Name converted(const Name& value, DType from, DType to) {
-    if (signless(from) == signless(to)) return value;
-    const bool via_i32 =
-        (from == DType::index && is_float(to)) || (to == DType::index && is_float(from));
-    if (via_i32) return converted(converted(value, from, DType::i32), DType::i32, to);
-    if (is_float(from) && is_float(to) && size_of(from) == size_of(to))
-      return converted(converted(value, from, DType::f32), DType::f32, to);
-    const bool zero_extends = is_unsigned(from) || from == DType::i1;
-    const bool widens = from == DType::i1 || size_of(to) > size_of(from);
-    std::string_view op = widens ? (zero_extends ? "extui" : "extsi") : "trunci";
-    if (from == DType::index || to == DType::index)
-      op = zero_extends ? "index_castui" : "index_cast";
-    if (is_float(to)) op = zero_extends ? "uitofp" : "sitofp";
-    if (is_float(from))
-      op = is_float(to) ? (widens ? "extf" : "truncf") : (is_unsigned(to) ? "fptoui" : "fptosi");
-    return emit_value(fmt::format("arith.{} {} : {} to {}", op, value, type_text(signless(from)),
-                                  type_text(signless(to))));
-  }
-
-  Name as_parameter(ir::ValueId id, const Type& declared) {
-    const ir::ValueInfo& array = info(id);
-    if (array.root != id)
-      fail(Kind::unsupported, where_,
-           "MLIR cannot pass a view to a kernel; pass the whole object and an offset");
-    if (array.type == declared) return names_[id];
-    Shape axes(array.type.shape.size());
-    for (std::size_t axis = 0; axis < axes.size(); ++axis)
-      axes[axis] = static_cast<std::int64_t>(axis);
-    return emit_value(fmt::format("memref.collapse_shape {} [[{}]] : {} into {}", names_[id],
-                                  fmt::join(axes, ", "), type_of(id), type_text(declared)),
-                      "collapse_shape");
+  /// `memref.copy` would need a run-time library for gaps, and a core has none.
+  void copy_elements(const ir::Copy& op, std::vector<Name> indices) {
+    const Shape& shape = info(op.source).type.shape;
+    if (indices.size() == shape.size()) {
+      const std::string place = fmt::format("[{}] : ", fmt::join(indices, ", "));
+      const Name element =
+          emit_value("memref.load " + names_[op.source] + place + type_of(op.source));
+      emit("memref.store " + element + ", " + names_[op.target] + place + type_of(op.target));
+      return;
+    }
+    std::vector<Name> bounds;
+    for (const std::int64_t bound : Shape{0, shape[indices.size()], 1})
+      bounds.push_back(constant(DType::index, {.integer = bound}));
+    Region body{.arguments = {indices.emplace_back(declared_.printer.new_name())}};
+    auto* outer = std::exchange(out_, &body.operations);
+    copy_elements(op, indices);
+    out_ = outer;
+    emit(fmt::format("scf.for {} = {} to {} step {}", indices.back(), bounds[0], bounds[1],
+                     bounds[2]));
+    out_->back().regions.push_back(std::move(body));
   }
 
   std::string port_text(ir::EndId end, std::int64_t count) const {
@@ -422,16 +344,20 @@ class BodyWriter {
     }
   }
 
-  Declarations& declared_;
-  const ir::Design& design_;
-  const ir::Body& body_;
-  std::vector<Name> names_;
-  std::vector<Operation>* out_ = nullptr;
   std::vector<Operation>* casts_out_ = nullptr;
   Location where_ = Location::unknown();
 };
 
 }  // namespace
+
+std::string Declarations::signature_of(ir::KernelId kernel) const {
+  std::vector<std::string> types;
+  for (const Type& type : design.kernels[kernel].parameters()) {
+    const bool is_pointer = pointer_parameters.contains({kernels[kernel], types.size()});
+    types.push_back(is_pointer ? "!llvm.ptr" : type_text(type));
+  }
+  return fmt::format("{}", fmt::join(types, ", "));
+}
 
 Region core_region(Declarations& declared, const ir::Core& core) {
   Region region = BodyWriter(declared, core.body).write_body();
@@ -439,8 +365,8 @@ Region core_region(Declarations& declared, const ir::Core& core) {
   return region;
 }
 
-Region sequence_region(Declarations& declared) {
-  return BodyWriter(declared, declared.design.sequence).write_body();
+Region sequence_region(Declarations& declared, const ir::Body& sequence) {
+  return BodyWriter(declared, sequence).write_body();
 }
 
 Region dma_region(Declarations& declared, const std::vector<const ir::Dma*>& dmas) {

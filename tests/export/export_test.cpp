@@ -1,29 +1,13 @@
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 
+#include "export/golden.hpp"
 #include "ironsand/export/archive.hpp"
 #include "ironsand/export/mlir.hpp"
 #include "support/designs.hpp"
 
 namespace ironsand::testing {
 namespace {
-
-namespace fs = std::filesystem;
-
-const fs::path golden_folder = fs::path(__FILE__).parent_path() / "golden";
-
-std::string contents_of(const fs::path& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
-
-/// With IRONSAND_WRITE_GOLDEN set, writes the file instead; read the difference before committing.
-void expect_golden(const std::string& name, const std::string& text) {
-  if (std::getenv("IRONSAND_WRITE_GOLDEN") != nullptr) std::ofstream(golden_folder / name) << text;
-  EXPECT_EQ(text, contents_of(golden_folder / name));
-}
 
 /// Sums the halves of each object, transposed and scaled by a parameter.
 Design fifo_design() {
@@ -89,7 +73,31 @@ Design explicit_design() {
   return program.finish();
 }
 
+/// Views, names that only MLIR finds to be the same, a wait by position, and a trace.
+Design corner_design() {
+  const Type grid = array_of<std::uint8_t>(4, 8);
+  const Kernel row("in", {array_of<std::uint8_t>(8), scalar_of<std::uint8_t>()}),
+      whole("in", {array_of<std::uint8_t>(32), scalar_of<std::uint8_t>()}),
+      other("odd name", {}, {.text = "", .object_file = "in.o", .flags = {"-DOTHER"}});
+  const ObjectFifo in(grid, {.name = "in"}), out(grid, {.name = "sequence"});
+  Program program(Device::npu1(1));
+  add_stage(program, in.cons(), out.prod(), [&](const Array& x, const Array& y) {
+    y.view({1, 2}, {2, 4}).assign(x.view({0, 0}, {2, 4}));
+    for (const Value i : range_(4)) row({y.view({i, 0}, {1, 8}), 200});
+    whole({y, x.at({0, 1})});
+    other({});
+  });
+  program.enable_trace();
+  program.sequence({grid, grid}, [&](const Array& x, const Array& y) {
+    in.prod().fill(x);
+    out.cons().drain(y, {.wait = true});
+    await_token(Channel{Tile(0, 0), Direction::receive, 0});
+  });
+  return program.finish();
+}
+
 TEST(Mlir, IsStable) {
+  expect_golden("corners.mlir", to_mlir(corner_design()));
   expect_golden("fifos.mlir", to_mlir(fifo_design()));
   expect_golden("explicit.mlir", to_mlir(explicit_design()));
 }

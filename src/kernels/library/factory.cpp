@@ -7,22 +7,22 @@
 #include "ironsand/device/device.hpp"
 
 namespace ironsand::kernels {
-namespace {
 
-/// NPU2 uses NPU1's source where it has none of its own.
-std::string library_path(std::string_view file) {
+std::string library_path(std::string_view file, Architecture architecture) {
   // Later releases, which alone have these, sort their sources by subject.
   if (file.starts_with("core/") || file.starts_with("eltwise/"))
     return fmt::format("aie_kernels/{}", file);
   constexpr std::string_view rewritten[] = {"bf16_exp.cc", "conv2dk1_i8.cc", "gelu.cc",  "mm.cc",
                                             "silu.cc",     "softmax.cc",     "swiglu.cc"};
-  const bool is_npu2 = current_device().architecture() == Architecture::aie2p;
+  const bool is_npu2 = architecture == Architecture::aie2p;
   std::string_view folder = "aie2";
   if (file == "passThrough.cc") folder = "generic";
   if (file == "conv2dk14.cc" || (is_npu2 && std::ranges::count(rewritten, file) > 0))
     folder = "aie2p";
   return fmt::format("aie_kernels/{}/{}", folder, file);
 }
+
+namespace {
 
 /// FNV-1a, which unlike `std::hash` is the same everywhere.
 std::string short_digest(std::string_view text) {
@@ -65,7 +65,8 @@ Kernel Factory::kernel(const std::string& symbol, std::string_view file,
                        std::vector<Type> parameters, int integers,
                        std::vector<std::string> flags) const {
   parameters.resize(parameters.size() + integers, {DType::i32});
-  KernelSource source = {.file = library_path(file), .flags = std::move(flags)};
+  KernelSource source = {.file = library_path(file, current_device().architecture()),
+                         .flags = std::move(flags)};
   // Variants define the same symbol, so each gets an object and a prefix of its own.
   std::string identity = fmt::format("{} {} {}", symbol, source.file, source.flags);
   for (const Type& parameter : parameters) identity += parameter.text();
@@ -78,7 +79,8 @@ Kernel Factory::kernel_in(std::string object_file, std::string symbol, std::stri
                           std::vector<Type> parameters) const {
   return {std::move(symbol),
           std::move(parameters),
-          {.file = library_path(file), .object_file = std::move(object_file)},
+          {.file = library_path(file, current_device().architecture()),
+           .object_file = std::move(object_file)},
           where_};
 }
 

@@ -6,8 +6,12 @@
 #include <vector>
 
 #include "ironsand/design/kernel.hpp"
+#include "ironsand/device/device.hpp"
 
 namespace ironsand::kernels {
+
+/// Where upstream keeps a source. NPU2 uses NPU1's where it has none of its own.
+std::string library_path(std::string_view file, Architecture architecture);
 
 /// One call of a factory. Its kernels name upstream's sources, flags and objects, so that an
 /// exported design builds for hardware.

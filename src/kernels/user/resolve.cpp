@@ -63,18 +63,21 @@ std::string symbol_within(const Kernel& kernel, const Kernel& maker) {
 
 }  // namespace
 
-Resolution resolve(const Kernel& kernel, const LinkRequest& request) {
+Kernel with_makers_source(const Kernel& kernel, const std::vector<Kernel>& all) {
+  if (has_source(kernel)) return kernel;
+  const fs::path object = fs::path(kernel.source().object_file).filename();
+  for (const Kernel& maker : all) {
+    if (has_source(maker) && fs::path(maker.source().object_file).filename() == object)
+      return {symbol_within(kernel, maker), kernel.parameters(), maker.source(), kernel.where()};
+  }
+  return kernel;
+}
+
+Resolution resolve(const Kernel& declared, const LinkRequest& request) {
+  const Kernel kernel = with_makers_source(declared, request.kernels);
   if (has_source(kernel)) return resolve_source(kernel, request);
 
   const fs::path object = kernel.source().object_file;
-  for (const Kernel& maker : request.kernels) {
-    if (has_source(maker) && fs::path(maker.source().object_file).filename() == object.filename()) {
-      return resolve_source(
-          Kernel(symbol_within(kernel, maker), kernel.parameters(), maker.source(), kernel.where()),
-          request);
-    }
-  }
-
   const std::vector<fs::path> folders = search_folders(kernel);
   for (const fs::path& folder : folders) {
     for (const fs::path& name : {object, object.filename()}) {

@@ -15,7 +15,10 @@ struct SourceFunction {
 /// A function to build, or a built-in kernel.
 using Resolution = std::variant<SourceFunction, LinkedKernel>;
 
+/// A kernel with no source, as a function of the first of `all` that makes its object file.
+Kernel with_makers_source(const Kernel& kernel, const std::vector<Kernel>& all);
+
 /// Where the code of one kernel of the request comes from. Throws `[kernel]` if from nowhere.
-Resolution resolve(const Kernel& kernel, const LinkRequest& request);
+Resolution resolve(const Kernel& declared, const LinkRequest& request);
 
 }  // namespace ironsand::user_kernels

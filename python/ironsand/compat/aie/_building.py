@@ -14,6 +14,7 @@ T = TypeVar("T")
 
 PROGRAM: ContextVar[_core.Program] = ContextVar("program")
 MODULE: ContextVar[Module] = ContextVar("module")
+IN_JIT: ContextVar[bool] = ContextVar("in_jit", default=False)
 
 
 @contextmanager
@@ -34,6 +35,13 @@ def current(variable: ContextVar[T], place: str) -> T:
 
 def program() -> _core.Program:
     return current(PROGRAM, "@device, or while a Program is resolved")
+
+
+def finished(design: _core.Design) -> _core.Design:
+    """Tells a running export of a design, unless a jit function will, with its options."""
+    if not IN_JIT.get():
+        _core.add_to_export(design, "design" if design.name == "main" else design.name, [])
+    return design
 
 
 def flatten(arguments: Iterable[Any]) -> Iterator[Any]:

@@ -34,7 +34,7 @@ def device(dev: AIEDevice, sym_name: str = "main") -> _Decorator:
             _building.PROGRAM, _library.Program(_library.Device(dev.name))
         ) as program:
             body()
-        module._design = program.finish(sym_name)
+        module._design = _building.finished(program.finish(sym_name))
 
     return build
 

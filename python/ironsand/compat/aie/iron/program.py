@@ -54,7 +54,7 @@ class Program:
                 for target, where in worker._cascades:
                     program.cascade(worker.tile._core, target.tile._core, where)
             rt._trace(program)
-        module = Module(program.finish(device_name))
+        module = Module(_building.finished(program.finish(device_name)))
         module.verify()
         return module
 

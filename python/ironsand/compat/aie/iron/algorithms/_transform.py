@@ -12,6 +12,7 @@ from typing import Any, get_origin
 
 import numpy as np
 
+from aie import _building
 from aie.ir import Module
 from aie.iron.kernel import Kernel
 from ironsand import _core
@@ -38,7 +39,7 @@ def _array_type(value: Any) -> Any:
 def _checked_module(design: _core.Design, trace_size: int) -> Module:
     if trace_size > 0:
         _core.unsupported("trace_size")
-    module = Module(design)
+    module = Module(_building.finished(design))
     module.verify()
     return module
 

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from aie import _building
 from aie.extras.context import mlir_mod_ctx
 from aie.ir import Module
 from aie.iron.kernel import ExternalFunction
@@ -26,8 +27,8 @@ OPTIONS = (
 
 
 class CompilableDesign:
-    """The half of a jit design that cannot be called. `aiecc_flags` and `object_files` are for a
-    device's toolchain, and change nothing here."""
+    """The half of a jit design that cannot be called. `aiecc_flags` go to an exported
+    bundle, and `object_files` change nothing."""
 
     _not_in_key = ("_signature", "_pdi")
 
@@ -65,7 +66,8 @@ class CompilableDesign:
 
     def _run_generator(self, *args: Any, **kwargs: Any) -> Module:
         ExternalFunction._instances.clear()
-        with mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
+        in_jit = _building.setting(_building.IN_JIT, True)
+        with in_jit, mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
             result = self.mlir_generator(*args, **kwargs)
         if result is not None and not isinstance(result, Module):
             raise TypeError(f"{self.generator_name} returned {type(result).__name__}, not a module")
@@ -74,6 +76,7 @@ class CompilableDesign:
             [os.fspath(folder) for folder in self.include_paths or ()],
             list(self.compile_flags or ()),
         )
+        _core.add_to_export(design, self.generator_name, list(self.aiecc_flags or ()))
         module = Module(design)
         module._reloads = self.full_elf
         return module

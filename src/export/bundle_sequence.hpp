@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "design/ir.hpp"
+
+namespace ironsand::bundle {
+
+/// What the sequence does for these scalar arguments, as a straight run of fixed operations whose
+/// parameters are the tensors alone. A device's instruction stream can hold no more than that.
+ir::Body fixed_sequence(const ir::Design& design, std::span<const Scalar> numbers);
+
+}  // namespace ironsand::bundle

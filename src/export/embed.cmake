@@ -1,0 +1,11 @@
+# The files that go into every bundle are part of the library, as text.
+set(folder ${CMAKE_CURRENT_LIST_DIR}/shipped)
+file(GLOB_RECURSE shipped CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/*)
+set(entries "")
+foreach(name ${shipped})
+  file(READ ${folder}/${name} text)
+  string(APPEND entries "{\"${name}\", R\"shipped(${text})shipped\"},\n")
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${folder}/${name})
+endforeach()
+file(CONFIGURE OUTPUT generated/shipped_files.inc CONTENT "@entries@" @ONLY)
+target_include_directories(ironsand_export PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

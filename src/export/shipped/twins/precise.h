@@ -1,0 +1,48 @@
+#pragma once
+
+// Functions in double precision, for results that must round as the true value does. A core
+// computes these in software, one number at a time.
+
+#include <stdint.h>
+
+namespace twin::precise {
+
+constexpr double ln_2 = 0.6931471805599453;
+
+/// For `x` at most 0.
+inline double exp(double x) {
+  if (!(x > -700)) return x < 0 ? 0 : x;
+  const int twos = static_cast<int>(x / ln_2 - 0.5);
+  const double rest = x - twos * ln_2;
+  double sum = 1;
+  for (int n = 13; n > 0; --n) sum = 1 + sum * rest / n;
+  return sum * __builtin_bit_cast(double, static_cast<uint64_t>(1023 + twos) << 52);
+}
+
+inline double log(double x) {
+  if (!(x > 0)) return x == 0 ? -__builtin_inf() : __builtin_nan("");
+  if (x == __builtin_inf()) return x;
+  // Leaves a factor from about 0.7 to 1.4, where the series of atanh is short.
+  const auto bits = __builtin_bit_cast(int64_t, x);
+  const int twos = static_cast<int>((bits - 0x3fe6a00000000000) >> 52);
+  const double factor = __builtin_bit_cast(double, bits - twos * (int64_t{1} << 52));
+  const double ratio = (factor - 1) / (factor + 1);
+  double sum = 0;
+  for (int n = 17; n > 0; n -= 2) sum = 1.0 / n + sum * ratio * ratio;
+  return twos * ln_2 + 2 * ratio * sum;
+}
+
+/// The chance that a standard normal variable is above `x`, which is not negative.
+inline double normal_tail(double x) {
+  const double density = 0.3989422804014327 * exp(-x * x / 2);
+  if (x < 3) {
+    double sum = 1;
+    for (int n = 65; n > 1; n -= 2) sum = 1 + sum * x * x / n;
+    return 0.5 - density * x * sum;
+  }
+  double fraction = x;
+  for (int n = 30; n > 0; --n) fraction = x + n / fraction;
+  return density / fraction;
+}
+
+}  // namespace twin::precise
