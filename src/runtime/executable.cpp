@@ -120,7 +120,7 @@ CallResult Executable::State::run() {
             find_curing_depth(design.ir(), deadlock.full_ends, tensors, numbers, options)) {
       error.notes.push_back(*cure);
     }
-    predictor.tell_of_deadlock(machine.record(), error);
+    predictor.tell_of_deadlock(machine.record(), error, deadlock.chain);
     throw Error(std::move(error));
   } catch (const Error&) {
     machine.report_warnings();

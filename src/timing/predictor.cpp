@@ -33,11 +33,12 @@ Prediction Predictor::predict(const std::shared_ptr<const machine::CallRecord>& 
 }
 
 void Predictor::tell_of_deadlock(const std::shared_ptr<const machine::CallRecord>& record,
-                                 const Diagnostic& error) const {
+                                 const Diagnostic& error, const machine::WaitChain& waits) const {
   if (!CallWatch::is_any_active()) return;
   CallWatch::tell_all({.image = model_->image,
                        .record = std::make_shared<const RecordedCall>(model_, record, true),
-                       .deadlock = error});
+                       .deadlock = error,
+                       .waits = waits});
 }
 
 // As if nothing overlapped. Few calls come near, so few are replayed for the watchdog's sake.

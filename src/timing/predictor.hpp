@@ -16,7 +16,7 @@ class Predictor {
   /// Warns once of a call that would outlast the driver's watchdog, or throws if strict.
   Prediction predict(const std::shared_ptr<const machine::CallRecord>& record);
   void tell_of_deadlock(const std::shared_ptr<const machine::CallRecord>& record,
-                        const Diagnostic& error) const;
+                        const Diagnostic& error, const machine::WaitChain& waits) const;
 
  private:
   bool may_time_out(const machine::CallRecord& record) const;

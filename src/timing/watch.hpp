@@ -10,6 +10,7 @@
 
 #include "compile/image.hpp"
 #include "ironsand/core/diagnostic.hpp"
+#include "machine/wait_chain.hpp"
 #include "timing/breakdown.hpp"
 #include "timing/timeline.hpp"
 
@@ -52,6 +53,7 @@ struct WatchedCall {
   std::optional<StepLabel> step = {};
   /// Set if the call ended in a deadlock.
   std::optional<Diagnostic> deadlock = {};
+  machine::WaitChain waits = {};
 };
 
 /// While one exists, kernels' marks are recorded, and `hear` is called after each call of any
