@@ -4,14 +4,13 @@
 
 #include "ironsand/export/archive.hpp"
 
-#include <unistd.h>
-
 #include <fstream>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "core/fail.hpp"
 #include "design/ir.hpp"
+#include "export/write_file.hpp"
 
 namespace ironsand {
 namespace {
@@ -201,17 +200,10 @@ std::string design_digest(const Design& design) { return checksum_of(archive_tex
 
 void save_design(const Design& design, const std::filesystem::path& path, Location where) {
   const std::string text = archive_text(design);
-
-  const std::filesystem::path partial = fmt::format("{}.{}.part", path.string(), getpid());
-  std::ofstream file(partial, std::ios::binary);
-  file << archive_magic << ' ' << archive_version << ' ' << checksum_of(text) << '\n' << text;
-  file.close();
-  std::error_code error(file ? 0 : errno, std::generic_category());
-  if (file) std::filesystem::rename(partial, path, error);
-  if (file && !error) return;
-  std::error_code ignored;
-  std::filesystem::remove(partial, ignored);
-  reject(where, "cannot write {}: {}", path.string(), error.message());
+  const auto print = [&](std::ostream& file) {
+    file << archive_magic << ' ' << archive_version << ' ' << checksum_of(text) << '\n' << text;
+  };
+  write_file(path, print, where);
 }
 
 Design load_design(const std::filesystem::path& path, Location where) {

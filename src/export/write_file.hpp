@@ -1,0 +1,15 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <ostream>
+
+#include "ironsand/core/location.hpp"
+
+namespace ironsand {
+
+/// Replaces the file with what `print` writes, or else leaves it as it was.
+void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& print,
+                Location where);
+
+}  // namespace ironsand
