@@ -63,4 +63,10 @@ target_compile_options(ironsand_machine PRIVATE -ftree-vectorize)
 
 if(TARGET ironsand_export)
   include(export/embed.cmake)
+  file(GLOB page_files CONFIGURE_DEPENDS export/report_page/*)
+  set(page_source ${CMAKE_CURRENT_BINARY_DIR}/report_page.cpp)
+  add_custom_command(OUTPUT ${page_source} DEPENDS ${page_files} VERBATIM
+                     COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page_source}
+                             -P ${CMAKE_CURRENT_SOURCE_DIR}/export/report_page/embed.cmake)
+  target_sources(ironsand PRIVATE ${page_source})
 endif()

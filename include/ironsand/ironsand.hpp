@@ -8,5 +8,6 @@
 #include "ironsand/core/tolerance.hpp"
 #include "ironsand/design/program.hpp"
 #include "ironsand/export/bundle.hpp"
+#include "ironsand/export/capture.hpp"
 #include "ironsand/export/mlir.hpp"
 #include "ironsand/runtime/executable.hpp"

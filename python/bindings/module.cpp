@@ -19,6 +19,7 @@ void bind_graph(nb::module_& module);
 void bind_tuner(nb::module_& module);
 void bind_lm(nb::module_& module);
 void bind_bundle(nb::module_& module);
+void bind_capture(nb::module_& module);
 
 }  // namespace ironsand::python
 
@@ -46,4 +47,5 @@ NB_MODULE(_core, module) {
   bind_tuner(module);
   bind_lm(module);
   bind_bundle(module);
+  bind_capture(module);
 }

@@ -8,6 +8,7 @@ import sys
 from typing import NoReturn
 
 import ironsand
+from ironsand._capture import add_capture_flags, capture_settings
 from ironsand._export import add_export
 from ironsand._finder import FORCE_VARIABLE
 from ironsand._generate import add_generate
@@ -25,6 +26,7 @@ def _add_run(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser.add_argument("--strict", action="store_true", help="make every warning an error")
     parser.add_argument("--sanitize", action="store_true", help="check all memory accesses too")
     parser.add_argument("--diagnostics-json", metavar="FILE", help="write the findings there too")
+    add_capture_flags(parser)
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
     parser.add_argument("script", nargs=argparse.REMAINDER, help="the script and its arguments")
     parser.set_defaults(action=_run, parser=parser)
@@ -37,7 +39,7 @@ def _run(options: argparse.Namespace) -> NoReturn:
         program = ["-m", *options.module, *options.script]
     if not program:
         options.parser.error("give a script, or -m MODULE")
-    settings = {FORCE_VARIABLE: "1"}
+    settings = {FORCE_VARIABLE: "1"} | capture_settings(options)
     if options.device is not None:
         from ironsand._core import Device
 

@@ -1,0 +1,31 @@
+#pragma once
+
+// Names, as the report and the trace share them.
+
+#include <nlohmann/json.hpp>
+#include <string>
+#include <string_view>
+
+#include "compile/image.hpp"
+#include "timing/timeline.hpp"
+
+namespace ironsand::reporting {
+
+using Json = nlohmann::json;
+
+/// As JSON, whatever bytes its strings hold.
+std::string text_of(const Json& json);
+/// Empty if it is not known.
+std::string line_of(Location where);
+
+std::string worker_name(const ir::Core& worker);
+/// "S2MM 0", "MM2S 1", "stream in".
+std::string port_name(const ChannelImage& channel);
+/// Distinct among the channels of a tile, and above 0. Inputs come first.
+int port_order(const ChannelImage& channel);
+/// "S2MM 0 · rows" for a channel, and the worker's name for a core.
+std::string track_name(const Image& image, const timing::Track& track);
+/// "kernel", "wait-data", ...
+std::string_view activity_name(timing::Activity activity);
+
+}  // namespace ironsand::reporting
