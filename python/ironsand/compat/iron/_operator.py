@@ -85,7 +85,9 @@ class Operator:
 
     def __init__(self, /, *, trace: Any = None, pinned: Any = None, **fields: Any) -> None:
         if trace is not None:
-            raise NotImplementedError("tracing an operator is not built")
+            raise NotImplementedError(
+                "trace= on an operator is not built; use ironsand run --trace"
+            )
         self._op = _core.Operator(self._concrete_kind(), self._encode(fields))
         if pinned is not None:
             self._pinned = frozenset(pinned)

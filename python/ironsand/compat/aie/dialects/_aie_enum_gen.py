@@ -7,7 +7,7 @@ from ironsand._core import DMAChannelDir, LockAction
 
 __all__ = [
     "AIEArch", "AIEDevice", "AIETileType", "DMAChannelDir", "LockAction", "ObjectFifoPort",
-    "WireBundle",
+    "TraceMode", "WireBundle",
 ]  # fmt: skip
 
 
@@ -22,6 +22,10 @@ class AIETileType(_Named):
 
 class ObjectFifoPort(_Named):
     Produce, Consume = range(2)
+
+
+class TraceMode(_Named):
+    EventTime, EventPC, Execution = range(3)
 
 
 class WireBundle(_Named):

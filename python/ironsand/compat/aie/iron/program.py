@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any
 
 from aie import _building
+from aie.dialects._aie_enum_gen import TraceMode
 from aie.ir import Module
 from aie.iron.buffer import Buffer
 from aie.iron.dataflow import Flow, ObjectFifoHandle, TileDma
@@ -25,9 +27,35 @@ class Program:
         if device is None:
             _core.reject("a Program needs a device, such as iron.get_current_device()")
         self._device, self._rt, self._workers = device, rt, list(workers or ())
+        self._event_trace: Callable[[list[Worker]], Any] | None = None
 
-    def enable_trace(self, trace_size: int | None = None, *_args: Any, **_options: Any) -> None:
-        self._rt.enable_trace(trace_size)
+    def enable_trace(
+        self,
+        trace_size: int | None = None,
+        workers: Iterable[Worker] | None = None,
+        reuse_output_buffer: bool = False,
+        coretile_events: Any = None,
+        coremem_events: Any = None,
+        memtile_events: Any = None,
+        shimtile_events: Any = None,
+        egress_shim_col: int = 0,
+        core_trace_mode: TraceMode = TraceMode.EventTime,
+    ) -> None:
+        """Traces `workers`, or else those made with `trace=`, for a call with a `TraceConfig`."""
+
+        def request(everyone: list[Worker]) -> None:
+            from aie.utils.trace import configure_trace, start_trace
+
+            marked = [worker for worker in everyone if worker.trace is not None]
+            if strangers := [worker for worker in chosen or () if worker not in everyone]:
+                _core.reject(f"{len(strangers)} of the workers to trace are not in the program")
+            tiles = [worker.tile for worker in (marked if chosen is None else chosen)]
+            events = (coretile_events, coremem_events, memtile_events, shimtile_events)
+            configure_trace(tiles, 15, 14, *events, core_trace_mode)
+            start_trace(trace_size or 0, reuse_output_buffer, egress_shim_col=egress_shim_col)
+
+        chosen = None if workers is None else list(workers)
+        self._event_trace = partial(_core.call_at, _core.caller(), request) if trace_size else None
 
     def resolve_program(
         self, placer: Placer | str | None = None, device_name: str = "main"
@@ -54,6 +82,10 @@ class Program:
                 for target, where in worker._cascades:
                     program.cascade(worker.tile._core, target.tile._core, where)
             rt._trace(program)
+            if rt._trace_request is not None:
+                rt._trace_request(self)
+            if self._event_trace is not None:
+                self._event_trace(workers)
         module = Module(_building.finished(program.finish(device_name)))
         module.verify()
         return module

@@ -13,12 +13,7 @@ from aie.ir import Module
 from aie.utils.compile.cache.utils import _create_function_cache_key
 from aie.utils.compile.jit.compilabledesign import CompilableDesign
 from aie.utils.compile.jit.markers import DispatchParameter
-from aie.utils.hostruntime.hostruntime import (
-    DefaultNPURuntime,
-    HostRuntimeError,
-    KernelHandle,
-    KernelResult,
-)  # fmt: skip
+from aie.utils.hostruntime.hostruntime import DefaultNPURuntime, KernelHandle, KernelResult
 from aie.utils.hostruntime.tensor_class import NpuTensor
 from ironsand import _core
 
@@ -105,7 +100,7 @@ class CallableDesign:
                 lambda: _create_function_cache_key(self.compilable, args, kwargs, setting),
             )
             operands = [arg for arg in (*args, *kwargs.values()) if isinstance(arg, NpuTensor)]
-            return loaded.handle, loaded.handle(operands)
+            return loaded.handle, loaded.handle(operands, self.trace_config)
 
         design, given = self._bind(args, kwargs)
         if missing := [name for name in signature.tensors if name not in given]:
@@ -114,11 +109,8 @@ class CallableDesign:
         loaded = self._load(
             design._generate, lambda: _create_function_cache_key(design, tensors, {}, setting)
         )
-        if self.trace_config is not None or design.compile_kwargs.get("trace_config") is not None:
-            raise HostRuntimeError(
-                "the design has no host buffer argument for the trace; call enable_trace"
-            )
-        return loaded.handle, loaded.handle(self._operands(loaded, tensors, given))
+        trace_config = design.compile_kwargs.get("trace_config") or self.trace_config
+        return loaded.handle, loaded.handle(self._operands(loaded, tensors, given), trace_config)
 
     def _operands(self, loaded: _Loaded, tensors: list[Any], given: dict[str, Any]) -> list[Any]:
         """The tensors, with each number put at its place among the sequence's parameters."""

@@ -38,7 +38,7 @@ def _array_type(value: Any) -> Any:
 
 def _checked_module(design: _core.Design, trace_size: int) -> Module:
     if trace_size > 0:
-        _core.unsupported("trace_size")
+        design = _core.with_cores_traced(design, trace_size)
     module = Module(_building.finished(design))
     module.verify()
     return module

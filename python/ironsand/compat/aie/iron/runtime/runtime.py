@@ -45,6 +45,7 @@ class Runtime:
         self.workers: list[Worker] = []
         self._steps: list[Callable[[], Any]] = []
         self._open_groups: list[TaskGroup] = []
+        self._trace_request: Callable[[Any], Any] | None = None
         self.fifos = [arg for arg in flatten(self._arguments) if isinstance(arg, ObjectFifoHandle)]
         for handle in self.fifos:
             handle._give_to_sequence()
@@ -133,9 +134,25 @@ class Runtime:
     def inline_ops(self, inline_func: Callable[..., Any], inline_args: Iterable[Any]) -> None:
         self._steps.append(partial(inline_func, *inline_args))
 
-    def enable_trace(self, trace_size: int | None = None, *_args: Any, **_options: Any) -> None:
-        if trace_size:
-            _core.unsupported("enable_trace")
+    def enable_trace(
+        self,
+        trace_size: int | None = None,
+        trace_offset: int | None = None,
+        workers: Iterable[Worker] | None = None,
+        ddr_id: int | None = None,
+        coretile_events: Any = None,
+        memtile_events: Any = None,
+        shimtile_events: Any = None,
+        coremem_events: Any = None,
+    ) -> None:
+        """As `Program.enable_trace`. The trace is never written into a tensor of the call."""
+        where, events = (
+            _core.caller(),
+            (coretile_events, coremem_events, memtile_events, shimtile_events),
+        )
+        self._trace_request = lambda program: _core.call_at(
+            where, program.enable_trace, trace_size, workers, ddr_id == -1, *events
+        )
 
 
 class _Dispatched(RuntimeData):

@@ -15,11 +15,15 @@ from ironsand._errors import HostRuntimeError as HostRuntimeError
 
 if TYPE_CHECKING:
     from aie.utils.npukernel import NPUKernel
+    from aie.utils.trace import TraceConfig
 
 
 class KernelResult:
-    def __init__(self, npu_time: SupportsFloat) -> None:
-        self._prediction = npu_time
+    def __init__(self, npu_time: SupportsFloat, trace_config: TraceConfig | None = None) -> None:
+        self._prediction, self.trace_config = npu_time, trace_config
+
+    def has_trace(self) -> bool:
+        return self.trace_config is not None
 
     @property
     def npu_time(self) -> int:
@@ -40,7 +44,13 @@ class KernelHandle:
         _core.check_loadable(design)
         self._executable, self._reloads = _core.Executable(design), reloads
 
-    def __call__(self, arguments: Iterable[Any]) -> KernelResult:
+    def __call__(
+        self, arguments: Iterable[Any], trace_config: TraceConfig | None = None
+    ) -> KernelResult:
+        if trace_config is not None:
+            results = []
+            trace_config._record(self._executable.design, lambda: results.append(self(arguments)))
+            return KernelResult(results[0]._prediction, trace_config)
         if self._reloads:
             self._executable.reload()
         arrays = [arg.data if isinstance(arg, NpuTensor) else arg for arg in arguments]
@@ -82,7 +92,7 @@ class HostRuntime:
         self, npu_kernel: NPUKernel, run_args: Iterable[Any], **_options: Any
     ) -> tuple[KernelHandle, KernelResult]:
         handle = self.load(npu_kernel)
-        return handle, handle(run_args)
+        return handle, handle(run_args, npu_kernel.trace_config)
 
     def run_test(
         self,
@@ -99,6 +109,11 @@ class HostRuntime:
         if errors:
             print(f"{errors} elements differ from the reference")
         return int(errors > 0)
+
+    @property
+    def npu_str(self) -> str:
+        """The attached device's generation: "npu1" or "npu2"."""
+        return _core.attached_device().name.partition("_")[0]
 
     def device(self) -> Any:
         from aie.iron.device.device import wrap_device

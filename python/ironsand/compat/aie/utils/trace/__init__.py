@@ -1,13 +1,16 @@
-"""Tracing. Programs can name these, and asking for a trace raises `[unsupported]`."""
+"""The device's event trace, as the timing model predicts it."""
 
-from typing import Any, NoReturn
+from aie.utils.trace.config import TraceConfig
+from aie.utils.trace.parse import parse_trace
+from aie.utils.trace.setup import configure_trace, start_trace
+from aie.utils.trace.utils import (
+    get_cycles,
+    get_cycles_summary,
+    get_vector_time,
+    print_cycles_summary,
+)
 
-from aie.utils.trace.config import TraceConfig as TraceConfig
-from ironsand import _core
-
-
-def parse_trace(*_args: Any, **_options: Any) -> NoReturn:
-    _core.unsupported("tracing")
-
-
-configure_trace = start_trace = parse_trace
+__all__ = [
+    "TraceConfig", "configure_trace", "get_cycles", "get_cycles_summary", "get_vector_time",
+    "parse_trace", "print_cycles_summary", "start_trace",
+]  # fmt: skip

@@ -1,19 +1,72 @@
-"""The request for a trace."""
+"""The request for a trace, and its file."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import json
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar
 
+import numpy as np
+
+from aie.utils._cache_folder import cache_folder
+from aie.utils.trace.parse import parse_trace
 from ironsand import _core
+from ironsand._errors import HostRuntimeError
+
+_Path = str | os.PathLike[str]
 
 
 @dataclass
 class TraceConfig:
+    """Makes a call write its trace to `trace_file`, and set `physical_mlir_path`."""
+
+    DEFAULT_TRACE_FILE: ClassVar[str] = "trace.txt"
+    _not_in_key: ClassVar[tuple[str, ...]] = ("physical_mlir_path",)
+
     trace_size: int
-    trace_file: str = "trace.txt"
+    trace_file: _Path = DEFAULT_TRACE_FILE
     reuse_output_buffer: bool = False
     enable_ctrl_pkts: bool = False
+    last_tensor_shape: Any = field(default=None, repr=False)
+    last_tensor_dtype: Any = field(default=None, repr=False)
+    physical_mlir_path: str | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
         if self.trace_size <= 0:
             _core.reject(f"a trace's size must be positive, not {self.trace_size}")
+
+    def write_trace(self, trace: Iterable[Any]) -> None:
+        """One word a line, in hexadecimal, without the zeros at the end."""
+        words = np.trim_zeros(np.fromiter(trace, np.uint32), "b")
+        Path(self.trace_file).write_text("\n".join(map("{:08x}".format, words.tolist())))
+
+    def read_trace(self) -> np.ndarray[Any, np.dtype[np.uint32]]:
+        """The whole buffer."""
+        try:
+            lines = Path(self.trace_file).read_text().split()
+            words = np.array([int(line, 16) for line in lines], np.uint32)
+        except (ValueError, OverflowError):
+            _core.reject(f"{self.trace_file} is not a trace: each line must be a hexadecimal word")
+        return np.pad(words, (0, max(0, self.trace_size // 4 - len(words))))
+
+    def trace_to_json(self, mlir_file: _Path, output_name: _Path = "trace.json") -> None:
+        events = parse_trace(self.read_trace(), Path(mlir_file).read_text())
+        Path(output_name).write_text(json.dumps(events, indent=1))
+
+    def _record(self, design: _core.Design, call: Callable[[], Any]) -> None:
+        if not _core.has_event_trace(design):
+            raise HostRuntimeError(
+                "the design has no host buffer argument for the trace; call enable_trace"
+            )
+        if self.enable_ctrl_pkts:
+            _core.unsupported("control packets")
+        words, description = _core.capture_event_trace(call)
+        self.write_trace(words[: self.trace_size // 4])
+        path = cache_folder(design) / "trace_units.mlir"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if not path.exists() or path.read_text() != description:
+            path.write_text(description)
+        self.physical_mlir_path = str(path)

@@ -1,31 +1,43 @@
-"""The names of trace events, for programs that list them whether or not they trace."""
+"""Trace events, by the device's names. One that the timing model cannot tell never fires."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+
+from aie.dialects._aie_enum_gen import DMAChannelDir, WireBundle
+
+
+@dataclass(frozen=True)
+class _Event:
+    name: str
 
 
 class _Events:
-    def __init__(self, unit: str) -> None:
-        self._unit = unit
-
-    def __getattr__(self, name: str) -> str:
+    def __getattr__(self, name: str) -> _Event:
         if not name.isupper():
             raise AttributeError(name)
-        return f"{self._unit}.{name}"
+        return _Event(name)
 
 
-CoreEvent, MemEvent = _Events("CoreEvent"), _Events("MemEvent")
-MemTileEvent, ShimTileEvent = _Events("MemTileEvent"), _Events("ShimTileEvent")
+CoreEvent = MemEvent = MemTileEvent = ShimTileEvent = _Events()
 
 
 @dataclass
-class PortEvent:
-    code: str
-    port: Any
+class GenericEvent:
+    code: _Event
+
+
+@dataclass
+class PortEvent(GenericEvent):
+    """An event of one port of a switch. A `master` port leads into the tile."""
+
+    port: WireBundle
     channel: int = 0
     master: bool = True
+
+    @property
+    def direction(self) -> DMAChannelDir:
+        return DMAChannelDir.S2MM if self.master else DMAChannelDir.MM2S
 
 
 MemTilePortEvent = ShimTilePortEvent = PortEvent

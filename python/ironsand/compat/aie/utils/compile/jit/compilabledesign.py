@@ -13,6 +13,7 @@ from aie import _building
 from aie.extras.context import mlir_mod_ctx
 from aie.ir import Module
 from aie.iron.kernel import ExternalFunction
+from aie.utils._cache_folder import cache_folder
 from aie.utils.compile.jit._signature import Signature
 from aie.utils.compile.jit.context import compile_context
 from aie.utils.compile.jit.markers import DispatchParameter, TensorPlaceholder
@@ -121,8 +122,7 @@ class CompilableDesign:
             _core.reject("give both xclbin_path and inst_path, or neither")
         module = self.generate_mlir()
         _core.Executable(module._core)
-        home = Path(os.environ.get("NPU_CACHE_HOME") or Path.home() / ".npu" / "cache")
-        folder = home / "ironsand" / module._core.digest()
+        folder = cache_folder(module._core)
         is_full = self.full_elf or full_elf_path is not None
         main = Path(
             full_elf_path or xclbin_path or folder / ("design.elf" if is_full else "final.xclbin")
