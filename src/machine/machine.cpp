@@ -95,12 +95,13 @@ struct Machine::Parts {
         inputs(input_times(kernels)),
         traits(traits_of(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
-        sequencer(array, keeps_state) {
+        sequencer(array, keeps_state),
+        is_stateful(keeps_state) {
     if (!keeps_state && !options.sanitize && is_worth_taping(array)) tapes.emplace();
   }
 
   void begin_record(std::span<const Scalar> numbers);
-  void end_record();
+  void end_record(bool goes_on);
 
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
@@ -109,32 +110,35 @@ struct Machine::Parts {
   machine::TileArray array;
   machine::Sequencer sequencer;
   std::optional<machine::TapeShelf> tapes;
-  /// Written in place, and copied to `last` only if it differs.
+  /// Written in place, and copied only if no recent one is equal.
   machine::CallRecord record;
   std::shared_ptr<const machine::CallRecord> last;
-  bool is_as_loaded = false;
-  bool records_marks = false;
+  machine::RecentRecords recent;
+  bool is_stateful;
+  bool records_marks = false, recorded_marks = false;
 };
 
 void Machine::Parts::begin_record(std::span<const Scalar> numbers) {
-  record.start.clear();
-  if (!std::exchange(is_as_loaded, false)) machine::write_start(array, record.start);
   record.numbers.clear();
   for (const Scalar number : numbers) record.numbers.push_back(std::bit_cast<std::int64_t>(number));
-  for (machine::Core& core : array.cores) core.record_marks(records_marks);
+  if (std::exchange(recorded_marks, records_marks) || records_marks) {
+    for (machine::Core& core : array.cores) core.record_marks(records_marks);
+  }
   record.channel_bytes.resize(array.channels.size());
   for (const machine::DmaChannel& channel : array.channels)
     record.channel_bytes[channel.id] = -channel.bytes_moved;
 }
 
-void Machine::Parts::end_record() {
+void Machine::Parts::end_record(bool goes_on) {
   for (const machine::DmaChannel& channel : array.channels)
     record.channel_bytes[channel.id] += channel.bytes_moved;
   record.cores.clear();
   record.series.clear();
   for (machine::Core& core : array.cores) record.cores.push_back(core.log.move_to(record.series));
   record.tasks = sequencer.tasks_of_call();
-  if (!last || *last != record) last = std::make_shared<const machine::CallRecord>(record);
+  const auto& entry = recent.find_or_add(record, goes_on ? &array : nullptr);
+  if (last != entry.record) last = entry.record;
+  record.start = entry.end;
 }
 
 Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
@@ -151,7 +155,7 @@ Machine::~Machine() = default;
 void Machine::load() {
   parts_->array.load();
   parts_->sequencer.reset();
-  parts_->is_as_loaded = true;
+  parts_->record.start = nullptr;
 }
 
 void Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
@@ -159,10 +163,10 @@ void Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numb
   try {
     parts_->sequencer.call(tensors, numbers);
   } catch (...) {
-    parts_->end_record();
+    parts_->end_record(false);
     throw;
   }
-  parts_->end_record();
+  parts_->end_record(parts_->is_stateful);
 }
 
 const std::shared_ptr<const machine::CallRecord>& Machine::record() const { return parts_->last; }

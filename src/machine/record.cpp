@@ -132,15 +132,31 @@ CoreSeries::CoreSeries(const Bytecode& code, const std::int64_t*& words) {
   marks = SeriesReader(words);
 }
 
-void write_start(const TileArray& array, Words& words) {
+const RecentRecords::Entry& RecentRecords::find_or_add(const CallRecord& record,
+                                                       const TileArray* array) {
+  for (const Entry& entry : entries_) {
+    if (entry.record && *entry.record == record && (entry.end || array == nullptr)) return entry;
+  }
+  Snapshot end = array != nullptr ? snapshot_of(*array) : nullptr;
+  return entries_[added_++ % capacity] = {std::make_shared<const CallRecord>(record),
+                                          std::move(end)};
+}
+
+Snapshot RecentRecords::snapshot_of(const TileArray& array) const {
+  Words words;
   for (const LockState& lock : array.hardware.locks) words.push_back(lock.value);
   for (const DmaChannel& channel : array.channels)
     write_channel(channel, array.stream_of(channel).in_flight_to(channel), words);
   for (const Core& core : array.cores) write_core(core, words);
+  // Records compare their starts by address.
+  for (const Entry& entry : entries_) {
+    if (entry.end && *entry.end == words) return entry.end;
+  }
+  return std::make_shared<const Words>(std::move(words));
 }
 
 StartState::StartState(const Image& image, const CallRecord& record) {
-  if (record.start.empty()) {
+  if (!record.start) {
     for (const ir::Lock& lock : image.design.locks) locks.push_back(lock.initial_value);
     for (const ChannelImage& channel : image.channels)
       channels.push_back({{}, channel.started_at_load.has_value()});
@@ -148,7 +164,7 @@ StartState::StartState(const Image& image, const CallRecord& record) {
       cores.push_back({0, std::vector<int>(code.rings.size())});
     return;
   }
-  const std::int64_t* words = record.start.data();
+  const std::int64_t* words = record.start->data();
   locks.assign(words, words + image.design.locks.size());
   words += locks.size();
   for (std::size_t i = 0; i < image.channels.size(); ++i) channels.push_back(read_channel(words));

@@ -3,7 +3,9 @@
 // What the timing model needs to replay a call: only what it cannot read from the Image. That is
 // where the call began, its numbers, and whatever a core's path or work took from data.
 
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "compile/image.hpp"
@@ -74,10 +76,12 @@ class CoreLog final : public MarkListener {
   std::uint64_t taken_until_ = 0, call_began_at_ = 0, kernel_began_at_ = 0;
 };
 
-/// It is flat, so that it is quick to write, to compare with the last one, and to copy.
+/// The state of an array between calls. Null stands for that of a load.
+using Snapshot = std::shared_ptr<const std::vector<std::int64_t>>;
+
+/// It is flat, so that it is quick to write, to compare with recent ones, and to copy.
 struct CallRecord {
-  /// Empty for the state of a load.
-  std::vector<std::int64_t> start;
+  Snapshot start;
   /// The bits of each parameter's `Scalar`.
   std::vector<std::int64_t> numbers;
   std::vector<std::int64_t> channel_bytes;
@@ -88,8 +92,26 @@ struct CallRecord {
   bool operator==(const CallRecord&) const = default;
 };
 
-/// Appends the state of an array that is between calls.
-void write_start(const TileArray& array, std::vector<std::int64_t>& words);
+/// The last few distinct records of a machine. A design soon goes round a few states, and from then
+/// on a call allocates nothing and takes no snapshot, since equal calls end in equal states.
+class RecentRecords {
+ public:
+  /// Enough for rings of two and of three buffers to come round together.
+  static constexpr std::size_t capacity = 8;
+  struct Entry {
+    std::shared_ptr<const CallRecord> record;
+    Snapshot end;
+  };
+
+  /// `array` is as the call left it, or null if no call will go on from there.
+  const Entry& find_or_add(const CallRecord& record, const TileArray* array);
+
+ private:
+  Snapshot snapshot_of(const TileArray& array) const;
+
+  std::array<Entry, capacity> entries_;
+  std::size_t added_ = 0;
+};
 
 /// A record's `start`, read back.
 struct StartState {

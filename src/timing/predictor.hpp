@@ -23,8 +23,7 @@ class Predictor {
   void check_watchdog(const RecordedCall& call);
 
   std::shared_ptr<const Model> model_;
-  /// As many as a machine has tapes, whose records come back in any order.
-  std::array<std::shared_ptr<const RecordedCall>, 4> recent_;
+  std::array<std::shared_ptr<const RecordedCall>, machine::RecentRecords::capacity> recent_;
   std::int64_t calls_ = 0;
   bool is_strict_;
   bool has_warned_ = false;
