@@ -45,7 +45,7 @@ void bind_runtime(nb::module_& module) {
   module.def("environment_settings", [] {
     const Options options = Options::from_environment();
     return nb::make_tuple(options.threads, options.strict, options.sanitize,
-                          options.patience_seconds);
+                          options.patience_seconds, static_cast<int>(options.chip));
   });
   module.def("build_kernel", [](const Kernel& kernel, Architecture architecture) {
     return run_released([&] { return build_kernel_library(kernel, architecture); });

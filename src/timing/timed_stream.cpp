@@ -146,7 +146,9 @@ bool TimedChannel::open_path() {
     return !candidate.route->packet_id || (packet && packet->id == candidate.route->packet_id);
   });
   if (path == paths_.end()) return false;
-  const bool has_header = packet && (!path->route->packet_id || path->route->keep_header);
+  // A packet that an earlier call began has sent its header.
+  const bool has_header = packet && remaining_ == descriptor_->length &&
+                          (!path->route->packet_id || path->route->keep_header);
   for (const TimedChannel* receiver : path->receivers) {
     if (receiver->taken_by_ != nullptr || (has_header && receiver->in_flight_ >= held_bytes))
       return false;
