@@ -28,7 +28,7 @@ void write_file(const fs::path& path, std::string_view contents) {
   std::error_code ignored;
   fs::create_directories(path.parent_path(), ignored);
   std::ofstream file(path, std::ios::binary);
-  if (!file.write(contents.data(), std::ssize(contents)).flush())
+  if (!(file << contents).flush())
     reject(Location::unknown(), "cannot write '{}': {}", path.string(), std::strerror(errno));
 }
 

@@ -154,7 +154,7 @@ class ObjectWriter {
     std::set<fs::path> files, provided;
     for (const fs::path& input : library->inputs) {
       const fs::path file = normal_path(input);
-      if (is_inside(file, user_kernels::header_directory())) {
+      if (is_inside(fs::weakly_canonical(file), user_kernels::header_directory())) {
         provided.insert(file.filename());
       } else if (!user_kernels::is_library_header(file) && fs::is_regular_file(file) &&
                  (unit.text.empty() || file.filename() != "source_string.cc")) {

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from aie.utils.config import cxx_header_path
 from designs import ironsand, script
 
 HERE = Path(__file__).parent
@@ -23,7 +24,8 @@ def scaled(x: iron.In, y: iron.Out):
     def kernel(*shape):
         return iron.ExternalFunction(
             "scale", source_file=here / {ODD!r} / "k.cc", arg_types=[vector(*shape)] * 2,
-            include_dirs=[here / "include"], compile_flags=["-DNOTE=" + {ODD!r}.replace("'", "")],
+            include_dirs=[here / "include", here / "ours"],
+            compile_flags=["-DNOTE=" + {ODD!r}.replace("'", "")],
             symbol_prefix="my prefix",
         )
     def body(a, b, *kernels):
@@ -46,7 +48,9 @@ def test_a_bundle_builds_with_its_own_files_alone(tmp_path):
     project = tmp_path / "project"
     script(project, "#define FACTOR 3", "include/factor.h")
     script(project, "#define COUNT 4", "far/count.h")
+    (project / "ours").symlink_to(Path(cxx_header_path()) / "aie_api" / "toolchain")
     kernel = f"""
+        #include <aie_kernel_utils.h>
         #include <factor.h>
         #include "{project}/far/count.h"
         extern "C" void scale(int* x, int* y) {{ for (int i = 0; i < COUNT; ++i) y[i] = x[i] * FACTOR; }}
@@ -58,6 +62,8 @@ def test_a_bundle_builds_with_its_own_files_alone(tmp_path):
     shutil.rmtree(project)
 
     tools, bundle = tmp_path / "the tools", tmp_path / "out" / "scaled"
+    assert not list(bundle.rglob("aie_kernel_utils.h"))
+    script(tools, "", "include/aie_kernels/aie_kernel_utils.h")
     tool(tools, "bin/clang++", 'test "$1" = --target=aie2p-none-unknown-elf && shift && g++ "$@"')
     tool(tools, "bin/aiecc", 'test -f my_prefix_scale.o && printf "%s\\n" "$@" > final.xclbin')
     environment = os.environ | {"PATH": f"{tools}/bin:{os.environ['PATH']}"}

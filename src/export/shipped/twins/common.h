@@ -91,14 +91,14 @@ inline float total_of(Floats values) {
 /// `count` values from any address, and then zeros.
 template <class T>
 aie::vector<T, lanes> load_first(const T* from, int count) {
-  alignas(64) T padded[lanes] = {};
+  alignas(aie::vector_decl_align) T padded[lanes] = {};
   for (int i = 0; i < count; ++i) padded[i] = from[i];
   return aie::load_v<lanes>(padded);
 }
 
 template <class T>
 void store_first(T* to, aie::vector<T, lanes> values, int count) {
-  alignas(64) T padded[lanes];
+  alignas(aie::vector_decl_align) T padded[lanes];
   aie::store_v(padded, values);
   for (int i = 0; i < count; ++i) to[i] = padded[i];
 }

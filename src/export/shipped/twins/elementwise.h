@@ -67,7 +67,7 @@ inline void leaky_relu(Input x, Output y, int count, float alpha) {
 /// `x` is the 4-bit values, and then a scale for each group.
 inline void dequantize(Span<const uint8_t> x, Output y, int group) {
   const NearestEven rounding;
-  alignas(64) bfloat16 table[lanes];
+  alignas(aie::vector_decl_align) bfloat16 table[lanes];
   for (int level = 0; level < lanes; ++level) table[level] = to_half(static_cast<float>(level));
   const Halves levels = load(table);
   const auto* scale = reinterpret_cast<const bfloat16*>(&x[y.size / 2]);

@@ -23,7 +23,7 @@ void multiply_add(Matrix<In> a, Matrix<In> b, Sum* c, int rows, int columns, int
   using Factor = std::conditional_t<is_real, bfloat16, int16_t>;
   using Accumulator = aie::accum<std::conditional_t<is_real, accfloat, acc32>, lanes>;
   constexpr int panel_rows = 8;
-  alignas(64) Factor panel[panel_rows][lanes] = {};
+  alignas(aie::vector_decl_align) Factor panel[panel_rows][lanes] = {};
   const bool is_aligned = columns % lanes == 0;
   for (int left = 0; left < columns; left += lanes) {
     const int width = lesser(lanes, columns - left);
