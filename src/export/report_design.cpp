@@ -31,6 +31,10 @@ class DesignWriter {
   }
 
   Json write(const timing::Breakdown& breakdown) {
+    if (breakdown.is_extrapolated) {
+      end_ = 0;  // The sequence is never idle, so its times add up to what was replayed.
+      for (const timing::Doing& doing : timeline_.tracks.front().doings) end_ += doing.nanoseconds;
+    }
     const Verdict verdict = judge(call_, breakdown);
     Json data = {{"columns", design_.device.columns()},
                  {"tiles", tiles()},
@@ -40,7 +44,7 @@ class DesignWriter {
     data["verdict"]["flows"] = verdict.fifos;
     data["verdict"]["tiles"] = Json::array();
     for (const ir::TileId tile : verdict.tiles) data["verdict"]["tiles"].push_back(slot_of(tile));
-    const double on_array = breakdown.nanoseconds - breakdown.part(timing::Cause::dispatch);
+    const double on_array = call_.deadlock ? 0 : end_ - start();
     data["ddr"] = {{"bytes", ddr_bytes()},
                    {"rate", on_array > 0 ? static_cast<double>(ddr_bytes()) / on_array : 0},
                    {"limit", breakdown.ddr_bytes_per_nanosecond}};
@@ -67,8 +71,10 @@ class DesignWriter {
     return 0;
   }
 
+  bool is_cut() const { return timeline_.detailed_until + 1 < end_; }
+
   double busy_share(const Track* track) const {
-    const double length = timeline_.nanoseconds - start();
+    const double length = end_ - start();
     if (track == nullptr || length <= 0) return 0;
     const double before = track->kind == Track::Kind::sequence ? start() : 0;
     return std::clamp((track->busy_nanoseconds - before) / length, 0.0, 1.0);
@@ -248,7 +254,7 @@ class DesignWriter {
                  {"bytes", track.bytes},
                  {"doings", std::move(doings)},
                  {"spans", spans}};
-    if (timeline_.detailed_until < timeline_.nanoseconds) {
+    if (is_cut()) {
       std::string load;  // From 'a' for idle to 'z' for always busy.
       for (const float share : track.load)
         load += static_cast<char>('a' + std::lround(25 * std::clamp(share, 0.0F, 1.0F)));
@@ -268,9 +274,10 @@ class DesignWriter {
     });
     Json tracks = Json::array();
     for (const Track* own : order) tracks.push_back(track(*own));
-    return {{"nanoseconds", timeline_.nanoseconds},
+    return {{"nanoseconds", end_},
+            {"loadUntil", timeline_.nanoseconds},
             {"start", start()},
-            {"detailedUntil", std::min(timeline_.detailed_until, timeline_.nanoseconds)},
+            {"detailedUntil", is_cut() ? timeline_.detailed_until : end_},
             {"cyclesPerNanosecond", timeline_.cycles_per_nanosecond},
             {"tracks", std::move(tracks)}};
   }
@@ -305,6 +312,8 @@ class DesignWriter {
   const Image& image_;
   const ir::Design& design_;
   const timing::Timeline timeline_;
+  /// How far the timeline reaches.
+  double end_ = timeline_.nanoseconds;
   std::map<int, int> slot_of_position_;
   std::map<std::pair<Track::Kind, int>, const Track*> tracks_;
   std::vector<int> flow_of_channel_;

@@ -90,6 +90,11 @@ class Adviser {
     return of_predicted(nanoseconds, breakdown_.nanoseconds);
   }
 
+  /// A busy time covers only what was replayed, while the parts are scaled to the whole call.
+  std::string busy_share(double nanoseconds, Cause cause) const {
+    return share(breakdown_.is_extrapolated ? breakdown_.part(cause) : nanoseconds);
+  }
+
   Finding dispatch() const {
     const bool reconfigures = call_.entry == timing::Entry::reconfiguration;
     return {reconfigures ? "reconfiguration" : "dispatch",
@@ -127,7 +132,7 @@ class Adviser {
     Finding result{
         "a stream",
         fmt::format("at {:.1f} GB/s it is busy for {}", breakdown_.stream_bytes_per_nanosecond,
-                    share(breakdown_.stream_busy_nanoseconds)),
+                    busy_share(breakdown_.stream_busy_nanoseconds, Cause::stream)),
         "divide its data among more channels or columns"};
     if (breakdown_.fifo != ir::none) {
       result.culprit = fmt::format("the stream of '{}'", design_.fifos[breakdown_.fifo].name());
@@ -157,7 +162,8 @@ class Adviser {
     const ir::Core& worker = design_.cores[breakdown_.core];
     const auto [work, cure] = work_and_cure(worker);
     const std::string busy =
-        fmt::format("busy for {}, mostly in {}", share(breakdown_.core_busy_nanoseconds), work);
+        fmt::format("busy for {}, mostly in {}",
+                    busy_share(breakdown_.core_busy_nanoseconds, Cause::core), work);
     Finding result{design_.describe(worker), "it is " + busy, cure, {worker.tile}};
     if (breakdown_.busy_cores > 1) {
       result.evidence = fmt::format("{} is {}", result.culprit, busy);
@@ -250,7 +256,8 @@ void add_caveats(Verdict& verdict, const ir::Design& design, const Breakdown& br
                     "state its cost.",
                     design.kernels[kernel].symbol()));
   }
-  if (breakdown.is_extrapolated) add("The time of a long call is scaled from its start.");
+  if (breakdown.is_extrapolated)
+    add("A call's time is scaled from its start, and its array and timeline show only that part.");
 }
 
 Verdict judge_deadlock(const Diagnostic& deadlock) {

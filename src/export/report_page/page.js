@@ -187,7 +187,7 @@ function pageView(page, number, operator) {
     heading(
       name,
       faint(fields),
-      faint(`the slowest of ${counted(chosen.calls, "run")}`),
+      chosen.calls > 1 && faint(`the slowest of ${counted(chosen.calls, "run")}`),
       where(chosen.where),
     ),
     designView(load(chosen.design)),

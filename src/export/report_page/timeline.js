@@ -97,7 +97,7 @@ function paintTrack(canvas, track, view, timeline) {
   use({ core: "kernel", channel: "transfer", sequence: "issue" }[track.kind]);
   pen.globalAlpha = 0.6;
   loadOf(track).forEach((load, bin, all) => {
-    const edge = (i) => (timeline.nanoseconds * i) / all.length;
+    const edge = (i) => (timeline.loadUntil * i) / all.length;
     const left = Math.round(Math.max(0, xOf(Math.max(edge(bin), timeline.detailedUntil))));
     const right = Math.round(Math.min(width, xOf(edge(bin + 1))));
     if (right > left) pen.fillRect(left, height, right - left, -height * load);
@@ -198,7 +198,7 @@ class Axis {
 
 function describeMoment(event, track, time, timeline) {
   if (time > timeline.detailedUntil && track.load) {
-    const load = loadOf(track)[Math.floor((time / timeline.nanoseconds) * track.load.length)] ?? 0;
+    const load = loadOf(track)[Math.floor((time / timeline.loadUntil) * track.load.length)] ?? 0;
     return showTip(event, track.name, `busy ${percent(load)} around ${duration(time)}`);
   }
   const spans = spansOf(track);
