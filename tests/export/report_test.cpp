@@ -101,12 +101,16 @@ TEST(TracePackets, HaveTheDevicesLayout) {
 
 TEST(TracePackets, KeepEveryRunAndSurviveDamage) {
   std::mt19937 random(8);
-  const auto length = [&] { return std::int64_t{1} + random() % (1U << random() % 20); };
+  const auto length = [&] {
+    const std::uint32_t limit = 1U << random() % 20;
+    return static_cast<std::int64_t>(1 + random() % limit);
+  };
   std::vector<UnitTrace> units = {{ir::TraceUnit::Module::core, 0, 2},
                                   {ir::TraceUnit::Module::shim, 7, 0}};
   for (UnitTrace& unit : units) {
     for (std::int64_t cycle = 1; unit.runs.size() < 200; cycle = unit.runs.back().end) {
-      const auto events = static_cast<std::uint8_t>(1U << random() % 8 | (random() % 2) * random());
+      const auto others = random() % 2 == 0 ? 0 : random();
+      const auto events = static_cast<std::uint8_t>(1U << random() % 8 | others);
       const bool is_apart = random() % 2 == 0 || (cycle > 1 && unit.runs.back().events == events);
       if (is_apart) cycle += length();
       unit.runs.push_back({cycle, cycle + length(), events});
