@@ -173,8 +173,8 @@ std::optional<double> stated_cycles(const Declaration& declared) {
     const auto text = declared.definition(name);
     if (!text) continue;
     std::int64_t cycles = -1;
-    const char* end = text->data() + text->size();
-    if (std::from_chars(text->data(), end, cycles).ptr != end || cycles < 0 ||
+    const char *start = text->data(), *end = start + text->size();
+    if (std::from_chars(start, end, cycles).ptr != end || cycles < 0 ||
         cycles > most_stated_cycles) {
       fail(Kind::signature, kernel.where(),
            "kernel '{}' has -D{}={}; it must be a whole number of cycles from 0 to {}",

@@ -206,7 +206,10 @@ def test_searches_that_are_not_built_are_named(flag, tmp_path):
 
 
 def test_upstreams_command_ranks_settings(capsys):
-    assert cli.main(["GEMV", "M=128", "K=64", "--calls", "10", "num_aie_columns=1", "feed_b=false"]) == 0
+    assert (
+        cli.main(["GEMV", "M=128", "K=64", "--calls", "10", "num_aie_columns=1", "feed_b=false"])
+        == 0
+    )
     rows = [row for row in capsys.readouterr().out.splitlines()[1:] if "skipped" not in row]
     times = [float(row.split()[0]) for row in rows]
     assert len(times) > 4 and times == sorted(times)
