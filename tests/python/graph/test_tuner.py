@@ -1,6 +1,7 @@
 import concurrent.futures
 import json
 import multiprocessing
+import os
 import re
 import sys
 from pathlib import Path
@@ -100,11 +101,11 @@ def test_a_subclass_shares_its_bases_entry():
 
 def test_points_weigh_calls():
     def before(**call):
-        recording = Head().record(x=(1 << 16,))
+        recording = Head().record(x=(1 << 21,))
         return tune(lambda _: [Timed(recording, **call)], hold=[SiLU]).before
 
-    short, long = before(values={"n": 64}), before(values={"n": 1 << 16})
-    points = [Point(0.75, {}), Point(0.25, {"n": 1 << 16})]
+    short, long = before(values={"n": 64}), before(values={"n": 1 << 21})
+    points = [Point(0.75, {}), Point(0.25, {"n": 1 << 21})]
     assert short < long
     assert before(values={"n": 64}, points=points) == pytest.approx(0.75 * short + 0.25 * long)
 
@@ -188,6 +189,14 @@ def test_merging_loses_nothing_of_the_users(tmp_path, capsys):
     assert "no effect: --rounds" in capsys.readouterr().err
 
 
+def test_a_profile_does_not_replace_what_is_no_file(tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "npu2.json").symlink_to(tmp_path / "pipe")
+    with pytest.raises(ValueError, match="not a regular file"):
+        narrow().save(tmp_path / "npu2.json")
+    assert (tmp_path / "pipe").is_fifo()
+
+
 def test_nothing_is_saved_unless_validate_agrees(tmp_path):
     def validate(start, tuned):
         raise RuntimeError(f"{len(start)} entry became {len(tuned) > 1}")
@@ -206,10 +215,8 @@ def test_searches_that_are_not_built_are_named(flag, tmp_path):
 
 
 def test_upstreams_command_ranks_settings(capsys):
-    assert (
-        cli.main(["GEMV", "M=128", "K=64", "--calls", "10", "num_aie_columns=1", "feed_b=false"])
-        == 0
-    )
+    words = "GEMV M=128 K=64 --calls 10 num_aie_columns=1 feed_b=false"
+    assert cli.main(words.split()) == 0
     rows = [row for row in capsys.readouterr().out.splitlines()[1:] if "skipped" not in row]
     times = [float(row.split()[0]) for row in rows]
     assert len(times) > 4 and times == sorted(times)
