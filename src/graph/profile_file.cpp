@@ -227,6 +227,9 @@ void Profile::save(const std::string& path, Location where) const {
   std::error_code absent;
   const std::string existing = std::filesystem::canonical(path, absent);
   const std::string& target = absent ? path : existing;
+  if (!absent && !std::filesystem::is_regular_file(target)) {
+    reject(where, "cannot write the profile '{}': it is not a regular file", path);
+  }
   const std::string draft = fmt::format("{}.{}.{}.tmp", target, getpid(), ++saves);
   std::ofstream file(draft, std::ios::binary);
   if (file && !absent) {
