@@ -113,7 +113,7 @@ TEST(TracePackets, KeepEveryRunAndSurviveDamage) {
       const auto events = static_cast<std::uint8_t>(1U << random() % 8 | others);
       const bool is_apart = random() % 2 == 0 || (cycle > 1 && unit.runs.back().events == events);
       if (is_apart) cycle += length();
-      unit.runs.push_back({cycle, cycle + length(), events});
+      unit.runs.push_back({cycle, cycle + static_cast<std::int64_t>(length()), events});
     }
   }
   std::vector<std::uint32_t> words = reporting::encode_packets(units, 1 << 20);
