@@ -9,8 +9,8 @@
 #include <sstream>
 
 #include "core/fail.hpp"
+#include "core/write_file.hpp"
 #include "design/ir.hpp"
-#include "export/write_file.hpp"
 
 namespace ironsand {
 namespace {

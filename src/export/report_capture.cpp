@@ -7,10 +7,10 @@
 #include <thread>
 
 #include "core/fail.hpp"
+#include "core/write_file.hpp"
 #include "export/report.hpp"
 #include "export/report_verdict.hpp"
 #include "export/trace_events.hpp"
-#include "export/write_file.hpp"
 #include "ironsand/export/capture.hpp"
 #include "kernels/user/files.hpp"
 

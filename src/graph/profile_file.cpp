@@ -1,9 +1,6 @@
 // Profiles as JSON: {"entries": [{"operator": "AXPY", "size": 2048, "tile_size": 1024}]}.
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <atomic>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -14,6 +11,7 @@
 #include <sstream>
 
 #include "core/fail.hpp"
+#include "core/write_file.hpp"
 #include "ironsand/graph/profile.hpp"
 
 namespace ironsand {
@@ -221,28 +219,11 @@ std::string Profile::text(Location where) const {
 }
 
 void Profile::save(const std::string& path, Location where) const {
-  static std::atomic<int> saves = 0;
-  const std::string contents = text(where);
-  // A link stays a link, and a file keeps its permissions.
   std::error_code absent;
-  const std::string existing = std::filesystem::canonical(path, absent);
-  const std::string& target = absent ? path : existing;
-  if (!absent && !std::filesystem::is_regular_file(target)) {
+  if (std::filesystem::is_other(std::filesystem::status(path, absent))) {
     reject(where, "cannot write the profile '{}': it is not a regular file", path);
   }
-  const std::string draft = fmt::format("{}.{}.{}.tmp", target, getpid(), ++saves);
-  std::ofstream file(draft, std::ios::binary);
-  if (file && !absent) {
-    const auto permissions = std::filesystem::status(target, absent).permissions();
-    std::filesystem::permissions(draft, permissions, absent);
-  }
-  file << contents;
-  file.close();
-  if (!file || std::rename(draft.c_str(), target.c_str()) != 0) {
-    const std::string cause = std::strerror(errno);
-    std::remove(draft.c_str());
-    reject(where, "cannot write the profile '{}': {}", path, cause);
-  }
+  write_file(path, [contents = text(where)](std::ostream& file) { file << contents; }, where);
 }
 
 }  // namespace ironsand

@@ -8,7 +8,7 @@
 
 namespace ironsand {
 
-/// Replaces the file with what `print` writes, or else leaves it as it was.
+/// Replaces the contents of a file with what `print` writes, or else leaves it as it was.
 void write_file(const std::filesystem::path& path, const std::function<void(std::ostream&)>& print,
                 Location where);
 

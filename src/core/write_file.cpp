@@ -1,4 +1,4 @@
-#include "export/write_file.hpp"
+#include "core/write_file.hpp"
 
 #include <unistd.h>
 
@@ -25,6 +25,8 @@ void write_file(const std::filesystem::path& path, const std::function<void(std:
 
   std::ofstream file(is_special ? path : partial.path, std::ios::binary);
   if (file) {
+    if (const auto old = fs::status(target, error); fs::is_regular_file(old))
+      fs::permissions(partial.path, old.permissions(), error);
     print(file);
     file.close();
   }
