@@ -53,7 +53,7 @@ def tune_block(bench: Bench, block, name, shape, rounds):
     before, plain = predicted(block, None, shape)
     after, tuned = predicted(block, tuning.profile, shape)
     assert np.array_equal(plain, tuned)
-    bench.record(f"predicted time of {work}, tuned", after, "untuned", before, at_least=1)
+    bench.record(f"predicted time of {work}, tuned", after, "untuned", before, at_most=1)
     return tuning, seconds
 
 
