@@ -3,9 +3,9 @@
 #include <fstream>
 #include <random>
 
+#include "core/write_file.hpp"
 #include "export/report_calls.hpp"
 #include "export/trace_packets.hpp"
-#include "export/write_file.hpp"
 #include "ironsand/export/capture.hpp"
 #include "support/designs.hpp"
 

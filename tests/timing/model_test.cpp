@@ -96,7 +96,7 @@ TEST(Timing, FollowsLoopsAndBranchesThatDataDecides) {
     if_(Value(x[1]) > 0, [&] { repeat(x[1], [&] { y[0] = y[0] + 1; }); });
   });
   Executable run(design, Options());
-  const auto cycles_for = [&](std::vector<std::int32_t> counts) {
+  const auto cycles_for = [&](const std::vector<std::int32_t>& counts) {
     return cycles_of(run(Tensor::of(counts), Tensor::zeros(ints(2))).predicted_nanoseconds);
   };
   cycles_for({0, 0});
