@@ -30,7 +30,13 @@ Design fifo_design() {
                                      return std::vector{last[0] + cast(x[at], DType::f32)};
                                    })
                             .front();
-      if_(sum > 10, [&] { y[0] = cast(sum, DType::i32) * scale[0]; }, [&] { y[0] = scale[1]; });
+      if_(
+          sum > 10,
+          [&] {
+            const Value whole = cast(sum, DType::i32);
+            y[0] = whole * scale[0];
+          },
+          [&] { y[0] = scale[1]; });
     });
   }
   program.sequence({ints(16), ints(4)}, [&](const Array& x, const Array& y) {
