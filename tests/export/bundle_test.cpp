@@ -62,8 +62,8 @@ Design running_total() {
   Program program(Device::npu2(1));
   add_stage(program, in.cons(), out.prod(), [&](const Array& x, const Array& y) {
     for (const Value i : range_(4)) {
-      const Value before = total[0];  // Compilers differ in the order of two operands.
-      total[0] = before + x[i];
+      const Value term = x[i];  // Compilers differ in the order of two operands.
+      total[0] = total[0] + term;
       y[i] = total[0];
     }
   });

@@ -33,8 +33,8 @@ Design fifo_design() {
       if_(
           sum > 10,
           [&] {
-            const Value whole = cast(sum, DType::i32);
-            y[0] = whole * scale[0];
+            const Value factor = scale[0];
+            y[0] = cast(sum, DType::i32) * factor;
           },
           [&] { y[0] = scale[1]; });
     });
