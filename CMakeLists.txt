@@ -8,10 +8,11 @@ option(IRONSAND_EXAMPLES "Build the examples" OFF)
 option(IRONSAND_BENCH "Build the benchmarks" OFF)
 option(IRONSAND_WERROR "Treat warnings as errors" OFF)
 set(IRONSAND_SANITIZERS "" CACHE STRING "Passed to -fsanitize=, such as address,undefined")
-set(IRONSAND_LAST_LAYER export CACHE STRING "Leave out the layers after this one, to test it sooner")
+set(IRONSAND_LAST_LAYER "" CACHE STRING "Leave out the layers after this one, to test it sooner")
 
 include(cmake/settings.cmake)
 include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)

@@ -43,8 +43,20 @@ function(ironsand_warnings target)
   endif()
 endfunction()
 
-# Compiles a target's sources as few large units. Most of the time goes into headers, so this is
-# several times faster, at the price that file-local names must differ within the target.
+# Compiles the sources of each folder as one unit, or as a few if there are many. Most of the time
+# goes into headers, so this is several times faster, at the price that file-local names must differ
+# within a folder.
 function(ironsand_unity target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  # Highway includes such a file again for each instruction set, so it must be a unit of its own.
+  list(FILTER sources EXCLUDE REGEX "_simd\\.cpp$")
+  foreach(source ${sources})
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME folder)
+    list(APPEND seen_in_${folder} ${source})
+    list(LENGTH seen_in_${folder} count)
+    math(EXPR batch "(${count} - 1) / 16")
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${batch})
+  endforeach()
 endfunction()

@@ -10,7 +10,6 @@ target_compile_definitions(_core PRIVATE IRONSAND_VERSION="${PROJECT_VERSION}")
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 ironsand_warnings(_core)
 ironsand_unity(_core)
-set_target_properties(_core PROPERTIES UNITY_BUILD_BATCH_SIZE 6)
 
 nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi INCLUDE_PRIVATE
                   PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)

@@ -33,9 +33,10 @@ foreach(folder ${kernel_include_dirs})
 endforeach()
 set(kernel_include_dirs ${kernel_include_dirs} PARENT_SCOPE)
 
-# A layer includes only the layers before it.
-foreach(layer core device design compile kernels machine timing runtime algorithms ops graph lm
-        export)
+# A layer includes only the layers before it; tests/python/test_layers.py holds them to that.
+set(layers core os device design compile kernels mlir machine timing runtime report bundle
+           algorithms ops graph lm)
+foreach(layer ${layers})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
     continue()
@@ -46,12 +47,9 @@ foreach(layer core device design compile kernels machine timing runtime algorith
   ironsand_warnings(ironsand_${layer})
   ironsand_unity(ironsand_${layer})
   # These mostly run before a call, not during one, and -O1 builds them in two thirds of the time.
-  if(layer MATCHES "^(device|design|compile|algorithms|lm|export)$")
+  if(layer MATCHES "^(device|design|compile|algorithms|lm|mlir|report|bundle)$")
     target_compile_options(ironsand_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
-  # Highway includes such a file again for each target, so it must be a unit of its own.
-  list(FILTER sources INCLUDE REGEX "_simd\\.cpp$")
-  set_source_files_properties(${sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(ironsand PRIVATE $<TARGET_OBJECTS:ironsand_${layer}>)
   if(layer STREQUAL IRONSAND_LAST_LAYER)
     break()
@@ -61,12 +59,15 @@ endforeach()
 # The loops over lanes and clocks have no fixed length, and -O2 alone leaves those scalar.
 target_compile_options(ironsand_machine PRIVATE -ftree-vectorize)
 
-if(TARGET ironsand_export)
-  include(export/embed.cmake)
-  file(GLOB page_files CONFIGURE_DEPENDS export/report_page/*)
+ironsand_embed(ironsand_kernels twin_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/kernels/operators twins/*)
+if(TARGET ironsand_bundle)
+  ironsand_embed(ironsand_bundle shipped_files.inc ${CMAKE_CURRENT_SOURCE_DIR}/bundle/shipped *)
+endif()
+if(TARGET ironsand_report)
+  file(GLOB page_files CONFIGURE_DEPENDS report/page/*)
   set(page_source ${CMAKE_CURRENT_BINARY_DIR}/report_page.cpp)
   add_custom_command(OUTPUT ${page_source} DEPENDS ${page_files} VERBATIM
                      COMMAND ${CMAKE_COMMAND} -DOUTPUT=${page_source}
-                             -P ${CMAKE_CURRENT_SOURCE_DIR}/export/report_page/embed.cmake)
+                             -P ${CMAKE_CURRENT_SOURCE_DIR}/report/page/embed.cmake)
   target_sources(ironsand PRIVATE ${page_source})
 endif()

@@ -1,11 +1,11 @@
-# One executable for each folder of C++ tests.
+# The folders mirror the layers of src/, and each is one executable.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(folder ${folders})
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
     continue()
   endif()
-  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*_test.cpp)
   if(NOT sources)
     continue()
   endif()
@@ -13,6 +13,7 @@ foreach(folder ${folders})
   target_include_directories(${folder}_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${folder}_tests PRIVATE ironsand ironsand_internal GTest::gmock
                         GTest::gtest_main)
+  target_compile_definitions(${folder}_tests PRIVATE IRONSAND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
   # Optimising the tests' own code takes longer than running it.
   target_compile_options(${folder}_tests PRIVATE -O0)
   ironsand_warnings(${folder}_tests)
@@ -21,7 +22,4 @@ foreach(folder ${folders})
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600
                        ENVIRONMENT IRONSAND_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
 endforeach()
-if(TARGET export_tests)
-  target_include_directories(export_tests PRIVATE export/mock)
-  target_compile_definitions(export_tests PRIVATE IRONSAND_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-endif()
+target_include_directories(bundle_tests PRIVATE bundle/mock)

@@ -7,7 +7,7 @@
 #include "ironsand/kernels/elementwise.hpp"
 #include "ironsand/kernels/matrix.hpp"
 #include "ironsand/kernels/vision.hpp"
-#include "kernels/builtin/rounding.hpp"
+#include "kernels/simd/rounding.hpp"
 
 namespace ironsand::python {
 namespace {

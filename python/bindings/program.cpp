@@ -4,8 +4,8 @@
 
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
-#include "design/trace.hpp"
-#include "ironsand/export/archive.hpp"
+#include "design/tracer/tracer.hpp"
+#include "ironsand/design/file.hpp"
 #include "ironsand/export/mlir.hpp"
 #include "operand.hpp"
 

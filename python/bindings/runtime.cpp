@@ -1,8 +1,8 @@
 #include "core/fail.hpp"
-#include "ironsand/export/archive.hpp"
+#include "ironsand/design/file.hpp"
 #include "ironsand/runtime/executable.hpp"
 #include "kernels/link.hpp"
-#include "machine/scheduler.hpp"
+#include "machine/schedule/scheduler.hpp"
 #include "operand.hpp"
 
 namespace ironsand::python {

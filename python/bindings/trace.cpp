@@ -1,6 +1,6 @@
 // Traced values, arrays and control flow.
 
-#include "design/trace.hpp"
+#include "design/tracer/tracer.hpp"
 
 #include "core/fail.hpp"
 #include "operand.hpp"

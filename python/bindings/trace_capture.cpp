@@ -3,9 +3,9 @@
 #include "ironsand/export/capture.hpp"
 
 #include "bindings.hpp"
-#include "design/event_trace.hpp"
 #include "design/ir.hpp"
-#include "export/report.hpp"
+#include "design/tracer/event_trace.hpp"
+#include "report/report.hpp"
 
 namespace ironsand::python {
 

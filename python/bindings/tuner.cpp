@@ -1,4 +1,4 @@
-#include "graph/tune_search.hpp"
+#include "graph/tune/search.hpp"
 #include "operators.hpp"
 
 namespace ironsand::python {

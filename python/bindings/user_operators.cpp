@@ -3,7 +3,7 @@
 #include <deque>
 
 #include "core/fail.hpp"
-#include "graph/tune_trial.hpp"
+#include "graph/tune/trial.hpp"
 #include "ironsand/ops/elementwise.hpp"
 #include "operators.hpp"
 #include "ops/blocks.hpp"

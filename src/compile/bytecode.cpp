@@ -262,11 +262,11 @@ class Generator {
   }
 
   void try_lanes(int entry, int index) {
-    auto loop = plan_lane_loop(code_.instructions, entry + 1, index);
+    auto loop = vectorize_loop(code_.instructions, entry + 1, index);
     if (!loop) return;
-    code_.instructions[entry].code = Opcode::lane_loop;
-    code_.instructions[entry].extra = static_cast<int>(code_.lane_loops.size());
-    code_.lane_loops.push_back(std::move(*loop));
+    code_.instructions[entry].code = Opcode::vector_loop;
+    code_.instructions[entry].extra = static_cast<int>(code_.loop_plans.size());
+    code_.loop_plans.push_back(std::move(*loop));
   }
 
   /// Whether an object is ever checked is known only at the end, and most never are.
@@ -284,7 +284,7 @@ class Generator {
         instruction.imm = moved_to[instruction.imm];
       }
     }
-    for (LaneLoop& loop : code_.lane_loops) {
+    for (LoopPlan& loop : code_.loop_plans) {
       loop.first = moved_to[loop.first];
       loop.last = moved_to[loop.last];
     }

@@ -26,7 +26,7 @@ enum class Opcode : std::uint8_t {
   call,      ///< `calls[imm]`
 
   enter_loop,   ///< To `imm` unless a < b. The step is c.
-  lane_loop,    ///< The same, but first tries to run the whole loop as `lane_loops[extra]`.
+  vector_loop,  ///< The same, but first tries to run the whole loop as `loop_plans[extra]`.
   next_pass,    ///< a += c; to `imm` if a < b
   next_lap,     ///< The same, for a loop that is meant never to end.
   jump,         ///< To `imm`.
@@ -61,7 +61,7 @@ enum class Variation : std::uint8_t { invariant, affine, varying };
 
 /// A loop without control flow or carried values, which can run an operation at a time over many
 /// passes.
-struct LaneLoop {
+struct LoopPlan {
   int first, last;  ///< Its body's instructions, without the one that goes round again.
   /// For each of them: of its result, and always `varying` for a load or store.
   std::vector<Variation> variation;
@@ -81,7 +81,7 @@ struct Bytecode {
   std::vector<ir::EndId> rings;
   std::vector<ir::KernelId> kernels;
   std::vector<KernelCall> calls;
-  std::vector<LaneLoop> lane_loops;
+  std::vector<LoopPlan> loop_plans;
   /// How many `ConfigureTask` and `AwaitToken` operations it has; they are numbered in order.
   int channel_operations = 0;
   int notes = 0;
@@ -98,7 +98,7 @@ constexpr std::int64_t count_passes(std::int64_t start, std::int64_t stop, std::
 Bytecode generate_bytecode(const ir::Body& body);
 
 /// Classifies the body of a loop over register `index`. Nothing if it must run pass by pass.
-std::optional<LaneLoop> plan_lane_loop(const std::vector<Instruction>& instructions, int first,
+std::optional<LoopPlan> vectorize_loop(const std::vector<Instruction>& instructions, int first,
                                        int index);
 
 }  // namespace ironsand

@@ -79,7 +79,6 @@ TileArray::TileArray(const Image& image, std::byte* memory,
   }
   connect_locks_to_streams(*this);
   connect_kernel_ports(*this);
-  if (!options.sanitize) plan_loans(*this);
 }
 
 void TileArray::load() {
@@ -92,7 +91,7 @@ void TileArray::load() {
   for (ir::LockId id = 0; id < std::ssize(design.locks); ++id) {
     hardware.locks[id].value = design.locks[id].initial_value;
   }
-  for (Landing& landing : landings) landing.let_go();
+  for (AliasSlot& slot : alias_slots) slot.let_go();
   for (DmaChannel& channel : channels) channel.reset();
   for (Stream& stream : streams) stream.reset();
   for (Core& core : cores) core.reset();

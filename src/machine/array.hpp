@@ -3,10 +3,9 @@
 #include <deque>
 #include <vector>
 
-#include "machine/core.hpp"
-#include "machine/scheduler.hpp"
-#include "machine/stream.hpp"
-#include "machine/tape.hpp"
+#include "machine/core/core.hpp"
+#include "machine/dma/stream.hpp"
+#include "machine/schedule/scheduler.hpp"
 
 namespace ironsand::machine {
 
@@ -27,8 +26,7 @@ struct TileArray {
   std::deque<Core> cores;
   std::deque<CascadeLink> cascades;
   /// Empty when the machine sanitizes, which makes every copy.
-  std::deque<Landing> landings;
-  TapeRecorder* recorder = nullptr;
+  std::deque<AliasSlot> alias_slots;
 };
 
 }  // namespace ironsand::machine

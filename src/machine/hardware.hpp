@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "compile/image.hpp"
-#include "machine/findings.hpp"
-#include "machine/island.hpp"
-#include "machine/monitor.hpp"
+#include "machine/check/findings.hpp"
+#include "machine/check/monitor.hpp"
+#include "machine/schedule/island.hpp"
 
 namespace ironsand::machine {
 

@@ -8,7 +8,8 @@
 
 #include "core/fail.hpp"
 #include "machine/sequencer.hpp"
-#include "machine/tape_shelf.hpp"
+#include "machine/shortcuts/plan_aliases.hpp"
+#include "machine/shortcuts/replay_cache.hpp"
 
 namespace ironsand {
 namespace {
@@ -70,10 +71,10 @@ ChangeTimes input_times(const LinkedKernels& kernels) {
   return times;
 }
 
-/// Only one thread plays a track, so a few large islands are better run.
-bool is_worth_taping(const machine::TileArray& array) {
+/// Only one thread plays a command list, so a few large islands are better run.
+bool is_worth_recording(const machine::TileArray& array) {
   const auto large = std::ranges::count_if(array.scheduler.islands, &machine::Island::can_share);
-  return (large == 0 || large >= array.scheduler.threads()) && machine::can_be_taped(array);
+  return (large == 0 || large >= array.scheduler.threads()) && machine::can_be_replayed(array);
 }
 
 std::vector<std::vector<KernelTraits>> traits_of(const LinkedKernels& kernels) {
@@ -97,11 +98,14 @@ struct Machine::Parts {
         array(*image, memory.get(), std::move(kernels), options),
         sequencer(array, keeps_state),
         is_stateful(keeps_state) {
-    if (!keeps_state && !options.sanitize && is_worth_taping(array)) tapes.emplace();
+    if (!options.sanitize) machine::plan_aliases(array);
+    if (!keeps_state && !options.sanitize && is_worth_recording(array)) replays.emplace();
   }
 
   void begin_record(std::span<const Scalar> numbers);
   void end_record(bool goes_on);
+  void call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
+            machine::ReplayRecorder* recorder);
 
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
@@ -109,7 +113,7 @@ struct Machine::Parts {
   std::vector<std::vector<KernelTraits>> traits;
   machine::TileArray array;
   machine::Sequencer sequencer;
-  std::optional<machine::TapeShelf> tapes;
+  std::optional<machine::ReplayCache> replays;
   /// Written in place, and copied only if no recent one is equal.
   machine::CallRecord record;
   std::shared_ptr<const machine::CallRecord> last;
@@ -141,6 +145,18 @@ void Machine::Parts::end_record(bool goes_on) {
   record.start = entry.end;
 }
 
+void Machine::Parts::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
+                          machine::ReplayRecorder* recorder) {
+  begin_record(numbers);
+  try {
+    sequencer.call(tensors, numbers, recorder);
+  } catch (...) {
+    end_record(false);
+    throw;
+  }
+  end_record(is_stateful);
+}
+
 Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
                  const Options& options, bool keeps_state) {
   LinkedKernels kernels = link_for(*image, options);
@@ -159,14 +175,7 @@ void Machine::load() {
 }
 
 void Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
-  parts_->begin_record(numbers);
-  try {
-    parts_->sequencer.call(tensors, numbers);
-  } catch (...) {
-    parts_->end_record(false);
-    throw;
-  }
-  parts_->end_record(parts_->is_stateful);
+  parts_->call(tensors, numbers, nullptr);
 }
 
 const std::shared_ptr<const machine::CallRecord>& Machine::record() const { return parts_->last; }
@@ -178,21 +187,21 @@ const std::vector<std::vector<KernelTraits>>& Machine::kernel_traits() const {
 }
 
 void Machine::load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
-  machine::TapeShelf::Entry* entry =
-      parts_->tapes ? &parts_->tapes->find(tensors, numbers) : nullptr;
-  if (entry != nullptr && entry->tape) {
+  machine::ReplayCache::Entry* entry =
+      parts_->replays ? &parts_->replays->find(tensors, numbers) : nullptr;
+  if (entry != nullptr && entry->replay) {
     parts_->array.scheduler.check_interrupt();
-    entry->tape->play(tensors, parts_->array.scheduler.threads());
+    entry->replay->play(tensors, parts_->array.scheduler.threads());
     if (parts_->last != entry->record) parts_->last = entry->record;
     return;
   }
   load();
   // Many a call is never repeated, so it is the second that is recorded.
   if (entry == nullptr || ++entry->calls != 2) return call(tensors, numbers);
-  machine::TapeRecorder recorder(parts_->array);
-  call(tensors, numbers);
+  machine::ReplayRecorder recorder(parts_->array);
+  parts_->call(tensors, numbers, &recorder);
   entry->record = parts_->last;
-  entry->tape = recorder.finish(tensors);
+  entry->replay = recorder.finish(tensors);
 }
 
 bool Machine::is_current() const {

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "compile/image.hpp"
-#include "ironsand/runtime/options.hpp"
-#include "machine/record.hpp"
+#include "ironsand/device/options.hpp"
+#include "machine/record/record.hpp"
 
 namespace ironsand {
 

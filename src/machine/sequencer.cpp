@@ -5,8 +5,9 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "machine/deadlock.hpp"
-#include "machine/leftovers.hpp"
+#include "machine/check/deadlock.hpp"
+#include "machine/check/leftovers.hpp"
+#include "machine/shortcuts/plan_aliases.hpp"
 
 namespace ironsand::machine {
 namespace {
@@ -42,7 +43,9 @@ void Sequencer::reset() {
   calls_.back()->chains.clear();
 }
 
-void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
+void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
+                     ReplayRecorder* recorder) {
+  recorder_ = recorder;
   calls_.back()->tensors.assign(tensors.begin(), tensors.end());
   std::ranges::copy(numbers, registers_.begin());
   configured_.clear();
@@ -54,7 +57,7 @@ void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> nu
     if (at->code == Opcode::sequence) {
       current_ = at++;
       std::visit(*this, current_->source->what);
-    } else if (at->code == Opcode::lane_loop) {
+    } else if (at->code == Opcode::vector_loop) {
       at = enter_loop(*at);
     } else if (at->code == Opcode::next_lap) {
       raise({Kind::no_progress, at->source->where,
@@ -67,13 +70,13 @@ void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> nu
   }
   settle();
   if (array_.hardware.monitor && array_.hardware.monitor->sanitizes()) check_leftovers(array_);
-  if (keeps_state_) end_loans();
+  if (keeps_state_) end_aliases();
   release_finished_calls();
 }
 
 std::uint64_t Sequencer::constant_tensors(std::span<const Tensor> tensors) const {
   // An earlier call's drain could write to any of them.
-  if (array_.landings.empty() || calls_.size() > 1) return 0;
+  if (array_.alias_slots.empty() || calls_.size() > 1) return 0;
   std::uint64_t constant = 0;
   for (std::size_t i = 0; i < std::min<std::size_t>(tensors.size(), 64); ++i) {
     const auto is_written_over = [&](int drained) { return overlap(tensors[i], tensors[drained]); };
@@ -83,16 +86,16 @@ std::uint64_t Sequencer::constant_tensors(std::span<const Tensor> tensors) const
   return constant;
 }
 
-void Sequencer::end_loans() {
+void Sequencer::end_aliases() {
   if (std::exchange(calls_.back()->constant_tensors, 0) == 0) return;
-  recall_host_loans(array_);
-  for (DmaChannel& channel : array_.channels) channel.stop_lending();
+  copy_host_aliases(array_);
+  for (DmaChannel& channel : array_.channels) channel.forbid_aliases();
 }
 
 void Sequencer::settle() {
   try {
     array_.scheduler.settle();
-    if (array_.recorder != nullptr) array_.recorder->end_phase();
+    if (recorder_ != nullptr) recorder_->end_phase();
   } catch (const OutOfPatience& stuck) {
     throw Error(explain_no_progress(array_, *stuck.island));
   }
@@ -124,8 +127,8 @@ void Sequencer::operator()(const ir::WriteParameter& op) {
                     {current_->source->where});
   }
   std::ranges::copy(word, address);
-  if (array_.recorder != nullptr)
-    array_.recorder->sequence().add_word(address, std::bit_cast<std::uint32_t>(word));
+  if (recorder_ != nullptr)
+    recorder_->sequence().add_word(address, std::bit_cast<std::uint32_t>(word));
 }
 
 void Sequencer::operator()(const ir::SetLock& op) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "machine/array.hpp"
+#include "machine/shortcuts/replay.hpp"
 
 namespace ironsand::machine {
 
@@ -17,8 +18,9 @@ class Sequencer final : private Interpreter {
   /// Lets go of the tensors of earlier calls. The array must be loaded anew with it.
   void reset();
 
-  /// By parameter: a tensor in `tensors`, or else a number in `numbers`.
-  void call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
+  /// By parameter: a tensor in `tensors`, or else a number in `numbers`. `recorder` may be null.
+  void call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
+            ReplayRecorder* recorder);
 
   std::int64_t tasks_of_call() const { return std::ssize(configured_); }
 
@@ -44,12 +46,13 @@ class Sequencer final : private Interpreter {
   void await(DmaChannel& channel);
   void settle();
   std::uint64_t constant_tensors(std::span<const Tensor> tensors) const;
-  void end_loans();
+  void end_aliases();
   void release_finished_calls();
 
   TileArray& array_;
   const Image& image_;
   bool keeps_state_;
+  ReplayRecorder* recorder_ = nullptr;
   /// The parameters that some transfer writes.
   std::vector<int> drained_;
   const Instruction* current_ = nullptr;

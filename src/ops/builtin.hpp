@@ -11,14 +11,9 @@
 
 #include "ironsand/ops/elementwise.hpp"
 #include "ironsand/ops/operator.hpp"
-#include "kernels/builtin/registry.hpp"
+#include "kernels/registry.hpp"
 
 namespace ironsand {
-
-/// At namespace scope, runs `action` when the library is loaded.
-struct AtLoad {
-  explicit AtLoad(void (*action)()) { action(); }
-};
 
 template <class Definition>
 void add_operator(std::string name, std::string summary) {

@@ -6,7 +6,7 @@
 #include "core/scalar.hpp"
 #include "design/ir.hpp"
 #include "ironsand/core/diagnostic.hpp"
-#include "ironsand/runtime/options.hpp"
+#include "ironsand/device/options.hpp"
 
 namespace ironsand {
 

@@ -5,7 +5,7 @@
 
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
-#include "machine/deadlock.hpp"
+#include "machine/check/deadlock.hpp"
 #include "machine/machine.hpp"
 #include "runtime/call_tap.hpp"
 #include "runtime/depth_search.hpp"

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "ironsand/device/device.hpp"
-#include "ironsand/runtime/options.hpp"
+#include "ironsand/device/options.hpp"
 
 namespace ironsand::timing {
 

@@ -7,8 +7,8 @@
 #include <string_view>
 
 #include "core/fail.hpp"
-#include "kernels/builtin/matmul.hpp"
-#include "kernels/builtin/registry.hpp"
+#include "kernels/library/matmul.hpp"
+#include "kernels/registry.hpp"
 
 namespace ironsand::timing {
 namespace {

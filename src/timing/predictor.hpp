@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "timing/recorded_call.hpp"
+#include "timing/watch.hpp"
 
 namespace ironsand::timing {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "ironsand/timing/prediction.hpp"
-#include "timing/replay.hpp"
-#include "timing/watch.hpp"
+#include "timing/entry.hpp"
+#include "timing/simulation.hpp"
 
 namespace ironsand::timing {
 

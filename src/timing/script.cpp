@@ -55,7 +55,7 @@ bool always_stops(Opcode code) {
          code == Opcode::halt;
 }
 
-bool enters_loop(Opcode code) { return code == Opcode::enter_loop || code == Opcode::lane_loop; }
+bool enters_loop(Opcode code) { return code == Opcode::enter_loop || code == Opcode::vector_loop; }
 
 std::int64_t constant_passes(const ir::For& loop, const ir::Body& body) {
   const auto &start = body.values[loop.start].constant, &stop = body.values[loop.stop].constant,
@@ -114,7 +114,7 @@ Script::Script(const Image& image, int core, const std::vector<KernelTraits>& tr
       if (!is_noted) loop.passes = constant_passes(*in.source->as<ir::For>(), body);
       if (!is_arithmetic(i, in.imm)) continue;
       loop.pass_cycles = stretches[i + 1].cycles - after.cycles;
-      if (in.code == Opcode::lane_loop)
+      if (in.code == Opcode::vector_loop)
         heaviest_lane_pass_ = std::max(heaviest_lane_pass_, loop.pass_cycles);
       if (!is_noted)
         stretch = {after.stop, after.cycles + static_cast<double>(loop.passes) * loop.pass_cycles};
@@ -134,7 +134,7 @@ Script::Script(const Image& image, int core, const std::vector<KernelTraits>& tr
 
 double Script::most_cycles(const machine::CoreTotals& totals) const {
   return static_cast<double>(totals.laps + totals.passes + 1) * heaviest_pass_ +
-         static_cast<double>(totals.lane_passes) * heaviest_lane_pass_ +
+         static_cast<double>(totals.vector_passes) * heaviest_lane_pass_ +
          static_cast<double>(totals.cycles) * largest_per_counted_;
 }
 

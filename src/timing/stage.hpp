@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "machine/record.hpp"
+#include "machine/record/record.hpp"
 #include "timing/chip.hpp"
 #include "timing/clock.hpp"
 #include "timing/drawing.hpp"

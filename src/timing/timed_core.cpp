@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "machine/kernel_ports.hpp"
+#include "machine/core/kernel_ports.hpp"
 
 namespace ironsand::timing {
 
@@ -71,7 +71,7 @@ bool TimedCore::perform(const Instruction& in) {
       noted_ = series_.notes[in.imm].take();
       break;
     case Opcode::enter_loop:
-    case Opcode::lane_loop:
+    case Opcode::vector_loop:
       enter_loop(in);
       return true;
     case Opcode::next_pass:

@@ -22,7 +22,7 @@ void TimedSequence::act() {
     if (at_->code == Opcode::sequence) {
       if (!perform(*at_)) return;
       ++at_;
-    } else if (at_->code == Opcode::lane_loop) {
+    } else if (at_->code == Opcode::vector_loop) {
       at_ = enter_loop(*at_);
     } else if (at_->code == Opcode::next_lap) {
       return;

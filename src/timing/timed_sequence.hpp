@@ -3,7 +3,7 @@
 #include <deque>
 #include <vector>
 
-#include "machine/interpreter.hpp"
+#include "machine/core/interpreter.hpp"
 #include "timing/timed_stream.hpp"
 
 namespace ironsand::timing {

@@ -10,8 +10,9 @@
 
 #include "compile/image.hpp"
 #include "ironsand/core/diagnostic.hpp"
-#include "machine/wait_chain.hpp"
+#include "machine/check/wait_chain.hpp"
 #include "timing/breakdown.hpp"
+#include "timing/entry.hpp"
 #include "timing/timeline.hpp"
 
 namespace ironsand::timing {
@@ -28,15 +29,6 @@ struct StepLabel {
   std::string text;
   Location where = Location::unknown();
 };
-
-/// What comes before a call's sequence.
-enum class Entry { dispatch, reconfiguration, none };
-
-/// For a step of a graph, after a step that ran `previous`. That is null for the first.
-inline Entry entry_after(const Image* previous, const Image& image) {
-  if (previous == nullptr) return Entry::dispatch;
-  return previous == &image ? Entry::none : Entry::reconfiguration;
-}
 
 /// A call that has ended. It is small, holds no tensor, and may be kept for as long as is wanted.
 /// Nothing is simulated until it is asked for.

@@ -89,7 +89,7 @@ TEST(TracedBodies, AnIndexPastTheObjectIsAnErrorAtItsLine) {
 }
 
 // A loop of `range_` may run as lanes; the same passes written out never do.
-TEST(LaneLoops, GiveWhatSinglePassesGive) {
+TEST(VectorLoops, GiveWhatSinglePassesGive) {
   std::mt19937 random(5);
   const auto pick = [&](int count) { return static_cast<int>(random() % count); };
   constexpr std::array dtypes = {DType::i8,  DType::u8,  DType::i16,  DType::i32,

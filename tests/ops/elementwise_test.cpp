@@ -3,7 +3,7 @@
 
 #include "design/ir.hpp"
 #include "ironsand/ops/operator.hpp"
-#include "kernels/builtin/registry.hpp"
+#include "kernels/registry.hpp"
 #include "support/diagnostics.hpp"
 
 namespace ironsand {

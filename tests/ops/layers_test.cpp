@@ -1,7 +1,7 @@
 // The layers of a model. tests/python/operators compares them with NumPy, on many shapes.
 
 #include "ironsand/ops/operator.hpp"
-#include "ops/kernels/glue.hpp"
+#include "kernels/operators/glue.hpp"
 #include "support/diagnostics.hpp"
 
 namespace ironsand {

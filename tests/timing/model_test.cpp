@@ -2,7 +2,7 @@
 
 #include "ironsand/graph/functional.hpp"
 #include "ironsand/graph/graph.hpp"
-#include "machine/series.hpp"
+#include "machine/record/series.hpp"
 #include "timing/support.hpp"
 
 namespace ironsand::testing {

@@ -1,206 +1,219 @@
-#include "ironsand/kernels/convolution.hpp"
+#include "kernels/library/convolution.hpp"
+
+#include <algorithm>
+#include <string>
+#include <utility>
 
 #include "core/fail.hpp"
-#include "kernels/library/factory.hpp"
 
-namespace ironsand::kernels {
+namespace ironsand::builtin {
+
+void RowSums::add_product(const MatrixView& pixels, const MatrixView& weights, std::int64_t first) {
+  if (values_.empty()) return;
+  multiply_add(pixels, weights,
+               {reinterpret_cast<std::byte*>(values_.data() + 8 * first),
+                DType::i32,
+                {pixels.rows.count, 8},
+                {channels_, 1, 8, 8 * width_}});
+}
+
+void RowSums::add_row(const std::byte* row, DType dtype) {
+  for (std::int32_t& value : values_) {
+    value += dtype == DType::i8 ? static_cast<std::int8_t>(*row++) : static_cast<int>(*row++);
+  }
+}
+
+void RowSums::narrow(int shift, Rounding mode, DType dtype) {
+  const IntegerRange range = dtype == DType::i8 ? IntegerRange{-128, 127} : IntegerRange{0, 255};
+  requantize(values_.data(), std::ssize(values_), shift, mode, range);
+}
+
+void RowSums::store(std::byte* row) const {
+  for (const std::int32_t value : values_) *row++ = static_cast<std::byte>(value);
+}
+
+std::int64_t ConvolutionCall::size(int parameter, std::int64_t least, std::int64_t most) const {
+  const std::int64_t value = int_of(arguments_[parameter]);
+  if (value >= least && value <= most) return value;
+  declared_.refuse(Kind::unsupported,
+                   fmt::format("takes {} to {} as argument {}, but is called with {}", least, most,
+                               parameter + 1, value));
+}
+
+std::byte* ConvolutionCall::bytes(int parameter, std::int64_t start, std::int64_t count) const {
+  return reinterpret_cast<std::byte*>(
+             declared_.array<std::uint8_t>(arguments_, parameter, start + count)) +
+         start;
+}
+
+MatrixView ConvolutionCall::pixels(int parameter, DType dtype, std::int64_t width,
+                                   std::int64_t channels, std::int64_t first_channel) const {
+  const std::int64_t size = size_of(dtype);
+  return {bytes(parameter, size * first_channel * width, size * channels * width),
+          dtype,
+          {width, 8},
+          {channels, 1, 8, 8 * width}};
+}
+
+MatrixView ConvolutionCall::weights(int parameter, std::int64_t start, std::int64_t inputs,
+                                    std::int64_t outputs, std::int64_t output_block_stride,
+                                    std::int64_t input_block_stride) const {
+  const MatrixAxis rows = {inputs, 8, 8, input_block_stride},
+                   columns = {outputs, 1, 8, output_block_stride};
+  const std::int64_t span =
+      inputs * outputs == 0 ? 0 : rows.offset(inputs - 1) + columns.offset(outputs - 1) + 1;
+  return {bytes(parameter, start, span), DType::i8, rows, columns};
+}
+
+RowSums ConvolutionCall::pointwise(DType input, int sizes) const {
+  const std::int64_t width = size(sizes), inputs = channels(sizes + 1),
+                     outputs = channels(sizes + 2);
+  bytes(2, 0, width * outputs);
+  RowSums sums(width, outputs);
+  sums.add_product(pixels(0, input, width, inputs), weights(1, 0, inputs, outputs, 8 * inputs));
+  return sums;
+}
+
+std::vector<ConvolutionCall::Tap> ConvolutionCall::taps(int sizes, int stride) const {
+  size(sizes + 3, 3, 3);
+  const std::int64_t width = size(sizes, 2), border = size(sizes + 5, 0, 2);
+  std::vector<Tap> taps;
+  for (int line = border == 0 ? 1 : 0; line < (border == 2 ? 2 : 3); ++line) {
+    taps.push_back({line, 3 * line, stride - 1, 1, width / stride - 1});
+    taps.push_back({line, 3 * line + 1, 0, 0, width / stride});
+    taps.push_back({line, 3 * line + 2, 1, 0, stride == 1 ? width - 1 : width / stride});
+  }
+  return taps;
+}
+
+Builtin convolution(std::vector<Role> arrays, int numbers, ConvolutionBody body) {
+  arrays.resize(arrays.size() + numbers, Role::integer);
+  return {std::move(arrays), [body = std::move(body)](const Declaration& declared) {
+            return [body, declared](CoreContext& core, const Scalar* arguments) {
+              body(ConvolutionCall(declared, arguments), core, declared);
+            };
+          }};
+}
+
+void convolve_3x3(const ConvolutionCall& call, DType input, int stride, Rounding mode) {
+  const std::int64_t width = call.size(5), inputs = call.channels(6), outputs = call.channels(7);
+  std::byte* out = call.bytes(4, 0, width / stride * outputs);
+  RowSums sums(width / stride, outputs);
+  for (const auto& tap : call.taps(5, stride)) {
+    MatrixView line = call.pixels(tap.line, input, width, inputs);
+    line.data += 8 * tap.first_input;
+    line.rows = {tap.count, 8 * stride};
+    const std::int64_t start = 9 * inputs * call.channels(12) + 64 * tap.index;
+    sums.add_product(line, call.weights(3, start, inputs, outputs, 72 * inputs, 9 * 64),
+                     tap.first_output);
+  }
+  sums.narrow(call.shift(11), mode, DType::u8);
+  sums.store(out);
+}
+
 namespace {
 
-class RowFactory : public Factory {
- public:
-  RowFactory(std::string_view name, RowSizes sizes, Location where)
-      : Factory(name, where), sizes_(sizes) {}
-
-  Type input(DType dtype) const { return array(dtype, {sizes_.width, sizes_.inputs}); }
-  Type half_input() const { return array(DType::u8, {sizes_.width, sizes_.inputs / 2}); }
-  Type output(DType dtype, std::int64_t stride = 1) const {
-    return array(dtype, {sizes_.width / stride, sizes_.outputs});
+/// The vector forms leave the core saturating and in their rounding mode, and cover only whole
+/// groups of pixels. Those of `-DSCALAR` round halves up and change nothing.
+Rounding enter_convolution(CoreContext& core, const Declaration& declared, Rounding mode,
+                           std::int64_t pixels, std::int64_t group) {
+  if (declared.defines("SCALAR")) return Rounding::positive_inf;
+  if (pixels % group != 0) {
+    declared.refuse(Kind::unsupported,
+                    fmt::format("computes {} pixels at a time on the device, but is called for {}",
+                                group, pixels));
   }
-  Type weights(std::optional<std::int64_t> count = {}) const {
-    return array(DType::i8, count ? Shape{*count} : Shape{sizes_.inputs, sizes_.outputs});
-  }
+  core.saturation = Saturation::saturate;
+  return core.rounding = mode;
+}
 
-  /// A kernel whose source has a form for int8 activations and one for uint8.
-  Kernel by_activation(const std::string& stem, DType dtype, const std::vector<Type>& arrays,
-                       int integers) const {
-    if (dtype == DType::i8)
-      return kernel(stem + "_i8", stem + ".cc", arrays, integers, {"-DINT8_ACT"});
-    if (dtype != DType::u8)
-      refuse(fmt::format("act_dtype must be int8 or uint8, not {}", name_of(dtype)));
-    return kernel(stem + "_ui8", stem + ".cc", arrays, integers);
-  }
+Builtin pointwise_convolution(DType input) {
+  return convolution(
+      {Role::in, Role::in, Role::out}, 4, [input](auto& call, auto& core, auto& declared) {
+        // Two sources define `conv2dk1_i8`, and differ in the type of the output.
+        const bool is_signed = input == DType::i8 && declared.type(2).dtype == DType::i8 &&
+                               !declared.kernel().source().file.ends_with("conv2dk1.cc");
+        const Rounding mode = enter_convolution(
+            core, declared, is_signed ? Rounding::symmetric_inf : Rounding::positive_inf,
+            call.size(3), 32);
+        RowSums sums = call.pointwise(input, 3);
+        sums.narrow(call.shift(6), mode, is_signed ? DType::i8 : DType::u8);
+        sums.store(call.bytes(2, 0, 0));
+      });
+}
 
-  std::string block_number(std::int64_t block) const {
-    if (block != 13 && block != 14)
-      refuse(fmt::format("block_index must be 13 or 14, not {}", block));
-    return std::to_string(block);
-  }
+Builtin window_convolution(DType input) {
+  using enum Role;
+  return convolution({in, in, in, in, out}, 8, [input](auto& call, auto& core, auto& declared) {
+    if (declared.defines("BORDER_REPLICATE"))
+      declared.refuse(Kind::unsupported, "has no -DBORDER_REPLICATE");
+    // The vector form is written for one width.
+    if (!declared.defines("SCALAR")) call.size(5, 32, 32);
+    convolve_3x3(call, input, 1, enter_convolution(core, declared, Rounding::positive_inf, 32, 32));
+  });
+}
 
- private:
-  RowSizes sizes_;
-};
+/// The input comes in two halves of its channels. If `projects`, the skip row is convolved too.
+Builtin skip_convolution(DType skip, bool projects) {
+  using enum Role;
+  return convolution(
+      {in, in, in, out, in}, projects ? 7 : 5, [=](auto& call, auto& core, auto& declared) {
+        const std::int64_t width = call.size(5), inputs = call.channels(6),
+                           outputs = call.channels(7);
+        const std::int64_t half = inputs / 16 * 8;
+        const int shifts = projects ? 9 : 8;
+        const Rounding mode = enter_convolution(core, declared, Rounding::positive_inf, width, 32);
+        std::byte* result = call.bytes(3, 0, width * outputs);
+        RowSums sums(width, outputs);
+        for (const int i : {0, 1}) {
+          sums.add_product(call.pixels(i, DType::u8, width, half),
+                           call.weights(2, 8 * half * i, half, outputs, 8 * inputs));
+        }
+        sums.narrow(call.shift(shifts), mode, DType::i8);
+        if (projects) {
+          const std::int64_t skipped = call.channels(8);
+          RowSums projected(width, outputs);
+          projected.add_product(call.pixels(4, skip, width, skipped),
+                                call.weights(2, inputs * outputs, skipped, outputs, 8 * skipped));
+          projected.narrow(call.shift(11), mode, DType::i8);
+          std::ranges::transform(sums.values(), projected.values(), sums.values().begin(),
+                                 std::plus());
+        } else {
+          sums.add_row(call.bytes(4, 0, width * outputs), skip);
+        }
+        sums.narrow(call.shift(shifts + 1), mode, DType::u8);
+        sums.store(result);
+      });
+}
 
-constexpr std::string_view relu_source = "bottleneck/bn_conv2dk1_relu.cc";
-constexpr std::string_view signed_source = "bottleneck/bn_conv2dk1_i8.cc";
-constexpr std::string_view skip_source = "bottleneck/bn_conv2dk1_skip.cc";
-constexpr std::string_view depthwise_source = "bottleneck/bn_conv2dk3_dw.cc";
+/// Each square patch of RGBA pixels is one output pixel. Patches come in groups of 8, as
+/// `[values / 8][8 patches][8]`.
+void convolve_patches(const ConvolutionCall& call, CoreContext& core, const Declaration& declared) {
+  const bool is_scalar = declared.defines("SCALAR");
+  const std::int64_t side = call.size(6, is_scalar ? 1 : 14, is_scalar ? 255 : 14);
+  const std::int64_t patches = call.size(3) / side / 8 * 8, outputs = call.channels(5),
+                     values = side * side / 2 * 8;
+  const Rounding mode = enter_convolution(core, declared, Rounding::symmetric_inf, patches, 16);
+  std::byte* result = call.bytes(2, 0, patches * outputs);
+  RowSums sums(patches, outputs);
+  sums.add_product(
+      MatrixView::blocked(call.bytes(0, 0, patches * values), DType::u8, patches, values, 8, 8),
+      call.weights(1, 0, values, outputs, 8 * values));
+  sums.narrow(call.shift(7), mode, DType::i8);
+  sums.store(result);
+}
 
 }  // namespace
 
-Kernel conv2dk1(RowSizes sizes, DType input, Location where) {
-  const RowFactory row("conv2dk1", sizes, where);
-  return row.by_activation("conv2dk1", input,
-                           {row.input(input), row.weights(), row.output(DType::u8)}, 4);
+void add_convolution_kernels(Registry& registry) {
+  for (const DType dtype : {DType::i8, DType::u8}) {
+    const std::string suffix = dtype == DType::i8 ? "_i8" : "_ui8";
+    registry.add("conv2dk1" + suffix, pointwise_convolution(dtype));
+    registry.add("conv2dk3" + suffix, window_convolution(dtype));
+    registry.add("conv2dk1_skip" + suffix, skip_convolution(dtype, false));
+    registry.add("conv2dk1_skip_init" + suffix, skip_convolution(dtype, true));
+  }
+  registry.add("conv2dk14_i8", convolution({Role::in, Role::in, Role::out}, 5, convolve_patches));
 }
 
-Kernel conv2dk1_i8(RowSizes sizes, Location where) {
-  const RowFactory row("conv2dk1_i8", sizes, where);
-  return row.kernel("conv2dk1_i8", "conv2dk1_i8.cc",
-                    {row.input(DType::i8), row.weights(), row.output(DType::i8)}, 4,
-                    {"-DINT8_ACT"});
-}
-
-Kernel conv2dk3(RowSizes sizes, DType input, std::optional<std::int64_t> weight_outputs,
-                Location where) {
-  const RowFactory row("conv2dk3", sizes, where);
-  const Type line = row.input(input);
-  const Type weights =
-      row.array(DType::i8, {9, sizes.inputs, weight_outputs.value_or(sizes.outputs)});
-  return row.by_activation("conv2dk3", input, {line, line, line, weights, row.output(DType::u8)},
-                           8);
-}
-
-Kernel conv2dk1_skip(RowSizes sizes, DType skip, Location where) {
-  const RowFactory row("conv2dk1_skip", sizes, where);
-  const Type half = row.half_input();
-  return row.by_activation("conv2dk1_skip", skip,
-                           {half, half, row.weights(), row.output(DType::u8), row.output(skip)}, 5);
-}
-
-Kernel conv2dk1_skip_init(RowSizes sizes, DType skip, std::optional<std::int64_t> skip_inputs,
-                          Location where) {
-  const RowFactory row("conv2dk1_skip_init", sizes, where);
-  const std::int64_t skipped = skip_inputs.value_or(sizes.inputs);
-  const Type half = row.half_input(), skip_row = row.array(skip, {sizes.width, skipped});
-  const Type weights = row.array(DType::i8, {sizes.inputs + skipped, sizes.outputs});
-  return row.by_activation("conv2dk1_skip_init", skip,
-                           {half, half, weights, row.output(DType::u8), skip_row}, 7);
-}
-
-Kernel conv2dk14(RowSizes sizes, std::int64_t side, Location where) {
-  const Factory factory("conv2dk14", where);
-  const Type weights = factory.array(DType::i8, {sizes.outputs, side, side, 4});
-  const std::int64_t patches = sizes.width / side;
-  return factory.kernel("conv2dk14_i8", "conv2dk14.cc",
-                        {factory.array(DType::u8, {patches, side, side, 4}), weights,
-                         factory.array(DType::i8, {sizes.outputs, patches, 8})},
-                        5);
-}
-
-Kernel bn_conv2dk1_relu(RowSizes sizes, Location where) {
-  const RowFactory row("bn_conv2dk1_relu", sizes, where);
-  return row.kernel("conv2dk1_relu_i8_ui8", relu_source,
-                    {row.input(DType::i8), row.weights(), row.output(DType::u8)}, 4,
-                    {"-DREGULAR", "-DINT8_ACT"});
-}
-
-Kernel bn_conv2dk1_i8(RowSizes sizes, Location where) {
-  const RowFactory row("bn_conv2dk1_i8", sizes, where);
-  return row.kernel("conv2dk1_ui8_i8", signed_source,
-                    {row.input(DType::u8), row.weights(), row.output(DType::i8)}, 4,
-                    {"-DREGULAR", "-DSCALAR"});
-}
-
-Kernel bn_conv2dk1_skip(RowSizes sizes, DType skip, Location where) {
-  const RowFactory row("bn_conv2dk1_skip", sizes, where);
-  if (skip != DType::u8 && skip != DType::i8)
-    row.refuse(fmt::format("skip_dtype must be uint8 or int8, not {}", name_of(skip)));
-  std::vector<std::string> flags = {"-DREGULAR", "-DSCALAR"};
-  if (skip == DType::u8) flags.emplace_back("-DUNSIGNED_SKIP");
-  return row.kernel(
-      skip == DType::u8 ? "conv2dk1_skip_ui8_ui8_i8" : "conv2dk1_skip_ui8_i8_i8", skip_source,
-      {row.input(DType::u8), row.weights(), row.output(DType::i8), row.output(skip)}, 5, flags);
-}
-
-Kernel bn_conv2dk3(RowSizes sizes, Location where) {
-  const RowFactory row("bn_conv2dk3", sizes, where);
-  const Type line = row.input(DType::i8),
-             weights = row.array(DType::i8, {9, sizes.inputs, sizes.outputs});
-  return row.kernel("conv2dk3_stride2_i8", "bottleneck/bn_conv2dk3.cc",
-                    {line, line, line, weights, row.output(DType::u8, 2)}, 8);
-}
-
-Kernel bn_conv2dk3_dw(RowSizes sizes, std::int64_t stride, Location where) {
-  const RowFactory row("bn_conv2dk3_dw", sizes, where);
-  if (stride != 1 && stride != 2) row.refuse(fmt::format("stride must be 1 or 2, not {}", stride));
-  const Type line = row.input(DType::u8);
-  return row.kernel(
-      fmt::format("conv2dk3_dw_stride{}_relu_ui8_ui8", stride), depthwise_source,
-      {line, line, line, row.weights(9 * sizes.inputs), row.output(DType::u8, stride)}, 8,
-      {"-DREGULAR", "-DSCALAR", fmt::format("-DSTRIDE{}", stride)});
-}
-
-Kernel bn_conv2dk1_relu_xy_pool_padded(RowSizes sizes, std::optional<std::int64_t> weights,
-                                       Location where) {
-  const RowFactory row("bn_conv2dk1_relu_xy_pool_padded", sizes, where);
-  return row.kernel(
-      "conv2dk1_xy_pool_fused_relu_large_padded_i8_ui8", relu_source,
-      {row.input(DType::i8), row.weights(weights), row.array(DType::u16, {sizes.outputs})}, 8,
-      {"-DSCALAR", "-DCONV_XYPOOL_FUSED_LARGE_PADDED", "-DINT8_ACT"});
-}
-
-Kernel bn_fc_relu_ui16_pad(RowSizes sizes, std::optional<std::int64_t> weights, Location where) {
-  const RowFactory row("bn_fc_relu_ui16_pad", sizes, where);
-  return row.kernel("post_L2_conv2dk1_relu_i16_ui16_pad", relu_source,
-                    {row.input(DType::u16), row.weights(weights), row.output(DType::u16)}, 5,
-                    {"-DSCALAR", "-DPOSTL2_PAD", "-DUINT16_ACT"});
-}
-
-Kernel bn_conv2dk3_dw_out_split(RowSizes sizes, std::int64_t block, Location where) {
-  const RowFactory row("bn_conv2dk3_dw_out_split", sizes, where);
-  const std::string number = row.block_number(block);
-  const Type line = row.input(DType::u8), half = row.output(DType::u8);
-  return row.kernel("bn" + number + "_conv2dk3_ui8_out_split", depthwise_source,
-                    {line, line, line, row.weights(9 * sizes.inputs), half, half}, 8,
-                    {"-DSCALAR", "-DBN" + number, "-DSTRIDE1_OUT_SPLIT"});
-}
-
-Kernel bn_conv2dk1_partial_put_i8(RowSizes sizes, std::int64_t weights, std::int64_t block,
-                                  Location where) {
-  const RowFactory row("bn_conv2dk1_partial_put_i8", sizes, where);
-  const std::string number = row.block_number(block);
-  return row.kernel("bn" + number + "_1_conv2dk1_i8_ui8_partial_width_put_new", signed_source,
-                    {row.input(DType::i8), row.weights(weights)}, 7,
-                    {"-DBN" + number + "_1_PARTIAL_PUT_I8_CAS_WIDTH_NEW"});
-}
-
-Kernel bn_conv2dk1_partial_get_relu_i8(RowSizes sizes, std::int64_t weights, std::int64_t block,
-                                       Location where) {
-  const RowFactory row("bn_conv2dk1_partial_get_relu_i8", sizes, where);
-  const std::string number = row.block_number(block);
-  return row.kernel("bn" + number + "_1_conv2dk1_i8_ui8_partial_width_get_new", relu_source,
-                    {row.input(DType::i8), row.weights(weights), row.output(DType::u8)}, 9,
-                    {"-DBN" + number + "_1_PARTIAL_GET_I8_CAS_WIDTH_NEW"});
-}
-
-Kernel bn_conv2dk1_input_split_partial_put_ui8(RowSizes sizes, std::int64_t weights,
-                                               std::int64_t block, Location where) {
-  const RowFactory row("bn_conv2dk1_input_split_partial_put_ui8", sizes, where);
-  const std::string number = row.block_number(block);
-  return row.kernel("bn" + number + "_1_conv2dk1_ui8_ui8_input_split_partial_width_put_new",
-                    signed_source, {row.input(DType::u8), row.weights(weights)}, 7,
-                    {"-DBN" + number + "_1_INPUT_SPLIT_PARTIAL_PUT_UI8_UI8_CAS_WIDTH_NEW"});
-}
-
-Kernel bn_conv2dk1_input_split_partial_skip_get(RowSizes sizes, std::int64_t weights,
-                                                std::int64_t block, Location where) {
-  const RowFactory row("bn_conv2dk1_input_split_partial_skip_get", sizes, where);
-  const std::string number = row.block_number(block);
-  const Type result = row.output(DType::i8);
-  return row.kernel(
-      "bn_" + number + "_2_conv2dk1_ui8_i8_i8_scalar_input_split_partial_width_get_new",
-      skip_source, {row.input(DType::u8), row.weights(weights), result, result}, 10,
-      {"-DBN" + number + "_1_INPUT_SPLIT_PARTIAL_GET_UI8_I8_I8_CAS_WIDTH_NEW"});
-}
-
-}  // namespace ironsand::kernels
+}  // namespace ironsand::builtin

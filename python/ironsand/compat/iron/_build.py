@@ -11,9 +11,9 @@ import numpy as np
 from aie.iron import Buffer, Program, Runtime, TaskGroup, Worker, WorkerRuntimeBarrier
 from aie.iron.controlflow import if_
 
+from ._described import Described
 from ._members import Member, PerCallMember
 from ._operand import Operand
-from ._operator import Operator
 
 
 def _flat(length: int, dtype: Any) -> Any:
@@ -61,7 +61,7 @@ class OperatorRuntime:
         group.finish()
 
 
-def _bound_of(op: Operator, operand: Operand) -> Any:
+def _bound_of(op: Described, operand: Operand) -> Any:
     """How many of the operand's elements the call uses, if that varies."""
     declared = op.declaration.per_calls
     dims = [dim for dim in operand._member.dims if operand._number(dim) is not None]
@@ -74,7 +74,7 @@ def _bound_of(op: Operator, operand: Operand) -> Any:
     return None
 
 
-def default_sequence(op: Operator) -> None:
+def default_sequence(op: Any) -> None:
     """Each lane moves one block of its operand; under a bound, lanes take objects in turn."""
     group, rounds_of_all = TaskGroup(), []
     transfers: list[tuple[Operand, dict[str, Any]]] = []
@@ -110,7 +110,7 @@ def default_sequence(op: Operator) -> None:
         return move()
 
 
-def _hidden_from_build(op: Operator) -> frozenset[str]:
+def _hidden_from_build(op: Described) -> frozenset[str]:
     named = [
         part.name
         for member in op.declaration.operands.values()

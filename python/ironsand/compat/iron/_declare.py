@@ -11,10 +11,9 @@ import numpy as np
 
 from ironsand import _core
 
-from ._families import FAMILIES
+from ._described import Described
 from ._hooks import Hooks
-from ._members import REQUIRED, Member, OperandMember, OperatorParam, Select
-from ._operator import Operator
+from ._members import REQUIRED, Member, OperandMember, OperatorParam, Select, is_computed
 
 _DESIGN_HOOKS = ("validate", "compatible", "resolve", "build", "sequence", "kernel", "scalars")
 _USES = ("In", "Out", "InOut")
@@ -25,7 +24,7 @@ def _annotation(cls: type, name: str) -> Any:
     return next((annotation for annotation in found if annotation is not None), None)
 
 
-def _check_body(cls: type[Operator]) -> None:
+def _check_body(cls: type[Described]) -> None:
     annotations = inspect.get_annotations(cls)
     for name, annotation in annotations.items():
         if not isinstance(vars(cls).get(name), OperatorParam) and "ClassVar" not in str(annotation):
@@ -39,11 +38,7 @@ def _check_body(cls: type[Operator]) -> None:
             raise TypeError(f"{cls.__name__}.{name} hides an attribute of its base class")
 
 
-def is_computed(member: OperatorParam) -> bool:
-    return callable(member.default) and not isinstance(member.default, type)
-
-
-def _field(cls: type[Operator], member: OperatorParam) -> tuple[str, bool, Any, bool, bool]:
+def _field(cls: type[Described], member: OperatorParam) -> tuple[str, bool, Any, bool, bool]:
     is_open = member.default is REQUIRED or is_computed(member)
     default = None if is_open else cls._encode({"": member.default})[""]
     may_be_none = "None" in str(_annotation(cls, member.name)) or member.default is None
@@ -70,7 +65,7 @@ def _operand(member: OperandMember) -> Any:
     return (member.name, _USES.index(member.role), dims, fixed, *names)
 
 
-def kind_of(cls: type[Operator]) -> _core.OperatorClass:
+def kind_of(cls: type[Described]) -> _core.OperatorClass:
     _check_body(cls)
     base = getattr(cls, "_kind", None)
     if base is not None and cls._is_builtin:
@@ -84,7 +79,7 @@ def kind_of(cls: type[Operator]) -> _core.OperatorClass:
         return renamed
 
     def own(members: dict[str, Any]) -> list[Any]:
-        family = FAMILIES[cls._family]
+        family = cls._family_class()
         return [each for name, each in members.items() if getattr(family, name, None) is not each]
 
     declared = cls.declaration

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
 
 from ._members import OperandMember, param, per_call, tunable
 from ._operator import Operator
+
+if TYPE_CHECKING:
+    from aie.utils.verify import Tolerance
 
 
 class Elementwise(Operator, abstract=True):
@@ -24,6 +29,31 @@ class Elementwise(Operator, abstract=True):
     def scalars(self) -> tuple[Any, ...]:
         """The kernel's scalar arguments, apart from those that its contract binds."""
         return ()
+
+    def _contract(self) -> Any:
+        resolved: Any = self.resolved()
+        if resolved.tile_size is None:  # A graph's reference resolves nothing.
+            settable = (name for name, member in self.declaration.params.items() if member.init)
+            resolved = type(self)(**{name: self._fields[name] for name in settable}).resolved()
+        return getattr(resolved.kernel(), "contract", None)
+
+    def reference(self, /, *inputs: Any, **values: Any) -> Any:
+        """The result on the host. By default, that of the reference in the kernel's contract."""
+        if self._is_builtin:
+            return super().reference(*inputs, **values)
+        reference = getattr(self._contract(), "reference", None)
+        if reference is None:
+            raise NotImplementedError(
+                f"{self.name} defines no reference(), and has no kernel contract"
+            )
+        result = np.asarray(reference(*map(np.asarray, inputs), *self.scalars()))
+        return result.astype(self.outputs[0].dtype).reshape(np.shape(inputs[0]))
+
+    def tolerance(self) -> Tolerance | None:
+        """How far the device may be from the reference. By default, as the contract says."""
+        if self._is_builtin:
+            return super().tolerance()
+        return getattr(self._contract(), "tolerance", None)
 
 
 class _Flat(Elementwise, abstract=True):

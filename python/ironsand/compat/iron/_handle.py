@@ -82,9 +82,9 @@ class _Tensor:
         return Handle(handle.index([_subscript(each) for each in keys]))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        from iron.operators import CATALOG
-
-        CATALOG["Copy"].step(value, self[key])
+        destination = self[key]._handle
+        copy = next(kind for kind in _core.catalog() if kind.name == "Copy")
+        _core.step(copy, [unwrap(value), destination], {})
 
     def reshape(self, *shape: Any) -> Handle:
         return Handle(self._in_body().reshape(_integers(shape)))

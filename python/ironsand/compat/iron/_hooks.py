@@ -4,41 +4,20 @@ from __future__ import annotations
 
 import inspect
 import math
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ironsand import _core
 
+from ._described import Described
 from ._devices import selected
-from ._families import FAMILIES
 from ._fields import encode
-from ._operator import Operator
-
-
-def contract_of(op: Operator) -> Any:
-    if op._family == "Operator":
-        return None
-    resolved: Any = op.resolved()
-    if resolved.tile_size is None:  # A graph's reference resolves nothing.
-        settable = (name for name, member in op.declaration.params.items() if member.init)
-        resolved = type(op)(**{name: op._fields[name] for name in settable}).resolved()
-    return getattr(resolved.kernel(), "contract", None)
-
-
-def contract_reference(op: Operator, inputs: Sequence[Any]) -> Any:
-    """The reference of the kernel's contract, on the lines of an elementwise operator."""
-    reference = getattr(contract_of(op), "reference", None)
-    if reference is None:
-        raise NotImplementedError(f"{op.name} defines no reference(), and has no kernel contract")
-    scalars = op.scalars()  # type: ignore[attr-defined]
-    result = np.asarray(reference(*map(np.asarray, inputs), *scalars))
-    return result.astype(op.outputs[0].dtype).reshape(np.shape(inputs[0]))
+from ._members import is_computed
 
 
 class Hooks:
-    def __init__(self, cls: type[Operator]) -> None:
+    def __init__(self, cls: type[Described]) -> None:
         self.cls = cls
         # So that a profile which another process tuned can name these values.
         for name, member in cls.declaration.tunables.items():
@@ -60,8 +39,6 @@ class Hooks:
         return op
 
     def derive(self, description: _core.Description) -> dict[str, Any]:
-        from ._declare import is_computed
-
         op, computed = self._view(description), {}
         for name, member in self.cls.declaration.params.items():
             given = op._fields[name]
@@ -92,7 +69,7 @@ class Hooks:
         op, cls = self._view(description), self.cls
         domain, start = cls.declaration.tunables[name].domain, op._fields[name]
         if domain is None:
-            if isinstance(start, bool) or hasattr(FAMILIES[cls._family], name):
+            if isinstance(start, bool) or hasattr(cls._family_class(), name):
                 return None
             domain = cls._enums.get(name, ())
         elif callable(domain) and not isinstance(domain, type):

@@ -122,3 +122,7 @@ def divisors(
     near = {start << n for n in shifts} | {start >> n for n in shifts if start % (1 << n) == 0}
     legal = {n for n in near if of % n == 0 and n % step == 0 and n <= (cap or of)}
     return tuple(sorted({start, *legal}))
+
+
+def is_computed(member: OperatorParam) -> bool:
+    return callable(member.default) and not isinstance(member.default, type)

@@ -3,29 +3,44 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
-from ._members import Member, Select
-
-if TYPE_CHECKING:
-    from ._operator import Operator
+from ._members import Member, OperandMember, PerCallMember, Select
 
 # Two objects larger than this, for each of a few streams, would not fit a core.
 _LARGEST_DOUBLE_BUFFERED_BYTES = 8192
+
+
+class Owner(Protocol):
+    """What an operand needs of its operator."""
+
+    @property
+    def _family(self) -> str: ...
+
+    @property
+    def _fields(self) -> dict[str, Any]: ...
+
+    def _value_of(self, member: PerCallMember) -> Any: ...
 
 
 class Operand:
     """One tensor of a call. The host `fills` an input and `drains` an output."""
 
     def __init__(
-        self, op: Operator, name: str, fills: bool, drains: bool, dtype: Any, shape: list[int]
+        self,
+        op: Owner,
+        member: OperandMember,
+        fills: bool,
+        drains: bool,
+        dtype: Any,
+        shape: list[int],
     ) -> None:
-        self.name, self.fills, self.drains = name, fills, drains
+        self.name, self.fills, self.drains = member.name, fills, drains
         self.dtype, self.shape, self.elements = dtype, tuple(shape), math.prod(shape)
         self.nbytes = self.elements * np.dtype(dtype).itemsize
-        self._op, self._member = op, op.declaration.operands[name]
+        self._op, self._member = op, member
         self._ends: list[Any] = []
         self._host: Any = None  # The sequence's argument, while that is traced.
 

@@ -2,20 +2,20 @@
 
 from __future__ import annotations
 
-import enum
 from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import numpy as np
 
 from ironsand import _core
 
-from ._devices import core_device, python_device
-from ._fields import Unresolvable, decode, encode
+from ._declare import kind_of
+from ._described import Declaration, Described
+from ._devices import core_device
+from ._fields import Unresolvable
 from ._handle import Handle, is_tensor, unwrap
-from ._members import Member, OperandMember, OperatorParam, PerCallMember
-from ._operand import Operand
+from ._members import OperandMember, OperatorParam, PerCallMember
 
 if TYPE_CHECKING:
     from aie.utils.verify import Tolerance, Verdict
@@ -33,39 +33,17 @@ def declared_kinds() -> list[_core.OperatorClass]:
     return _core.catalog() + [cls._kind for cls in reversed(_CLASSES)]
 
 
-class Declaration(NamedTuple):
-    """A class's members by name, those of its bases first."""
-
-    params: dict[str, OperatorParam]
-    tunables: dict[str, OperatorParam]
-    operands: dict[str, OperandMember]
-    per_calls: dict[str, PerCallMember]
-
-
 def _members(cls: type, sort: type) -> dict[str, Any]:
     merged = {name: value for base in reversed(cls.__mro__) for name, value in vars(base).items()}
     return {name: value for name, value in merged.items() if isinstance(value, sort)}
 
 
-class Operator:
+class Operator(Described):
     """A design with a shape rule, tunables, a host reference and a tolerance.
 
     `Op.step(...)` records one in a graph. `Op(**fields)` makes one, which can be called on device
     tensors. A subclass declares its members and defines `build`, `reference` and `tolerance`.
     """
-
-    declaration: ClassVar[Declaration]
-    _kind: ClassVar[_core.OperatorClass]
-    _is_builtin: ClassVar[bool] = False
-    _family: ClassVar[str] = "Operator"
-    _enums: ClassVar[dict[str, type[enum.Enum]]] = {}
-
-    # While C++ asks a user's hook about an operator, there is only its description.
-    _op: _core.Operator
-    _pinned: frozenset[str] | None = None
-    _hidden: frozenset[str] = frozenset()
-    _numbers: Mapping[str, Any] | None = None
-    _traced: Mapping[str, Any] = {}
 
     def __init_subclass__(cls, *, abstract: bool = False, **options: Any) -> None:
         if "image" in options:
@@ -78,8 +56,6 @@ class Operator:
         if abstract:
             return
         if "_kind" not in vars(cls):
-            from ._declare import kind_of
-
             cls._kind = kind_of(cls)
         _CLASSES.append(cls)
 
@@ -100,58 +76,11 @@ class Operator:
             raise TypeError(f"{cls.__name__} is a base class; use a subclass of it")
         return cls._kind
 
-    @classmethod
-    def _encode(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
-        return encode(fields, any_type=not cls._is_builtin)
-
-    @classmethod
-    def _decode(cls, fields: Mapping[str, Any]) -> dict[str, Any]:
-        decoded = {name: decode(value) for name, value in fields.items()}
-        for name, sort in cls._enums.items():
-            if decoded.get(name) is not None:
-                decoded[name] = sort(decoded[name])
-        return decoded
-
     @staticmethod
     def _wrap(op: _core.Operator) -> Any:
         wrapped = object.__new__(class_of(op.kind))
         wrapped._op = op
         return wrapped
-
-    @cached_property
-    def _description(self) -> _core.Description:
-        return self._op.describe()
-
-    @cached_property
-    def _fields(self) -> dict[str, Any]:
-        return self._decode(self._description.fields)
-
-    @cached_property
-    def _operands(self) -> dict[str, Operand]:
-        return {fields[0]: Operand(self, *fields) for fields in self._description.operands}
-
-    def _read(self, member: Member) -> Any:
-        if isinstance(member, OperandMember):
-            return self._operands.get(member.name)
-        if isinstance(member, PerCallMember):
-            if self._numbers is None:
-                return member
-            return member.derive(self) if member.derive else self._numbers[member.name]
-        if member.name in self._hidden:
-            raise AttributeError(f"build() cannot read {member.name}; declare it with array=True")
-        return self._fields[member.name]
-
-    def _value_of(self, member: PerCallMember) -> Any:
-        """In the sequence: a per-call value, traced if it varies."""
-        self._numbers = self._traced
-        try:
-            return self._read(member)
-        finally:
-            self._numbers = None
-
-    @property
-    def name(self) -> str:
-        return type(self).__name__
 
     @property
     def pinned(self) -> frozenset[str]:
@@ -160,25 +89,6 @@ class Operator:
             return self._pinned
         given = self._op.given() if "_op" in vars(self) else {}
         return frozenset(given.keys() & self.declaration.tunables.keys())
-
-    @property
-    def dev(self) -> Any:
-        return python_device(self._description.device)
-
-    @property
-    def buffers(self) -> tuple[Operand, ...]:
-        return tuple(self._operands.values())
-
-    @property
-    def inputs(self) -> tuple[Operand, ...]:
-        return tuple(operand for operand in self.buffers if operand.fills)
-
-    @property
-    def outputs(self) -> tuple[Operand, ...]:
-        return tuple(operand for operand in self.buffers if operand.drains)
-
-    def __repr__(self) -> str:
-        return self._description.text
 
     def __eq__(self, other: object) -> bool:
         return type(other) is type(self) and self._fields == other._fields
@@ -257,9 +167,7 @@ class Operator:
     def reference(self, /, *inputs: Any, **values: Any) -> Any:
         """The result on the host: an array, or a tuple for several outputs."""
         if not self._is_builtin:
-            from ._hooks import contract_reference
-
-            return contract_reference(self, inputs)
+            raise NotImplementedError(f"{self.name} defines no reference()")
         for operand in self.inputs[len(inputs) :]:
             inputs += (values.pop(operand.name),) if operand.name in values else ()
         outputs = self._op.reference(inputs, values)
@@ -268,9 +176,7 @@ class Operator:
     def tolerance(self) -> Tolerance | None:
         """How far the device may be from the reference."""
         if not self._is_builtin:
-            from ._hooks import contract_of
-
-            return getattr(contract_of(self), "tolerance", None)
+            return None
         return cast("Tolerance | None", self._op.tolerance())
 
     def ops(self) -> int:

@@ -8,14 +8,15 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-
-from ._visits import Grid
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
     from matplotlib.image import AxesImage
+
+Grid = NDArray[np.int32]
 
 _MOST_ARROWS = 1024
 _NEEDS_MATPLOTLIB = "plots of access patterns need matplotlib: pip install 'ironsand[plots]'"

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections import OrderedDict
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, SupportsFloat
+from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat
 
 import numpy as np
 
@@ -14,8 +14,16 @@ from ironsand import _core
 from ironsand._errors import HostRuntimeError as HostRuntimeError
 
 if TYPE_CHECKING:
-    from aie.utils.npukernel import NPUKernel
     from aie.utils.trace import TraceConfig
+
+
+class KernelFiles(Protocol):
+    """What a runtime needs of an `NPUKernel`."""
+
+    xclbin_path: str | os.PathLike[str] | None
+    insts_path: str | os.PathLike[str] | None
+    elf_path: str | os.PathLike[str] | None
+    trace_config: Any
 
 
 class KernelResult:
@@ -74,7 +82,7 @@ class HostRuntime:
         while len(self._loaded) > int(os.environ.get("XRT_CONTEXT_CACHE_SIZE", usual)):
             self._loaded.popitem(last=False)
 
-    def load(self, npu_kernel: NPUKernel, **_options: Any) -> KernelHandle:
+    def load(self, npu_kernel: KernelFiles, **_options: Any) -> KernelHandle:
         path = os.path.abspath(npu_kernel.elf_path or npu_kernel.xclbin_path or "")
         if not os.path.isfile(path):
             raise HostRuntimeError(f"{path} does not exist; compile the design first")
@@ -89,14 +97,14 @@ class HostRuntime:
         return kernel_handle(args)
 
     def load_and_run(
-        self, npu_kernel: NPUKernel, run_args: Iterable[Any], **_options: Any
+        self, npu_kernel: KernelFiles, run_args: Iterable[Any], **_options: Any
     ) -> tuple[KernelHandle, KernelResult]:
         handle = self.load(npu_kernel)
         return handle, handle(run_args, npu_kernel.trace_config)
 
     def run_test(
         self,
-        npu_kernel: NPUKernel,
+        npu_kernel: KernelFiles,
         io_args: list[Any],
         ref: Mapping[int, Any],
         verify: bool = True,

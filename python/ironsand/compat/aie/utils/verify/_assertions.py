@@ -93,7 +93,7 @@ def assert_close_with_benchmark(
 
     got, wanted = np.asarray(actual), np.asarray(expected)
     if tolerance is not None:
-        from aie.utils.verify import compare
+        from ._tolerance import compare
 
         verdict = compare(got, wanted, tolerance)
         if not verdict:

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <filesystem>
+#include <string_view>
+
+#include "core/names.hpp"
+
+namespace ironsand::bundle {
+
+namespace fs = std::filesystem;
+
+/// A file of src/bundle/shipped, by its path there.
+std::string_view shipped_text(std::string_view name);
+
+/// Makes the folders above it too.
+void write_file(const fs::path& path, std::string_view contents);
+
+}  // namespace ironsand::bundle

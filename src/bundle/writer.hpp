@@ -1,0 +1,60 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "bundle/object.hpp"
+#include "bundle/steps.hpp"
+#include "ironsand/export/bundle.hpp"
+#include "mlir/write/module.hpp"
+#include "runtime/call_tap.hpp"
+
+namespace ironsand::bundle {
+
+/// One bundle. It grows in a hidden folder, which is removed unless it is finished.
+class Writer {
+ public:
+  Writer(const fs::path& parent, const BundleOptions& options);
+  ~Writer();
+  Writer(const Writer&) = delete;
+  Writer& operator=(const Writer&) = delete;
+
+  /// For a design that is never called.
+  void add_design(const Design& design, const DesignInfo& info);
+
+  /// Whether the state that the call starts from is one that the steps so far can give.
+  bool can_follow(const TappedCall& call) const;
+  void begin_call(const TappedCall& call, const DesignInfo& info, const std::string& title);
+  /// `tolerance` is an operator's own.
+  void end_call(const TappedCall& call, const std::optional<Tolerance>& tolerance);
+  /// For a call that failed. No other may follow.
+  void drop_call() { steps_.drop_last(); }
+
+  /// Moves the bundle to the first free name like `name`, and returns its path.
+  fs::path finish(const std::string& name);
+
+ private:
+  struct Part {
+    Design design;
+    std::string digest, name, rules;
+    std::vector<mlir::LinkName> kernels;
+    std::set<std::string> symbols;
+    std::vector<mlir::NamedSequence> sequences = {};
+    /// The scalar arguments of each sequence.
+    std::vector<std::vector<std::int64_t>> numbers = {};
+  };
+
+  Part& part_for(const Design& design, const DesignInfo& info);
+  static std::string sequence_for(Part& part, std::span<const Scalar> numbers);
+
+  BundleOptions options_;
+  fs::path root_;
+  Steps steps_;
+  std::deque<Part> parts_;
+  std::set<std::string> part_names_;
+  const void* last_executable_ = nullptr;
+};
+
+}  // namespace ironsand::bundle

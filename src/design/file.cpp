@@ -1,0 +1,234 @@
+// A design file is one line, "ironsand-design VERSION CHECKSUM", then the IR as JSON. Each node is
+// an array of its fields in the order below, and a variant is [position, node]. To keep old files
+// loading, only ever append a field, an enumerator or an alternative.
+
+#include "ironsand/design/file.hpp"
+
+#include <fstream>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "core/fail.hpp"
+#include "core/write_file.hpp"
+#include "design/ir.hpp"
+
+namespace ironsand {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::string_view archive_magic = "ironsand-design";
+constexpr int archive_version = 1;
+constexpr std::uintmax_t max_archive_bytes = 1 << 30;
+
+#define IRONSAND_FIELDS(Node, ...) \
+  auto fields(Node& n) { return std::tie(__VA_ARGS__); }
+
+IRONSAND_FIELDS(Type, n.dtype, n.shape)
+IRONSAND_FIELDS(Dim, n.size, n.stride)
+IRONSAND_FIELDS(Pad, n.before, n.after)
+IRONSAND_FIELDS(Packet, n.id, n.type)
+IRONSAND_FIELDS(Iteration, n.size, n.stride, n.current)
+IRONSAND_FIELDS(KernelSource, n.file, n.text, n.object_file, n.include_dirs, n.flags,
+                n.symbol_prefix)
+IRONSAND_FIELDS(FifoOptions, n.name, n.depth, n.padding, n.pad_value, n.repeat_count,
+                n.initial_values, n.consumer_type, n.exact_depths, n.via_dma, n.synchronized,
+                n.stream_ends, n.stream_port)
+IRONSAND_FIELDS(ir::Extent, n.constant, n.value)
+IRONSAND_FIELDS(ir::Level, n.size, n.stride)
+IRONSAND_FIELDS(ir::Channel, n.tile, n.direction, n.index)
+IRONSAND_FIELDS(ir::LockUse, n.lock, n.amount, n.exact)
+IRONSAND_FIELDS(ir::Descriptor, n.buffer, n.host, n.offset, n.length, n.dims, n.padding,
+                n.iteration, n.packet, n.acquire, n.release, n.next, n.where)
+IRONSAND_FIELDS(ir::Chain, n.descriptors, n.runs, n.pad_word)
+IRONSAND_FIELDS(ir::TaskTarget, n.end, n.name, n.channel)
+IRONSAND_FIELDS(ir::Constant, n.result, n.value)
+IRONSAND_FIELDS(ir::Binary, n.result, n.op, n.left, n.right)
+IRONSAND_FIELDS(ir::Cast, n.result, n.source)
+IRONSAND_FIELDS(ir::Select, n.result, n.condition, n.if_true, n.if_false)
+IRONSAND_FIELDS(ir::BufferRef, n.result, n.buffer)
+IRONSAND_FIELDS(ir::View, n.result, n.source, n.offsets)
+IRONSAND_FIELDS(ir::Load, n.result, n.array, n.indices)
+IRONSAND_FIELDS(ir::Store, n.value, n.array, n.indices)
+IRONSAND_FIELDS(ir::Copy, n.source, n.target)
+IRONSAND_FIELDS(ir::Call, n.kernel, n.arguments)
+IRONSAND_FIELDS(ir::For, n.index, n.start, n.stop, n.step, n.initial, n.carried, n.yielded,
+                n.results, n.body)
+IRONSAND_FIELDS(ir::If, n.condition, n.then, n.otherwise)
+IRONSAND_FIELDS(ir::Acquire, n.end, n.results)
+IRONSAND_FIELDS(ir::Release, n.end, n.count)
+IRONSAND_FIELDS(ir::UseLock, n.lock, n.action, n.amount)
+IRONSAND_FIELDS(ir::WriteParameter, n.buffer, n.index, n.value)
+IRONSAND_FIELDS(ir::SetLock, n.lock, n.value)
+IRONSAND_FIELDS(ir::ConfigureTask, n.result, n.target, n.chain, n.issue_token)
+IRONSAND_FIELDS(ir::StartTask, n.task)
+IRONSAND_FIELDS(ir::AwaitTask, n.task)
+IRONSAND_FIELDS(ir::FreeTask, n.task)
+IRONSAND_FIELDS(ir::AwaitToken, n.target)
+IRONSAND_FIELDS(ir::Op, n.what, n.where)
+IRONSAND_FIELDS(ir::ValueInfo, n.type, n.strides, n.buffer, n.end, n.root, n.constant)
+IRONSAND_FIELDS(ir::Body, n.values, n.parameter_count, n.block)
+IRONSAND_FIELDS(ir::Tile, n.kind, n.column, n.row, n.where)
+IRONSAND_FIELDS(ir::Buffer, n.name, n.tile, n.type, n.where, n.initial_value, n.is_parameter,
+                n.address)
+IRONSAND_FIELDS(ir::Lock, n.name, n.tile, n.where, n.initial_value, n.id, n.role)
+IRONSAND_FIELDS(ir::FifoEnd, n.fifo, n.is_producer, n.tile, n.depth, n.dims, n.channel, n.link,
+                n.where)
+IRONSAND_FIELDS(ir::Fifo, n.type, n.options, n.delegate, n.iteration_count, n.ends, n.where)
+IRONSAND_FIELDS(ir::Link, n.sources, n.targets, n.offsets, n.tile, n.where)
+IRONSAND_FIELDS(ir::Core, n.name, n.tile, n.stack_bytes, n.body, n.where)
+IRONSAND_FIELDS(ir::Port, n.tile, n.kind, n.channel)
+IRONSAND_FIELDS(ir::Flow, n.source, n.targets, n.where, n.packet_id, n.keep_header)
+IRONSAND_FIELDS(ir::Dma, n.channel, n.chain, n.where)
+IRONSAND_FIELDS(ir::ShimPort, n.name, n.channel, n.where)
+IRONSAND_FIELDS(ir::Cascade, n.source, n.target, n.where)
+IRONSAND_FIELDS(WatchedPort, n.bundle, n.channel, n.direction)
+IRONSAND_FIELDS(TraceEvent, n.name, n.port)
+IRONSAND_FIELDS(ir::TraceUnit, n.tile, n.module, n.events)
+IRONSAND_FIELDS(ir::TraceRequest, n.bytes, n.egress_column, n.reuse_output_buffer, n.units)
+IRONSAND_FIELDS(ir::Design, n.device, n.name, n.where, n.cores_per_column, n.tiles, n.buffers,
+                n.locks, n.kernels, n.cores, n.cascades, n.fifos, n.ends, n.links, n.flows, n.dmas,
+                n.shim_ports, n.sequence, n.sequence_where, n.trace)
+#undef IRONSAND_FIELDS
+
+/// Copies each node to the JSON if `saves`, else from it. One walk serves both, so they cannot
+/// differ.
+struct Archiver {
+  bool saves;
+
+  template <class... Fields>
+  void in_order(Json& json, Fields&... values) const {
+    std::size_t position = 0;
+    ((saves || position < json.size() ? exchange(json[position++], values) : void()), ...);
+  }
+
+  template <class Node>
+  void exchange(Json& json, Node& node) const {
+    if constexpr (std::is_arithmetic_v<Node> || std::is_enum_v<Node> ||
+                  std::is_same_v<Node, std::string>) {
+      if (saves)
+        json = node;
+      else
+        json.get_to(node);
+    } else {
+      std::apply([&](auto&... values) { in_order(json, values...); }, fields(node));
+    }
+  }
+
+  template <class Item>
+  void exchange(Json& json, std::vector<Item>& items) const {
+    for (std::size_t i = 0; i < (saves ? items.size() : json.size()); ++i) {
+      if constexpr (std::is_same_v<Item, Kernel>) {
+        if (!saves) items.emplace_back("unnamed", std::vector<Type>());
+      } else if (!saves) {
+        items.emplace_back();
+      }
+      exchange(json[i], items[i]);
+    }
+  }
+
+  template <class Item>
+  void exchange(Json& json, std::optional<Item>& item) const {
+    if (!saves && !json.is_null()) item.emplace();
+    if (item) exchange(json, *item);
+  }
+
+  template <class... Items>
+  void exchange(Json& json, std::variant<Items...>& item) const {
+    std::size_t position = item.index();
+    exchange(json[0], position);
+    std::size_t candidate = 0;
+    if (!saves) ((candidate++ == position ? void(item = Items{}) : void()), ...);
+    std::visit([&](auto& node) { exchange(json[1], node); }, item);
+  }
+
+  void exchange(Json& json, Scalar& scalar) const {
+    auto bits = std::bit_cast<std::int64_t>(scalar);
+    exchange(json, bits);
+    scalar = std::bit_cast<Scalar>(bits);
+  }
+
+  void exchange(Json& json, Location& where) const {
+    std::string file = where.file;
+    in_order(json, file, where.line);
+    where = Location::at(file, where.line);
+  }
+
+  void exchange(Json& json, Device& device) const {
+    std::string name = device.name();
+    exchange(json, name);
+    device = Device::named(name);
+  }
+
+  void exchange(Json& json, Tensor& tensor) const {
+    if (saves ? !tensor : json.is_null()) return;
+    Type type = tensor.type();
+    const auto* data = reinterpret_cast<const std::uint8_t*>(tensor.data());
+    std::vector<std::uint8_t> bytes(data, data + tensor.bytes());
+    in_order(json, type, bytes);
+    if (!saves) tensor = Tensor::of(bytes).view(0, type);
+  }
+
+  void exchange(Json& json, Kernel& kernel) const {
+    std::string symbol = kernel.symbol();
+    std::vector<Type> parameters = kernel.parameters();
+    KernelSource source = kernel.source();
+    Location where = kernel.where();
+    if (std::filesystem::exists(source.file)) source.file = std::filesystem::absolute(source.file);
+    in_order(json, symbol, parameters, source, where);
+    kernel = Kernel(symbol, parameters, source, where);
+  }
+};
+
+/// FNV-1a. The IR is trusted once it is loaded, so damage must be caught before.
+std::string checksum_of(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
+  return fmt::format("{:016x}", hash);
+}
+
+std::string archive_text(const Design& design) {
+  ir::Design copy = design.ir();
+  Json json;
+  Archiver{true}.exchange(json, copy);
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+}  // namespace
+
+std::string design_digest(const Design& design) { return checksum_of(archive_text(design)); }
+
+void save_design(const Design& design, const std::filesystem::path& path, Location where) {
+  const std::string text = archive_text(design);
+  const auto print = [&](std::ostream& file) {
+    file << archive_magic << ' ' << archive_version << ' ' << checksum_of(text) << '\n' << text;
+  };
+  write_file(path, print, where);
+}
+
+Design load_design(const std::filesystem::path& path, Location where) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) reject(where, "cannot read {}: {}", path.string(), error.message());
+  std::ifstream file(path, std::ios::binary);
+  std::string magic, checksum;
+  int version = 0;
+  file >> std::setw(32) >> magic >> version >> std::setw(32) >> checksum;
+  if (magic != archive_magic || size > max_archive_bytes) {
+    fail(Kind::unsupported, where,
+         "{} is not a design that Ironsand compiled; files built for a device cannot run here",
+         path.string());
+  }
+  if (version > archive_version)
+    reject(where, "{} has format {}, from a newer Ironsand", path.string(), version);
+  std::ostringstream text;
+  text << (file >> std::ws).rdbuf();
+  Json json =
+      checksum_of(text.view()) == checksum ? Json::parse(text.view(), nullptr, false) : Json();
+  if (!json.is_array()) reject(where, "{} is damaged; compile the design again", path.string());
+  auto design = std::make_shared<ir::Design>(ir::Design{Device::npu2(), "", where});
+  Archiver{false}.exchange(json, *design);
+  return Design(std::move(design));
+}
+
+}  // namespace ironsand

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "design/ir.hpp"
+#include "design/tracer/nodes.hpp"
+
+namespace ironsand {
+
+/// The IR of a Program under construction. It gives each handle an id when it is first met.
+class Builder {
+ public:
+  Builder(Device device, Location where) : design{device, "", where} {}
+
+  ir::TileId id_of(const Tile& tile);
+  ir::BufferId id_of(const Buffer& buffer, Location use);
+  ir::LockId id_of(const Lock& lock);
+  ir::KernelId id_of(const Kernel& kernel);
+  /// The end's entry is filled in by `finish`, when its whole fifo is known.
+  ir::EndId id_of(const FifoEnd& end);
+  ir::Channel channel_of(const Channel& channel);
+  ir::Port port_of(const Port& port);
+
+  ir::LockId barrier_lock(const Barrier& barrier, const Tile& worker, Location use);
+  /// The locks of every worker so far. No later worker may use the barrier.
+  std::vector<ir::LockId> close_barrier(const Barrier& barrier);
+
+  Direction shim_direction(const std::string& name, Location where) const;
+
+  ir::Design finish(const std::string& name);
+
+  ir::Design design;
+  bool has_sequence = false;
+
+ private:
+  struct BarrierLocks {
+    std::vector<ir::LockId> locks;
+    bool closed = false;
+  };
+
+  ir::EndId id_of(const detail::EndNode* end);
+  std::vector<const detail::FifoNode*> reachable_fifos() const;
+  void add_fifo(const detail::FifoNode& fifo);
+  void add_link(const detail::LinkNode& link);
+  void resolve_name(ir::TaskTarget& target, Location where) const;
+
+  /// Keyed by node. `kept_` stops an address from being used again for another.
+  std::unordered_map<const void*, int> ids_;
+  std::vector<std::shared_ptr<const void>> kept_;
+  std::vector<const detail::FifoNode*> used_fifos_;
+  std::map<const void*, BarrierLocks> barriers_;
+};
+
+}  // namespace ironsand

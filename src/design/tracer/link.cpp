@@ -1,0 +1,126 @@
+// Split, join and forward: fifos that meet in one pool of buffers.
+
+#include "core/fail.hpp"
+#include "design/tracer/nodes.hpp"
+#include "ironsand/design/fifo.hpp"
+
+namespace ironsand {
+namespace {
+
+std::vector<ObjectFifo> make_branches(const FifoEnd& wide, const std::vector<Branch>& branches,
+                                      std::string_view suffix, Location where) {
+  std::vector<ObjectFifo> fifos;
+  for (const Branch& branch : branches) {
+    FifoOptions options = branch.options;
+    options.depth = branch.depth.value_or(wide.depth());
+    if (options.name.empty()) {
+      options.name = fmt::format("{}_{}{}", wide.fifo().name(), suffix, fifos.size());
+    }
+    fifos.emplace_back(branch.type.value_or(wide.fifo().type()), std::move(options), where);
+  }
+  return fifos;
+}
+
+std::vector<std::int64_t> offsets_of(const std::vector<Branch>& branches) {
+  std::vector<std::int64_t> offsets;
+  offsets.reserve(branches.size());
+  for (const Branch& branch : branches) offsets.push_back(branch.offset);
+  return offsets;
+}
+
+std::vector<Branch> equal_shares(const FifoEnd& wide, int ways, Location where) {
+  const Type& type = wide.type();
+  if (ways < 1 || type.elements() % ways != 0) {
+    reject(where, "the objects of '{}', {}, have no {} equal shares", wide.fifo().name(),
+           type.text(), ways);
+  }
+  const std::int64_t share = type.elements() / ways;
+  std::vector<Branch> branches;
+  branches.reserve(ways);
+  for (int i = 0; i < ways; ++i) branches.push_back({i * share, Type{type.dtype, {share}}});
+  return branches;
+}
+
+void require_side(const FifoEnd& end, bool producer, Location where) {
+  if (end.is_producer() != producer) {
+    reject(where, "this needs a {} of '{}', not its {}", producer ? "producer" : "consumer",
+           end.fifo().name(), producer ? "consumer" : "producer");
+  }
+}
+
+}  // namespace
+
+void detail::Network::absorb(Network& other) {
+  if (&other == this) return;
+  for (FifoNode& fifo : other.fifos) fifo.network = this;
+  fifos.splice(fifos.end(), other.fifos);
+  ends.splice(ends.end(), other.ends);
+  links.splice(links.end(), other.links);
+  other.absorbed_by = shared_from_this();
+}
+
+void link(const std::vector<FifoEnd>& sources, const std::vector<FifoEnd>& targets,
+          const std::vector<std::int64_t>& offsets, const std::optional<Tile>& tile,
+          Location where) {
+  if (sources.empty() || targets.empty()) reject(where, "a link needs a source and a target");
+  if (sources.size() > 1 && targets.size() > 1) {
+    reject(where, "a link can split or join, but not both");
+  }
+  const std::size_t ways = std::max(sources.size(), targets.size());
+  if (offsets.size() != ways && (ways > 1 || !offsets.empty())) {
+    reject(where, "a link of {} ways needs as many offsets, not {}", ways, offsets.size());
+  }
+  for (const FifoEnd& end : sources) require_side(end, false, where);
+  for (const FifoEnd& end : targets) require_side(end, true, where);
+
+  const Tile home = tile.value_or(Tile::any(TileKind::memory, where));
+  detail::Network& network = *detail::EndNode::of(sources.front()).fifo->network;
+  detail::LinkNode& node =
+      network.links.emplace_back(detail::LinkNode{{}, {}, offsets, home, where});
+  for (const auto& [from, to] : {std::pair{&sources, &node.sources}, {&targets, &node.targets}}) {
+    for (const FifoEnd& end : *from) {
+      end.attach(home, where);
+      detail::EndNode& member = detail::EndNode::of(end);
+      member.link = &node;
+      to->push_back(&member);
+      network.absorb(*member.fifo->network);
+    }
+  }
+}
+
+std::vector<ObjectFifo> FifoEnd::split(const std::vector<Branch>& branches,
+                                       const std::optional<Tile>& tile, Location where) const {
+  require_side(*this, false, where);
+  std::vector<ObjectFifo> fifos = make_branches(*this, branches, "split", where);
+  std::vector<FifoEnd> targets;
+  targets.reserve(fifos.size());
+  for (const ObjectFifo& fifo : fifos) targets.push_back(fifo.prod({}, where));
+  link({*this}, targets, offsets_of(branches), tile, where);
+  return fifos;
+}
+
+std::vector<ObjectFifo> FifoEnd::join(const std::vector<Branch>& branches,
+                                      const std::optional<Tile>& tile, Location where) const {
+  require_side(*this, true, where);
+  std::vector<ObjectFifo> fifos = make_branches(*this, branches, "join", where);
+  std::vector<FifoEnd> sources;
+  sources.reserve(fifos.size());
+  for (const ObjectFifo& fifo : fifos) sources.push_back(fifo.cons({}, where));
+  link(sources, {*this}, offsets_of(branches), tile, where);
+  return fifos;
+}
+
+std::vector<ObjectFifo> FifoEnd::split(int ways, Location where) const {
+  return split(equal_shares(*this, ways, where), {}, where);
+}
+
+std::vector<ObjectFifo> FifoEnd::join(int ways, Location where) const {
+  return join(equal_shares(*this, ways, where), {}, where);
+}
+
+ObjectFifo FifoEnd::forward(Branch branch, const std::optional<Tile>& tile, Location where) const {
+  if (branch.options.name.empty()) branch.options.name = fifo().name() + "_fwd";
+  return split(std::vector{std::move(branch)}, tile, where).front();
+}
+
+}  // namespace ironsand

@@ -1,0 +1,161 @@
+// The kernels of GEMV, RMSNorm, LayerNorm and RoPE.
+
+#include <cmath>
+
+#include "core/prefetch.hpp"
+#include "kernels/operators/glue.hpp"
+#include "kernels/simd/simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/operators/rows_simd.cpp"
+#include <hwy/foreach_target.h>
+
+#include "kernels/operators/sums-inl.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace ironsand::builtin::HWY_NAMESPACE {
+namespace {
+
+/// How far ahead of its rows a product asks for the matrix. Rows that are read side by side are too
+/// short for the processor to guess, and the next object mostly lies right after this one.
+constexpr std::int64_t prefetch_bytes = 2048;
+
+template <int rows>
+HWY_INLINE void dot_rows(const bf16* a, const bf16* b, std::int64_t length, bf16* c) {
+  Sum sums[rows];
+  for (std::int64_t k = 0; k < length; k += 2 * sum_lanes) {
+    prefetch_past(a + rows * k, 2 * rows * length + prefetch_bytes, rows * 4 * sum_lanes);
+    IRONSAND_UNROLLED for (int part = 0; part < sum_parts; ++part) {
+      const std::int64_t at = k + 2 * lanes * part;
+      const Pairs right = widen_pairs(b + at);
+      IRONSAND_UNROLLED for (int row = 0; row < rows; ++row) {
+        const Pairs left = widen_pairs(a + row * length + at);
+        Floats& sum = sums[row].parts[part];
+        sum = fused(left.odd, right.odd, fused(left.even, right.even, sum));
+      }
+    }
+  }
+  IRONSAND_UNROLLED for (int row = 0; row < rows; ++row) {
+    const float total = sums[row].total();
+    c[row] = std::isnan(total) ? bf16::from_bits(0x7fc0) : bf16(total);
+  }
+}
+
+/// `c[first + i]` is row `i` of `a` times `b`.
+HWY_FLATTEN Cycles matrix_vector(Read<bf16> a, Read<bf16> b, Written<bf16> c, std::int64_t first) {
+  const std::int64_t length = std::ssize(b);
+  if (length == 0 || length % (2 * sum_lanes) != 0) return {};
+  const std::int64_t rows = std::ssize(a) / length;
+  if (first < 0 || first + rows > std::ssize(c)) return {};
+  // Eight vectors of sums hide the latency of a multiply-add.
+  constexpr int together = std::clamp(8 / sum_parts, 1, 4);
+  std::int64_t row = 0;
+  for (; row + together <= rows; row += together) {
+    dot_rows<together>(&a[row * length], b.data(), length, &c[first + row]);
+  }
+  for (; row < rows; ++row) dot_rows<1>(&a[row * length], b.data(), length, &c[first + row]);
+  return std::ssize(a) / (2 * elements_per_cycle);
+}
+
+/// The mean of `term(x[i])`, where `term` maps zero to zero unless the length is whole sums.
+template <class Term>
+HWY_INLINE float mean_of(Read<bf16> x, const Term& term) {
+  const std::int64_t whole = std::ssize(x) / sum_lanes * sum_lanes;
+  float total = sum_over(whole, [&](std::int64_t i) HWY_ATTR { return term(widen(&x[i])); });
+  if (whole < std::ssize(x)) {
+    bf16 rest[sum_lanes] = {};
+    std::copy(x.begin() + whole, x.end(), rest);
+    total += sum_over(sum_lanes, [&](std::int64_t i) HWY_ATTR { return term(widen(rest + i)); });
+  }
+  return total / static_cast<float>(x.size());
+}
+
+/// `weight` may be empty. The row is rounded before it meets the weight.
+HWY_FLATTEN Cycles normalize(Read<bf16> x, Read<bf16> weight, Written<bf16> y, bool centres,
+                             float epsilon) {
+  if (y.size() != x.size() || (!weight.empty() && weight.size() != x.size())) return {};
+  const Floats mean = splat(centres ? mean_of(x, [](Floats value) HWY_ATTR { return value; }) : 0);
+  const float variance = mean_of(x, [&](Floats value) HWY_ATTR {
+    value = hn::Sub(value, mean);
+    return hn::Mul(value, value);
+  });
+  const Floats scale = splat(1 / std::sqrt(variance + epsilon));
+  const Narrow narrow(Rounding::conv_even);
+  const auto normed = [&](Floats value)
+                          HWY_ATTR { return narrow(hn::Mul(hn::Sub(value, mean), scale)); };
+  if (weight.empty()) {
+    map_bf16(std::ssize(x), y.data(), normed, x.data());
+  } else {
+    const auto weighted = [&](Floats value, Floats factor)
+                              HWY_ATTR { return narrow(hn::Mul(normed(value), factor)); };
+    map_bf16(std::ssize(x), y.data(), weighted, x.data(), weight.data());
+  }
+  return (centres ? 3 : 2) * std::ssize(x) / elements_per_cycle;
+}
+
+Cycles norm(Read<bf16> x, Written<bf16> y, std::int64_t centres, float epsilon) {
+  return normalize(x, {}, y, centres != 0, epsilon);
+}
+
+Cycles weighted_norm(Read<bf16> x, Read<bf16> weight, Written<bf16> y, std::int64_t centres,
+                     float epsilon) {
+  return normalize(x, weight, y, centres != 0, epsilon);
+}
+
+/// Each row of `angles` serves an equal run of the rows of `x`.
+HWY_FLATTEN Cycles rotate(Read<bf16> x, Read<bf16> angles, Written<bf16> y, std::int64_t columns,
+                          std::int64_t two_halves) {
+  if (columns < 1 || columns % (2 * sum_lanes) != 0 || y.size() != x.size()) return {};
+  const std::int64_t rows = std::ssize(x) / columns, angle_rows = std::ssize(angles) / columns;
+  if (angle_rows == 0 || rows % angle_rows != 0) return {};
+  const std::int64_t half = columns / 2;
+  const Narrow narrow(Rounding::conv_even);
+  for (std::int64_t row = 0; row < rows; ++row) {
+    const bf16* from = &x[row * columns];
+    const bf16* turns = &angles[row / (rows / angle_rows) * columns];
+    bf16* to = &y[row * columns];
+    for (std::int64_t i = 0; i < half; i += lanes) {
+      const auto [cosine, sine] = widen_pairs(turns + 2 * i);
+      const auto [real, imaginary] = two_halves != 0
+                                         ? Pairs{widen(from + i), widen(from + half + i)}
+                                         : widen_pairs(from + 2 * i);
+      const Pairs turned{narrow(hn::Sub(hn::Mul(real, cosine), hn::Mul(imaginary, sine))),
+                         narrow(hn::Add(hn::Mul(imaginary, cosine), hn::Mul(real, sine)))};
+      if (two_halves != 0) {
+        store_bf16(turned.even, to + i);
+        store_bf16(turned.odd, to + half + i);
+      } else {
+        store_pairs(turned, to + 2 * i);
+      }
+    }
+  }
+  return 2 * std::ssize(x) / elements_per_cycle;
+}
+
+/// The last step of a GEMM.
+Cycles store_bfloat16(Read<float> sums, Written<bf16> out) {
+  if (sums.size() != out.size() || sums.size() % sum_lanes != 0) return {};
+  const Narrow narrow(Rounding::conv_even);
+  for (std::size_t i = 0; i < sums.size(); i += lanes) {
+    store_bf16(narrow(hn::LoadU(FloatTag(), &sums[i])), &out[i]);
+  }
+  return std::ssize(out) / elements_per_cycle;
+}
+
+}  // namespace
+}  // namespace ironsand::builtin::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace ironsand::builtin {
+namespace {
+
+IRONSAND_SIMD_KERNEL(matrix_vector);
+IRONSAND_SIMD_KERNEL(norm);
+IRONSAND_SIMD_KERNEL(weighted_norm);
+IRONSAND_SIMD_KERNEL(rotate);
+IRONSAND_SIMD_KERNEL(store_bfloat16);
+
+}  // namespace
+}  // namespace ironsand::builtin
+#endif

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <set>
+#include <span>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "compile/image.hpp"
+#include "machine/check/access_map.hpp"
+#include "machine/check/findings.hpp"
+
+namespace ironsand::machine {
+
+/// Looks for races and for reads of memory never written. A plain run has one only if a core reads
+/// a runtime parameter, and then watches nothing else.
+class Monitor {
+ public:
+  static bool is_needed(const Image& image, bool sanitize);
+  Monitor(const Image& image, std::byte* memory, bool sanitize, Findings& findings);
+  /// Back to the state of a load.
+  void reset();
+
+  bool sanitizes() const { return sanitize_; }
+  Agent& sequencer() { return agents_.front(); }
+  Agent& core(int index) { return agents_[1 + index]; }
+  Agent& channel(int index) { return agents_[1 + image_.cores.size() + index]; }
+
+  void take_lock(Agent& agent, ir::LockId lock, int amount) { locks_[lock].take(agent, amount); }
+  void give_lock(Agent& agent, ir::LockId lock, int amount) { locks_[lock].give(agent, amount); }
+  /// The agent has seen that the lock is at some value.
+  void watch_lock(Agent& agent, ir::LockId lock) { locks_[lock].watch(agent); }
+  void set_lock(ir::LockId lock, int value);
+
+  /// Whether accesses to the buffer need reporting at all.
+  bool watches(ir::BufferId buffer) const { return buffers_[buffer].needs_reports; }
+  bool is_written(ir::BufferId buffer, const std::byte* address) const;
+
+  enum class Use {
+    read,
+    /// A read that may cover more than was used, so only a wholly unwritten range is suspect.
+    broad_read,
+    write
+  };
+  void access(Agent& agent, ir::BufferId buffer, const std::byte* address, std::int64_t bytes,
+              Use use, Site site);
+
+  /// Starts a call that is given these tensors, by parameter.
+  void begin_call(std::span<const Tensor> tensors);
+  bool watches_host(int parameter) const { return sanitize_ && host_can_race_[parameter]; }
+  void access_host(Agent& agent, const std::byte* address, std::int64_t bytes, bool is_write,
+                   Location where);
+
+ private:
+  struct BufferState {
+    bool can_race = false;
+    bool needs_reports = false;
+    std::int64_t unwritten_bytes = 0;
+    /// A byte for each byte. Empty until a part, and not the whole, is written.
+    std::vector<std::uint8_t> written;
+    AccessMap accesses;
+    /// Saves building a message again and again. A buffer belongs to one island.
+    std::set<std::tuple<Kind, const void*, std::uint32_t>> warned;
+  };
+
+  void find_shared_buffers();
+  std::string describe(const Agent& agent) const;
+  void note_written(BufferState& state, std::int64_t offset, std::int64_t bytes,
+                    std::int64_t size) const;
+  void warn_unwritten(const Agent& agent, ir::BufferId buffer, std::int64_t offset, Use use,
+                      Site site);
+  void warn_race(const Touch& first, const Touch& second, std::string_view memory,
+                 std::string_view cure);
+
+  const Image& image_;
+  std::byte* memory_;
+  bool sanitize_;
+  Findings& findings_;
+  std::vector<Agent> agents_;
+  std::vector<ClockQueue> locks_;
+  std::vector<BufferState> buffers_;
+  std::vector<bool> host_is_written_, host_can_race_;
+  AccessMap host_accesses_;
+  std::set<std::pair<const void*, std::uint32_t>> host_warned_;
+};
+
+/// The user's line at a site.
+Location line_of(const Site& site);
+
+}  // namespace ironsand::machine

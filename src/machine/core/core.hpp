@@ -1,0 +1,99 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "kernels/link.hpp"
+#include "machine/check/kernel_watch.hpp"
+#include "machine/core/interpreter.hpp"
+#include "machine/core/kernel_ports.hpp"
+#include "machine/core/vector_loop.hpp"
+#include "machine/memory/alias.hpp"
+#include "machine/record/core_log.hpp"
+
+namespace ironsand::machine {
+
+/// Runs one worker.
+class Core final : public Actor, private KernelCaller, private Interpreter {
+ public:
+  /// Its place among the objects of a fifo.
+  struct RingState {
+    ir::EndId end;
+    const ir::Ring* ring;
+    std::vector<std::byte*> addresses;
+    LockState* take;
+    LockState* give;
+    int oldest = 0;
+    int held = 0;
+    std::int64_t released = 0;
+    const Instruction* last_release = nullptr;
+    /// Those that can point into its objects. Known only if the objects may be borrowed.
+    std::vector<int> registers = {};
+  };
+
+  Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKernel> kernels);
+  void reset();
+  Stop run() override;
+
+  /// Whether some call is long enough that other threads could use the time.
+  bool has_long_calls() const;
+
+  /// The ring's table of addresses, if the core holds one object at a time and never writes it.
+  std::byte** entries_if_only_read(int ring);
+  /// If it holds the slot's object, goes on with the copy in the slot's own memory.
+  void follow(const AliasSlot& slot);
+
+  void call_again(const Instruction& instruction, CoreContext context,
+                  const Scalar* arguments) const override;
+  std::span<const LinkedKernel> kernels() const { return kernels_; }
+
+  // For messages.
+  const ir::Core& worker() const { return worker_; }
+  const Bytecode& code() const { return code_; }
+  const Instruction& next_instruction() const { return *at_; }
+  const std::vector<RingState>& rings() const { return rings_; }
+  bool is_parked() const { return std::ranges::count(island_.parked, this) > 0; }
+  /// The innermost endless loop that it has gone round, if any.
+  const Instruction* last_lap() const { return last_lap_; }
+
+  // For the record.
+  /// With the current one, for a loop that it is inside.
+  std::int64_t passes_left(const Instruction& loop) const {
+    return count_passes(registers_[loop.a].integer, registers_[loop.b].integer,
+                        registers_[loop.c].integer);
+  }
+  void record_marks(bool on) { context_.marks = on ? &log : nullptr; }
+
+  CoreLog log;
+  KernelPorts ports;
+
+ private:
+  bool acquire(const Instruction& instruction);
+  void release(const Instruction& instruction);
+  bool use_lock(const Instruction& instruction);
+  void check_held(const Instruction& instruction);
+  bool call(const Instruction& instruction);
+  Error blame_call(const Instruction& instruction, const Error& error) const;
+  void copy(const Instruction& instruction);
+  void observe(const Instruction& access, const std::byte* address, std::int64_t bytes) override;
+  void report_access(const std::byte* address, std::int64_t bytes, Monitor::Use use,
+                     Location where);
+  void add_runner(Diagnostic& diagnostic) const override;
+
+  Hardware& hardware_;
+  const ir::Core& worker_;
+  Agent* agent_;
+  std::vector<LinkedKernel> kernels_;
+  std::vector<RingState> rings_;
+  std::vector<VectorLoop> vector_loops_;
+  std::optional<KernelWatch> watch_;
+  std::vector<Scalar> arguments_;
+  CoreContext context_;
+  const Instruction* at_ = nullptr;
+  const Instruction* last_lap_ = nullptr;
+  /// Laps since it last changed a lock.
+  int idle_laps_ = 0;
+  std::set<const Instruction*> warned_;
+};
+
+}  // namespace ironsand::machine

@@ -1,0 +1,274 @@
+#include "machine/dma/stream.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace ironsand::machine {
+namespace {
+
+/// Two strided ends meet in a piece of memory that stays in the first-level cache.
+constexpr std::int64_t staging_bytes = 8 << 10;
+/// Keeps one move short enough that the scheduler is heard.
+constexpr std::int64_t max_move_bytes = 1 << 20;
+
+std::uint32_t packet_header(const Packet& packet, const ir::Tile& source) {
+  const auto word = static_cast<std::uint32_t>(packet.id | packet.type << 12 | *source.row << 16 |
+                                               *source.column << 21);
+  return word | (std::popcount(word) % 2 == 0 ? 1U << 31 : 0);
+}
+
+}  // namespace
+
+Stream::Stream(Hardware& hardware, const StreamImage& image, std::deque<DmaChannel>& channels,
+               Island& island)
+    : Actor(island), hardware_(hardware) {
+  // A replay holds addresses in these, so they must never move.
+  for (const int id : image.receivers)
+    receivers_.emplace_back(Receiver{&channels[id]}).in_flight.reserve(2 * stream_slack);
+  for (const int id : image.senders) {
+    Sender& sender = senders_.emplace_back(Sender{&channels[id]});
+    for (const Route& route : image.routes) {
+      if (route.sender != id) continue;
+      Path& path = sender.paths.emplace_back(Path{&route, {}});
+      for (const int receiver : route.receivers) {
+        path.receivers.push_back(
+            &receivers_[std::ranges::find(image.receivers, receiver) - image.receivers.begin()]);
+      }
+    }
+  }
+}
+
+void Stream::reset() {
+  for (Sender& sender : senders_) sender.path = nullptr;
+  for (Receiver& receiver : receivers_) {
+    receiver.in_flight.clear();
+    receiver.clocks.clear();
+    receiver.taken_by = nullptr;
+  }
+}
+
+Actor::Stop Stream::run() {
+  for (bool progressed = true; progressed;) {
+    progressed = false;
+    for (Receiver& receiver : receivers_) {
+      if (receiver.channel->is_ready() && !receiver.in_flight.empty())
+        progressed |= deliver(receiver);
+    }
+    for (Sender& sender : senders_) progressed |= sender.channel->is_ready() && send(sender);
+    if (!progressed) break;
+    for (Actor* core : port_users_) core->wake();
+    if (island_.wants_poll()) return Stop::yielded;
+  }
+  return Stop::waiting;
+}
+
+std::int64_t Stream::most_in_flight(std::span<Receiver* const> receivers) {
+  std::int64_t most = 0;
+  for (const Receiver* receiver : receivers) most = std::max(most, std::ssize(receiver->in_flight));
+  return most;
+}
+
+bool Stream::deliver(Receiver& receiver) {
+  // In a broadcast, what is still on the sending path waits there for the slowest receiver.
+  std::int64_t behind = 0;
+  if (senders_.size() == 1 && senders_.front().paths.size() == 1) {
+    for (const Receiver& other : receivers_) {
+      if (&other != &receiver)
+        behind = std::max(behind, std::ssize(other.in_flight) - receiver_slack);
+    }
+  }
+  const std::int64_t held = std::ssize(receiver.in_flight);
+  DmaChannel& to = *receiver.channel;
+  const std::int64_t bytes = std::min(held - behind, to.remaining());
+  if (bytes <= 0) return false;
+  if (to.agent != nullptr) {
+    receiver.clocks.take(*to.agent, bytes);
+    to.observe(bytes);
+  }
+  to.cursor().scatter(receiver.in_flight.data(), bytes);
+  island_.copier.move(receiver.in_flight.data(), receiver.in_flight.data() + bytes, held - bytes);
+  receiver.in_flight.resize(held - bytes);
+  to.moved(bytes);
+  return true;
+}
+
+bool Stream::open_path(Sender& sender) {
+  const ir::Descriptor& source = *sender.channel->descriptor().source;
+  const auto path = std::ranges::find_if(sender.paths, [&](const Path& candidate) {
+    return !candidate.route->packet_id ||
+           (source.packet && source.packet->id == candidate.route->packet_id);
+  });
+  if (path == sender.paths.end()) return false;
+  if (source.packet) {
+    const auto is_taken = [](const Receiver* receiver) { return receiver->taken_by != nullptr; };
+    if (std::ranges::any_of(path->receivers, is_taken)) return false;
+    if (!path->route->packet_id || path->route->keep_header) {
+      if (most_in_flight(path->receivers) >= stream_slack) return false;
+      if (island_.copier.commands != nullptr) island_.copier.commands->spoil();
+      const std::uint32_t header = packet_header(
+          *source.packet, hardware_.image.design.tiles[sender.channel->image.channel.tile]);
+      hold(path->receivers, std::as_bytes(std::span(&header, 1)), sender.channel->agent);
+    }
+    for (Receiver* receiver : path->receivers) receiver->taken_by = &sender;
+  }
+  sender.path = &*path;
+  return true;
+}
+
+bool Stream::send(Sender& sender) {
+  DmaChannel& from = *sender.channel;
+  const bool opens = sender.path == nullptr;
+  if (opens && !open_path(sender)) return false;
+  const std::span receivers(sender.path->receivers);
+
+  std::int64_t bytes = std::min(from.remaining(), max_move_bytes);
+  for (const Receiver* receiver : receivers) {
+    bytes = receiver->in_flight.empty() ? std::min(bytes, receiver->channel->remaining()) : 0;
+  }
+  if (bytes > 0) {
+    move(from, receivers, bytes);
+  } else if (bytes = worth_holding(from, receivers); bytes > 0) {
+    if (from.agent != nullptr) from.observe(bytes);
+    from.cursor().gather(leaving_.data(), bytes);
+    hold(receivers, std::span(leaving_).first(bytes), from.agent);
+  } else {
+    return opens;
+  }
+  if (bytes == from.remaining()) {
+    for (Receiver* receiver : receivers) receiver->taken_by = nullptr;
+    sender.path = nullptr;
+  }
+  from.moved(bytes);
+  return true;
+}
+
+std::int64_t Stream::worth_holding(const DmaChannel& from, std::span<Receiver* const> receivers) {
+  const std::int64_t held = most_in_flight(receivers);
+  const std::int64_t room = stream_slack - held;
+  if (from.remaining() <= room) return from.remaining();
+  for (const Receiver* receiver : receivers) {
+    if (receiver->is_port()) return room;
+    const std::int64_t missing = receiver->channel->remaining() - std::ssize(receiver->in_flight);
+    if (missing > 0 && held + missing <= receiver_slack) return missing;
+  }
+  return 0;
+}
+
+void Stream::hold(std::span<Receiver* const> receivers, std::span<const std::byte> bytes,
+                  Agent* agent) {
+  for (Receiver* receiver : receivers) {
+    const std::size_t held = receiver->in_flight.size();
+    receiver->in_flight.resize(held + bytes.size());
+    island_.copier.move(&receiver->in_flight[held], bytes.data(), std::ssize(bytes));
+    if (agent != nullptr) receiver->clocks.give(*agent, std::ssize(bytes));
+  }
+}
+
+void Stream::move(DmaChannel& from, std::span<Receiver* const> receivers, std::int64_t bytes) {
+  if (from.agent != nullptr) {
+    from.observe(bytes);
+    for (Receiver* receiver : receivers) {
+      receiver->clocks.give(*from.agent, bytes);
+      receiver->clocks.take(*receiver->channel->agent, bytes);
+      receiver->channel->observe(bytes);
+    }
+  }
+  if (!alias(from, receivers, bytes))
+    island_.perform(bytes * std::ssize(receivers), [&] { copy(from.cursor(), receivers, bytes); });
+  for (Receiver* receiver : receivers) receiver->channel->moved(bytes);
+}
+
+bool Stream::alias(DmaChannel& from, std::span<Receiver* const> receivers, std::int64_t bytes) {
+  for (const Receiver* receiver : receivers) {
+    const AliasSlot* slot = receiver->channel->slot();
+    if (slot == nullptr || slot->bytes != bytes) return false;
+  }
+  Cursor& source = from.cursor();
+  std::byte* address = source.address();
+  SharedCopy* block = nullptr;
+  const bool is_aligned = reinterpret_cast<std::intptr_t>(address) % alias_alignment == 0;
+  if (from.can_be_aliased() && source.run_left() >= bytes && is_aligned) {
+    if (from.slot() != nullptr) block = from.slot()->block();
+    source.skip(bytes);
+  } else if (receivers.size() > 1 || receivers[0]->channel->slot()->ring_entry == nullptr) {
+    // One copy then serves every receiver, and whoever they pass it on to.
+    block = &blocks_.take(bytes);
+    address = block->memory.get();
+    island_.perform(bytes, [&] { source.gather(address, bytes); });
+  } else {
+    return false;
+  }
+  for (Receiver* receiver : receivers) receiver->channel->slot()->alias(address, block);
+  return true;
+}
+
+void Stream::copy(Cursor& source, std::span<Receiver* const> receivers, std::int64_t bytes) {
+  const auto scatter = [](std::span<Receiver* const> to, const std::byte* flat,
+                          std::int64_t count) {
+    for (Receiver* receiver : to) receiver->channel->cursor().scatter(flat, count);
+  };
+  Cursor& first = receivers.front()->channel->cursor();
+  if (source.run_left() >= bytes) {
+    scatter(receivers, source.address(), bytes);
+    source.skip(bytes);
+  } else if (first.run_left() >= bytes) {
+    source.gather(first.address(), bytes);
+    scatter(receivers.subspan(1), first.address(), bytes);
+    first.skip(bytes);
+  } else {
+    staging_.resize(staging_bytes);
+    for (std::int64_t left = bytes; left > 0; left -= staging_bytes) {
+      source.gather(staging_.data(), std::min(left, staging_bytes));
+      scatter(receivers, staging_.data(), std::min(left, staging_bytes));
+    }
+  }
+}
+
+bool Stream::put_word(int channel, std::uint32_t word, Agent* agent) {
+  const auto sender =
+      std::ranges::find(senders_, channel, [](const Sender& own) { return own.channel->id; });
+  const std::span receivers(sender->paths.front().receivers);
+  if (most_in_flight(receivers) >= stream_slack) return false;
+  hold(receivers, std::as_bytes(std::span(&word, 1)), agent);
+  sender->channel->bytes_moved += sizeof word;
+  for (Actor* core : port_users_) core->wake();
+  wake();
+  return true;
+}
+
+bool Stream::get_word(int channel, std::uint32_t& word, Agent* agent) {
+  const auto receiver =
+      std::ranges::find(receivers_, channel, [](const Receiver& own) { return own.channel->id; });
+  if (receiver->in_flight.size() < sizeof word) return false;
+  std::memcpy(&word, receiver->in_flight.data(), sizeof word);
+  receiver->in_flight.erase(receiver->in_flight.begin(), receiver->in_flight.begin() + sizeof word);
+  if (agent != nullptr) receiver->clocks.take(*agent, sizeof word);
+  for (Actor* core : port_users_) core->wake();
+  wake();
+  return true;
+}
+
+std::vector<const DmaChannel*> Stream::receivers_of(const DmaChannel& channel) const {
+  std::vector<const DmaChannel*> found;
+  for (const Sender& sender : senders_) {
+    if (sender.channel != &channel) continue;
+    const bool is_port = channel.image.kind == PortKind::core;
+    const Path* path = is_port ? sender.paths.data() : sender.path;
+    if (path == nullptr) continue;
+    for (const Receiver* receiver : path->receivers) found.push_back(receiver->channel);
+  }
+  return found;
+}
+
+std::vector<const DmaChannel*> Stream::senders_to(const DmaChannel& channel) const {
+  std::vector<const DmaChannel*> found;
+  for (const Sender& sender : senders_) {
+    for (const Path& path : sender.paths) {
+      if (std::ranges::count(path.route->receivers, channel.id) > 0)
+        found.push_back(sender.channel);
+    }
+  }
+  return found;
+}
+
+}  // namespace ironsand::machine

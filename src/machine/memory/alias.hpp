@@ -1,0 +1,82 @@
+#pragma once
+
+// A buffer that is only read need not get a copy of each object: it can stand for memory that stays
+// as it is for as long as the object lives. Locks and descriptors run as they would otherwise.
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "ironsand/core/tensor.hpp"
+
+namespace ironsand::machine {
+
+class SharedCopyPool;
+
+/// Only an address that suits every dtype is lent.
+constexpr std::intptr_t alias_alignment = 8;
+
+bool overlap(const Tensor& a, const Tensor& b);
+
+/// One copy of an object, for all who borrow it.
+struct SharedCopy {
+  SharedCopyPool* pool;
+  std::shared_ptr<std::byte> memory;
+  std::int64_t bytes;
+  int users = 0;
+};
+
+/// The blocks of one stream. It grows to one for each object that is alive at once, and a block
+/// never moves.
+class SharedCopyPool {
+ public:
+  /// The block stays out of the pool until its last borrower lets go.
+  SharedCopy& take(std::int64_t bytes);
+  void put_back(SharedCopy& block) { free_.push_back(&block); }
+
+ private:
+  std::deque<SharedCopy> blocks_;
+  std::vector<SharedCopy*> free_;
+};
+
+/// The part of a buffer that one descriptor fills whole, and that nothing else writes.
+class alignas(64) AliasSlot {
+ public:
+  AliasSlot(std::byte* memory, std::int64_t size) : own(memory), bytes(size), contents_(memory) {}
+
+  /// Where its object lies now.
+  std::byte* contents() const { return contents_; }
+  bool is_aliased() const { return contents_ != own; }
+  /// Null if what it has borrowed is a host tensor's.
+  SharedCopy* block() const { return block_; }
+
+  void alias(std::byte* address, SharedCopy* block) {
+    if (block != nullptr) ++block->users;
+    point_at(address, block);
+  }
+
+  /// Forgets the object, and is its own memory again.
+  void let_go() {
+    if (block_ != nullptr && --block_->users == 0) block_->pool->put_back(*block_);
+    point_at(own, nullptr);
+  }
+
+  std::byte* const own;
+  const std::int64_t bytes;
+  /// Where a core looks up the address, if a core reads it; otherwise a DMA channel does.
+  std::byte** ring_entry = nullptr;
+
+ private:
+  void point_at(std::byte* address, SharedCopy* block) {
+    contents_ = address;
+    block_ = block;
+    if (ring_entry != nullptr) *ring_entry = address;
+  }
+
+  std::byte* contents_;
+  SharedCopy* block_ = nullptr;
+};
+
+}  // namespace ironsand::machine

@@ -1,0 +1,16 @@
+#pragma once
+
+// Decides which buffers of a design may be aliases of their sources, so that a stream need not
+// copy into them. memory/alias.hpp has the state that this sets up.
+
+#include "machine/array.hpp"
+
+namespace ironsand::machine {
+
+/// Finds the alias slots of a design, and tells their channels and cores.
+void plan_aliases(TileArray& array);
+
+/// Copies what is still borrowed from host tensors, which the host may change after a call.
+void copy_host_aliases(TileArray& array);
+
+}  // namespace ironsand::machine

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ironsand/export/mlir.hpp"
+#include "mlir/write/kernels.hpp"
+
+namespace ironsand::mlir {
+
+struct NamedSequence {
+  std::string name;
+  ir::Body body;
+};
+
+/// The design, with these sequences in place of its own.
+std::string module_text(const ir::Design& design, const MlirOptions& options,
+                        const std::vector<LinkName>& kernels,
+                        const std::vector<NamedSequence>& sequences);
+
+}  // namespace ironsand::mlir

@@ -1,0 +1,278 @@
+#include <cmath>
+#include <numeric>
+
+#include "core/allocate.hpp"
+#include "core/fail.hpp"
+#include "kernels/operators/glue.hpp"
+#include "ops/builtin.hpp"
+#include "ops/lanes.hpp"
+
+namespace ironsand {
+namespace {
+
+struct ProductShape {
+  std::int64_t m, k, n;
+  bool b_col_maj, c_col_maj;
+};
+
+/// The first `rows` of `a @ b` over the first `depth`, as float64; with `sizes`, of `|a| @ |b|`.
+/// Sums of int16 products stay exact up to a depth of 2^23.
+Tensor product_on_host(const Tensor& a, const Tensor& b, const ProductShape& shape,
+                       std::int64_t rows, std::int64_t depth, bool sizes) {
+  const auto [m, k, n, b_col_maj, c_col_maj] = shape;
+  const Tensor wide_a = a.view(0, {a.dtype(), {rows * k}}).cast(DType::f64);
+  const Tensor wide_b = b.cast(DType::f64);
+  const double* left = wide_a.values<double>().data();
+  const double* stored = wide_b.values<double>().data();
+  std::vector<double> right(depth * n), sums(n);
+  for (std::int64_t i = 0; i < depth; ++i) {
+    for (std::int64_t j = 0; j < n; ++j) {
+      const double value = stored[b_col_maj ? j * k + i : i * n + j];
+      right[i * n + j] = sizes ? std::abs(value) : value;
+    }
+  }
+  Tensor product = Tensor::zeros({DType::f64, {m * n}});
+  double* out = product.values<double>().data();
+  for (std::int64_t row = 0; row < rows; ++row) {
+    std::ranges::fill(sums, 0);
+    for (std::int64_t i = 0; i < depth; ++i) {
+      const double factor = sizes ? std::abs(left[row * k + i]) : left[row * k + i];
+      if (sizes && factor == 0) continue;
+      double* sum = sums.data();
+      const double* other = &right[i * n];
+      for (std::int64_t j = 0; j < n; ++j) sum[j] += factor * other[j];
+    }
+    for (std::int64_t j = 0; j < n; ++j) out[c_col_maj ? j * m + row : row * n + j] = sums[j];
+  }
+  return product;
+}
+
+/// Groups of columns work on their own. A group takes a band of A, which a memory tile deals out to
+/// its rows of cores. Each of its columns takes a run of the tiles of B, and joins its part of C.
+struct Gemm : OperatorDefinition {
+  Param<> M{this, "M"};
+  Param<> K{this, "K"};
+  Param<> N{this, "N"};
+  /// Sums stay in 32 bits at every precision.
+  Param<std::string> precision{
+      this, "precision", "highest", {.choices = {"highest", "high", "medium"}}};
+  Param<bool> b_col_maj{this, "b_col_maj", false};
+  Param<bool> c_col_maj{this, "c_col_maj", false};
+  Param<DType> input_dtype{this, "input_dtype", DType::bf16};
+  Param<DType> output_dtype{this, "output_dtype", DType::bf16};
+  Tunable<> tile_m{this, "tile_m", {.maximum = longest_tile}};
+  Tunable<> tile_k{this, "tile_k", {.maximum = longest_tile}};
+  Tunable<> tile_n{this, "tile_n", {.maximum = longest_tile}};
+  Tunable<> num_aie_columns{this, "num_aie_columns"};
+  Tunable<> core_rows{this, "core_rows", {.maximum = Device::cores_per_column}};
+  /// How many columns make a group.
+  Tunable<> shared_columns{this, "shared_columns"};
+  Tunable<std::string> placement{this, "placement", "shims", {.choices = {"shims"}}};
+
+  In A{this, "A", {M, K}, {.dtype = input_dtype}};
+  In B{this, "B", {{b_col_maj, N, K}, {b_col_maj, K, N}}, {.dtype = input_dtype}};
+  Out C{this, "C", {{c_col_maj, N, M}, {c_col_maj, M, N}}, {.dtype = output_dtype}};
+  PerCall valid_m{this, "valid_m", M};
+  PerCall valid_k{this, "valid_k", K};
+
+  static constexpr std::int64_t longest_tile = 1024, block = 8;
+  /// A transfer steps its outermost dimension at most this often.
+  static constexpr std::int64_t longest_run = 64;
+
+  std::int64_t band() const { return core_rows * tile_m; }
+  std::int64_t padded_m() const { return round_up(M, band()); }
+  std::int64_t padded_k() const { return round_up(K, tile_k); }
+  std::int64_t padded_n() const { return round_up(N, tile_n); }
+  std::int64_t column_tiles() const { return padded_n() / tile_n; }
+  /// The tiles of B that one column of a group goes through for each band.
+  std::int64_t own_tiles() const { return column_tiles() / shared_columns; }
+  bool fits(int input_depth, int output_depth) const {
+    const std::int64_t inputs = input_depth * tile_k * size_of(input_dtype), area = tile_m * tile_n;
+    return fits_core(
+        {inputs * tile_m, inputs * tile_n, 4 * area, output_depth * area * size_of(output_dtype)});
+  }
+
+  void validate() override {
+    const DType in = input_dtype, out = output_dtype;
+    const bool is_real = in == DType::bf16 && (out == DType::bf16 || out == DType::f32);
+    const bool is_whole = (in == DType::i8 || in == DType::i16) && out >= in && out <= DType::i32;
+    if (!is_real && !is_whole) {
+      refuse(
+          "it takes bfloat16 to bfloat16 or float32, or int8 or int16 to no narrower an integer");
+    }
+  }
+
+  void resolve() override {
+    // A tile that divides saves padding, unless it is so small that copies take over.
+    const auto tile_for = [](std::int64_t size) {
+      const std::int64_t divisor = largest_divisor(size, 64, block);
+      return size % divisor == 0 && divisor >= 32
+                 ? divisor
+                 : std::min<std::int64_t>(round_up(size, block), 64);
+    };
+    tile_m.default_to(tile_for(M));
+    tile_k.default_to(tile_for(K));
+    tile_n.default_to(tile_for(N));
+    // A bounded call computes whole bands, so those stay low.
+    const std::int64_t most_rows = valid_m.varies() ? 1 : Device::cores_per_column;
+    core_rows.default_to(largest_divisor(ceil_div(M, tile_m), most_rows));
+    const std::int64_t tiles = padded_m() / band() * column_tiles();
+    const std::int64_t unit = shared_columns.value_or(1);
+    num_aie_columns.default_to(
+        std::max(std::min<std::int64_t>(tiles, device().columns()) / unit * unit, unit));
+    // Sharing saves reading A again, and a second group can run on a second thread of the host.
+    shared_columns.default_to(
+        largest_divisor(std::gcd(*num_aie_columns, column_tiles()), num_aie_columns / 2));
+  }
+
+  void compatible() const override {
+    LaneOperator::require_columns(*this, num_aie_columns);
+    for (const Field* tile : {&tile_m, &tile_k, &tile_n}) {
+      require_multiple(*tile, block, "the kernel's block");
+    }
+    if (num_aie_columns % shared_columns != 0 || column_tiles() % shared_columns != 0) {
+      refuse("shared_columns must divide num_aie_columns, and the number of tiles along N");
+    }
+    if (!fits(1, 1)) refuse("a tile each of A, B, C and the sums does not fit a core's memory");
+    const std::int64_t stride =
+        std::max(b_col_maj ? tile_n * padded_k() * size_of(input_dtype) : 0,
+                 c_col_maj ? tile_n * padded_m() * size_of(output_dtype) : 0);
+    if (stride > 4 * limits_of(TileKind::shim).stride_words) {
+      refuse("tile_n columns of a column-major operand are more than a shim can step over");
+    }
+  }
+
+  Type staged_type(const Slot& slot) const override {
+    const auto oriented = [](bool by_column, std::int64_t rows, std::int64_t columns) {
+      return by_column ? Shape{columns, rows} : Shape{rows, columns};
+    };
+    if (&slot == &A) return {input_dtype, {padded_m(), padded_k()}};
+    if (&slot == &B) return {input_dtype, oriented(b_col_maj, padded_k(), padded_n())};
+    return {output_dtype, oriented(c_col_maj, padded_m(), padded_n())};
+  }
+
+  /// A product over nothing still takes one tile, of which the kernel reads nothing.
+  Amount steps_for(const Amount& depth) const { return depth.pieces_of(*tile_k).at_least(1); }
+
+  void work(const FifoEnd& a, const FifoEnd& b, const FifoEnd& c,
+            const WorkerSetting& setting) const {
+    const Buffer sums({is_float(input_dtype) ? DType::f32 : DType::i32, {tile_m * tile_n}});
+    a.acquire();
+    const Amount depth = setting.read();
+    builtin::call_kernel("clear", {sums});
+    for_each_index(steps_for(depth), [&](const Amount& step) {
+      const Amount left = (depth - step * *tile_k).at_most(*tile_k);
+      builtin::call_kernel(
+          fmt::format("multiply_{}", name_of(input_dtype)),
+          {a.acquire(), b.acquire(), sums, *tile_m, left, int{*b_col_maj}, int{*c_col_maj}});
+      a.release();
+      b.release();
+    });
+    builtin::call_kernel(fmt::format("store_{}", name_of(output_dtype)), {sums, c.acquire()});
+    c.release();
+  }
+
+  /// The fifos of a group that reach the host.
+  struct Group {
+    ObjectFifo a;
+    std::vector<ObjectFifo> b = {}, c = {};
+  };
+
+  Group add_group(Program& program, int index, std::vector<WorkerSetting>& depths) const {
+    const int input_depth = fits(2, 1) ? 2 : 1, output_depth = fits(2, 2) ? 2 : 1;
+    const auto ways = static_cast<int>(*core_rows), width = static_cast<int>(*shared_columns);
+    Group shim{lane_fifo("A", index, {input_dtype, {band() * tile_k}}, input_depth)};
+    const auto a = ways > 1 ? shim.a.cons().split(ways) : std::vector{shim.a};
+    for (int column = index * width; column < (index + 1) * width; ++column) {
+      const ObjectFifo b = lane_fifo("B", column, {input_dtype, {tile_k * tile_n}}, input_depth);
+      const ObjectFifo c = lane_fifo("C", column, {output_dtype, {band() * tile_n}}, output_depth);
+      const auto parts = ways > 1 ? c.prod().join(ways) : std::vector{c};
+      for (int row = 0; row < ways; ++row) {
+        const WorkerSetting& depth = depths.emplace_back(valid_k.varies(), K);
+        program.worker([&] { work(a[row].cons(), b.cons(), parts[row].prod(), depth); },
+                       {.name = fmt::format("GEMM_{}_{}", column, row),
+                        .tile = Tile(column, Device::first_core_row + row)});
+      }
+      shim.b.push_back(b);
+      shim.c.push_back(c);
+    }
+    return shim;
+  }
+
+  /// Queues the rows from `top`, times the `run` of each column's own tiles of B.
+  void queue(const TracedCall& call, const Group& own, const Amount& top, const Share& run,
+             const Amount& steps, const TaskGroup& group) const {
+    const std::int64_t m = tile_m, k = tile_k, n = tile_n;
+    const std::int64_t height = padded_m(), depth = padded_k(), width = padded_n();
+    const TransferPattern a(top * depth, {{run.count, 0}, {steps, k}, {band(), depth}, {k, 1}});
+    own.a.prod().fill(call[A], {.pattern = a, .group = group});
+    // Neighbours read neighbouring bytes, unless that would make a stride of whole columns longer.
+    const bool interleaves = !b_col_maj && !c_col_maj;
+    const std::int64_t across = interleaves ? shared_columns * n : n;
+    for (std::int64_t column = 0; column < shared_columns; ++column) {
+      const Amount left = run.first * across + column * (interleaves ? n : own_tiles() * n);
+      const TransferPattern b =
+          b_col_maj
+              ? TransferPattern(left * depth,
+                                {{run.count, n * depth}, {steps, k}, {n, depth}, {k, 1}})
+              : TransferPattern(left, {{run.count, across}, {1, 0}, {steps * k, width}, {n, 1}});
+      const TransferPattern c =
+          c_col_maj
+              ? TransferPattern(left * height + top,
+                                {{run.count, n * height}, {*core_rows, m}, {n, height}, {m, 1}})
+              : TransferPattern(top * width + left, {{run.count, across}, {band(), width}, {n, 1}});
+      own.b[column].prod().fill(call[B], {.pattern = b, .group = group});
+      own.c[column].cons().drain(call[C], {.pattern = c, .wait = true, .group = group});
+    }
+  }
+
+  Design design() const override {
+    Program program(device());
+    const std::int64_t tiles = own_tiles();
+    const std::int64_t used =
+        std::min(num_aie_columns / shared_columns, padded_m() / band() * tiles);
+    std::vector<WorkerSetting> depths;
+    std::vector<Group> groups;
+    groups.reserve(used);
+    for (int i = 0; i < used; ++i) groups.push_back(add_group(program, i, depths));
+    return finish(program, [&](const TracedCall& call) {
+      const Amount depth(call, valid_k), bands = Amount(call, valid_m).pieces_of(band());
+      for (const WorkerSetting& setting : depths) setting.write(depth);
+      // Few bands are each cut into several runs, to keep every group busy.
+      const Amount runs = Amount(used)
+                              .pieces_of(bands.at_least(1))
+                              .at_least(ceil_div(tiles, longest_run))
+                              .at_most(tiles);
+      deal_units(bands * runs, used, [&](int lane, const Amount& unit, const TaskGroup& group) {
+        queue(call, groups[lane], unit / runs * band(), Share(tiles, runs, unit % runs),
+              steps_for(depth), group);
+      });
+    });
+  }
+
+  ProductShape shape() const { return {M, K, N, b_col_maj, c_col_maj}; }
+
+  void reference(const HostCall& call) const override {
+    Tensor product =
+        product_on_host(call[A], call[B], shape(), call[valid_m], call[valid_k], false);
+    if (!is_float(output_dtype)) product = product.cast(DType::i64);
+    std::ranges::copy_n(product.cast(output_dtype).data(), call[C].bytes(), call[C].data());
+  }
+
+  std::optional<Tolerance> tolerance() const override {
+    if (!is_float(input_dtype)) return Tolerance::exact();
+    const double share = *precision == "medium" ? 0x1p-6 : 0x1p-7;
+    return Tolerance::bounded([share, sizes = shape(), c = C.type()](const auto& inputs) {
+      const Tensor bound =
+          product_on_host(inputs.at(0), inputs.at(1), sizes, sizes.m, sizes.k, true);
+      for (double& limit : bound.values<double>()) limit = limit * share + 0x1p-126;
+      return bound.reshape(c.shape);
+    });
+  }
+  std::int64_t operations() const override { return 2 * M * K * N; }
+};
+
+const AtLoad gemm_operator([] { add_operator<Gemm>("GEMM", "A @ B"); });
+
+}  // namespace
+}  // namespace ironsand

@@ -1,0 +1,172 @@
+// `Capture`, and the capture of a whole process that IRONSAND_REPORT and IRONSAND_TRACE ask for.
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <mutex>
+#include <thread>
+
+#include "core/fail.hpp"
+#include "core/write_file.hpp"
+#include "ironsand/export/capture.hpp"
+#include "kernels/user/files.hpp"
+#include "report/report.hpp"
+#include "report/traces/events.hpp"
+#include "report/verdict.hpp"
+
+namespace ironsand {
+
+struct Capture::State {
+  void hear(const timing::WatchedCall& call) {
+    const std::lock_guard guard(mutex);
+    log.add(call);
+    if (call.image->design.trace) traced.insert_or_assign(std::this_thread::get_id(), call);
+  }
+
+  /// A copy, so that calls need not wait while it is replayed.
+  reporting::CallLog finished_log() const {
+    const std::lock_guard guard(mutex);
+    reporting::CallLog copy = log;
+    copy.finish();
+    return copy;
+  }
+
+  mutable std::mutex mutex;
+  reporting::CallLog log;
+  std::map<std::thread::id, timing::WatchedCall> traced;
+  std::optional<timing::CallWatch> watch;
+};
+
+Capture::Capture() : state_(std::make_unique<State>()) {
+  state_->watch.emplace(
+      [state = state_.get()](const timing::WatchedCall& call) { state->hear(call); });
+}
+
+Capture::~Capture() = default;
+Capture::Capture(Capture&&) noexcept = default;
+Capture& Capture::operator=(Capture&&) noexcept = default;
+
+void Capture::stop() { state_->watch.reset(); }
+
+std::vector<Bottleneck> Capture::bottlenecks() const {
+  static_assert(static_cast<int>(Bottleneck::Cause::deadlock) == timing::cause_count);
+  std::vector<Bottleneck> found;
+  const reporting::CallLog log = state_->finished_log();
+  for (const reporting::Subject& subject : log.subjects) {
+    const timing::WatchedCall& call = subject.latest->calls.front();
+    const reporting::Verdict verdict = subject.latest->is_graph()
+                                           ? reporting::analyse_graph(*subject.latest).verdict
+                                           : reporting::judge(call, reporting::breakdown_of(call));
+    found.push_back({subject.name,
+                     verdict.cause ? static_cast<Bottleneck::Cause>(*verdict.cause)
+                                   : Bottleneck::Cause::deadlock,
+                     verdict.sentence, verdict.nanoseconds});
+  }
+  return found;
+}
+
+void Capture::write_report(const std::filesystem::path& path, Location where) const {
+  write_file(path, [&](std::ostream& out) { print_report(out, state_->finished_log()); }, where);
+}
+
+void Capture::write_trace(const std::filesystem::path& path, Location where) const {
+  write_file(
+      path, [&](std::ostream& out) { print_chrome_trace(out, state_->finished_log()); }, where);
+}
+
+EventTrace Capture::event_trace(Location where) const {
+  std::unique_lock guard(state_->mutex);
+  const auto found = state_->traced.find(std::this_thread::get_id());
+  if (found == state_->traced.end())
+    reject<StateError>(where, "no design with enable_trace was called during this capture");
+  const timing::WatchedCall call = found->second;
+  guard.unlock();
+  return reporting::event_trace_of(call);
+}
+
+namespace reporting {
+namespace {
+
+class ProcessCapture {
+ public:
+  /// Null unless a file is asked for. It is never destroyed, as other threads may outlive `main`.
+  static ProcessCapture* start() {
+    const auto path_in = [](const char* variable) {
+      const std::filesystem::path path = user_kernels::environment(variable);
+      std::error_code ignored;
+      return path.empty() ? path : std::filesystem::absolute(path, ignored);
+    };
+    std::filesystem::path report = path_in("IRONSAND_REPORT");
+    std::filesystem::path trace = path_in("IRONSAND_TRACE");
+    if (report.empty() && trace.empty()) return nullptr;
+    std::atexit(write_requested_files);
+    return new ProcessCapture(std::move(report), std::move(trace));
+  }
+
+  void write() {
+    const std::lock_guard guard(mutex_);
+    if (getpid() != listener_ || !std::exchange(is_stale_, false)) return;
+    CallLog log = log_;
+    log.finish();
+    write("report", report_, [&](std::ostream& out) { print_report(out, log); });
+    write("trace", trace_, [&](std::ostream& out) { print_chrome_trace(out, log); });
+  }
+
+ private:
+  ProcessCapture(std::filesystem::path report, std::filesystem::path trace)
+      : report_(std::move(report)),
+        trace_(std::move(trace)),
+        watch_([this](const timing::WatchedCall& call) { hear(call); }) {}
+
+  /// `ironsand run` names the process that it becomes. Its children inherit the variables.
+  static std::string first_process() {
+    const std::string named = user_kernels::environment("IRONSAND_RUN_PID");
+    return named.empty() ? std::to_string(getpid()) : named;
+  }
+  bool is_child() const { return std::to_string(getpid()) != first_process_; }
+
+  void hear(const timing::WatchedCall& call) {
+    std::unique_lock guard(mutex_);
+    if (std::exchange(listener_, getpid()) != getpid()) log_ = {};  // After a fork.
+    log_.add(call);
+    is_stale_ = true;
+    // An uncaught exception ends a C++ program without running its exit handlers.
+    if (!call.deadlock || std::exchange(has_failed_, true)) return;
+    guard.unlock();
+    write();
+  }
+
+  void write(const char* what, std::filesystem::path path,
+             const std::function<void(std::ostream&)>& print) {
+    if (path.empty()) return;
+    if (is_child())
+      path.replace_extension(fmt::format(".{}{}", getpid(), path.extension().string()));
+    try {
+      write_file(path, print, Location::unknown());
+      fmt::print(stderr, "ironsand: the {} is in {}\n", what, path.string());
+    } catch (const std::exception& error) {
+      fmt::print(stderr, "{}\n", error.what());
+    }
+  }
+
+  const std::filesystem::path report_, trace_;
+  const std::string first_process_ = first_process();
+  std::mutex mutex_;
+  CallLog log_;
+  pid_t listener_ = getpid();
+  /// So that an earlier run's file is not taken for this one's, even if nothing is called.
+  bool is_stale_ = !is_child();
+  bool has_failed_ = false;
+  timing::CallWatch watch_;
+};
+
+ProcessCapture* const process_capture = ProcessCapture::start();
+
+}  // namespace
+
+void write_requested_files() {
+  if (process_capture != nullptr) process_capture->write();
+}
+
+}  // namespace reporting
+}  // namespace ironsand

@@ -1,0 +1,18 @@
+#pragma once
+
+// The data that the page's scripts draw.
+
+#include "report/text.hpp"
+#include "report/verdict.hpp"
+
+namespace ironsand::reporting {
+
+/// One call: the tiles, the flows, the timeline, and the verdict or the deadlock.
+Json design_data(const timing::WatchedCall& call, const timing::Breakdown& breakdown,
+                 std::int64_t max_spans);
+Json verdict_data(const Verdict& verdict);
+/// The diagnostic's lines.
+Json notes_data(const Diagnostic& diagnostic);
+std::string_view cause_name(timing::Cause cause);
+
+}  // namespace ironsand::reporting

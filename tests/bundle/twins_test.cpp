@@ -1,0 +1,190 @@
+// Each operator, with its kernels replaced by their twins and its sequence by the fixed one of a
+// bundle, must give the bits that it gives as it is.
+
+#include "kernels/operators/twins.hpp"
+
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "bundle/sequence.hpp"
+#include "ironsand/kernels/elementwise.hpp"
+#include "ironsand/ops/operator.hpp"
+#include "runtime/call_tap.hpp"
+#include "support/designs.hpp"
+#include "support/golden.hpp"
+
+namespace ironsand::testing {
+namespace {
+
+struct TwinCase {
+  const char* name;
+  Fields fields;
+  Values values = {};
+};
+
+const Fields every_bf16 = {{"size", 1 << 16}, {"num_aie_columns", 1}};
+
+Fields with(Fields fields, const Fields& more) {
+  fields.insert(more.begin(), more.end());
+  return fields;
+}
+
+Fields product_of(DType input, DType output) {
+  return {{"M", 16}, {"K", 24}, {"N", 16}, {"input_dtype", input}, {"output_dtype", output}};
+}
+
+const TwinCase twin_cases[] = {
+    {"ElementwiseAdd", every_bf16},
+    {"ElementwiseMul", every_bf16, {{"valid", 40000}}},
+    {"AXPY", with(every_bf16, {{"scalar_factor", -1.3}})},
+    {"ReLU", every_bf16},
+    {"Clamp", with(every_bf16, {{"low", -0.3}, {"high", 7.1}})},
+    {"LeakyReLU", every_bf16},
+    {"Tanh", every_bf16},
+    {"Sigmoid", every_bf16},
+    {"SiLU", every_bf16},
+    {"GELU", every_bf16},
+    {"GELU", with(every_bf16, {{"approximate", "none"}})},
+    {"Log", with(every_bf16, {{"offset", 2.5}})},
+    {"RowwiseAdd", {{"rows", 3}, {"tile_size", 64}}},
+    {"RowwiseMul", {{"rows", 9}, {"tile_size", 64}}, {{"valid_rows", 2}}},
+    {"GEMV", {{"M", 128}, {"K", 96}}, {{"valid_rows", 21}}},
+    {"GEMM", {{"M", 24}, {"K", 80}, {"N", 40}, {"tile_k", 32}}, {{"valid_k", 67}}},
+    {"GEMM", with(product_of(DType::bf16, DType::f32), {{"b_col_maj", true}})},
+    {"GEMM", with(product_of(DType::bf16, DType::f32), {{"c_col_maj", true}})},
+    {"GEMM", product_of(DType::i8, DType::i8)},
+    {"GEMM", with(product_of(DType::i8, DType::i16), {{"b_col_maj", true}, {"c_col_maj", true}})},
+    {"GEMM", product_of(DType::i16, DType::i32)},
+    {"RMSNorm", {{"rows", 8}, {"tile_size", 150}, {"weighted", true}}},
+    {"LayerNorm", {{"rows", 8}, {"tile_size", 160}}},
+    {"RoPE", {{"rows", 6}, {"cols", 64}, {"angle_rows", 2}}},
+    {"RoPE", {{"rows", 2}, {"cols", 32}, {"two_halves", false}}},
+    {"Softmax", {{"rows", 64}, {"cols", 512}}, {{"valid_cols", 459}}},
+    {"Softmax", {{"rows", 8}, {"cols", 150}, {"block", 64}}},
+    {"MHA", {{"num_heads", 2}, {"seq_pad", 20}, {"kv_len", 90}, {"d", 32}, {"window", 50}}},
+    {"MHA",
+     {{"num_heads", 3}, {"num_KV_heads", 1}, {"seq_len", 1}, {"kv_len", 128}},
+     {{"valid_keys", 71}}},
+    {"Sample", {{"vocab", 301}, {"chunk", 64}, {"steps", 2}}, {{"row", 0}}},
+    {"Sample", {{"vocab", 301}, {"chunk", 64}, {"steps", 2}}, {{"row", 4}}},
+    {"Transpose", {{"M", 30}, {"N", 17}}},
+    {"Dequant", {{"size", 256}}},
+};
+
+/// A core's vector unit has no denormals, so inputs stay clear of making them.
+bool is_tiny(double value) { return value != 0 && std::abs(value) < 0x1p-100; }
+
+Tensor twin_operand(const Slot& slot, int seed) {
+  const Type type = slot.type();
+  if (slot.name() == "draws")
+    return Tensor::of({0, 0, 0, 0, std::bit_cast<int>(0.8F), 20, 7, 1 << 20});
+  if (type.dtype == DType::u8) return Tensor::random(type, seed, 8, 64);
+  if (!is_float(type.dtype)) return Tensor::random(type, seed, -128, 128);
+  Tensor tensor = Tensor::random(type, seed, -3, 3);
+  if (seed == 0 && type == array_of<bf16>(1 << 16)) {
+    for (int bits = 0; bits < 1 << 16; ++bits) {
+      const bf16 value = bf16::from_bits(static_cast<std::uint16_t>(bits));
+      if (!is_tiny(value)) tensor.values<bf16>()[bits] = value;
+    }
+  }
+  return tensor;
+}
+
+struct SeenCall {
+  std::string title;
+  ir::Design design;
+  std::vector<Argument> before;
+  std::vector<Tensor> after;
+};
+
+/// Makes every call, and keeps each with its fixed sequence.
+std::vector<SeenCall> calls_of_built_in_kernels() {
+  std::vector<SeenCall> calls;
+  std::string title;
+  struct Untap {
+    ~Untap() { set_call_tap(nullptr); }
+  } const untap;
+  set_call_tap(std::make_shared<const CallTap>([&](const TappedCall& call, const auto& run) {
+    SeenCall seen{title, call.design.ir(), {}, {}};
+    seen.design.sequence = bundle::fixed_sequence(call.design.ir(), call.numbers);
+    for (const Tensor& tensor : call.tensors) {
+      if (tensor) seen.before.emplace_back(tensor.clone());
+    }
+    run();
+    for (const Tensor& tensor : call.tensors) {
+      if (tensor) seen.after.push_back(tensor.clone());
+    }
+    calls.push_back(std::move(seen));
+  }));
+  for (const TwinCase& each : twin_cases) {
+    ValueNames varying;
+    for (const auto& [name, value] : each.values) varying.insert(name);
+    const Operator op =
+        Operator(each.name, each.fields).with_varying(varying).resolved(Device::npu2(2));
+    std::vector<Tensor> operands;
+    for (const Slot* slot : op.definition().slots())
+      operands.push_back(twin_operand(*slot, slot->position()).reshape(slot->type().shape));
+    title = op.text();
+    LoadedOperator(op).call(operands, each.values);
+  }
+  title = "the kernel library";
+  const Type line = array_of<bf16>(64);
+  run_once(one_stage(line, line,
+                     [](const Array& x, const Array& y) {
+                       kernels::mul_sized(64)({x, x, y, 64});
+                       kernels::set_rounding(Rounding::ceil)({});
+                       kernels::add_sized(64)({x, y, y, 64});
+                     }),
+           {}, Tensor::random(line, 1));
+  return calls;
+}
+
+/// The first element that differs, where any NaN is as good as another; or -1.
+std::int64_t first_difference(const Tensor& actual, const Tensor& expected) {
+  for (std::int64_t i = 0; i < actual.elements(); ++i) {
+    const double a = actual.at(i), e = expected.at(i);
+    if ((a != e || std::signbit(a) != std::signbit(e)) && !(std::isnan(a) && std::isnan(e)))
+      return i;
+  }
+  return -1;
+}
+
+TEST(Twins, GiveTheBitsOfTheBuiltInKernels) {
+  std::vector<SeenCall> calls = calls_of_built_in_kernels();
+  // One source holds them all, so that the compiler runs once.
+  const fs::path shipped = source_folder / "src/kernels/operators";
+  KernelSource source{.include_dirs = {shipped}, .flags = {"-O1"}};
+  std::vector<Kernel> all;
+  for (const SeenCall& call : calls) {
+    for (const Kernel& kernel : call.design.kernels) {
+      if (std::ranges::count(all, kernel) > 0) continue;
+      source.text += builtin::twin_source(kernel, "twin" + std::to_string(all.size()));
+      all.push_back(kernel);
+    }
+  }
+  for (SeenCall& call : calls) {
+    for (Kernel& kernel : call.design.kernels) {
+      const auto position = std::ranges::find(all, kernel) - all.begin();
+      kernel = Kernel("twin" + std::to_string(position), kernel.parameters(), source);
+    }
+    // Strict, so that a twin whose arrays overflow a core's stack fails.
+    Executable(Design(std::make_shared<ir::Design>(call.design)), {.strict = true})
+        .call(call.before);
+    for (std::size_t i = 0; i < call.after.size(); ++i) {
+      const Tensor& actual = std::get<Tensor>(call.before[i]);
+      const std::int64_t at = first_difference(actual, call.after[i]);
+      EXPECT_EQ(at, -1) << call.title << ": " << actual.at(at) << " for " << call.after[i].at(at);
+    }
+  }
+}
+
+TEST(Twins, AreTestedForEveryOperatorThatHasAKernel) {
+  std::set<std::string> untested;
+  for (const OperatorClass& kind : catalog()) untested.insert(kind.name());
+  for (const TwinCase& each : twin_cases) untested.erase(each.name);
+  EXPECT_THAT(untested, ::testing::ElementsAre("Copy", "Gather"));
+}
+
+}  // namespace
+}  // namespace ironsand::testing
