@@ -7,6 +7,7 @@
 #include "compile/bytecode.hpp"
 #include "compile/descriptor.hpp"
 #include "design/ir.hpp"
+#include "ironsand/core/diagnostic.hpp"
 
 namespace ironsand {
 
@@ -62,6 +63,9 @@ struct Image {
   std::string describe_channel(int id) const;
 
   ir::Design design;
+  /// What the device's compiler would refuse, in a design that can run here all the same. They are
+  /// reported when the design is loaded, and are errors under `--strict`.
+  std::vector<Diagnostic> warnings;
 
   /// Where each buffer lies in the machine's host memory. This is not its address on its tile.
   std::vector<std::int64_t> buffer_offsets;

@@ -63,6 +63,10 @@ struct Descriptor {
   std::optional<LockUse> release = {};
   int next = none;
   Location where = Location::unknown();
+  /// Its place in its tile's table of descriptors (`bd_id`). By default the compiler chooses.
+  std::optional<int> number = {};
+  /// For a shim's: how many bytes it asks the host's memory for at a time. 0 is the most.
+  int burst_bytes = 0;
 };
 
 struct Chain {
@@ -176,6 +180,8 @@ struct ConfigureTask {
   TaskTarget target;
   Chain chain;
   bool issue_token;
+  /// It was written as `dma_memcpy_nd`, which the device's compiler checks and cuts up differently.
+  bool is_memcpy = false;
 };
 
 struct StartTask {

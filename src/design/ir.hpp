@@ -13,11 +13,19 @@
 
 namespace ironsand::ir {
 
+/// How a tile's buffers get their addresses.
+enum class AllocationScheme {
+  automatic,   ///< By banks if that fits, and otherwise in sequence.
+  bank_aware,  ///< Spread over the memory's banks.
+  sequential,  ///< One after another.
+};
+
 /// A request until placement, which may put several memory or shim requests at one position.
 struct Tile {
   TileKind kind;
   std::optional<int> column, row;
   Location where;
+  AllocationScheme allocation = AllocationScheme::automatic;
 
   bool is_placed() const { return column && row; }
   /// Distinct for each position of a device.

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "kernels/link.hpp"
+#include "kernels/linked_kernel.hpp"
 
 namespace ironsand {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "ironsand/core/diagnostic.hpp"
-#include "kernels/link.hpp"
+#include "kernels/linked_kernel.hpp"
 
 namespace ironsand {
 

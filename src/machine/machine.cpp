@@ -160,7 +160,8 @@ void Machine::Parts::call(std::span<const Tensor> tensors, std::span<const Scala
 Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
                  const Options& options, bool keeps_state) {
   LinkedKernels kernels = link_for(*image, options);
-  const std::vector<Diagnostic> warnings = stack_warnings(*image, kernels);
+  std::vector<Diagnostic> warnings = image->warnings;
+  std::ranges::move(stack_warnings(*image, kernels), std::back_inserter(warnings));
   parts_ = std::make_unique<Parts>(std::move(image), std::move(memory), std::move(kernels), options,
                                    keeps_state);
   for (const Diagnostic& warning : warnings) parts_->array.hardware.findings.warn(warning);

@@ -5,6 +5,7 @@
 
 #include "ironsand/kernels/elementwise.hpp"
 #include "machine/array.hpp"
+#include "machine/shortcuts/replay.hpp"
 #include "support/designs.hpp"
 
 namespace ironsand::testing {

@@ -62,6 +62,10 @@ struct Descriptor {
   std::optional<Iteration> iteration = {};
   std::optional<Packet> packet = {};
   Location where = Location::unknown();
+  /// Its place in its tile's table of descriptors. By default the compiler chooses a free one.
+  std::optional<int> number = {};
+  /// For a shim's: how many bytes it asks the host's memory for at a time. 0 is the most.
+  int burst_bytes = 0;
 };
 
 struct ChainOptions {

@@ -25,7 +25,9 @@ class ChainBuilder {
                           .acquire = lock_use(given.acquire),
                           .release = lock_use(given.release),
                           .next = given.next.value_or(ir::none),
-                          .where = where};
+                          .where = where,
+                          .number = given.number,
+                          .burst_bytes = given.burst_bytes};
     std::int64_t elements = 0;
     if (const auto* buffer = std::get_if<Buffer>(&given.memory)) {
       result.buffer = builder_.id_of(*buffer, where);

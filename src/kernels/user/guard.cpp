@@ -10,10 +10,9 @@
 #include <mutex>
 
 #include "core/fail.hpp"
-#include "kernels/link.hpp"
 #include "kernels/user/dwarf.hpp"
+#include "kernels/user/locate.hpp"
 #include "kernels/user/signals.hpp"
-#include "kernels/user/watchdog.hpp"
 
 namespace ironsand::user_kernels {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "kernels/user/call.hpp"
 #include "kernels/user/load.hpp"
+#include "kernels/user/watchdog.hpp"
 
 namespace ironsand::user_kernels {
 
@@ -21,25 +22,23 @@ struct Callee {
 };
 
 /// Runs the functions of one instance, and turns a fault or an endless loop into an `Error`.
-class Guard final : private CorePorts {
+class Guard final : public Watched, private CorePorts {
  public:
-  enum class Reason { none, impatience, interrupt };
-
   Guard(const Library& library, double patience_seconds, Location where);
   ~Guard();
   Guard(const Guard&) = delete;
   Guard& operator=(const Guard&) = delete;
 
   const Instance& instance() const { return instance_; }
-  double patience_seconds() const { return patience_seconds_; }
+  double patience_seconds() const override { return patience_seconds_; }
 
   void run(const Callee& callee, CoreContext& core, const Scalar* arguments);
 
   /// Counts entries into and exits from the user's code, so it is odd while that runs.
-  std::uint64_t crossings() const { return crossings_.load(std::memory_order_relaxed); }
+  std::uint64_t crossings() const override { return crossings_.load(std::memory_order_relaxed); }
   /// From any thread: ends the call if `crossings` is still the count. The code loses its right to
   /// execute, so the kernel stops by a fault in its own code, never inside `malloc` or `printf`.
-  void stop(std::uint64_t crossings, Reason reason);
+  void stop(std::uint64_t crossings, Reason reason) override;
 
  private:
   static void install_fault_handlers();

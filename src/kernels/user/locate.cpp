@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "kernels/link.hpp"
+#include "kernels/user/locate.hpp"
 #include "kernels/user/process.hpp"
 
 namespace ironsand {

@@ -2,7 +2,7 @@
 
 #include <variant>
 
-#include "kernels/link.hpp"
+#include "kernels/linked_kernel.hpp"
 #include "kernels/user/compiler.hpp"
 
 namespace ironsand::user_kernels {

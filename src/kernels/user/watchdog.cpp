@@ -2,13 +2,13 @@
 
 #include <pthread.h>
 
+#include <atomic>
 #include <chrono>
 #include <fstream>
 #include <map>
 #include <mutex>
 #include <thread>
 
-#include "kernels/user/guard.hpp"
 #include "kernels/user/signals.hpp"
 
 namespace ironsand::user_kernels {
@@ -53,7 +53,7 @@ class Watchdog {
     return watchdog;
   }
 
-  void add(Guard& guard) {
+  void add(Watched& guard) {
     const std::lock_guard lock(mutex_);
     if (!has_thread_) {
       std::thread([this] { patrol(); }).detach();
@@ -62,7 +62,7 @@ class Watchdog {
     watched_[&guard] = {};
   }
 
-  void remove(Guard& guard) {
+  void remove(Watched& guard) {
     const std::lock_guard lock(mutex_);
     watched_.erase(&guard);
   }
@@ -109,22 +109,22 @@ class Watchdog {
       const double seconds = static_cast<double>(++seen.ticks) * watchdog_tick.count();
       const double patience = guard->patience_seconds();
       if (is_interrupted) {
-        guard->stop(crossings, Guard::Reason::interrupt);
+        guard->stop(crossings, Watched::Reason::interrupt);
       } else if (patience > 0 && seconds > patience && !is_being_debugged()) {
-        guard->stop(crossings, Guard::Reason::impatience);
+        guard->stop(crossings, Watched::Reason::impatience);
       }
     }
     return has_long_call;
   }
 
   std::mutex mutex_;
-  std::map<Guard*, Sighting> watched_;
+  std::map<Watched*, Sighting> watched_;
   bool has_thread_ = false;
 };
 
 }  // namespace
 
-void watch(Guard& guard) { Watchdog::get().add(guard); }
-void unwatch(Guard& guard) { Watchdog::get().remove(guard); }
+void watch(Watched& guard) { Watchdog::get().add(guard); }
+void unwatch(Watched& guard) { Watchdog::get().remove(guard); }
 
 }  // namespace ironsand::user_kernels

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "kernels/user/locate.hpp"
 
 namespace ironsand::machine {
 

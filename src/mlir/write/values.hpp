@@ -6,7 +6,7 @@
 #include <map>
 
 #include "core/fail.hpp"
-#include "mlir/write/body.hpp"
+#include "mlir/write/declarations.hpp"
 
 namespace ironsand::mlir {
 

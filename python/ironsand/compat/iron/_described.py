@@ -68,9 +68,7 @@ class Described:
     @cached_property
     def _operands(self) -> dict[str, Operand]:
         members = self.declaration.operands
-        return {
-            name: Operand(self, members[name], *rest) for name, *rest in self._description.operands
-        }
+        return {x[0]: Operand(self, members[x[0]], *x[1:]) for x in self._description.operands}
 
     def _read(self, member: Member) -> Any:
         if isinstance(member, OperandMember):
