@@ -86,6 +86,7 @@ void bind_fifo(nb::module_& module) {
            [](ObjectFifo* self, const Type& type, const FifoOptions& options) {
              new (self) ObjectFifo(type, options, caller());
            })
+      .def_prop_ro("name", &ObjectFifo::name)
       .def_prop_ro("type", &ObjectFifo::type)
       .def_prop_ro("options", &ObjectFifo::options, nb::rv_policy::copy)
       .def_prop_ro("ends", &ObjectFifo::ends, nb::rv_policy::move)
@@ -105,18 +106,20 @@ void bind_fifo(nb::module_& module) {
       .def_prop_ro("tile", &FifoEnd::tile, nb::rv_policy::move)
       .def("is_same", &FifoEnd::operator==)
       .def("attach", [](const FifoEnd& self, const Tile& tile) { self.attach(tile, caller()); })
-      .def("acquire", [](const FifoEnd& self, int count) { return self.acquire(count, caller()); })
+      .def("acquire", [](const FifoEnd& self,
+                         int count) { return std::vector<Array>(self.acquire(count, caller())); })
       .def("release", [](const FifoEnd& self, int count) { self.release(count, caller()); })
       .def(
           "transfer",
           [](const FifoEnd& self, bool fills, const Array& host,
              const std::optional<TransferPattern>& pattern, bool wait,
-             const std::optional<TaskGroup>& group, bool managed, std::optional<Packet> packet) {
-            const TransferOptions options{pattern, wait, group, managed, packet};
+             const std::optional<TaskGroup>& group, bool managed, std::optional<Packet> packet,
+             int burst_bytes) {
+            const TransferOptions options{pattern, wait, group, managed, packet, burst_bytes};
             return fills ? self.fill(host, options, caller()) : self.drain(host, options, caller());
           },
           "fills"_a, "host"_a, "pattern"_a.none(), "wait"_a, "group"_a.none(), "managed"_a,
-          "packet"_a.none())
+          "packet"_a.none(), "burst_length"_a)
       .def("split", [](const FifoEnd& self, const std::vector<Branch>& branches,
                        const Tile& tile) { return self.split(branches, tile, caller()); })
       .def("join", [](const FifoEnd& self, const std::vector<Branch>& branches,

@@ -1,5 +1,8 @@
 #pragma once
 
+// Reads Python's numbers and traced values as the operands of traced operations. The bindings of
+// bodies, transfers and kernel calls share it.
+
 #include "bindings.hpp"
 #include "ironsand/design/transfer.hpp"
 

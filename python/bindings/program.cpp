@@ -4,6 +4,7 @@
 
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
+#include "design/dialect.hpp"
 #include "design/tracer/tracer.hpp"
 #include "ironsand/design/file.hpp"
 #include "ironsand/export/mlir.hpp"
@@ -65,10 +66,13 @@ void bind_tile_resources(nb::module_& module) {
   nb::class_<Tile>(module, "Tile")
       .def(
           "__init__",
-          [](Tile* self, TileKind kind, std::optional<int> column, std::optional<int> row) {
-            new (self) Tile(kind, column, row, caller());
+          [](Tile* self, TileKind kind, std::optional<int> column, std::optional<int> row,
+             std::string_view scheme) {
+            const Location where = caller();
+            new (self) Tile(Tile(kind, column, row, where)
+                                .with_allocation(dialect::allocation_scheme(scheme, where)));
           },
-          "kind"_a, "column"_a.none(), "row"_a.none())
+          "kind"_a, "column"_a.none(), "row"_a.none(), "allocation_scheme"_a = "")
       .def_prop_ro("kind", &Tile::kind)
       .def_prop_ro("column", &Tile::column)
       .def_prop_ro("row", &Tile::row)
@@ -109,49 +113,6 @@ void bind_tile_resources(nb::module_& module) {
   bind_kernel(module);
 }
 
-void bind_dma(nb::module_& module) {
-  nb::enum_<Direction>(module, "DMAChannelDir", nb::is_arithmetic())
-      .value("S2MM", Direction::receive)
-      .value("MM2S", Direction::send);
-  nb::class_<Port>(module, "Port")
-      .def("__init__", [](Port* self, const Tile& tile, int channel, bool is_core) {
-        new (self) Port{tile, channel, is_core ? PortKind::core : PortKind::dma};
-      });
-  nb::class_<Channel>(module, "Channel").def(nb::init<Tile, Direction, int>());
-  nb::class_<LockUse>(module, "LockUse").def(nb::init<Lock, int, bool>());
-  nb::class_<Iteration>(module, "Iteration")
-      .def(nb::init<std::int64_t, std::int64_t, std::int64_t>());
-  nb::class_<Descriptor>(module, "Descriptor")
-      .def("__init__",
-           [](Descriptor* self, nb::handle memory, const TransferPattern& pattern) {
-             using Memory = decltype(Descriptor::memory);
-             new (self) Descriptor{.memory = nb::isinstance<Buffer>(memory)
-                                                 ? Memory(nb::cast<Buffer>(memory))
-                                                 : Memory(nb::cast<Array>(memory)),
-                                   .pattern = pattern,
-                                   .where = caller()};
-           })
-      .def_rw("acquire", &Descriptor::acquire)
-      .def_rw("release", &Descriptor::release)
-      .def_rw("next", &Descriptor::next)
-      .def_rw("padding", &Descriptor::padding)
-      .def_rw("iteration", &Descriptor::iteration)
-      .def_rw("packet", &Descriptor::packet);
-
-  const auto target_of = [](nb::handle target) {
-    return nb::isinstance<Channel>(target) ? TaskTarget(nb::cast<Channel>(target))
-                                           : TaskTarget(nb::cast<std::string>(target));
-  };
-  module.def("configure_task", [=](nb::handle target, const std::vector<Descriptor>& chain,
-                                   nb::handle runs, bool issue_token) {
-    return configure_task(target_of(target), chain,
-                          {.runs = to_operand(runs, caller()), .issue_token = issue_token},
-                          caller());
-  });
-  module.def("start_task", [](const Task& task) { start_task(task, caller()); });
-  module.def("await_token", [=](nb::handle target) { await_token(target_of(target), caller()); });
-}
-
 void trace_sequence(Program& program, const std::vector<Type>& parameters, const nb::callable& body,
                     bool strict, Location where) {
   const SequenceBody spread = [&](const std::vector<SequenceArgument>& arguments) {
@@ -168,11 +129,12 @@ void trace_sequence(Program& program, const std::vector<Type>& parameters, const
 }  // namespace
 
 void bind_fifo(nb::module_& module);
+void bind_dialect(nb::module_& module);
 
 void bind_program(nb::module_& module) {
   bind_tile_resources(module);
   bind_fifo(module);
-  bind_dma(module);
+  bind_dialect(module);
 
   nb::class_<Design>(module, "Design")
       .def_prop_ro("device", &Design::device, nb::rv_policy::move)
@@ -203,10 +165,6 @@ void bind_program(nb::module_& module) {
       .def("sequence", &trace_sequence)
       .def("limit_cores_per_column",
            [](Program& self, int count) { self.limit_cores_per_column(count, caller()); })
-      .def("shim_direction",
-           [](const Program& self, const std::string& name) {
-             return self.shim_direction(name, caller());
-           })
       .def("add", nb::overload_cast<const Tile&>(&Program::add))
       .def("add", nb::overload_cast<const FifoEnd&>(&Program::add))
       .def("add", nb::overload_cast<const Buffer&>(&Program::add))

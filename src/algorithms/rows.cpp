@@ -35,7 +35,7 @@ void sliding_3row(const RowFifos& fifos, const Operand& rows,
   if (known && *known < 2) reject(where, "a sliding window needs at least 2 rows, not {}", *known);
   const std::optional<Array> weights = acquire_if(fifos.weights, where);
   const auto step = [&](Border border, int held, int released) {
-    const std::vector<Array> in = fifos.in.acquire(held, where);
+    const Objects in = fifos.in.acquire(held, where);
     const Row row = {in[border == Border::top ? 0 : 1], fifos.out.acquire(where),
                      acquire_if(fifos.skip, where), weights};
     body({in.front(), row, in.back(), border});

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "ironsand/core/access_pattern.hpp"
@@ -24,6 +26,7 @@ struct Pad {
 enum class StreamEnds { none, producer, consumer, both };
 
 struct FifoOptions {
+  /// By default "of0", "of1" and so on, counted within the design once it is finished.
   std::string name = {};
   int depth = 2;
   /// The order in which the sender reads each object.
@@ -73,6 +76,30 @@ struct Branch {
   FifoOptions options = {};
 };
 
+/// The objects that one `acquire` gives, oldest first. Indexing past them is an error.
+class Objects : public std::vector<Array> {
+ public:
+  /// A position that notes the line that it was written on, which `[]` cannot do by itself.
+  struct Position {
+    template <std::convertible_to<std::int64_t> T>
+    Position(const T& number, Location line = {})
+        : index(static_cast<std::int64_t>(number)), where(line) {}
+
+    std::int64_t index;
+    Location where;
+  };
+
+  Objects& operator=(std::vector<Array> others) {
+    std::vector<Array>::operator=(std::move(others));
+    return *this;
+  }
+  Array& operator[](const Position& position) { return data()[checked(position)]; }
+  const Array& operator[](const Position& position) const { return data()[checked(position)]; }
+
+ private:
+  std::int64_t checked(const Position& position) const;
+};
+
 class FifoEnd;
 
 namespace detail {
@@ -103,6 +130,7 @@ class ObjectFifo {
 
  private:
   friend class FifoEnd;
+  friend struct detail::FifoNode;
   explicit ObjectFifo(std::shared_ptr<detail::FifoNode> node) : node_(std::move(node)) {}
   std::shared_ptr<detail::FifoNode> node_;
 };
@@ -124,7 +152,7 @@ class FifoEnd {
   /// In a worker: waits until the end holds one object, and returns the oldest.
   Array acquire(Location where = {}) const { return acquire(1, where).front(); }
   /// In a worker: waits until the end holds `count` objects in all, and returns them oldest first.
-  std::vector<Array> acquire(int count, Location where = {}) const;
+  Objects acquire(int count, Location where = {}) const;
   /// In a worker: gives up the oldest `count`.
   void release(int count = 1, Location where = {}) const;
 

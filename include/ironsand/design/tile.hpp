@@ -8,6 +8,13 @@
 
 namespace ironsand {
 
+/// How a tile's buffers get their addresses.
+enum class AllocationScheme {
+  automatic,   ///< By banks if that fits, and otherwise in sequence.
+  bank_aware,  ///< Spread over the memory's banks.
+  sequential,  ///< One after another.
+};
+
 /// A request for a tile, with as much of its position as matters. Copies are the same request, so
 /// whatever is put on one ends up together; the placer may still merge separate requests for
 /// memory and shim tiles.
@@ -22,7 +29,11 @@ class Tile {
     return {kind, column, {}, where};
   }
 
+  /// A new request like this one, whose buffers are laid out by `scheme`.
+  Tile with_allocation(AllocationScheme scheme) const;
+
   TileKind kind() const;
+  AllocationScheme allocation() const;
   std::optional<int> column() const;
   std::optional<int> row() const;
   /// The same request, or two for the same position.

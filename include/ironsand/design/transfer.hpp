@@ -75,6 +75,8 @@ struct TransferOptions {
   /// False puts it in no group: the caller awaits and frees the task.
   bool managed = true;
   std::optional<Packet> packet = {};
+  /// How many bytes the shim asks the host's memory for at a time. 0 is the most.
+  int burst_bytes = 0;
 };
 
 }  // namespace ironsand

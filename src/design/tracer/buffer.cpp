@@ -9,8 +9,10 @@
 namespace ironsand {
 
 Buffer::Buffer(Type type, BufferOptions options, Location where) {
-  static std::atomic<int> unnamed = 0;
-  if (options.name.empty()) options.name = fmt::format("buf_{}", unnamed++);
+  static std::atomic<std::int64_t> unnamed = 0;
+  std::optional<AutomaticName> automatic;
+  if (options.name.empty())
+    options.name = automatic.emplace(AutomaticName{unnamed++}).text(buffer_prefix);
   if (type.is_scalar() || type.elements() == 0) {
     reject(where, "buffer '{}' needs an array type with elements, not {}", options.name,
            type.text());
@@ -28,7 +30,7 @@ Buffer::Buffer(Type type, BufferOptions options, Location where) {
     }
     value = value.cast(type.dtype).reshape(type.shape);
   }
-  node_ = std::make_shared<Node>(Node{std::move(type), std::move(options), where, {}});
+  node_ = std::make_shared<Node>(Node{std::move(type), std::move(options), where, {}, automatic});
 }
 
 const std::string& Buffer::name() const { return node_->options.name; }

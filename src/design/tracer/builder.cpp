@@ -1,6 +1,8 @@
 #include "design/tracer/builder.hpp"
 
 #include <algorithm>
+#include <map>
+#include <set>
 #include <unordered_set>
 
 #include "core/fail.hpp"
@@ -22,6 +24,27 @@ std::vector<const detail::EndNode*> connected_ends(const detail::FifoNode& fifo)
   return ends;
 }
 
+/// Gives the nodes that have automatic names the lowest numbers that clash with no given name, in
+/// the order in which they were made.
+template <class Node>
+void renumber(const std::vector<Node*>& nodes, const std::string& prefix,
+              const std::set<std::string>& given) {
+  std::map<std::int64_t, std::vector<Node*>> by_number;
+  for (Node* node : nodes) {
+    if (node->automatic_name) by_number[node->automatic_name->number].push_back(node);
+  }
+  std::int64_t next = 0;
+  const auto name_of = [&](const Node* node) {
+    return AutomaticName{next, node->automatic_name->suffix}.text(prefix);
+  };
+  for (const auto& [number, family] : by_number) {
+    while (std::ranges::any_of(family, [&](Node* node) { return given.contains(name_of(node)); }))
+      ++next;
+    for (Node* node : family) node->options.name = name_of(node);
+    ++next;
+  }
+}
+
 }  // namespace
 
 ir::TileId Builder::id_of(const Tile& tile) {
@@ -35,6 +58,9 @@ ir::TileId Builder::id_of(const Tile& tile) {
   entry->second = static_cast<int>(same - design.tiles.begin());
   if (same == design.tiles.end())
     design.tiles.push_back({node.kind, node.column, node.row, node.where});
+  if (node.allocation != AllocationScheme::automatic) {
+    design.tiles[entry->second].allocation = static_cast<ir::AllocationScheme>(node.allocation);
+  }
   return entry->second;
 }
 
@@ -46,6 +72,7 @@ ir::BufferId Builder::id_of(const Buffer& buffer, Location use) {
     reject(use, "buffer '{}' is on no tile; give it one, or use it in a worker first",
            buffer.name());
   kept_.push_back(buffer.node_);
+  buffers_.push_back(buffer.node_.get());
   design.buffers.push_back({node.options.name, id_of(*tile), node.type, node.where,
                             node.options.initial_value, node.options.runtime_parameter,
                             node.options.address});
@@ -111,10 +138,10 @@ std::vector<ir::LockId> Builder::close_barrier(const Barrier& barrier) {
   return entry.locks;
 }
 
-std::vector<const detail::FifoNode*> Builder::reachable_fifos() const {
-  std::vector<const detail::FifoNode*> found;
+std::vector<detail::FifoNode*> Builder::reachable_fifos() const {
+  std::vector<detail::FifoNode*> found;
   std::unordered_set<const detail::FifoNode*> seen;
-  const auto reach = [&](const detail::FifoNode* fifo) {
+  const auto reach = [&](detail::FifoNode* fifo) {
     if (seen.insert(fifo).second) found.push_back(fifo);
   };
   std::ranges::for_each(used_fifos_, reach);
@@ -126,6 +153,43 @@ std::vector<const detail::FifoNode*> Builder::reachable_fifos() const {
     }
   }
   return found;
+}
+
+void Builder::settle_names(const std::vector<detail::FifoNode*>& fifos) {
+  std::set<std::string> given;
+  for (const ir::Lock& lock : design.locks) given.insert(lock.name);
+  for (const ir::ShimPort& port : design.shim_ports) given.insert(port.name);
+  for (const Buffer::Node* buffer : buffers_) {
+    if (!buffer->automatic_name) given.insert(buffer->options.name);
+  }
+  std::map<std::string, const detail::FifoNode*> by_earlier_name;
+  for (const detail::FifoNode* fifo : fifos) {
+    if (!fifo->automatic_name) {
+      given.insert(fifo->options.name);
+      continue;
+    }
+    by_earlier_name[fifo->options.name] = fifo;
+    by_earlier_name[fifo->automatic_name->text(fifo_prefix)] = fifo;
+  }
+  renumber(fifos, fifo_prefix, given);
+  renumber(buffers_, buffer_prefix, given);
+
+  for (std::size_t id = 0; id < buffers_.size(); ++id) {
+    design.buffers[id].name = buffers_[id]->options.name;
+  }
+  const auto follow = [&](ir::TaskTarget& target, Location where) {
+    const auto renamed = by_earlier_name.find(target.name);
+    if (renamed == by_earlier_name.end()) return;
+    if (given.contains(target.name)) {
+      reject(where, "'{}' is also the default name of a fifo here; give that fifo a name",
+             target.name);
+    }
+    target.name = renamed->second->options.name;
+  };
+  ir::walk(design.sequence.block, [&](ir::Op& op) {
+    if (auto* task = op.as<ir::ConfigureTask>()) follow(task->target, op.where);
+    if (auto* wait = op.as<ir::AwaitToken>()) follow(wait->target, op.where);
+  });
 }
 
 void Builder::add_fifo(const detail::FifoNode& fifo) {
@@ -193,8 +257,9 @@ Direction Builder::shim_direction(const std::string& name, Location where) const
 
 ir::Design Builder::finish(const std::string& name) {
   design.name = name;
-  // Ties in placement and in channel numbers go by this order, which is the device compiler's.
   auto fifos = reachable_fifos();
+  settle_names(fifos);
+  // Ties in placement and in channel numbers go by this order, which is the device compiler's.
   std::ranges::stable_sort(fifos, {}, [](const auto* fifo) { return fifo->options.name; });
   for (const detail::FifoNode* fifo : fifos) {
     for (const detail::EndNode* end : connected_ends(*fifo)) id_of(*end->tile);

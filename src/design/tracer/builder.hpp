@@ -1,5 +1,8 @@
 #pragma once
 
+// Collects the IR of one Program. Tiles, buffers, locks and fifos enter it when a body first uses
+// them, so a design holds only what its bodies reach.
+
 #include <map>
 #include <memory>
 #include <unordered_map>
@@ -43,7 +46,9 @@ class Builder {
   };
 
   ir::EndId id_of(const detail::EndNode* end);
-  std::vector<const detail::FifoNode*> reachable_fifos() const;
+  std::vector<detail::FifoNode*> reachable_fifos() const;
+  /// Numbers the unnamed fifos and buffers from 0, so that equal designs have equal text.
+  void settle_names(const std::vector<detail::FifoNode*>& fifos);
   void add_fifo(const detail::FifoNode& fifo);
   void add_link(const detail::LinkNode& link);
   void resolve_name(ir::TaskTarget& target, Location where) const;
@@ -51,7 +56,9 @@ class Builder {
   /// Keyed by node. `kept_` stops an address from being used again for another.
   std::unordered_map<const void*, int> ids_;
   std::vector<std::shared_ptr<const void>> kept_;
-  std::vector<const detail::FifoNode*> used_fifos_;
+  std::vector<detail::FifoNode*> used_fifos_;
+  /// In the order of `design.buffers`.
+  std::vector<Buffer::Node*> buffers_;
   std::map<const void*, BarrierLocks> barriers_;
 };
 

@@ -5,8 +5,6 @@
 namespace ironsand {
 namespace {
 
-constexpr std::size_t task_dims = 4;
-
 class ChainBuilder {
  public:
   ChainBuilder(Builder& builder, Trace* sequence) : builder_(builder), sequence_(sequence) {}
@@ -119,6 +117,16 @@ ir::Chain build_chain(Builder& builder, Trace* sequence, const std::vector<Descr
     result.descriptors.push_back(chains.descriptor(descriptor, line));
   }
   return result;
+}
+
+Task trace_task(Trace& sequence, ir::TaskTarget target, const std::vector<Descriptor>& chain,
+                const ChainOptions& options, Location where, bool is_memcpy) {
+  ir::Chain built = build_chain(sequence.builder(), &sequence, chain, options, where);
+  const Value handle = sequence.new_value(DType::index, where);
+  sequence.emit({ir::ConfigureTask{sequence.id_of(handle, where), std::move(target),
+                                   std::move(built), options.issue_token, is_memcpy},
+                 where});
+  return Task(handle);
 }
 
 }  // namespace ironsand

@@ -77,8 +77,10 @@ detail::EndNode& detail::EndNode::of(const FifoEnd& end) {
 }
 
 ObjectFifo::ObjectFifo(Type type, FifoOptions options, Location where) {
-  static std::atomic<int> unnamed = 0;
-  if (options.name.empty()) options.name = fmt::format("of{}", unnamed++);
+  static std::atomic<std::int64_t> unnamed = 0;
+  std::optional<AutomaticName> automatic;
+  if (options.name.empty())
+    options.name = automatic.emplace(AutomaticName{unnamed++}).text(fifo_prefix);
   check_depth(options.depth, options.name, where);
   check_object_type(type, options.name, where);
   if (options.consumer_type) check_object_type(*options.consumer_type, options.name, where);
@@ -92,7 +94,7 @@ ObjectFifo::ObjectFifo(Type type, FifoOptions options, Location where) {
   const auto repeat_count = options.repeat_count;
   const auto network = std::make_shared<detail::Network>();
   node_ = {network, &network->fifos.emplace_back(detail::FifoNode{
-                        std::move(type), std::move(options), where, network.get()})};
+                        std::move(type), std::move(options), where, network.get(), automatic})};
   if (repeat_count) set_repeat_count(*repeat_count, where);
 }
 
@@ -171,10 +173,19 @@ void FifoEnd::attach(const Tile& tile, Location where) const {
   end.attached_at = where;
 }
 
-std::vector<Array> FifoEnd::acquire(int count, Location where) const {
+std::int64_t Objects::checked(const Position& position) const {
+  if (position.index < 0 || position.index >= std::ssize(*this)) {
+    fail<IndexError>(Kind::out_of_bounds, position.where,
+                     "this acquire gave {}, counted from 0, so there is no object {}",
+                     counted(std::ssize(*this), "object"), position.index);
+  }
+  return position.index;
+}
+
+Objects FifoEnd::acquire(int count, Location where) const {
   Trace& trace = Trace::in_worker("acquiring an object", where);
   ir::Acquire op{use_in_worker(trace, *this, count, "acquire", where), {}};
-  std::vector<Array> objects;
+  Objects objects;
   for (int i = 0; i < count; ++i) {
     objects.push_back(trace.new_array({.type = type(), .end = op.end}, where));
     op.results.push_back(trace.id_of(objects.back(), where));

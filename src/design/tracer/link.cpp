@@ -7,16 +7,27 @@
 namespace ironsand {
 namespace {
 
+/// A narrow fifo of a link. Unless it has a name, it takes the wide one's with `suffix`.
+ObjectFifo make_branch(const FifoEnd& wide, Branch branch, const std::string& suffix,
+                       Location where) {
+  FifoOptions options = std::move(branch.options);
+  const bool is_unnamed = options.name.empty();
+  options.depth = branch.depth.value_or(wide.depth());
+  if (is_unnamed) options.name = wide.fifo().name() + suffix;
+  ObjectFifo fifo(branch.type.value_or(wide.fifo().type()), std::move(options), where);
+  const auto& stem = detail::FifoNode::of(wide.fifo()).automatic_name;
+  if (stem && is_unnamed) {
+    detail::FifoNode::of(fifo).automatic_name = AutomaticName{stem->number, stem->suffix + suffix};
+  }
+  return fifo;
+}
+
 std::vector<ObjectFifo> make_branches(const FifoEnd& wide, const std::vector<Branch>& branches,
-                                      std::string_view suffix, Location where) {
+                                      std::string_view kind, Location where) {
   std::vector<ObjectFifo> fifos;
+  fifos.reserve(branches.size());
   for (const Branch& branch : branches) {
-    FifoOptions options = branch.options;
-    options.depth = branch.depth.value_or(wide.depth());
-    if (options.name.empty()) {
-      options.name = fmt::format("{}_{}{}", wide.fifo().name(), suffix, fifos.size());
-    }
-    fifos.emplace_back(branch.type.value_or(wide.fifo().type()), std::move(options), where);
+    fifos.push_back(make_branch(wide, branch, fmt::format("_{}{}", kind, fifos.size()), where));
   }
   return fifos;
 }
@@ -67,7 +78,7 @@ void link(const std::vector<FifoEnd>& sources, const std::vector<FifoEnd>& targe
     reject(where, "a link can split or join, but not both");
   }
   const std::size_t ways = std::max(sources.size(), targets.size());
-  if (offsets.size() != ways && (ways > 1 || !offsets.empty())) {
+  if (ways > 1 && offsets.size() != ways) {
     reject(where, "a link of {} ways needs as many offsets, not {}", ways, offsets.size());
   }
   for (const FifoEnd& end : sources) require_side(end, false, where);
@@ -77,6 +88,8 @@ void link(const std::vector<FifoEnd>& sources, const std::vector<FifoEnd>& targe
   detail::Network& network = *detail::EndNode::of(sources.front()).fifo->network;
   detail::LinkNode& node =
       network.links.emplace_back(detail::LinkNode{{}, {}, offsets, home, where});
+  // The device's compiler ignores the offsets of a link from one fifo to one.
+  if (ways == 1 && !offsets.empty()) node.offsets = {0};
   for (const auto& [from, to] : {std::pair{&sources, &node.sources}, {&targets, &node.targets}}) {
     for (const FifoEnd& end : *from) {
       end.attach(home, where);
@@ -119,8 +132,10 @@ std::vector<ObjectFifo> FifoEnd::join(int ways, Location where) const {
 }
 
 ObjectFifo FifoEnd::forward(Branch branch, const std::optional<Tile>& tile, Location where) const {
-  if (branch.options.name.empty()) branch.options.name = fifo().name() + "_fwd";
-  return split(std::vector{std::move(branch)}, tile, where).front();
+  require_side(*this, false, where);
+  ObjectFifo next = make_branch(*this, std::move(branch), "_fwd", where);
+  link({*this}, {next.prod({}, where)}, {0}, tile, where);
+  return next;
 }
 
 }  // namespace ironsand

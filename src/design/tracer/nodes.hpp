@@ -1,10 +1,13 @@
 #pragma once
 
-// What the public handles point to. They exist before any Program does, so they hold no IR ids.
+// What the public handles, such as `Tile` and `ObjectFifo`, point to. Handles exist before any
+// Program does, so these hold no IR ids.
 
+#include <cstdint>
 #include <list>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ironsand/design/buffer.hpp"
@@ -13,10 +16,25 @@
 
 namespace ironsand {
 
+/// The name of a fifo or buffer that was given none. Until its design is finished, the number is
+/// unique in the process; it is then replaced by the number's rank within the design.
+struct AutomaticName {
+  std::int64_t number;
+  /// What links have added, as in "of3_split0".
+  std::string suffix = {};
+
+  std::string text(const std::string& prefix) const {
+    return prefix + std::to_string(number) + suffix;
+  }
+};
+constexpr const char* fifo_prefix = "of";
+constexpr const char* buffer_prefix = "buf_";
+
 struct Tile::Node {
   TileKind kind;
   std::optional<int> column, row;
   Location where;
+  AllocationScheme allocation = AllocationScheme::automatic;
 };
 
 struct Buffer::Node {
@@ -24,6 +42,7 @@ struct Buffer::Node {
   BufferOptions options;
   Location where;
   std::optional<Tile> first_user;
+  std::optional<AutomaticName> automatic_name;
 };
 
 struct Lock::Node {
@@ -58,10 +77,13 @@ struct EndNode {
 };
 
 struct FifoNode {
+  static FifoNode& of(const ObjectFifo& fifo) { return *fifo.node_; }
+
   Type type;
   FifoOptions options;
   Location where;
   Network* network;
+  std::optional<AutomaticName> automatic_name;
   std::optional<int> iteration_count = {};
   EndNode* producer = nullptr;
   std::vector<EndNode*> consumers = {};

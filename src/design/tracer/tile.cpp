@@ -19,7 +19,16 @@ Tile::Tile(TileKind kind, std::optional<int> column, std::optional<int> row, Loc
   }
 }
 
+Tile Tile::with_allocation(AllocationScheme scheme) const {
+  Node node = *node_;
+  node.allocation = scheme;
+  Tile request = *this;
+  request.node_ = std::make_shared<const Node>(node);
+  return request;
+}
+
 TileKind Tile::kind() const { return node_->kind; }
+AllocationScheme Tile::allocation() const { return node_->allocation; }
 std::optional<int> Tile::column() const { return node_->column; }
 std::optional<int> Tile::row() const { return node_->row; }
 

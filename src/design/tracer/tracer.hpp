@@ -1,5 +1,8 @@
 #pragma once
 
+// A worker's or the sequence's body runs once on the host, and each operation in it adds to the IR.
+// `Trace` holds that IR while it grows, and checks that each value is used where it exists.
+
 #include <optional>
 #include <string_view>
 #include <vector>

@@ -11,16 +11,6 @@ ir::TaskTarget target_of(Trace& trace, const TaskTarget& target) {
   return {.channel = trace.builder().channel_of(std::get<Channel>(target))};
 }
 
-Task configure(Trace& trace, ir::TaskTarget target, const std::vector<Descriptor>& chain,
-               const ChainOptions& options, Location where) {
-  ir::Chain built = build_chain(trace.builder(), &trace, chain, options, where);
-  const Value handle = trace.new_value(DType::index, where);
-  trace.emit({ir::ConfigureTask{trace.id_of(handle, where), std::move(target), std::move(built),
-                                options.issue_token},
-              where});
-  return Task(handle);
-}
-
 Task transfer(const FifoEnd& end, const Array& host, const TransferOptions& options,
               Location where) {
   Trace& trace = Trace::in_sequence("a fill or drain", where);
@@ -35,11 +25,12 @@ Task transfer(const FifoEnd& end, const Array& host, const TransferOptions& opti
   }
   const TransferPattern pattern =
       options.pattern.value_or(AccessPattern::run(0, host.type().elements()));
-  const Task task = configure(
-      trace, {.end = trace.builder().id_of(end)},
-      {{.memory = host, .pattern = pattern, .packet = options.packet}},
-      {.runs = pattern.dims.size() == 4 ? pattern.dims[0].size : 1, .issue_token = options.wait},
-      where);
+  const Task task = trace_task(trace, {.end = trace.builder().id_of(end)},
+                               {{.memory = host,
+                                 .pattern = pattern,
+                                 .packet = options.packet,
+                                 .burst_bytes = options.burst_bytes}},
+                               {.runs = runs_of(pattern), .issue_token = options.wait}, where);
   start_task(task, where);
   if (options.managed) trace.add_to_group(options.group, task, options.wait, where);
   return task;
@@ -64,7 +55,7 @@ Task FifoEnd::drain(const Array& target, const TransferOptions& options, Locatio
 Task configure_task(const TaskTarget& target, const std::vector<Descriptor>& chain,
                     const ChainOptions& options, Location where) {
   Trace& trace = Trace::in_sequence("configuring a task", where);
-  return configure(trace, target_of(trace, target), chain, options, where);
+  return trace_task(trace, target_of(trace, target), chain, options, where);
 }
 
 void start_task(const Task& task, Location where) {

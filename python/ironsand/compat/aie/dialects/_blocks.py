@@ -12,16 +12,14 @@ from aie import _building
 from ironsand import _core
 
 _BLOCK: ContextVar[Block] = ContextVar("block")
-REGION: ContextVar[Region] = ContextVar("region")
+_REGION: ContextVar[Region] = ContextVar("region")
 
 
 class Block:
-    def __init__(self) -> None:
-        self.descriptor: _core.Descriptor | None = None
-        self.acquire: _core.LockUse | None = None
-        self.release: _core.LockUse | None = None
-        self.packet: _core.Packet | None = None
-        self.next: Block | None = None
+    """A new block of a region. Inside `with`, the builders add to it."""
+
+    def __init__(self, region: _core.DmaRegion) -> None:
+        self.region, self.position = region, region.add_block()
         self._entries: list[Token[Block]] = []
 
     def __enter__(self) -> Block:
@@ -31,26 +29,13 @@ class Block:
     def __exit__(self, *_: object) -> None:
         _BLOCK.reset(self._entries.pop())
 
-    def use_lock(self, lock: _core.Lock, action: _core.LockAction, value: int) -> None:
-        side = "release" if action == _core.LockAction.Release else "acquire"
-        if getattr(self, side) is not None:
-            _core.reject(f"a descriptor has at most one {side}")
-        setattr(self, side, _core.LockUse(lock, value, action == _core.LockAction.Acquire))
+    def lead_to(self, other: Block | None) -> None:
+        if other is not None and other.region is not self.region:
+            _core.reject("the next block must belong to the same DMA or task")
+        self.region.set_next(self.position, None if other is None else other.position)
 
     def chain(self) -> list[_core.Descriptor]:
-        """The descriptors from this block on, until they end or come round."""
-        blocks: list[Block] = []
-        descriptors = []
-        block: Block | None = self
-        while block is not None and block.descriptor is not None and block not in blocks:
-            blocks.append(block)
-            descriptors.append(block.descriptor)
-            block = block.next
-        for block, descriptor in zip(blocks, descriptors, strict=True):
-            descriptor.acquire, descriptor.release = block.acquire, block.release
-            descriptor.packet = block.packet or descriptor.packet
-            descriptor.next = blocks.index(block.next) if block.next in blocks else None
-        return descriptors
+        return self.region.chain(self.position)
 
 
 @dataclass
@@ -65,17 +50,25 @@ class Start:
 
 class Region:
     def __init__(self) -> None:
-        self._blocks: defaultdict[int, Block] = defaultdict(Block)
+        self._core = _core.DmaRegion()
+        self._blocks: defaultdict[int, Block] = defaultdict(self.new_block)
         self.starts: list[Start] = []
+
+    def new_block(self) -> Block:
+        return Block(self._core)
 
     def __getitem__(self, number: int) -> Block:
         return self._blocks[number]
 
 
 @contextmanager
-def region() -> Iterator[Region]:
-    with _building.setting(REGION, Region()) as blocks, blocks[0]:
+def new_region() -> Iterator[Region]:
+    with _building.setting(_REGION, Region()) as blocks, blocks[0]:
         yield blocks
+
+
+def region() -> Region:
+    return _building.current(_REGION, "a tile's DMA")
 
 
 def open_block() -> Block | None:

@@ -6,6 +6,7 @@ import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any, NoReturn
 
 import numpy as np
@@ -93,12 +94,20 @@ def lock(
     return result
 
 
-def use_lock(lock: Lock, action: LockAction, value: int | None = None) -> None:
+def use_lock(
+    lock: Lock,
+    action: LockAction,
+    value: int | None = None,
+    *,
+    blocking: Any = None,
+    acq_en: bool | None = None,
+) -> None:
+    """An acquire always blocks on these devices. `acq_en=False` turns off a descriptor's."""
     amount, block = 1 if value is None else value, _blocks.open_block()
     if block is None:
         lock._core.use(action, amount)
-    else:
-        block.use_lock(lock._core, action, amount)
+    elif acq_en is not False or action == LockAction.Release:
+        block.region.use_lock(block.position, lock._core, action, amount)
 
 
 class external_func:
@@ -241,7 +250,7 @@ def mem(tile: Tile) -> _Decorator:
     """The body starts channels with `dma_start` or `@dma`. It may take the numbered blocks."""
 
     def build(body: Callable[..., Any]) -> None:
-        with _blocks.region() as blocks:
+        with _blocks.new_region() as blocks:
             body(*[blocks][: len(inspect.signature(body).parameters)])
         for start in blocks.starts:
             channel = _library.Channel(tile._core, start.direction, start.channel)
@@ -264,10 +273,18 @@ def dma_start(
     repeat_count: int | None = 0,
     pad_value: int = 0,
 ) -> tuple[_blocks.Block, _blocks.Block]:
-    first, runs = dest or _blocks.Block(), 1 + (repeat_count or 0)
+    region = _blocks.region()
+    first, runs = dest or region.new_block(), 1 + (repeat_count or 0)
     start = _blocks.Start(channel_dir, channel_index, first, runs, pad_value, _library.caller())
-    _building.current(_blocks.REGION, "a tile's DMA").starts.append(start)
-    return first, chain or _blocks.Block()
+    region.starts.append(start)
+    return first, chain or region.new_block()
+
+
+@dataclass
+class _Channel:
+    first: _blocks.Block
+    last: _blocks.Block
+    loops: bool
 
 
 def dma(
@@ -282,30 +299,31 @@ def dma(
 ) -> _Decorator:
     """A channel whose first descriptor is the body. Add more with `@another_bd(that)`."""
 
-    def build(body: Callable[[], Any]) -> list[_blocks.Block]:
+    def build(body: Callable[[], Any]) -> _Channel:
         first, _ = dma_start(
             channel_dir, channel_index, repeat_count=repeat_count, pad_value=pad_value
         )
         with first:
             body()
-        first.next = None if loop is False else first
-        return [first]
+        first.lead_to(None if loop is False else first)
+        return _Channel(first, first, loop is not False)
 
     return build
 
 
-def another_bd(blocks: list[_blocks.Block]) -> _Decorator:
-    def build(body: Callable[[], Any]) -> list[_blocks.Block]:
-        with _blocks.Block() as block:
+def another_bd(channel: _Channel) -> _Decorator:
+    def build(body: Callable[[], Any]) -> _Channel:
+        with _blocks.region().new_block() as block:
             body()
-        block.next, blocks[-1].next = blocks[-1].next, block
-        blocks.append(block)
-        return blocks
+        channel.last.lead_to(block)
+        block.lead_to(channel.first if channel.loops else None)
+        channel.last = block
+        return channel
 
     return build
 
 
-def dma_bd(
+def _descriptor(
     buffer: Any,
     sizes: Any = None,
     strides: Any = None,
@@ -319,31 +337,37 @@ def dma_bd(
     iteration: tuple[int, int, int] | None = None,
     tap: Any = None,
     bd_id: int | None = None,
-    burst_length: int = 0,
+    burst_length: int | None = 0,
     offset_parameter: Any = None,
-) -> None:
+) -> _library.Descriptor:
     if offset_parameter is not None:
         _library.unsupported("offset_parameter")
     if dimensions:
         sizes, strides = zip(*dimensions, strict=True)
-    pattern = _options.transfer_pattern(
-        tap, offset, sizes, strides, _building.either(transfer_len, len)
-    )
+    length = _building.either(transfer_len, len)
     memory = buffer._core if isinstance(buffer, Buffer) else getattr(buffer, "op", buffer)
-    _blocks.block().descriptor = descriptor = _library.Descriptor(memory, pattern)
-    descriptor.padding, descriptor.packet = (
-        _options.padding(pad_dimensions),
-        _options.packet(packet),
+    result = _library.Descriptor(
+        memory, _options.transfer_pattern(tap, offset, sizes, strides, length)
     )
-    descriptor.iteration = _library.Iteration(*iteration) if iteration else None
+    result.padding, result.packet = _options.padding(pad_dimensions), _options.packet(packet)
+    result.iteration = _library.Iteration(*iteration) if iteration else None
+    result.number, result.burst_bytes = bd_id, burst_length or 0
+    return result
+
+
+def dma_bd(buffer: Any, *args: Any, **options: Any) -> None:
+    """The block's descriptor: `sizes`, `strides`, `offset` and `transfer_len`, then keywords."""
+    block = _blocks.block()
+    block.region.set_descriptor(block.position, _descriptor(buffer, *args, **options))
 
 
 def dma_bd_packet(packet_type: int, packet_id: int) -> None:
-    _blocks.block().packet = _options.packet((packet_type, packet_id))
+    block = _blocks.block()
+    block.region.set_packet(block.position, _library.Packet(type=packet_type, id=packet_id))
 
 
 def next_bd(dest: _blocks.Block) -> _blocks.Block:
-    _blocks.block().next = dest
+    _blocks.block().lead_to(dest)
     return dest
 
 
@@ -357,7 +381,7 @@ EndOp = end
 @contextmanager
 def bds(task: Any) -> Iterator[_blocks.Region]:
     """The numbered blocks of a task, which starts at block 0."""
-    with _blocks.region() as blocks:
+    with _blocks.new_region() as blocks:
         yield blocks
     task._configure(blocks[0].chain())
 

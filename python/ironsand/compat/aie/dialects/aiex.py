@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
-import numpy as np
-
 from aie import _building
 from aie.dialects import aie as _aie
 from aie.dialects._aie_enum_gen import DMAChannelDir
@@ -93,12 +91,8 @@ def shim_dma_single_bd_task(
     issue_token: bool = False,
     **options: Any,
 ) -> _library.Task:
-    levels = list(_building.either((), sizes) if tap is None else tap.sizes)
-    task = dma_configure_task_for(alloc, issue_token=issue_token)
-    task._runs = levels[0] if len(levels) == 4 else 1
-    with _aie.bds(task):
-        shim_dma_bd(mem, tap, offset, sizes, strides, transfer_len, **options)
-    return _configured(task)
+    descriptor = _aie._descriptor(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
+    return _library.configure_single_task(_name_of(alloc), descriptor, bool(issue_token))
 
 
 def dma_start_task(*tasks: Any) -> None:
@@ -127,17 +121,12 @@ def npu_dma_memcpy_nd(
     issue_token: bool | None = None,
     **options: Any,
 ) -> None:
-    """Queues a transfer. One into host memory gives a token unless told not to."""
-    name, offset = _name_of(metadata), None
-    if offsets is not None:
-        offset = int(np.dot(offsets, _building.either((0, 0, 0, 1), strides)))
-    if issue_token is None:
-        issue_token = _building.program().shim_direction(name) == DMAChannelDir.S2MM
-    task = shim_dma_single_bd_task(
-        name, mem, tap, offset, sizes, strides, None, issue_token, **options
-    )
-    _library.start_task(task)
-    task.free()  # The caller numbers, and so reuses, the descriptors.
+    """Queues a transfer on descriptor `bd_id`. One into host memory always gives a token."""
+    if tap is not None and offsets is not None:
+        _library.reject("give either a tap, or offsets, sizes and strides")
+    starts = _building.either((), offsets) if tap is None else [tap.offset]
+    descriptor = _aie._descriptor(mem, sizes, strides, tap=tap, bd_id=bd_id, **options)
+    _library.dma_memcpy_nd(_name_of(metadata), descriptor, starts, bool(issue_token))
 
 
 def dma_wait(*fifos: Any) -> None:

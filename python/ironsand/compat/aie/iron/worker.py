@@ -35,7 +35,7 @@ class Worker(ObjectFifoEndpoint):
         placement: Tile | None = None,
     ) -> None:
         tile = either(tile, placement) or AnyComputeTile
-        if tile is AnyComputeTile or tile.tile_type != AIETileType.CoreTile:
+        if tile is AnyComputeTile or tile.tile_type != AIETileType.CoreTile or allocation_scheme:
             tile = tile.with_type(AIETileType.CoreTile, allocation_scheme=allocation_scheme)
         super().__init__(tile)
         self.core_fn, self.fn_args = core_fn, list(fn_args or ())

@@ -61,7 +61,7 @@ class ObjectFifo(HasArrayType):
 
     def _adopt(self, fifo: core.ObjectFifo) -> None:
         self._core, self._type, options = fifo, fifo.type, fifo.options
-        self.name, self.depth = options.name, options.depth
+        self.depth = options.depth
         self.dims_to_stream = options.to_stream or None
         self.dims_from_stream_per_cons = options.from_stream or None
         self._prod: ObjectFifoHandle | None = None
@@ -71,6 +71,10 @@ class ObjectFifo(HasArrayType):
         wrapped = cls.__new__(cls)
         wrapped._adopt(fifo)
         return wrapped
+
+    @property
+    def name(self) -> str:
+        return self._core.name
 
     @property
     def obj_type(self) -> Any:
@@ -136,9 +140,13 @@ class ObjectFifoHandle(HasArrayType):
 
     def __init__(self, fifo: ObjectFifo, end: core.FifoEnd) -> None:
         self._core, self._type = end, fifo.obj_type
-        self.name, self.obj_type, self.depth = fifo.name, fifo.obj_type, end.depth
+        self.obj_type, self.depth = fifo.obj_type, end.depth
         self.handle_type = "prod" if end.is_producer else "cons"
         self._endpoint: ObjectFifoEndpoint | None = None
+
+    @property
+    def name(self) -> str:
+        return self._core.fifo.name
 
     @property
     def op(self) -> ObjectFifo:
@@ -194,6 +202,7 @@ class ObjectFifoHandle(HasArrayType):
         offset: Any = None,
         transfer_len: Any = None,
         managed: bool = True,
+        burst_length: int = 0,
     ) -> core.Task:
         if offset_parameter is not None:
             core.unsupported("offset_parameter")
@@ -206,7 +215,9 @@ class ObjectFifoHandle(HasArrayType):
             core.reject(f"a transfer moves a tensor of the sequence, not {type(host).__name__}")
         owner = None if group is None else group._core
         header = _options.packet(packet)
-        return self._core.transfer(fills, memory, pattern, bool(wait), owner, managed, header)
+        return self._core.transfer(
+            fills, memory, pattern, bool(wait), owner, managed, header, burst_length
+        )
 
     def fill(self, source: Any, *args: Any, **options: Any) -> core.Task:
         """Queues a transfer from host memory; the options are those of `drain`."""
@@ -216,7 +227,8 @@ class ObjectFifoHandle(HasArrayType):
         """Queues a transfer to host memory, and returns at once.
 
         The options are `tap`, `wait`, `packet`, `offset_parameter`, `group`, `sizes`, `strides`,
-        `offset`, `transfer_len` and `managed`. With `wait`, finishing the group waits for it.
+        `offset`, `transfer_len`, `managed` and `burst_length`. With `wait`, finishing the group
+        waits for it.
         """
         return self._transfer(False, dest, *args, **options)
 

@@ -47,7 +47,7 @@ class Tile:
             usual = _KINDS[self.tile_type]
         elif self.row is not None:
             usual = core.Device.kind_of_row(self.row)
-        return core.Tile(usual, self.col, self.row)
+        return core.Tile(usual, self.col, self.row, self.allocation_scheme or "")
 
     @property
     def op(self) -> Tile:
