@@ -2,41 +2,12 @@
 
 // `bfloat16` as a scalar. It converts to nearest with ties to even, whatever the core's mode.
 
-#include <stdint.h>
+#include "round_bfloat16.h"
 
 #if (defined(__clang__) && __clang_major__ >= 17) || defined(__BFLT16_MANT_DIG__)
 #define IRONSAND_BUILTIN_BFLOAT16 1
 typedef __bf16 bfloat16;  // NOLINT(modernize-use-using): C includes this too.
 #endif
-
-#ifdef __cplusplus
-#define IRONSAND_BITS_FUNCTION constexpr
-#define IRONSAND_BITS_OF(type, from) __builtin_bit_cast(type, from)
-#else
-#define IRONSAND_BITS_FUNCTION static inline
-#define IRONSAND_BITS_OF(type, from) \
-  ((union {                          \
-     __typeof__(from) a_;            \
-     type b_;                        \
-   }){from}                          \
-       .b_)
-#endif
-
-IRONSAND_BITS_FUNCTION uint16_t ironsand_nearest_bfloat16(float number_) {
-  const uint32_t bits_ = IRONSAND_BITS_OF(uint32_t, number_);
-  if ((bits_ & 0x7fffffffU) > 0x7f800000U) return (uint16_t)((bits_ >> 16) | 0x40U);
-  return (uint16_t)((bits_ + 0x7fffU + ((bits_ >> 16) & 1U)) >> 16);
-}
-
-/// Rounds to odd on the way through float, so that the two roundings act as one.
-IRONSAND_BITS_FUNCTION uint16_t ironsand_nearest_bfloat16_of_double(double number_) {
-  const float near_ = (float)number_;
-  uint32_t bits_ = IRONSAND_BITS_OF(uint32_t, near_);
-  if ((bits_ & 1U) == 0 && (near_ < number_ || near_ > number_)) {
-    bits_ += (near_ < number_) == (number_ > 0) ? 1U : ~0U;
-  }
-  return ironsand_nearest_bfloat16(IRONSAND_BITS_OF(float, bits_));
-}
 
 #if defined(IRONSAND_BUILTIN_BFLOAT16) && defined(__clang__)
 
@@ -52,7 +23,7 @@ IRONSAND_RUNTIME_FUNCTION float __truncsfbf2(float number_) {
   return IRONSAND_BITS_OF(float, bits_);
 }
 IRONSAND_RUNTIME_FUNCTION float __truncdfbf2(double number_) {
-  const uint32_t bits_ = ironsand_nearest_bfloat16_of_double(number_);
+  const uint32_t bits_ = ironsand_nearest_bfloat16(number_);
   return IRONSAND_BITS_OF(float, bits_);
 }
 
@@ -84,7 +55,7 @@ class bfloat16 {
   template <class Number_>
     requires std::is_arithmetic_v<Number_>
   constexpr bfloat16(Number_ number_)
-      : bits_(ironsand_nearest_bfloat16_of_double(static_cast<double>(number_))) {}
+      : bits_(ironsand_nearest_bfloat16(static_cast<double>(number_))) {}
   constexpr operator float() const { return __builtin_bit_cast(float, uint32_t{bits_} << 16); }
 
   constexpr bfloat16 operator-() const {

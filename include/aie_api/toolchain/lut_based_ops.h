@@ -16,7 +16,7 @@ constexpr std::array<uint16, Count> powers_of_e(double step) {
   std::array<uint16, Count> table{};
   double power = 1;
   for (uint16& entry : table) {
-    entry = ironsand_nearest_bfloat16_of_double(power);
+    entry = ironsand_nearest_bfloat16(power);
     if (power * ratio < 3e38) power *= ratio;
   }
   return table;

@@ -1,13 +1,14 @@
 #pragma once
 
-// All that a kernel can reach of the machine. Users' kernels include this through `aie_api`, and
-// may be built by another compiler than the library, so it depends on nothing.
+// This is all that a kernel can reach of the machine. Users' kernels include it through `aie_api`,
+// and may be built by another compiler than the library, so it depends on nothing.
 
 #include <stdint.h>
 
 namespace ironsand {
 
-/// How an accumulator is narrowed. The last six round to nearest and name the way of ties.
+/// How an accumulator is narrowed. The last six round to nearest, and say which way a tie goes.
+/// The device's own numbers for them are in `aie::rounding_mode`.
 enum class Rounding : uint8_t {
   floor,
   ceil,
@@ -22,6 +23,11 @@ enum class Rounding : uint8_t {
 };
 
 enum class Saturation : uint8_t { none, saturate, symmetric };
+
+/// The parts of a core that a kernel's work is counted for. They run side by side, except that
+/// `products` and `vector`, which is all other vector arithmetic, share one slot of an instruction.
+enum class WorkUnit : uint8_t { products, vector, shuffles, loads, stores, scalar };
+constexpr int work_unit_count = 6;
 
 constexpr int cascade_word_bytes = 64;
 
@@ -48,6 +54,9 @@ class MemoryObserver {
  public:
   virtual void access(const void* address, uint64_t bytes, bool is_write, const void* code) = 0;
   virtual void misaligned(const void* address, unsigned alignment, const void* code) = 0;
+  /// The kernel has done something else that goes wrong on a device. `deed` follows the kernel's
+  /// name in the warning, and `cure` is its note. A built-in kernel gives null for `code`.
+  virtual void hazard(const char* /*deed*/, const char* /*cure*/, const void* /*code*/) {}
 
  protected:
   ~MemoryObserver() = default;

@@ -95,14 +95,24 @@ void KernelWatch::misaligned(const void* address, unsigned alignment, const void
   }
 }
 
+void KernelWatch::hazard(const char* deed, const char* cure, const void* code) {
+  if (failure_ || !warned_.emplace(Kind::kernel, code != nullptr ? code : call_).second) return;
+  try {
+    warn(Kind::kernel, code, deed, cure);
+  } catch (...) {
+    failure_ = std::current_exception();
+  }
+}
+
 void KernelWatch::warn(Kind kind, const void* code, const std::string& deed, std::string cure) {
   const Location line = line_of({call_->where, code});
-  hardware_.findings.warn({kind,
-                           line,
-                           fmt::format("kernel '{}' {}", kernel().symbol(), deed),
-                           {{call_->where, fmt::format("it is called here by {}",
-                                                       hardware_.image.design.describe(core_))},
-                            {kind == Kind::alignment ? line : kernel().where(), std::move(cure)}}});
+  hardware_.findings.warn(
+      {kind,
+       line,
+       fmt::format("kernel '{}' {}", kernel().symbol(), deed),
+       {{call_->where,
+         fmt::format("it is called here by {}", hardware_.image.design.describe(core_))},
+        {kind == Kind::out_of_bounds ? kernel().where() : line, std::move(cure)}}});
 }
 
 }  // namespace ironsand::machine

@@ -1,7 +1,11 @@
 #pragma once
 
+// A core that is being watched runs its kernel calls through this. It passes their accesses on to
+// the monitor, and turns what a sanitized kernel reports into warnings at the kernel's line.
+
+#include <exception>
 #include <set>
-#include <span>
+#include <string>
 #include <vector>
 
 #include "kernels/link.hpp"
@@ -23,6 +27,7 @@ class KernelWatch final : public MemoryObserver {
 
   void access(const void* address, std::uint64_t bytes, bool is_write, const void* code) override;
   void misaligned(const void* address, unsigned alignment, const void* code) override;
+  void hazard(const char* deed, const char* cure, const void* code) override;
 
  private:
   struct Passed {
