@@ -10,6 +10,7 @@ from typing import Any, ClassVar, TypeVar, get_args
 import numpy as np
 
 from aie.helpers.util import np_ndarray_type_get_dtype, np_ndarray_type_get_shape
+from aie.iron._contract_methods import ContractMethods
 from aie.iron.buffer import Buffer
 from ironsand import _core as core
 
@@ -94,7 +95,7 @@ class Kernel:
         return f"{type(self).__name__}({self.name!r})"
 
 
-class ExternalFunction(Kernel):
+class ExternalFunction(Kernel, ContractMethods):
     """A kernel with its source, which the host's compiler builds when a design is loaded."""
 
     # Those that name their object file, since the last design began to be generated.

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from ironsand import _core
 
-from ._contract import KernelContract, Param
+from ._contract import KernelContract, Param, TensorLayout, Trace
 from .activation import (
     bf16_exp, bf16_exp_ref, gelu, gelu_ref, relu_ref, silu, silu_ref, softmax, softmax_ref, swiglu,
 )  # fmt: skip
@@ -27,7 +27,8 @@ from .vision import (
 )  # fmt: skip
 
 __all__ = [
-    "KernelContract", "Param", "RoundingMode", "add", "add_sized", "add_weighted", "bf16_exp",
+    "KernelContract", "Param", "RoundingMode", "TensorLayout", "Trace",
+    "add", "add_sized", "add_weighted", "bf16_exp",
     "bf16_exp_ref", "bitwise_and", "bitwise_or", "bn_conv2dk1_i8",
     "bn_conv2dk1_input_split_partial_put_ui8", "bn_conv2dk1_input_split_partial_skip_get",
     "bn_conv2dk1_partial_get_relu_i8", "bn_conv2dk1_partial_put_i8", "bn_conv2dk1_relu",

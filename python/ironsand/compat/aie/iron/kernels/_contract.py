@@ -1,32 +1,171 @@
-"""What a kernel promises, from which an elementwise operator gets its reference and tolerance."""
+"""What a kernel promises beyond the types of its arguments, so that a tool can run and judge it."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, get_origin
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from aie.helpers.util import np_ndarray_type_get_shape
+from aie.utils.compile.jit.markers import In, InOut, Out
 
 
 class Param:
-    """The role of a scalar argument."""
+    """The role of a scalar, or of an array that is only read and is the same in every call."""
 
 
+def _is_tensor_type(arg_type: Any) -> bool:
+    return get_origin(arg_type) is np.ndarray
+
+
+@dataclass(frozen=True)
+class TensorLayout:
+    """How a tile of `shape` is stored. `pack` and `unpack` convert a stack of tiles, one a call."""
+
+    shape: tuple[int, ...]
+    pack: Callable[..., Any] | None = None
+    unpack: Callable[..., Any] | None = None
+    stream: Any = None
+    block: tuple[int, ...] | None = None
+
+    def encode(self, values: ArrayLike) -> NDArray[Any]:
+        """A row of stored elements for each tile."""
+        tiles = np.reshape(values, (-1, *self.shape))
+        return np.reshape(self.pack(tiles) if self.pack else tiles, (len(tiles), -1))
+
+    def decode(self, values: ArrayLike, *, calls: int = 1) -> NDArray[Any]:
+        rows = np.reshape(values, (calls, -1))
+        return np.asarray(self.unpack(rows)) if self.unpack else rows.reshape(calls, *self.shape)
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Whether one pair of `event0()` and `event1()` surrounds each call, and if not, why."""
+
+    shape: str
+    reason: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.shape not in ("whole_call", "none", "partial"):
+            raise ValueError(f"a trace shape is whole_call, none or partial, not {self.shape!r}")
+        if (self.reason is None) != (self.shape == "whole_call"):
+            raise ValueError("a trace has a reason unless its shape is whole_call")
+
+    @classmethod
+    def whole_call(cls) -> Trace:
+        return cls("whole_call")
+
+    @classmethod
+    def none(cls, reason: str) -> Trace:
+        return cls("none", reason)
+
+    @classmethod
+    def partial(cls, reason: str) -> Trace:
+        return cls("partial", reason)
+
+
+@dataclass(init=False, unsafe_hash=True)
 class KernelContract:
-    """`roles` has `In`, `Out` or `Param` for each argument, and `parameter_bindings` fixes some.
+    """The role of each argument, a reference for the host, and how close a result must be.
 
-    `reference` takes the inputs and the unbound scalars. `setup` makes a kernel to call first. Any
-    other keyword describes the kernel to tools that are not built, and is kept as an attribute.
+    A keyword that is not listed here describes the kernel to some other tool, and is kept.
     """
+
+    # `In`, `Out`, `InOut` or `Param` for each argument.
+    roles: tuple[type, ...]
+    # It takes each input as `(calls, n)` and each unbound `Param`, and gives the outputs.
+    reference: Callable[..., Any] | None = None
+    tolerance: Any = None
+    ops_per_call: int | None = None
+    # How many elements at the start of an output mean something.
+    out_valid: int | None = None
+    # `sample(rng, calls)` draws inputs that have a structure.
+    sample: Callable[..., list[Any]] | None = None
+    # The accumulator's type and the terms of one sum, which limit random integer inputs.
+    acc_dtype: Any = None
+    reduction: int | None = None
+    # Makes a kernel that the core calls once before this one.
+    setup: Callable[[], Any] | None = None
+    stack_bytes: int | None = None
+    # Why one core cannot run this kernel on independent tiles.
+    unsupported: str | None = None
+    layouts: tuple[TensorLayout | None, ...] = ()
+    # Pairs of a position and its fixed value.
+    parameter_bindings: tuple[tuple[int, Any], ...] = ()
+    # Pairs of the position of an `InOut` and a function from this kernel to the one that clears it.
+    initializers: tuple[tuple[int, Callable[..., Any]], ...] = ()
+    # A position and a step: all calls share one output, and that argument gets `call * step`.
+    out_offset: tuple[int, int] | None = None
+    # The position of an argument that gets the number of the call.
+    call_index: int | None = None
+    trace: Trace | None = None
+    uses_lut: bool = False
+    alignments: tuple[tuple[int, int], ...] = ()
 
     def __init__(
         self,
-        *,
         roles: Sequence[type],
+        *,
         parameter_bindings: Sequence[tuple[int, Any]] = (),
-        reference: Callable[..., Any] | None = None,
-        tolerance: Any = None,
-        setup: Callable[[], Any] | None = None,
-        **remarks: Any,
+        **others: Any,
     ) -> None:
         self.roles, self.parameter_bindings = tuple(roles), tuple(parameter_bindings)
-        self.reference, self.tolerance, self.setup = reference, tolerance, setup
-        vars(self).update(remarks)
+        vars(self).update(others)
+
+    @property
+    def out_indices(self) -> tuple[int, ...]:
+        return tuple(i for i, role in enumerate(self.roles) if role in (Out, InOut))
+
+    @property
+    def out_index(self) -> int:
+        if len(self.out_indices) != 1:
+            raise ValueError(f"the kernel has {len(self.out_indices)} outputs; use out_indices")
+        return self.out_indices[0]
+
+    @property
+    def accumulates(self) -> bool:
+        return InOut in self.roles
+
+    def reference_indices(self) -> list[int]:
+        """The positions of the arguments that `reference` takes."""
+        skipped = {*self.out_indices, *dict(self.parameter_bindings)}
+        return [i for i in range(len(self.roles)) if i not in skipped]
+
+    def validate_types(self, arg_types: Sequence[Any]) -> None:
+        """Raises `ValueError` unless the contract is sound and fits a kernel of these types."""
+        if len(arg_types) != len(self.roles):
+            raise ValueError("roles must have one entry per argument")
+        if self.layouts and len(self.layouts) != len(self.roles):
+            raise ValueError("layouts must have one entry per argument")
+        for i, (role, arg_type) in enumerate(zip(self.roles, arg_types, strict=True)):
+            if role not in (In, Out, InOut, Param):
+                raise ValueError(f"argument {i} has role {role!r}; use In, Out, InOut or Param")
+            if role is not Param and not _is_tensor_type(arg_type):
+                raise ValueError(f"argument {i}: scalar arguments require Param")
+        self._require_roles("parameter_bindings", self.parameter_bindings, Param)
+        self._require_roles("initializers", self.initializers, InOut)
+        for i, value in self.parameter_bindings:
+            shape = self._shape_of(i, arg_types[i])
+            if np.size(value) != math.prod(shape) or (np.ndim(value) == 0) != (shape == ()):
+                wanted = f"an array of shape {shape}" if shape else "a scalar"
+                raise ValueError(f"argument {i} must be bound to {wanted}")
+
+    def _require_roles(self, field: str, pairs: Sequence[tuple[int, Any]], wanted: type) -> None:
+        allowed = {i for i, role in enumerate(self.roles) if role is wanted}
+        if len(allowed.intersection(i for i, _ in pairs)) != len(pairs):
+            raise ValueError(f"{field} must name distinct {wanted.__name__} arguments")
+
+    def _layout_of(self, position: int) -> TensorLayout | None:
+        return self.layouts[position] if self.layouts else None
+
+    def _shape_of(self, position: int, arg_type: Any) -> tuple[int, ...]:
+        """The shape of an argument as the reference sees it in one call."""
+        if layout := self._layout_of(position):
+            return layout.shape
+        if not _is_tensor_type(arg_type):
+            return ()
+        return (math.prod(np_ndarray_type_get_shape(arg_type)),)
