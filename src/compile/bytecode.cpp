@@ -7,9 +7,6 @@
 namespace ironsand {
 namespace {
 
-/// Programs write "for ever" as `sys.maxsize` or as the largest 32-bit number.
-constexpr std::int64_t endless_bound = 0x7fffffff;
-
 int position_in(std::vector<int>& table, int id) {
   const auto position = std::ranges::find(table, id) - table.begin();
   if (position == std::ssize(table)) table.push_back(id);
@@ -60,6 +57,15 @@ class Generator {
           .imm = static_cast<std::int64_t>(info(op.result).type.dtype)});
   }
 
+  void operator()(const ir::Unary& op) {
+    emit({.code = Opcode::unary,
+          .dtype = info(op.source).type.dtype,
+          .extra = static_cast<int>(op.op),
+          .a = op.result,
+          .b = op.source,
+          .imm = static_cast<std::int64_t>(info(op.result).type.dtype)});
+  }
+
   void operator()(const ir::Select& op) {
     emit({.code = Opcode::select,
           .a = op.result,
@@ -74,6 +80,30 @@ class Generator {
 
   /// A view's own register holds its flat index in the whole object.
   void operator()(const ir::View& op) { move(op.result, flat_index(op.source, op.offsets)); }
+
+  /// The result is a whole object of its own, so its register holds an address.
+  void operator()(const ir::Reinterpret& op) {
+    const ir::ValueInfo& source = info(op.source);
+    int first_byte = op.byte_offset;
+    if (source.root != op.source) {
+      first_byte = new_register();
+      emit({.code = Opcode::index,
+            .dtype = DType::index,
+            .a = first_byte,
+            .b = op.byte_offset,
+            .c = op.source,
+            .imm = size_of(source.type.dtype)});
+    }
+    emit({.code = Opcode::address,
+          .dtype = DType::u8,
+          .a = op.result,
+          .b = source.root,
+          .c = first_byte,
+          .imm = info(op.result).type.bytes() - 1});
+    if (source.type.dtype != info(op.result).type.dtype || retyped_.contains(source.root))
+      retyped_.insert(op.result);
+    if (source.end != ir::none) objects_[op.result] = Object(objects_[source.root]);
+  }
 
   void operator()(const ir::Load& op) { access(Opcode::load, op.result, op.array, op.indices); }
   void operator()(const ir::Store& op) { access(Opcode::store, op.value, op.array, op.indices); }
@@ -102,7 +132,7 @@ class Generator {
       if (const auto* release = inner.as<ir::Release>()) ++releases_[release->end];
     });
     const auto stop = info(op.stop).constant;
-    const bool is_endless = stop && stop->integer >= endless_bound;
+    const bool is_endless = ir::is_endless(op, body_);
     if (!is_endless && !(stop && info(op.start).constant && info(op.step).constant)) {
       emit({.code = Opcode::note,
             .extra = 1,
@@ -132,11 +162,16 @@ class Generator {
     if (does_more_than_arithmetic(op.then) || does_more_than_arithmetic(op.otherwise))
       emit({.code = Opcode::note, .a = op.condition, .imm = code_.notes++});
     int pending = emit({.code = Opcode::jump_unless, .a = op.condition});
-    generate(op.then);
-    if (!op.otherwise.empty()) {
+    const auto generate_side = [&](const ir::Block& block,
+                                   const std::vector<ir::ValueId>& yielded) {
+      generate(block);
+      for (std::size_t i = 0; i < yielded.size(); ++i) move(op.results[i], yielded[i]);
+    };
+    generate_side(op.then, op.then_yielded);
+    if (!op.otherwise.empty() || !op.results.empty()) {
       const int over_else = emit({Opcode::jump});
       land_here(std::exchange(pending, over_else));
-      generate(op.otherwise);
+      generate_side(op.otherwise, op.else_yielded);
     }
     land_here(pending);
   }
@@ -262,6 +297,10 @@ class Generator {
   }
 
   void try_lanes(int entry, int index) {
+    // A vectorised loop assumes that accesses to one address have one size.
+    for (std::size_t i = entry + 1; !retyped_.empty() && i < code_.instructions.size(); ++i) {
+      if (retyped_.contains(code_.instructions[i].b)) return;
+    }
     auto loop = vectorize_loop(code_.instructions, entry + 1, index);
     if (!loop) return;
     code_.instructions[entry].code = Opcode::vector_loop;
@@ -298,6 +337,8 @@ class Generator {
   std::unordered_map<ir::ValueId, Object> objects_;
   std::unordered_map<ir::EndId, int> releases_;
   std::set<int> checked_serials_;
+  /// Arrays that view their memory in another dtype than its own.
+  std::set<ir::ValueId> retyped_;
 };
 
 }  // namespace

@@ -1,7 +1,8 @@
 #pragma once
 
-// A traced body as a flat program over registers. Register n holds the IR's value n; an array's
-// register holds the address of the whole object, and its elements are reached by a flat index.
+// Bytecode is a body turned into a flat program over registers, which is what the machine runs.
+// Register n holds the IR's value n. An array's register holds the address of the whole object, and
+// its elements are reached by a flat index.
 
 #include <cstdint>
 #include <vector>
@@ -17,11 +18,12 @@ enum class Opcode : std::uint8_t {
   multiply,  ///< likewise
   binary,    ///< a = b `op` c, in `dtype`
   cast,      ///< a = b, from `dtype` to the dtype `imm`
+  unary,     ///< a = the `UnaryOp` `extra` of b, from `dtype` to the dtype `imm`
   select,    ///< a = imm ? b : c, where `imm` is a register
   index,     ///< a = b + c * imm
   load,      ///< a = b[c], where b has `imm` elements of `dtype`, each of `extra` bytes
   store,     ///< b[c] = a, likewise
-  address,   ///< a = &b[c] for a view, whose last element is at most `imm` further on
+  address,   ///< a = &b[c], counting in `dtype`, for a view that ends `imm` elements further on
   copy,      ///< The view at a gets the one at b, as the source says.
   call,      ///< `calls[imm]`
 
@@ -88,12 +90,7 @@ struct Bytecode {
   bool may_use_released = false;
 };
 
-/// How many passes a loop makes. None if its step is not positive.
-constexpr std::int64_t count_passes(std::int64_t start, std::int64_t stop, std::int64_t step) {
-  if (start >= stop || step < 1) return 0;
-  const std::uint64_t span = static_cast<std::uint64_t>(stop) - static_cast<std::uint64_t>(start);
-  return static_cast<std::int64_t>(step == 1 ? span : (span - 1) / step + 1);
-}
+using ir::count_passes;
 
 Bytecode generate_bytecode(const ir::Body& body);
 

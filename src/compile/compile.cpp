@@ -22,6 +22,28 @@ void lay_out_host_memory(Image& image) {
   }
 }
 
+/// These operations can be traced, stored and printed, but the machine does not run them.
+void refuse_what_cannot_run(const ir::Design& design) {
+  ir::walk(design.sequence.block, [](const ir::Op& op) {
+    if (op.as<ir::WriteRegister>() || op.as<ir::WriteBlock>() || op.as<ir::PatchAddress>() ||
+        op.as<ir::PushQueue>() || op.as<ir::ControlPacket>())
+      fail(Kind::unsupported, op.where, "running a register operation ({})", ir::kind_name(op));
+    if (op.as<ir::LoadDevice>() || op.as<ir::RunSequence>())
+      fail(Kind::unsupported, op.where, "reconfiguring the device in a sequence ({})",
+           ir::kind_name(op));
+  });
+  // Tokens reach the sequence without a flow, and a trace is made from the timing model.
+  for (const ir::ControlFlow& flow : design.control_flows) {
+    for (const ir::SwitchPort& target : flow.targets) {
+      if (flow.source.bundle == "Trace" ||
+          (flow.source.bundle == "TileControl" && target.bundle == "South"))
+        continue;
+      fail(Kind::unsupported, flow.where, "running a flow from a {} port to a {} port",
+           flow.source.bundle, target.bundle);
+    }
+  }
+}
+
 }  // namespace
 
 std::string Image::describe_channel(int id) const {
@@ -40,6 +62,7 @@ std::shared_ptr<const Image> compile(const ir::Design& source) {
   const auto image = std::make_shared<Image>(source);
   ir::Design& design = image->design;
 
+  refuse_what_cannot_run(design);
   verify(design);
   place(design);
   lower_fifos(design);

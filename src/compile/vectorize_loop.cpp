@@ -11,9 +11,12 @@ constexpr int max_lane_instructions = 48;
 bool has_lanes(DType dtype) { return dtype != DType::i1 && dtype != DType::f16; }
 
 bool has_lanes(BinaryOp op, DType dtype) {
-  const bool is_bitwise = op >= BinaryOp::bit_and && op <= BinaryOp::bit_xor;
+  const bool is_bitwise =
+      op == BinaryOp::bit_and || op == BinaryOp::bit_or || op == BinaryOp::bit_xor;
+  const bool is_simple =
+      op == BinaryOp::add || op == BinaryOp::subtract || op == BinaryOp::multiply;
   return has_lanes(dtype) &&
-         (op <= BinaryOp::multiply || is_bitwise || (op == BinaryOp::divide && is_float(dtype)));
+         (is_simple || is_bitwise || (op == BinaryOp::divide && is_float(dtype)));
 }
 
 }  // namespace

@@ -1,14 +1,18 @@
 #pragma once
 
-// The IR of a traced body: single-assignment values, and structured loops and branches.
+// A body is the code of one worker or of the runtime sequence. Each of its values is assigned once,
+// and its loops and branches hold their own blocks of operations.
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <variant>
 #include <vector>
 
 #include "core/scalar.hpp"
+#include "design/arithmetic.hpp"
 #include "ironsand/design/dma.hpp"
 
 namespace ironsand::ir {
@@ -110,6 +114,7 @@ struct BufferRef {
   BufferId buffer;
 };
 
+/// A part of an array, with the same rank and strides. Its shape is that of the result's type.
 struct View {
   ValueId result, source;
   std::vector<ValueId> offsets;
@@ -140,11 +145,16 @@ struct For {
   ValueId index, start, stop, step;
   std::vector<ValueId> initial, carried, yielded, results;
   Block body;
+  /// It was written as a loop with no end. Ask `is_endless`, which also knows the usual large
+  /// bounds.
+  bool endless = false;
 };
 
+/// `results` are the values that the side which ran has yielded.
 struct If {
   ValueId condition;
   Block then, otherwise;
+  std::vector<ValueId> results = {}, then_yielded = {}, else_yielded = {};
 };
 
 /// Waits until the end holds as many objects as there are results, which are the oldest first.
@@ -201,10 +211,96 @@ struct AwaitToken {
   TaskTarget target;
 };
 
+/// The result has the source's dtype, except that a bitcast's has another of the same size.
+struct Unary {
+  ValueId result;
+  UnaryOp op;
+  ValueId source;
+};
+
+/// Gives the bytes of an array without gaps another shape or dtype, from `byte_offset` on. The
+/// result is dense, is its own `root`, and lies in the source's buffer or fifo object.
+struct Reinterpret {
+  ValueId result, source, byte_offset;
+};
+
+/// A word of a tile's address space, which holds its data memory and its registers.
+struct RegisterAddress {
+  int column = 0, row = 0;
+  /// In bytes, and below 2^20.
+  std::uint32_t offset = 0;
+  /// If this is set, the offset counts from the buffer's start, and the tile is the buffer's.
+  BufferId buffer = none;
+};
+
+/// Sets the bits of a word that `mask` selects. Only the low 32 bits of each number count.
+struct WriteRegister {
+  static constexpr std::int64_t all_bits = 0xffffffff;
+
+  RegisterAddress at;
+  Extent value;
+  Extent mask = {all_bits};
+};
+
+/// Writes consecutive words.
+struct WriteBlock {
+  RegisterAddress at;
+  std::vector<std::uint32_t> words;
+};
+
+/// Makes a shim descriptor's address word point `offset` bytes into a host buffer.
+struct PatchAddress {
+  RegisterAddress at;
+  /// The buffer's position among the call's arguments. A host may pass more than the sequence
+  /// declares, as it does for a trace.
+  int argument;
+  Extent offset;
+};
+
+/// Queues the chain that starts at a numbered descriptor, to be run `1 + repeats` times.
+struct PushQueue {
+  int column, row;
+  Direction direction;
+  int channel;
+  Extent descriptor, repeats;
+  bool issue_token;
+};
+
+/// Loads the configuration of the module's device of this name. That restarts cores, locks and
+/// channels, and keeps the tiles' memory.
+struct LoadDevice {
+  std::string name;
+};
+
+/// Runs a sequence of the device that was last loaded.
+struct RunSequence {
+  struct Argument {
+    /// A number, or one of the calling sequence's array parameters.
+    ValueId value;
+    /// The part of that parameter that is passed.
+    std::int64_t byte_offset = 0;
+    Type type = {};
+  };
+
+  std::string device, sequence;
+  std::vector<Argument> arguments;
+};
+
+/// A packet for a tile's control port, which writes `words` or reads `length` words.
+struct ControlPacket {
+  RegisterAddress at;
+  int operation;  ///< 0 writes and 1 reads.
+  int stream;     ///< The packet id of a read's answer.
+  std::optional<int> length = {};
+  std::vector<std::uint32_t> words = {};
+};
+
 struct Op {
+  /// Design files store the position of each alternative, so new ones go at the end.
   std::variant<Constant, Binary, Cast, Select, BufferRef, View, Load, Store, Copy, Call, For, If,
                Acquire, Release, UseLock, WriteParameter, SetLock, ConfigureTask, StartTask,
-               AwaitTask, FreeTask, AwaitToken>
+               AwaitTask, FreeTask, AwaitToken, Unary, Reinterpret, WriteRegister, WriteBlock,
+               PatchAddress, PushQueue, LoadDevice, RunSequence, ControlPacket>
       what;
   Location where;
 
@@ -253,6 +349,22 @@ void walk(BlockType& block, const Visit& visit) {
   }
 }
 
-constexpr bool is_comparison(BinaryOp op) { return op >= BinaryOp::equal; }
+/// How many passes a loop makes. It makes none if its step is not positive.
+constexpr std::int64_t count_passes(std::int64_t start, std::int64_t stop, std::int64_t step) {
+  if (start >= stop || step < 1) return 0;
+  const std::uint64_t span = static_cast<std::uint64_t>(stop) - static_cast<std::uint64_t>(start);
+  const std::uint64_t passes = step == 1 ? span : (span - 1) / step + 1;
+  return static_cast<std::int64_t>(std::min<std::uint64_t>(passes, INT64_MAX));
+}
+
+/// Whether a loop of `body` is meant never to end: it says so, or it counts to one of the bounds
+/// that programs write for "for ever", in steps too small to get there soon.
+bool is_endless(const For& loop, const Body& body);
+
+/// The strides of a row-major array without gaps.
+Shape dense_strides(const Shape& shape);
+
+/// The name of an operation's kind, such as "write_register".
+std::string_view kind_name(const Op& op);
 
 }  // namespace ironsand::ir

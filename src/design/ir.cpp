@@ -1,6 +1,7 @@
 #include "design/ir.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cstdlib>
 
 #include "core/fail.hpp"
@@ -16,12 +17,50 @@ bool ValueInfo::is_contiguous() const {
   return true;
 }
 
+bool is_endless(const For& loop, const Body& body) {
+  // Programs write "for ever" as `sys.maxsize`, or as the largest 32-bit number.
+  constexpr std::int64_t least_bound = 0x7fffffff, unreachable_bound = std::int64_t{1} << 62;
+  constexpr std::int64_t least_passes = 1 << 24;
+  if (loop.endless) return true;
+  const auto &start = body.values[loop.start].constant, &stop = body.values[loop.stop].constant,
+             &step = body.values[loop.step].constant;
+  if (!stop || stop->integer < least_bound) return false;
+  if (start && step)
+    return count_passes(start->integer, stop->integer, step->integer) >= least_passes;
+  // The passes are not known. A loop that waits for others is a worker's main loop.
+  bool waits = false;
+  walk(loop.body, [&](const Op& op) { waits |= op.as<Acquire>() || op.as<UseLock>(); });
+  return waits || stop->integer >= unreachable_bound;
+}
+
+Shape dense_strides(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (auto axis = std::ssize(shape) - 1; axis > 0; --axis)
+    strides[axis - 1] = strides[axis] * shape[axis];
+  return strides;
+}
+
+std::string_view kind_name(const Op& op) {
+  static constexpr std::array names = {
+      "constant",       "binary",         "cast",          "select",
+      "buffer",         "view",           "load",          "store",
+      "copy",           "call",           "for",           "if",
+      "acquire",        "release",        "use_lock",      "write_parameter",
+      "set_lock",       "configure_task", "start_task",    "await_task",
+      "free_task",      "await_token",    "unary",         "reinterpret",
+      "write_register", "write_block",    "patch_address", "push_queue",
+      "load_device",    "run_sequence",   "control_packet"};
+  static_assert(names.size() == std::variant_size_v<decltype(Op::what)>);
+  return names[op.what.index()];
+}
+
 std::string Tile::text() const {
   const auto part = [](std::optional<int> value) { return value ? std::to_string(*value) : "?"; };
   return fmt::format("({}, {})", part(column), part(row));
 }
 
 std::uint32_t Fifo::pad_word() const {
+  if (raw_pad_word) return *raw_pad_word;
   if (options.pad_value == 0) return 0;
   const std::int64_t bytes = size_of(type.dtype);
   if (bytes > 4) reject(where, "a pad value needs elements of at most 32 bits");

@@ -13,12 +13,7 @@
 
 namespace ironsand::ir {
 
-/// How a tile's buffers get their addresses.
-enum class AllocationScheme {
-  automatic,   ///< By banks if that fits, and otherwise in sequence.
-  bank_aware,  ///< Spread over the memory's banks.
-  sequential,  ///< One after another.
-};
+using ironsand::AllocationScheme;
 
 /// A request until placement, which may put several memory or shim requests at one position.
 struct Tile {
@@ -26,6 +21,8 @@ struct Tile {
   std::optional<int> column, row;
   Location where;
   AllocationScheme allocation = AllocationScheme::automatic;
+  /// The header of the packets that carry this tile's tokens (`controller_id`).
+  std::optional<Packet> controller = {};
 
   bool is_placed() const { return column && row; }
   /// Distinct for each position of a device.
@@ -43,6 +40,8 @@ struct Buffer {
   bool is_parameter = false;
   std::optional<std::int64_t> address = {};
   EndId end = none;  ///< The fifo end that it was made for.
+  /// The bank of its tile's memory that it must lie in (`mem_bank`).
+  std::optional<int> bank = {};
 };
 
 struct Lock {
@@ -85,6 +84,8 @@ struct Fifo {
   /// The producer, then the consumers.
   std::vector<EndId> ends;
   Location where;
+  /// The word that padding is made of, when it is given whole and not as an element's value.
+  std::optional<std::uint32_t> raw_pad_word = {};
 
   const std::string& name() const { return options.name; }
   EndId producer() const { return ends.front(); }
@@ -122,6 +123,27 @@ struct Flow {
   std::optional<int> packet_id = {};
   bool keep_header = false;
   FifoId fifo = none;
+  /// It is routed before the others (`priority_route`).
+  bool has_priority = false;
+};
+
+/// Any port of a tile's switch, by its bundle's name in MLIR: "Trace", "TileControl", "South",
+/// "DMA".
+struct SwitchPort {
+  TileId tile;
+  std::string bundle;
+  int channel;
+};
+
+/// A flow with an end that is neither a DMA nor a core. It carries a trace, tokens or control
+/// packets, and not the design's data.
+struct ControlFlow {
+  SwitchPort source;
+  std::vector<SwitchPort> targets;
+  Location where;
+  std::optional<int> packet_id = {};
+  bool keep_header = false;
+  bool has_priority = false;
 };
 
 /// A chain that starts when the design is loaded.
@@ -189,6 +211,7 @@ struct Design {
   Location sequence_where = Location::unknown();
 
   std::optional<TraceRequest> trace = {};
+  std::vector<ControlFlow> control_flows = {};
 
   const Fifo& fifo_of(EndId end) const { return fifos[ends[end].fifo]; }
   const Tile& tile_of(EndId end) const { return tiles[ends[end].tile]; }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -35,17 +37,60 @@ std::int64_t size_of(DType dtype);
 std::string_view name_of(DType dtype);
 std::optional<DType> dtype_named(std::string_view name);
 
-constexpr bool is_float(DType dtype) { return dtype >= DType::f16 && dtype <= DType::f64; }
-constexpr bool is_unsigned(DType dtype) { return dtype >= DType::u8 && dtype <= DType::u64; }
-constexpr bool is_integer(DType dtype) { return dtype <= DType::u64 || dtype == DType::index; }
+namespace detail {
+
+enum class NumberKind : std::uint8_t { integer, unsigned_integer, real, block };
+
+struct DTypeRow {
+  std::string_view name;
+  std::int64_t bytes;
+  NumberKind kind;
+};
+
+/// One row for each dtype, in their order. Design files store that order, so it only ever grows.
+inline constexpr std::array<DTypeRow, 16> dtype_rows = {{
+    {"bool", 1, NumberKind::integer},
+    {"int8", 1, NumberKind::integer},
+    {"int16", 2, NumberKind::integer},
+    {"int32", 4, NumberKind::integer},
+    {"int64", 8, NumberKind::integer},
+    {"uint8", 1, NumberKind::unsigned_integer},
+    {"uint16", 2, NumberKind::unsigned_integer},
+    {"uint32", 4, NumberKind::unsigned_integer},
+    {"uint64", 8, NumberKind::unsigned_integer},
+    {"float16", 2, NumberKind::real},
+    {"bfloat16", 2, NumberKind::real},
+    {"float32", 4, NumberKind::real},
+    {"float64", 8, NumberKind::real},
+    {"index", 8, NumberKind::integer},
+    {"v8bfp16ebs8", 9, NumberKind::block},
+    {"v16bfp16ebs16", 17, NumberKind::block},
+}};
+
+constexpr const DTypeRow& row_of(DType dtype) {
+  return dtype_rows[static_cast<std::size_t>(dtype)];
+}
+
+}  // namespace detail
+
+constexpr bool is_float(DType dtype) {
+  return detail::row_of(dtype).kind == detail::NumberKind::real;
+}
+constexpr bool is_unsigned(DType dtype) {
+  return detail::row_of(dtype).kind == detail::NumberKind::unsigned_integer;
+}
+constexpr bool is_integer(DType dtype) {
+  return is_unsigned(dtype) || detail::row_of(dtype).kind == detail::NumberKind::integer;
+}
 
 template <class T>
 constexpr DType dtype_of() {
   if constexpr (std::is_same_v<T, bool>) {
     return DType::i1;
   } else if constexpr (std::is_integral_v<T>) {
-    const DType smallest = std::is_signed_v<T> ? DType::i8 : DType::u8;
-    return static_cast<DType>(static_cast<int>(smallest) + std::countr_zero(sizeof(T)));
+    constexpr std::array with_sign = {DType::i8, DType::i16, DType::i32, DType::i64};
+    constexpr std::array without_sign = {DType::u8, DType::u16, DType::u32, DType::u64};
+    return (std::is_signed_v<T> ? with_sign : without_sign)[std::countr_zero(sizeof(T))];
   } else if constexpr (std::is_same_v<T, bf16>) {
     return DType::bf16;
   } else {

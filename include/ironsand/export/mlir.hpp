@@ -11,6 +11,8 @@ struct MlirOptions {
   bool pin_placement = false;
   /// Starts the sequence by loading the device's configuration, as a full ELF does.
   bool reload_each_call = false;
+  /// Adds each operation's line as a `loc`, so that findings in the text point at its generator.
+  bool locations = false;
 };
 
 /// The design in the `aie` dialect of MLIR, as mlir-aie's compiler takes it.

@@ -1,9 +1,8 @@
 #include "machine/core/arithmetic.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-
-#include "design/body.hpp"
 
 namespace ironsand::machine {
 namespace {
@@ -98,12 +97,47 @@ std::optional<Scalar> evaluate(BinaryOp op, DType dtype, Scalar left, Scalar rig
     return Scalar{.integer = as_unsigned ? compare_numbers(op, a, b)
                                          : compare_numbers(op, left.integer, right.integer)};
   }
-  if (b == 0 && op >= BinaryOp::divide && op <= BinaryOp::remainder) return std::nullopt;
+  if (b == 0 && ir::divides(op)) return std::nullopt;
   const std::uint64_t bits = 8 * size_of(dtype);
   const std::uint64_t result = is_unsigned(dtype)
                                    ? evaluate_integer(op, a, b, bits)
                                    : evaluate_integer(op, left.integer, right.integer, bits);
   return Scalar{.integer = wrap_to(dtype, static_cast<std::int64_t>(result))};
+}
+
+Scalar evaluate(ir::UnaryOp op, DType from, DType to, Scalar value) {
+  const auto real = [&](double result) { return Scalar{.real = round_to(to, result)}; };
+  const auto negated = [&] {
+    return Scalar{.integer = wrap_to(
+                      to, static_cast<std::int64_t>(-static_cast<std::uint64_t>(value.integer)))};
+  };
+  switch (op) {
+    case ir::UnaryOp::bitcast: {
+      std::array<std::byte, 8> bytes{};
+      store_scalar(from, bytes.data(), value);
+      return load_scalar(to, bytes.data());
+    }
+    case ir::UnaryOp::negate:
+      return is_float(from) ? real(-value.real) : negated();
+    case ir::UnaryOp::absolute:
+      if (is_float(from)) return real(std::abs(value.real));
+      return value.integer < 0 && !is_unsigned(from) ? negated() : value;
+    case ir::UnaryOp::floor:
+      return real(std::floor(value.real));
+    case ir::UnaryOp::ceiling:
+      return real(std::ceil(value.real));
+    case ir::UnaryOp::square_root:
+      return real(std::sqrt(value.real));
+    case ir::UnaryOp::reciprocal_square_root:
+      return real(1 / std::sqrt(value.real));
+    case ir::UnaryOp::exponential:
+      return real(std::exp(value.real));
+    case ir::UnaryOp::logarithm:
+      return real(std::log(value.real));
+    case ir::UnaryOp::tanh:
+      return real(std::tanh(value.real));
+  }
+  return value;
 }
 
 }  // namespace ironsand::machine

@@ -1,5 +1,6 @@
 #include "machine/core/interpreter.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "core/fail.hpp"
@@ -34,6 +35,10 @@ inline void Interpreter::calculate(const Instruction& in) {
     case Opcode::cast:
       r[in.a] = convert(r[in.b], in.dtype, static_cast<DType>(in.imm));
       break;
+    case Opcode::unary:
+      r[in.a] = evaluate(static_cast<ir::UnaryOp>(in.extra), in.dtype, static_cast<DType>(in.imm),
+                         r[in.b]);
+      break;
     default:
       const auto result = evaluate(in.op, in.dtype, r[in.b], r[in.c]);
       if (!result) raise({Kind::crash, in.source->where, "this divides an integer by zero"});
@@ -66,6 +71,7 @@ const Instruction* Interpreter::compute(const Instruction* at, int& passes) {
       case Opcode::multiply:
       case Opcode::index:
       case Opcode::cast:
+      case Opcode::unary:
       case Opcode::binary:
         calculate(in);
         break;
@@ -91,9 +97,12 @@ const Instruction* Interpreter::compute(const Instruction* at, int& passes) {
         break;
       case Opcode::address: {
         const std::int64_t first = r[in.c].integer;
-        if (first < 0) raise_out_of_bounds(in, first);
-        if (first >= body_.values[in.b].type.elements() - in.imm)
-          raise_out_of_bounds(in, first + in.imm);
+        // A view of another dtype counts in bytes, and the message counts in the array's elements.
+        const Type& whole = body_.values[in.b].type;
+        const std::int64_t units = in.dtype == whole.dtype ? 1 : size_of(whole.dtype);
+        if (first < 0) raise_out_of_bounds(in, (first + 1) / units - 1);
+        if (first >= whole.elements() * units - in.imm)
+          raise_out_of_bounds(in, (std::min(first, INT64_MAX - in.imm) + in.imm) / units);
         r[in.a].pointer = r[in.b].pointer + first * size_of(in.dtype);
         break;
       }

@@ -1,5 +1,8 @@
 #pragma once
 
+// The interpreter runs the bytecode that only computes. Cores and the sequencer derive from it, and
+// add the instructions that wait or that reach other parts of the device.
+
 #include <span>
 #include <vector>
 

@@ -1,16 +1,20 @@
 #include "mlir/write/body.hpp"
 
-#include <array>
+#include <algorithm>
+#include <span>
 
 #include "core/fail.hpp"
-#include "mlir/write/values.hpp"
+#include "core/names.hpp"
+#include "mlir/write/transfers.hpp"
 
 namespace ironsand::mlir {
 namespace {
 
-class BodyWriter : ValueWriter {
+class BodyWriter : TransferWriter {
  public:
-  BodyWriter(Declarations& declared, const ir::Body& body) : ValueWriter(declared, body) {}
+  BodyWriter(Declarations& declared, const ir::Body& body) : TransferWriter(declared, body) {}
+
+  using TransferWriter::operator();
 
   Region write_body() {
     Region region;
@@ -31,6 +35,7 @@ class BodyWriter : ValueWriter {
     out_ = &region.operations;
     int label = 1;
     for (const ir::Dma* dma : dmas) {
+      where_ = dma->where;
       const int after = label + static_cast<int>(dma->chain.descriptors.size());
       std::vector<std::string> attributes;
       if (dma->chain.pad_word != 0) {
@@ -57,6 +62,48 @@ class BodyWriter : ValueWriter {
   void operator()(const ir::Binary& op) {
     define(op.result, fmt::format("{} {}, {} : {}", binary_text(op.op, dtype_of(op.left)),
                                   names_[op.left], names_[op.right], type_of(op.left)));
+  }
+
+  void operator()(const ir::Unary& op) {
+    const Name& source = names_[op.source];
+    const DType dtype = dtype_of(op.source);
+    const std::string type = type_of(op.source);
+    if (op.op == ir::UnaryOp::bitcast) {
+      define(op.result,
+             fmt::format("arith.bitcast {} : {} to {}", source, type, type_of(op.result)));
+    } else if (is_float(dtype)) {
+      define(op.result,
+             fmt::format("{} {} : {}", float_unary_names[static_cast<int>(op.op)], source, type));
+    } else if (op.op == ir::UnaryOp::negate) {
+      define(op.result,
+             fmt::format("arith.subi {}, {} : {}", constant(signless(dtype), {}), source, type));
+    } else if (is_unsigned(dtype)) {
+      names_[op.result] = source;
+    } else {
+      define(op.result, fmt::format("math.absi {} : {}", source, type));
+    }
+  }
+
+  void operator()(const ir::Reinterpret& op) {
+    const ir::ValueInfo &source = info(op.source), &result = info(op.result);
+    const auto shift = info(op.byte_offset).constant;
+    const bool is_whole = source.root == op.source;
+    if (is_whole && source.type.dtype == DType::i8 && source.type.shape.size() == 1) {
+      define(op.result,
+             fmt::format("memref.view {}[{}][] : {} to {}", names_[op.source],
+                         names_[op.byte_offset], type_of(op.source), type_of(op.result)));
+    } else if (is_whole && source.type.dtype == result.type.dtype && shift && shift->integer == 0) {
+      define(op.result,
+             fmt::format(
+                 "memref.reinterpret_cast {} to offset: [0], sizes: [{}], strides: [{}] : {} to {}",
+                 names_[op.source], fmt::join(result.type.shape, ", "),
+                 fmt::join(result.strides, ", "), type_of(op.source), type_of(op.result)));
+    } else {
+      fail(Kind::unsupported, where_,
+           "printing a view of {} as {}: MLIR can reshape a whole array, or view a flat array of "
+           "int8",
+           source.type.text(), result.type.text());
+    }
   }
 
   void operator()(const ir::Cast& op) {
@@ -135,14 +182,29 @@ class BodyWriter : ValueWriter {
           {{}, fmt::format("scf.yield {} : {}", list(op.yielded), fmt::join(types, ", "))});
     }
     loop.regions.push_back(std::move(body));
+    loop.where = where_;
     out_->push_back(std::move(loop));
   }
 
   void operator()(const ir::If& op) {
     Operation branch{{}, "scf.if " + names_[op.condition]};
     write_into(branch.regions.emplace_back(), op.then);
-    if (!op.otherwise.empty())
+    if (!op.otherwise.empty() || !op.results.empty())
       write_into(branch.regions.emplace_back(Region{" else"}), op.otherwise);
+    std::vector<std::string> types;
+    for (const ir::ValueId result : op.results) {
+      branch.results.push_back(names_[result] = declared_.printer.new_name());
+      types.push_back(type_of(result));
+    }
+    if (!types.empty()) {
+      const std::string joined = fmt::format("{}", fmt::join(types, ", "));
+      branch.text += " -> (" + joined + ")";
+      branch.regions[0].operations.push_back(
+          {{}, "scf.yield " + list(op.then_yielded) + " : " + joined});
+      branch.regions[1].operations.push_back(
+          {{}, "scf.yield " + list(op.else_yielded) + " : " + joined});
+    }
+    branch.where = where_;
     out_->push_back(std::move(branch));
   }
 
@@ -163,95 +225,37 @@ class BodyWriter : ValueWriter {
     emit("aie.objectfifo.release " + port_text(op.end, op.count));
   }
 
-  void operator()(const ir::UseLock& op) {
-    constexpr std::array actions = {"AcquireGreaterEqual", "Acquire", "Release"};
-    const Name amount = constant(DType::i32, {.integer = op.amount});
-    emit(fmt::format("aie.use_lock({}, {}, {})", declared_.locks[op.lock],
-                     actions[static_cast<int>(op.action)], amount));
-  }
-
-  void operator()(const ir::WriteParameter& op) {
-    const Name word =
-        is_float(dtype_of(op.value))
-            ? emit_value(fmt::format("arith.bitcast {} : f32 to i32", names_[op.value]))
-            : names_[op.value];
-    emit(fmt::format("aiex.npu.rtp_write({}, {}, {}) : i32",
-                     symbol(design_.buffers[op.buffer].name), op.index, word));
-  }
-
-  void operator()(const ir::SetLock& op) {
-    emit(fmt::format("aiex.set_lock({}, {})", declared_.locks[op.lock], op.value));
-  }
-
-  void operator()(const ir::ConfigureTask& op) {
-    const ir::TaskTarget& target = op.target;
-    Operation task{{names_[op.result] = declared_.printer.new_name()},
-                   has_symbol(target) ? "aiex.dma_configure_task_for " + target_symbol(target)
-                                      : fmt::format("aiex.dma_configure_task({}, {}, {})",
-                                                    declared_.tiles[target.channel->tile],
-                                                    direction_text(target.channel->direction),
-                                                    target.channel->index)};
-    std::vector<std::string> attributes;
-    if (op.issue_token) attributes.emplace_back("issue_token = true");
-    if (!op.chain.runs.is_fixed()) {
-      const Name runs =
-          converted(names_[op.chain.runs.value], dtype_of(op.chain.runs.value), DType::i32);
-      const Name one = constant(DType::i32, {.integer = 1});
-      task.text += fmt::format(" repeat {} : i32",
-                               emit_value(fmt::format("arith.subi {}, {} : i32", runs, one)));
-    } else if (op.chain.runs.constant > 1) {
-      attributes.push_back(fmt::format("repeat_count = {} : i32", op.chain.runs.constant - 1));
-    }
-    casts_out_ = std::exchange(out_, &task.regions.emplace_back().operations);
-    write_chain(op.chain, 0);
-    out_ = std::exchange(casts_out_, nullptr);
-    task.after_regions = attributes_text(attributes);
-    out_->push_back(std::move(task));
-  }
-
-  void operator()(const ir::StartTask& op) {
-    emit(fmt::format("aiex.dma_start_task({})", names_[op.task]));
-  }
-  void operator()(const ir::AwaitTask& op) {
-    emit(fmt::format("aiex.dma_await_task({})", names_[op.task]));
-  }
-  void operator()(const ir::FreeTask& op) {
-    emit(fmt::format("aiex.dma_free_task({})", names_[op.task]));
-  }
-
-  void operator()(const ir::AwaitToken& op) {
-    if (has_symbol(op.target)) {
-      emit(fmt::format("aiex.npu.dma_wait {{symbol = {}}}", target_symbol(op.target)));
-      return;
-    }
-    const ir::Channel& channel = *op.target.channel;
-    const ir::Tile& tile = design_.tiles[channel.tile];
-    if (!tile.is_placed()) {
-      fail(Kind::unsupported, where_,
-           "MLIR can wait for a channel only by its name or its position; use a shim port, or pin "
-           "the placement");
-    }
-    std::vector<Name> operands;
-    for (const int number : {*tile.column, *tile.row, channel.direction == Direction::send ? 1 : 0,
-                             channel.index, 1, 1}) {
-      operands.push_back(constant(DType::i32, {.integer = number}));
-    }
-    emit(
-        fmt::format("aiex.npu.sync({}) : i32, i32, i32, i32, i32, i32", fmt::join(operands, ", ")));
-  }
-
  private:
-  void write(const ir::Block& block) {
-    for (const ir::Op& op : block) {
-      where_ = op.where;
-      std::visit(*this, op.what);
+  void write(std::span<const ir::Op> block) {
+    for (std::span<const ir::Op> rest = block; !rest.empty();) {
+      where_ = rest.front().where;
+      std::size_t written = write_memcpy(rest);
+      if (written == 0) written = write_configure(rest);
+      if (written == 0) std::visit(*this, rest.front().what);
+      rest = rest.subspan(std::max<std::size_t>(written, 1));
     }
   }
 
-  void write_into(Region& region, const ir::Block& block) {
+  /// A load and the sequences that are run after it make one `aiex.configure`.
+  std::size_t write_configure(std::span<const ir::Op> ops) {
+    const auto* load = ops.front().as<ir::LoadDevice>();
+    std::size_t count = 1;
+    while (load != nullptr && count < ops.size() && ops[count].as<ir::RunSequence>() != nullptr)
+      ++count;
+    if (count == 1) return 0;
+    Region region;
+    write_into(region, ops.subspan(1, count - 1));
+    emit("aiex.configure " + symbol(load->name));
+    out_->back().regions.push_back(std::move(region));
+    return count;
+  }
+
+  void write_into(Region& region, std::span<const ir::Op> block) {
+    const Location where = where_;
     auto* outer = std::exchange(out_, &region.operations);
     write(block);
     out_ = outer;
+    where_ = where;
   }
 
   /// `memref.copy` would need a run-time library for gaps, and a core has none.
@@ -280,72 +284,6 @@ class BodyWriter : ValueWriter {
     return fmt::format("{}({}, {})", symbol(design_.fifo_of(end).name()),
                        design_.ends[end].is_producer ? "Produce" : "Consume", count);
   }
-
-  static bool has_symbol(const ir::TaskTarget& target) {
-    return target.end != ir::none || !target.name.empty();
-  }
-
-  std::string target_symbol(const ir::TaskTarget& target) const {
-    return symbol(target.end != ir::none ? design_.fifo_of(target.end).name() : target.name);
-  }
-
-  /// A task's region holds only descriptors, so what they need is computed before it.
-  std::string extent_text(const ir::Extent& extent, DType dtype) {
-    if (extent.is_fixed()) return std::to_string(extent.constant);
-    auto* inside = std::exchange(out_, casts_out_);
-    Name name = converted(names_[extent.value], dtype_of(extent.value), dtype);
-    out_ = inside;
-    return name;
-  }
-
-  void write_descriptor(const ir::Descriptor& descriptor) {
-    const bool is_host = descriptor.host != ir::none;
-    std::string text = fmt::format(
-        "aie.dma_bd({} : {}",
-        is_host ? names_[descriptor.host] : declared_.buffers[descriptor.buffer],
-        is_host ? type_of(descriptor.host) : type_text(design_.buffers[descriptor.buffer].type));
-    text += " offset = " + extent_text(descriptor.offset, DType::i32);
-    text += " len = " + extent_text(descriptor.length, DType::i32);
-    std::vector<std::string> sizes, strides, attributes;
-    for (const ir::Level& level : descriptor.dims) {
-      sizes.push_back(extent_text(level.size, DType::i64));
-      strides.push_back(extent_text(level.stride, DType::i64));
-    }
-    if (!sizes.empty())
-      text += fmt::format(" sizes = [{}] strides = [{}]", fmt::join(sizes, ", "),
-                          fmt::join(strides, ", "));
-    if (!descriptor.padding.empty()) text += " pad " + padding_text(descriptor.padding);
-    if (const auto& packet = descriptor.packet) {
-      attributes.push_back(fmt::format("packet = #aie.packet_info<pkt_type = {}, pkt_id = {}>",
-                                       packet->type, packet->id));
-    }
-    if (const auto& iteration = descriptor.iteration) {
-      attributes.push_back(
-          fmt::format("iteration = #aie.bd_iteration<size = {}, stride = {}, current = {}>",
-                      iteration->size, iteration->stride, iteration->current));
-    }
-    if (const auto& use = descriptor.acquire)
-      (*this)(ir::UseLock{use->lock, use->exact ? LockAction::acquire_exact : LockAction::acquire,
-                          use->amount});
-    emit(text + ")" + attributes_text(attributes));
-    if (const auto& use = descriptor.release)
-      (*this)(ir::UseLock{use->lock, LockAction::release, use->amount});
-  }
-
-  /// Block 0 is a region's entry, which has no label.
-  void write_chain(const ir::Chain& chain, int first_label) {
-    for (int i = 0; i < std::ssize(chain.descriptors); ++i) {
-      const ir::Descriptor& descriptor = chain.descriptors[i];
-      if (first_label + i > 0) emit(fmt::format("^bb{}:", first_label + i));
-      write_descriptor(descriptor);
-      emit(descriptor.next == ir::none
-               ? "aie.end"
-               : fmt::format("aie.next_bd ^bb{}", first_label + descriptor.next));
-    }
-  }
-
-  std::vector<Operation>* casts_out_ = nullptr;
-  Location where_ = Location::unknown();
 };
 
 }  // namespace
@@ -357,6 +295,19 @@ std::string Declarations::signature_of(ir::KernelId kernel) const {
     types.push_back(is_pointer ? "!llvm.ptr" : type_text(type));
   }
   return fmt::format("{}", fmt::join(types, ", "));
+}
+
+std::string Declarations::global_of(const std::vector<std::uint32_t>& words) {
+  const auto [entry, is_new] = globals.try_emplace(words);
+  if (is_new) {
+    entry->second =
+        symbol(take_name(symbols, fmt::format("blockwrite_data_{}", globals.size() - 1)));
+    const Type type = array_of<std::int32_t>(std::ssize(words));
+    new_globals.push_back(fmt::format("memref.global \"private\" constant {} : {} = {}",
+                                      entry->second, type_text(type),
+                                      dense_text(Tensor::of(words).view(0, type))));
+  }
+  return entry->second;
 }
 
 Region core_region(Declarations& declared, const ir::Core& core) {
@@ -375,6 +326,14 @@ Region dma_region(Declarations& declared, const std::vector<const ir::Dma*>& dma
 
 std::string_view direction_text(Direction direction) {
   return direction == Direction::send ? "MM2S" : "S2MM";
+}
+
+std::string i32_attribute(std::string_view name, std::int64_t value) {
+  return fmt::format("{} = {} : i32", name, value);
+}
+
+std::string packet_text(const Packet& packet) {
+  return fmt::format("<pkt_type = {}, pkt_id = {}>", packet.type, packet.id);
 }
 
 std::string padding_text(const std::vector<Pad>& padding) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// In MLIR each kernel is a symbol and an object file, and both must be unique in the module. This
+// chooses those names for the kernels of a design.
+
 #include <set>
 #include <string>
 #include <vector>

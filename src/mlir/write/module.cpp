@@ -7,6 +7,8 @@
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "design/dialect.hpp"
+#include "mlir/spellings.hpp"
 #include "mlir/write/body.hpp"
 #include "mlir/write/module.hpp"
 
@@ -21,16 +23,11 @@ std::string dims_text(std::string_view keyword, const Dims& dims) {
   return fmt::format(" {} [{}]", keyword, fmt::join(parts, ", "));
 }
 
-std::string i32_attribute(std::string_view name, std::int64_t value) {
-  return fmt::format("{} = {} : i32", name, value);
-}
-
 Region trace_region(const ir::TraceUnit& unit) {
-  constexpr std::array packet_types = {"core", "mem", "shimtile", "memtile"};
   Region region;
   const auto add = [&](std::string text) { region.operations.push_back({{}, std::move(text)}); };
   if (unit.module == ir::TraceUnit::Module::core) add(R"(aie.trace.mode "Event-Time")");
-  add(fmt::format("aie.trace.packet type={}", packet_types[static_cast<int>(unit.module)]));
+  add(fmt::format("aie.trace.packet type={}", trace_module_names[static_cast<int>(unit.module)]));
   // A port event's name ends in the slot that watches its port.
   std::map<char, WatchedPort> ports;
   for (const TraceEvent& event : unit.events) {
@@ -49,16 +46,22 @@ Region trace_region(const ir::TraceUnit& unit) {
 class DeviceWriter {
  public:
   DeviceWriter(const ir::Design& design, const MlirOptions& options)
-      : design_(design), options_(options), declared_{design}, symbols_(symbols_of(design)) {}
+      : design_(design),
+        options_(options),
+        declared_{.design = design, .symbols = symbols_of(design)} {
+    declared_.printer.prints_locations = options.locations;
+  }
 
   std::string write(const std::vector<LinkName>& kernels,
                     const std::vector<NamedSequence>& sequences) {
-    for (const LinkName& kernel : kernels) symbols_.insert(kernel.symbol);
-    for (const NamedSequence& sequence : sequences) symbols_.insert(sequence.name);
+    for (const LinkName& kernel : kernels) declared_.symbols.insert(kernel.symbol);
+    for (const NamedSequence& sequence : sequences) declared_.symbols.insert(sequence.name);
     for (const ir::Tile& tile : design_.tiles) write_tile(tile);
     write_fifos();
     for (const ir::Flow& flow : design_.flows) write_flow(flow);
+    for (const ir::ControlFlow& flow : design_.control_flows) write_flow(flow);
     for (const ir::ShimPort& port : design_.shim_ports) {
+      where_ = port.where;
       emit(fmt::format("aie.shim_dma_allocation {}({}, {}, {})", symbol(port.name),
                        tile(port.channel.tile), direction_text(port.channel.direction),
                        port.channel.index));
@@ -67,12 +70,14 @@ class DeviceWriter {
     for (const ir::Buffer& buffer : design_.buffers) write_buffer(buffer);
     write_kernels(kernels);
     for (const ir::Core& core : design_.cores) {
+      where_ = core.where;
       Operation& op = emit(fmt::format("aie.core({})", tile(core.tile)), "");
       op.regions.push_back(core_region(declared_, core));
       if (core.stack_bytes)
         op.after_regions = attributes_text({i32_attribute("stack_size", *core.stack_bytes)});
     }
     for (const ir::Cascade& cascade : design_.cascades) {
+      where_ = cascade.where;
       emit(fmt::format("aie.cascade_flow({}, {})", tile(cascade.source), tile(cascade.target)));
     }
     write_dmas();
@@ -82,6 +87,7 @@ class DeviceWriter {
     Operation device{{},
                      fmt::format("aie.device({}){}", design_.device.name(),
                                  design_.name == "main" ? "" : " " + symbol(design_.name))};
+    device.where = design_.where;
     device.regions.push_back(std::move(region_));
     Operation module{{}, "module"};
     module.regions.emplace_back().operations.push_back(std::move(device));
@@ -94,17 +100,25 @@ class DeviceWriter {
   /// An operation with a result if it has a hint, which may be empty.
   Operation& emit(std::string text, std::optional<std::string> hint = {}) {
     Operation& op = region_.operations.emplace_back(Operation{{}, std::move(text)});
+    op.where = where_;
     if (hint) op.results.push_back(declared_.printer.new_name(*hint));
     return op;
   }
 
   void write_tile(const ir::Tile& request) {
-    constexpr std::array kinds = {"CoreTile", "MemTile", "ShimNOCTile"};
+    where_ = request.where;
     constexpr std::array hints = {"logical_core", "logical_mem", "logical_shim_noc"};
     const auto kind = static_cast<int>(request.kind);
-    declared_.tiles.push_back(
-        emit(fmt::format("aie.logical_tile<{}>{}", kinds[kind], request.text()), hints[kind])
-            .results[0]);
+    std::vector<std::string> attributes;
+    if (request.allocation != ir::AllocationScheme::automatic)
+      attributes.push_back("allocation_scheme = " +
+                           string_text(dialect::name_of(request.allocation)));
+    if (request.controller)
+      attributes.push_back("controller_id = #aie.packet_info" + packet_text(*request.controller));
+    declared_.tiles.push_back(emit(fmt::format("aie.logical_tile<{}>{}{}", tile_kind_names[kind],
+                                               request.text(), attributes_text(attributes)),
+                                   hints[kind])
+                                  .results[0]);
   }
 
   std::vector<std::string> fifo_attributes(const ir::Fifo& fifo) const {
@@ -119,7 +133,7 @@ class DeviceWriter {
     if (!options.padding.empty())
       attributes.push_back("padDimensions = #aie<bd_pad_layout_array" +
                            padding_text(options.padding) + ">");
-    if (options.pad_value != 0)
+    if (fifo.pad_word() != 0)
       attributes.push_back(i32_attribute("padValue", static_cast<std::int32_t>(fifo.pad_word())));
     if (options.stream_ends != StreamEnds::none) {
       attributes.push_back(i32_attribute("aie_stream", static_cast<int>(options.stream_ends) - 1));
@@ -137,6 +151,7 @@ class DeviceWriter {
   }
 
   void write_fifo(const ir::Fifo& fifo) {
+    where_ = fifo.where;
     std::vector<std::string> ends, depths, values;
     for (const ir::EndId id : fifo.ends) {
       const ir::FifoEnd& end = design_.ends[id];
@@ -161,6 +176,7 @@ class DeviceWriter {
   }
 
   void write_link(const ir::Link& link) {
+    where_ = link.where;
     const auto symbols = [&](const std::vector<ir::EndId>& ends) {
       std::vector<std::string> names;
       names.reserve(ends.size());
@@ -187,25 +203,36 @@ class DeviceWriter {
     }
   }
 
-  void write_flow(const ir::Flow& flow) {
-    const auto port = [&](const ir::Port& own) {
-      return fmt::format("{}, {} : {}", tile(own.tile), own.kind == PortKind::dma ? "DMA" : "Core",
-                         own.channel);
-    };
+  std::string port_text(const ir::SwitchPort& port) const {
+    return fmt::format("{}, {} : {}", tile(port.tile), symbol(port.bundle).substr(1), port.channel);
+  }
+
+  std::string port_text(const ir::Port& port) const {
+    return port_text(
+        ir::SwitchPort{port.tile, port.kind == PortKind::dma ? "DMA" : "Core", port.channel});
+  }
+
+  template <class FlowType>
+  void write_flow(const FlowType& flow) {
+    where_ = flow.where;
     if (!flow.packet_id) {
-      for (const ir::Port& target : flow.targets)
-        emit(fmt::format("aie.flow({}, {})", port(flow.source), port(target)));
+      for (const auto& target : flow.targets)
+        emit(fmt::format("aie.flow({}, {})", port_text(flow.source), port_text(target)));
       return;
     }
     Operation& op = emit(fmt::format("aie.packet_flow({})", *flow.packet_id));
     auto& ends = op.regions.emplace_back().operations;
-    ends.push_back({{}, fmt::format("aie.packet_source<{}>", port(flow.source))});
-    for (const ir::Port& target : flow.targets)
-      ends.push_back({{}, fmt::format("aie.packet_dest<{}>", port(target))});
-    if (flow.keep_header) op.after_regions = attributes_text({"keep_pkt_header = true"});
+    ends.push_back({{}, fmt::format("aie.packet_source<{}>", port_text(flow.source))});
+    for (const auto& target : flow.targets)
+      ends.push_back({{}, fmt::format("aie.packet_dest<{}>", port_text(target))});
+    std::vector<std::string> attributes;
+    if (flow.keep_header) attributes.emplace_back("keep_pkt_header = true");
+    if (flow.has_priority) attributes.emplace_back("priority_route = true");
+    op.after_regions = attributes_text(attributes);
   }
 
   void write_lock(const ir::Lock& lock) {
+    where_ = lock.where;
     std::vector<std::string> attributes;
     if (lock.role != ir::Lock::Role::barrier)
       attributes.push_back(i32_attribute("init", lock.initial_value));
@@ -218,8 +245,10 @@ class DeviceWriter {
   }
 
   void write_buffer(const ir::Buffer& buffer) {
+    where_ = buffer.where;
     std::vector<std::string> attributes = {"sym_name = " + string_text(buffer.name)};
     if (buffer.address) attributes.push_back(i32_attribute("address", *buffer.address));
+    if (buffer.bank) attributes.push_back(i32_attribute("mem_bank", *buffer.bank));
     declared_.buffers.push_back(
         emit(fmt::format("aie.buffer({}){} : {} {}", tile(buffer.tile), attributes_text(attributes),
                          type_text(buffer.type),
@@ -243,6 +272,7 @@ class DeviceWriter {
     std::set<std::string> written;
     for (int id = 0; id < std::ssize(names); ++id) {
       if (!written.insert(names[id].symbol).second) continue;
+      where_ = design_.kernels[id].where();
       emit(fmt::format("func.func private {}({}) attributes {{link_with = {}}}",
                        declared_.kernels[id], declared_.signature_of(id),
                        string_text(names[id].object)));
@@ -259,7 +289,8 @@ class DeviceWriter {
     if (request.reuse_output_buffer) attributes.emplace_back("reuse_output_buffer = true");
     std::vector<std::string> starts = {"aie.trace.host_config" + attributes_text(attributes)};
     for (const ir::TraceUnit& unit : request.units) {
-      const std::string name = symbol(take_name(symbols_, fmt::format("trace_{}", starts.size())));
+      const std::string name =
+          symbol(take_name(declared_.symbols, fmt::format("trace_{}", starts.size())));
       emit(fmt::format("aie.trace {}({})", name, tile(unit.tile)))
           .regions.push_back(trace_region(unit));
       starts.push_back("aie.trace.start_config " + name);
@@ -272,6 +303,7 @@ class DeviceWriter {
     std::map<ir::TileId, std::vector<const ir::Dma*>> by_tile;
     for (const ir::Dma& dma : design_.dmas) by_tile[dma.channel.tile].push_back(&dma);
     for (const auto& [id, dmas] : by_tile) {
+      where_ = dmas.front()->where;
       Region region = dma_region(declared_, dmas);
       emit(fmt::format("{}({})", operations[static_cast<int>(design_.tiles[id].kind)], tile(id)),
            "")
@@ -280,7 +312,9 @@ class DeviceWriter {
   }
 
   void write_sequence(const NamedSequence& sequence, std::vector<std::string> first_lines) {
+    where_ = design_.sequence_where;
     Region region = sequence_region(declared_, sequence.body);
+    for (std::string& line : std::exchange(declared_.new_globals, {})) emit(std::move(line));
     if (options_.reload_each_call) {
       first_lines.insert(first_lines.begin(), fmt::format("aiex.npu.load_pdi {{device_ref = {}}}",
                                                           symbol(design_.name)));
@@ -302,7 +336,8 @@ class DeviceWriter {
   const ir::Design& design_;
   const MlirOptions& options_;
   Declarations declared_;
-  std::set<std::string> symbols_;
+  /// The user's line of what is being printed.
+  Location where_ = Location::unknown();
   Region region_;
 };
 

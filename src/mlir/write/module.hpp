@@ -1,5 +1,8 @@
 #pragma once
 
+// This prints a whole design as one MLIR module. Bundles use it to print several sequences, with
+// kernels under names of their own choosing.
+
 #include <string>
 #include <vector>
 

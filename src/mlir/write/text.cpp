@@ -161,7 +161,10 @@ void Printer::print(const Operation& operation, const Scope& outer, int depth, s
     out.append(2 * static_cast<std::size_t>(depth), ' ') += '}';
     for (const std::string& name : scope.taken) taken_.erase(name);
   }
-  out += operation.after_regions + '\n';
+  out += operation.after_regions;
+  if (prints_locations && !is_label && operation.where.known())
+    out += fmt::format(" loc({}:{}:0)", string_text(operation.where.file), operation.where.line);
+  out += '\n';
 }
 
 std::string Printer::print(const Operation& root) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// MLIR's syntax, apart from any design: literals, types, and operations with their value names.
+// This is MLIR's syntax, apart from any design. It spells literals and types, and prints a tree of
+// operations with a name for each value.
 
 #include <string>
 #include <string_view>
@@ -40,6 +41,7 @@ struct Operation {
   std::string text;
   std::vector<Region> regions = {};
   std::string after_regions = {};
+  Location where = Location::unknown();
 };
 
 /// Names values as MLIR's own printer does, so that its output and ours can be compared as text.
@@ -48,6 +50,9 @@ class Printer {
   /// With no hint, the value gets a number.
   Name new_name(std::string hint = {});
   std::string print(const Operation& root);
+
+  /// Ends each operation whose line is known with a `loc`.
+  bool prints_locations = false;
 
  private:
   struct Scope {

@@ -1,52 +1,17 @@
 #pragma once
 
-// The values of a body in MLIR: their names, their types, and the conversions between them.
+// This keeps the MLIR names and types of a body's values while it is printed. It also prints the
+// conversions between them, which MLIR spells out where the IR does not.
 
-#include <array>
 #include <map>
 
 #include "core/fail.hpp"
+#include "mlir/spellings.hpp"
 #include "mlir/write/declarations.hpp"
 
 namespace ironsand::mlir {
 
-/// `arith` has no signed types, so unsigned values are computed in the signless type of their
-/// width.
-inline DType signless(DType dtype) {
-  if (!is_unsigned(dtype)) return dtype;
-  return static_cast<DType>(static_cast<int>(dtype) - static_cast<int>(DType::u8) +
-                            static_cast<int>(DType::i8));
-}
-
-inline std::string binary_text(BinaryOp op, DType dtype) {
-  // Signed, unsigned, float.
-  static constexpr std::array<std::array<std::string_view, 3>, 19> names = {{
-      {"addi", "addi", "addf"},
-      {"subi", "subi", "subf"},
-      {"muli", "muli", "mulf"},
-      {"divsi", "divui", "divf"},
-      {"floordivsi", "divui", ""},
-      {"remsi", "remui", "remf"},
-      {"andi", "andi", ""},
-      {"ori", "ori", ""},
-      {"xori", "xori", ""},
-      {"shli", "shli", ""},
-      {"shrsi", "shrui", ""},
-      {"minsi", "minui", "minimumf"},
-      {"maxsi", "maxui", "maximumf"},
-      {"cmpi eq,", "cmpi eq,", "cmpf oeq,"},
-      {"cmpi ne,", "cmpi ne,", "cmpf one,"},
-      {"cmpi slt,", "cmpi ult,", "cmpf olt,"},
-      {"cmpi sle,", "cmpi ule,", "cmpf ole,"},
-      {"cmpi sgt,", "cmpi ugt,", "cmpf ogt,"},
-      {"cmpi sge,", "cmpi uge,", "cmpf oge,"},
-  }};
-  const bool as_unsigned =
-      is_unsigned(dtype) || dtype == DType::i1 || (dtype == DType::index && ir::is_comparison(op));
-  return fmt::format("arith.{}", names[static_cast<int>(op)][is_float(dtype) ? 2
-                                                             : as_unsigned   ? 1
-                                                                             : 0]);
-}
+using ir::signless;
 
 class ValueWriter {
  protected:
@@ -73,11 +38,13 @@ class ValueWriter {
     return fmt::format("{}", fmt::join(names, ", "));
   }
 
-  void emit(std::string text) { out_->push_back({{}, std::move(text)}); }
+  void emit(std::string text) {
+    out_->push_back({.results = {}, .text = std::move(text), .where = where_});
+  }
 
   Name emit_value(std::string text, std::string hint = {}) {
     Name name = declared_.printer.new_name(std::move(hint));
-    out_->push_back({{name}, std::move(text)});
+    out_->push_back({.results = {name}, .text = std::move(text), .where = where_});
     return name;
   }
 
@@ -158,6 +125,8 @@ class ValueWriter {
   std::map<ir::ValueId, const ir::View*> views_;
   /// Where operations go.
   std::vector<Operation>* out_ = nullptr;
+  /// The user's line of the operation that is being printed.
+  Location where_ = Location::unknown();
 };
 
 }  // namespace ironsand::mlir
