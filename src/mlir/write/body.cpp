@@ -324,25 +324,4 @@ Region dma_region(Declarations& declared, const std::vector<const ir::Dma*>& dma
   return BodyWriter(declared, declared.design.sequence).write_dmas(dmas);
 }
 
-std::string_view direction_text(Direction direction) {
-  return direction == Direction::send ? "MM2S" : "S2MM";
-}
-
-std::string i32_attribute(std::string_view name, std::int64_t value) {
-  return fmt::format("{} = {} : i32", name, value);
-}
-
-std::string packet_text(const Packet& packet) {
-  return fmt::format("<pkt_type = {}, pkt_id = {}>", packet.type, packet.id);
-}
-
-std::string padding_text(const std::vector<Pad>& padding) {
-  std::vector<std::string> parts;
-  parts.reserve(padding.size());
-  for (const Pad& pad : padding)
-    parts.push_back(
-        fmt::format("<const_pad_before = {}, const_pad_after = {}>", pad.before, pad.after));
-  return fmt::format("[{}]", fmt::join(parts, ", "));
-}
-
 }  // namespace ironsand::mlir

@@ -1,7 +1,7 @@
 #pragma once
 
-// These functions print the regions of a module: cores, sequences and the DMAs of a tile. The small
-// ones below them spell what both regions and declarations contain.
+// These functions print the regions of a module: cores, sequences and the DMAs of a tile. Each is
+// given the names that the module has declared.
 
 #include <vector>
 
@@ -14,10 +14,5 @@ Region core_region(Declarations& declared, const ir::Core& core);
 Region sequence_region(Declarations& declared, const ir::Body& sequence);
 /// The chains that start at load on one tile.
 Region dma_region(Declarations& declared, const std::vector<const ir::Dma*>& dmas);
-
-std::string_view direction_text(Direction direction);
-std::string i32_attribute(std::string_view name, std::int64_t value);
-std::string packet_text(const Packet& packet);
-std::string padding_text(const std::vector<Pad>& padding);
 
 }  // namespace ironsand::mlir

@@ -105,6 +105,27 @@ std::string attributes_text(std::vector<std::string> attributes) {
   return attributes.empty() ? "" : fmt::format(" {{{}}}", fmt::join(attributes, ", "));
 }
 
+std::string_view direction_text(Direction direction) {
+  return direction == Direction::send ? "MM2S" : "S2MM";
+}
+
+std::string i32_attribute(std::string_view name, std::int64_t value) {
+  return fmt::format("{} = {} : i32", name, value);
+}
+
+std::string packet_text(const Packet& packet) {
+  return fmt::format("<pkt_type = {}, pkt_id = {}>", packet.type, packet.id);
+}
+
+std::string padding_text(const std::vector<Pad>& padding) {
+  std::vector<std::string> parts;
+  parts.reserve(padding.size());
+  for (const Pad& pad : padding)
+    parts.push_back(
+        fmt::format("<const_pad_before = {}, const_pad_after = {}>", pad.before, pad.after));
+  return fmt::format("[{}]", fmt::join(parts, ", "));
+}
+
 Name Printer::new_name(std::string hint) {
   names_.push_back(is_bare(hint) || hint.starts_with("c-") ? std::move(hint) : "");
   return fmt::format("{0}{1}{0}", name_mark, names_.size() - 1);

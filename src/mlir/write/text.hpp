@@ -10,6 +10,7 @@
 
 #include "core/scalar.hpp"
 #include "ironsand/core/tensor.hpp"
+#include "ironsand/design/dma.hpp"
 
 namespace ironsand::mlir {
 
@@ -23,6 +24,11 @@ std::string number_text(DType dtype, Scalar value);
 std::string dense_text(const Tensor& tensor);
 /// ` {a = 1, b}`, or nothing for none.
 std::string attributes_text(std::vector<std::string> attributes);
+
+std::string_view direction_text(Direction direction);
+std::string i32_attribute(std::string_view name, std::int64_t value);
+std::string packet_text(const Packet& packet);
+std::string padding_text(const std::vector<Pad>& padding);
 
 /// Stands for a value in an operation's text until `Printer::print` gives it its name.
 using Name = std::string;

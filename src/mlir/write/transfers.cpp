@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "design/registers.hpp"
-#include "mlir/write/body.hpp"
 
 namespace ironsand::mlir {
 namespace {
