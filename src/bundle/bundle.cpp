@@ -25,10 +25,9 @@ class Export {
       added_.push_back({design, info, digest});
   }
 
-  void take(const TappedCall& call, const std::function<void()>& run) {
+  void take(const ObservedCall& call, const std::function<void()>& run) {
     std::unique_lock guard(mutex_);
-    const CallScope* op = CallScope::innermost(CallScope::Of::op);
-    Entry* entry = is_over_ ? nullptr : begin(call, op);
+    Entry* entry = is_over_ ? nullptr : begin(call);
     if (entry == nullptr) {
       guard.unlock();
       return run();
@@ -41,7 +40,7 @@ class Export {
       throw;
     }
     attempt(*entry, [&] {
-      entry->writer->end_call(call, op != nullptr ? op->label->tolerance : std::nullopt);
+      entry->writer->end_call(call, call.op != nullptr ? call.op->label().tolerance : std::nullopt);
     });
   }
 
@@ -86,6 +85,8 @@ class Export {
     /// Null once it is refused.
     std::unique_ptr<Writer> writer = {};
     std::int64_t calls = 0;
+    /// The serial numbers of the scopes among those calls.
+    std::set<std::uint64_t> scopes = {};
     bool is_closed = false;
   };
 
@@ -121,15 +122,14 @@ class Export {
   }
 
   /// The bundle that takes the call, with the call begun; or null.
-  Entry* begin(const TappedCall& call, const CallScope* op) {
+  Entry* begin(const ObservedCall& call) {
+    const CallScope *graph = call.graph, *op = call.op;
     const std::string& digest = *called_.insert(digest_for(call.design)).first;
     const auto added = std::ranges::find(added_, digest, &Added::digest);
     DesignInfo info = added != added_.end() ? added->info : DesignInfo{};
-    if (op != nullptr) info.name = op->label->name;
+    if (op != nullptr) info.name = op->label().name;
 
-    CallScope* graph = CallScope::innermost(CallScope::Of::graph);
-    CallScope* scope = graph != nullptr ? graph : CallScope::innermost(CallScope::Of::op);
-    Entry& entry = graph != nullptr ? entry_for(graph->label->text, graph->label->name)
+    Entry& entry = graph != nullptr ? entry_for(graph->label().text, graph->label().name)
                                     : entry_for(digest, info.name);
     if (!entry.writer || entry.is_closed) return nullptr;
     if (!entry.writer->can_follow(call)) {
@@ -142,12 +142,14 @@ class Export {
       return nullptr;
     }
     // All the launches of one call of a graph or an operator count as one.
-    std::optional<bool> own;
-    std::optional<bool>& is_taken = scope != nullptr ? scope->is_taken : own;
-    if (!is_taken) is_taken = entry.calls++ < options_.calls;
-    if (!*is_taken) return nullptr;
+    const CallScope* scope = graph != nullptr ? graph : op;
+    if (scope == nullptr || !entry.scopes.contains(scope->serial())) {
+      if (entry.calls >= options_.calls) return nullptr;
+      ++entry.calls;
+      if (scope != nullptr) entry.scopes.insert(scope->serial());
+    }
     attempt(entry, [&] {
-      entry.writer->begin_call(call, info, op != nullptr ? op->label->text : info.name);
+      entry.writer->begin_call(call, info, op != nullptr ? op->label().text : info.name);
     });
     return entry.writer ? &entry : nullptr;
   }
@@ -165,13 +167,8 @@ class Export {
   std::vector<Diagnostic> refusals_;
 };
 
-/// The tap of a running export, by which `add_to_export` finds it.
-struct ExportTap {
-  void operator()(const TappedCall& call, const std::function<void()>& run) const {
-    running->take(call, run);
-  }
-  std::shared_ptr<Export> running;
-};
+std::mutex running_mutex;
+std::weak_ptr<Export> running_export;
 
 }  // namespace
 }  // namespace bundle
@@ -186,12 +183,18 @@ std::vector<std::filesystem::path> export_bundles(const std::filesystem::path& f
 
   const auto running =
       std::make_shared<bundle::Export>(std::filesystem::absolute(folder), options, where);
-  if (!set_call_tap(std::make_shared<const CallTap>(bundle::ExportTap{running})))
-    reject<StateError>(where, "another export is running");
+  {
+    const std::lock_guard guard(bundle::running_mutex);
+    if (!bundle::running_export.expired()) reject<StateError>(where, "another export is running");
+    bundle::running_export = running;
+  }
+  const Observation observation(
+      [running](const ObservedCall& call, const auto& run) { running->take(call, run); });
   struct End {
     ~End() {
-      set_call_tap(nullptr);
       ending.abandon();
+      const std::lock_guard guard(bundle::running_mutex);
+      bundle::running_export.reset();
     }
     bundle::Export& ending;
   } const end{*running};
@@ -200,9 +203,10 @@ std::vector<std::filesystem::path> export_bundles(const std::filesystem::path& f
 }
 
 void add_to_export(const Design& design, const DesignInfo& info) {
-  const auto tap = call_tap();
-  if (const auto* own = tap ? tap->target<bundle::ExportTap>() : nullptr)
-    own->running->add(design, info);
+  std::unique_lock guard(bundle::running_mutex);
+  const auto running = bundle::running_export.lock();
+  guard.unlock();
+  if (running) running->add(design, info);
 }
 
 }  // namespace ironsand

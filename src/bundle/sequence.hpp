@@ -1,5 +1,8 @@
 #pragma once
 
+// A device's instruction stream has no loops and no arithmetic. This runs a sequence for one call's
+// numbers, and keeps the operations that it made.
+
 #include <span>
 
 #include "design/ir.hpp"

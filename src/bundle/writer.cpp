@@ -97,11 +97,12 @@ void Writer::add_design(const Design& design, const DesignInfo& info) {
   sequence_for(part_for(design, info), {});
 }
 
-bool Writer::can_follow(const TappedCall& call) const {
+bool Writer::can_follow(const ObservedCall& call) const {
   return call.is_fresh || call.executable == last_executable_;
 }
 
-void Writer::begin_call(const TappedCall& call, const DesignInfo& info, const std::string& title) {
+void Writer::begin_call(const ObservedCall& call, const DesignInfo& info,
+                        const std::string& title) {
   Part& part = part_for(call.design, info);
   const std::string sequence = sequence_for(part, call.numbers);
   std::vector<Tensor> tensors(call.tensors.begin(), call.tensors.end());
@@ -112,7 +113,7 @@ void Writer::begin_call(const TappedCall& call, const DesignInfo& info, const st
   last_executable_ = call.executable;
 }
 
-void Writer::end_call(const TappedCall& call, const std::optional<Tolerance>& tolerance) {
+void Writer::end_call(const ObservedCall& call, const std::optional<Tolerance>& tolerance) {
   for (const int position : written_parameters(call.lowered)) {
     const DType dtype = call.lowered.sequence.values[position].type.dtype;
     // The host program cannot compute a bound from the inputs.

@@ -9,7 +9,7 @@
 #include "bundle/steps.hpp"
 #include "ironsand/export/bundle.hpp"
 #include "mlir/write/module.hpp"
-#include "runtime/call_tap.hpp"
+#include "runtime/observer.hpp"
 
 namespace ironsand::bundle {
 
@@ -25,10 +25,10 @@ class Writer {
   void add_design(const Design& design, const DesignInfo& info);
 
   /// Whether the state that the call starts from is one that the steps so far can give.
-  bool can_follow(const TappedCall& call) const;
-  void begin_call(const TappedCall& call, const DesignInfo& info, const std::string& title);
+  bool can_follow(const ObservedCall& call) const;
+  void begin_call(const ObservedCall& call, const DesignInfo& info, const std::string& title);
   /// `tolerance` is an operator's own.
-  void end_call(const TappedCall& call, const std::optional<Tolerance>& tolerance);
+  void end_call(const ObservedCall& call, const std::optional<Tolerance>& tolerance);
   /// For a call that failed. No other may follow.
   void drop_call() { steps_.drop_last(); }
 

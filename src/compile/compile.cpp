@@ -58,6 +58,18 @@ std::string Image::describe_channel(int id) const {
                      name);
 }
 
+int Image::core_on(ir::TileId tile) const {
+  const ir::Core* core = design.core_on(tile);
+  return core == nullptr ? ir::none : static_cast<int>(core - design.cores.data());
+}
+
+const ir::ConfigureTask* Image::first_task_of(int channel) const {
+  for (const ChannelOperation& operation : channel_operations) {
+    if (operation.channel == channel && operation.task != nullptr) return operation.task;
+  }
+  return nullptr;
+}
+
 std::shared_ptr<const Image> compile(const ir::Design& source) {
   const auto image = std::make_shared<Image>(source);
   ir::Design& design = image->design;
@@ -70,13 +82,14 @@ std::shared_ptr<const Image> compile(const ir::Design& source) {
   check_reach(design);
   allocate_memory(design);
   allocate_locks(design);
-  count_descriptors(design);
+  number_descriptors(design, image->warnings);
   route(design);
 
   lay_out_host_memory(*image);
   for (const ir::Core& core : design.cores) image->cores.push_back(generate_bytecode(core.body));
   image->sequence = generate_bytecode(design.sequence);
   connect_streams(*image);
+  find_uses(*image);
   find_islands(*image);
   return image;
 }

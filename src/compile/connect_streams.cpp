@@ -59,6 +59,8 @@ void connect_streams(Image& image) {
   for (const ir::Dma& dma : design.dmas) {
     const int id = table.id_of(dma.channel);
     image.channels[id].started_at_load = encode_dma(design, dma);
+    for (const ir::Descriptor& descriptor : dma.chain.descriptors)
+      image.channels[id].numbers.push_back(*descriptor.number);
   }
   ir::walk(design.sequence.block, [&](const ir::Op& op) {
     if (const auto* wait = op.as<ir::AwaitToken>()) {

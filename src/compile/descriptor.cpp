@@ -60,7 +60,7 @@ class Encoder {
   EncodedDescriptor for_task() {
     // A length that the sequence computes may come out as nothing to move.
     if (length_ == 0 && !source_.length.is_fixed() && source_.next == ir::none)
-      return {&source_, 0, 0, {}, {}, 0, element_};
+      return with_links({0, 0, {}, {}, 0, element_});
     check_numbers();
     if (!dims_.empty()) {
       const Dim outer = dims_.front();
@@ -239,14 +239,25 @@ class Encoder {
       refuse("reaches element {} of {}, which has {}", last,
              design_.describe_buffer(source_.buffer), type_.elements());
     }
-    return {&source_,
-            offset_ * element_,
-            length_ * element_,
-            simplify(dims_, element_),
-            {iteration_.size, iteration_.stride * element_, iteration_.current},
-            (last + 1) * element_,
-            element_,
-            std::move(padded_levels)};
+    return with_links({offset_ * element_,
+                       length_ * element_,
+                       simplify(dims_, element_),
+                       {iteration_.size, iteration_.stride * element_, iteration_.current},
+                       (last + 1) * element_,
+                       element_,
+                       std::move(padded_levels)});
+  }
+
+  /// Adds the fields that need no encoding.
+  EncodedDescriptor with_links(EncodedDescriptor encoded) const {
+    encoded.buffer = source_.buffer;
+    encoded.host = source_.host;
+    encoded.acquire = source_.acquire;
+    encoded.release = source_.release;
+    encoded.packet = source_.packet;
+    encoded.next = source_.next;
+    encoded.where = source_.where;
+    return encoded;
   }
 
   const ir::Design& design_;
@@ -275,6 +286,12 @@ EncodedChain start_chain(const ir::Design& design, const ir::Chain& chain,
 }
 
 }  // namespace
+
+std::int64_t EncodedChain::bytes() const {
+  std::int64_t total = 0;
+  for (const EncodedDescriptor& descriptor : descriptors) total += descriptor.length;
+  return total * runs;
+}
 
 bool is_fixed(const ir::Chain& chain) {
   return chain.runs.is_fixed() &&

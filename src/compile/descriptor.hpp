@@ -29,7 +29,6 @@ struct PaddedLevel {
 };
 
 struct EncodedDescriptor {
-  const ir::Descriptor* source;
   std::int64_t offset;
   std::int64_t length;
   Walk walk;
@@ -39,12 +38,24 @@ struct EncodedDescriptor {
   std::int64_t element_bytes;
   /// Outermost first, in elements. Empty without padding.
   std::vector<PaddedLevel> padded_levels = {};
+
+  /// Its memory: a buffer, or else the tensor that is this parameter of the call.
+  ir::BufferId buffer = ir::none;
+  int host = ir::none;
+  std::optional<ir::LockUse> acquire = {}, release = {};
+  std::optional<Packet> packet = {};
+  /// A position in its chain.
+  int next = ir::none;
+  Location where = Location::unknown();
 };
 
 struct EncodedChain {
   std::vector<EncodedDescriptor> descriptors;
   std::int64_t runs = 1;
   std::uint32_t pad_word = 0;
+
+  /// What all its runs move together.
+  std::int64_t bytes() const;
 };
 
 /// Whether a chain can be encoded before a call.

@@ -1,3 +1,6 @@
+// Divides the cores and streams into islands: groups that share no lock, buffer, cascade or port,
+// so that each can run on a thread of its own.
+
 #include <map>
 
 #include "compile/image.hpp"
@@ -6,79 +9,64 @@
 namespace ironsand {
 namespace {
 
-/// Joins actors that touch the same lock, buffer, cascade or port. Cores are numbered first, then
-/// streams.
+/// Cores are numbered first, and then streams.
 class Sharing {
  public:
   explicit Sharing(const Image& image)
       : groups(image.cores.size() + image.streams.size()),
         needs_order(image.cores.size() + image.streams.size()),
-        design_(image.design),
-        lock_users_(design_.locks.size(), ir::none),
-        buffer_users_(design_.buffers.size(), ir::none) {}
+        image_(image) {}
 
-  void use_lock(int actor, ir::LockId lock) {
-    if (lock != ir::none) meet(actor, lock_users_[lock]);
+  int actor_of(const User& user) const {
+    if (user.core != ir::none) return user.core;
+    return static_cast<int>(image_.cores.size()) + image_.channels[user.channel].stream;
   }
 
-  void use_buffer(int actor, ir::BufferId id) {
-    const ir::EndId end = design_.buffers[id].end;
-    const bool is_guarded = end != ir::none && design_.fifo_of(end).options.synchronized;
-    if (meet(actor, buffer_users_[id]) && !is_guarded) needs_order[actor] = true;
-  }
-
-  void use_descriptor(int actor, const ir::Descriptor& descriptor) {
-    if (descriptor.buffer != ir::none) use_buffer(actor, descriptor.buffer);
-    if (descriptor.acquire) use_lock(actor, descriptor.acquire->lock);
-    if (descriptor.release) use_lock(actor, descriptor.release->lock);
-  }
-
-  void use_tile(int actor, ir::TileId tile) {
-    if (const ir::Core* core = design_.core_on(tile)) {
-      groups.join(actor, static_cast<int>(core - design_.cores.data()));
+  /// Returns whether the users are more than one actor.
+  template <class Use>
+  bool join(std::span<const Use> uses) {
+    bool is_shared = false;
+    for (const Use& use : uses) {
+      groups.join(actor_of(use.user), actor_of(uses.front().user));
+      is_shared |= actor_of(use.user) != actor_of(uses.front().user);
     }
+    return is_shared;
+  }
+
+  void join_core_on(int actor, ir::TileId tile) {
+    if (const int core = image_.core_on(tile); core != ir::none) groups.join(actor, core);
   }
 
   UnionFind groups;
   std::vector<bool> needs_order;
 
  private:
-  /// Whether another actor came first.
-  bool meet(int actor, int& first) {
-    if (first == ir::none) first = actor;
-    groups.join(actor, first);
-    return first != actor;
-  }
-
-  const ir::Design& design_;
-  std::vector<int> lock_users_, buffer_users_;
+  const Image& image_;
 };
 
-void add_core(Sharing& sharing, const Image& image, int actor) {
+void share_by_uses(Sharing& sharing, const Image& image) {
   const ir::Design& design = image.design;
-  const Bytecode& code = image.cores[actor];
-  if (code.may_use_released) sharing.needs_order[actor] = true;
-  for (const auto& [reg, buffer] : code.buffer_registers) sharing.use_buffer(actor, buffer);
-  for (const ir::EndId end : code.rings) {
-    const ir::Ring& ring = design.ends[end].ring;
-    sharing.use_lock(actor, ring.take);
-    sharing.use_lock(actor, ring.give);
-    for (const ir::BufferId buffer : ring.buffers) sharing.use_buffer(actor, buffer);
+  for (ir::LockId id = 0; id < std::ssize(design.locks); ++id)
+    sharing.join(*image.uses.of_lock(id));
+  for (ir::BufferId id = 0; id < std::ssize(design.buffers); ++id) {
+    const std::span uses = *image.uses.of_buffer(id);
+    const ir::EndId end = design.buffers[id].end;
+    const bool is_guarded = end != ir::none && design.fifo_of(end).options.synchronized;
+    if (sharing.join(uses) && !is_guarded)
+      sharing.needs_order[sharing.actor_of(uses.front().user)] = true;
   }
-  for (const Instruction& instruction : code.instructions) {
-    if (instruction.code == Opcode::use_lock) sharing.use_lock(actor, instruction.c);
+  for (int core = 0; core < std::ssize(image.cores); ++core) {
+    if (image.cores[core].may_use_released) sharing.needs_order[core] = true;
   }
   for (const ir::Cascade& cascade : design.cascades) {
-    if (design.core_on(cascade.source) == &design.cores[actor])
-      sharing.use_tile(actor, cascade.target);
+    if (const int source = image.core_on(cascade.source); source != ir::none)
+      sharing.join_core_on(source, cascade.target);
   }
-  // A kernel can name a lock within its reach by number.
-  for (ir::LockId id = 0; id < std::ssize(design.locks) && !code.calls.empty(); ++id) {
-    const ir::Lock& lock = design.locks[id];
-    if (lock.role == ir::Lock::Role::plain &&
-        ir::can_reach(design.tiles[design.cores[actor].tile], design.tiles[lock.tile])) {
-      sharing.use_lock(actor, id);
-    }
+  for (int id = 0; id < std::ssize(image.channels); ++id) {
+    const ChannelImage& channel = image.channels[id];
+    const int actor = sharing.actor_of({.channel = id});
+    if (channel.kind == PortKind::core) sharing.join_core_on(actor, channel.channel.tile);
+    if (image.streams[channel.stream].senders.size() > 1) sharing.needs_order[actor] = true;
   }
 }
 
@@ -86,26 +74,17 @@ void add_core(Sharing& sharing, const Image& image, int actor) {
 
 void find_islands(Image& image) {
   const auto cores = static_cast<int>(image.cores.size());
+  const auto actors = cores + static_cast<int>(image.streams.size());
   Sharing sharing(image);
-  for (int core = 0; core < cores; ++core) add_core(sharing, image, core);
-  for (const ChannelImage& channel : image.channels) {
-    const int actor = cores + channel.stream;
-    if (channel.kind == PortKind::core) sharing.use_tile(actor, channel.channel.tile);
-    if (image.streams[channel.stream].senders.size() > 1) sharing.needs_order[actor] = true;
-    if (!channel.started_at_load) continue;
-    for (const EncodedDescriptor& descriptor : channel.started_at_load->descriptors) {
-      sharing.use_descriptor(actor, *descriptor.source);
-    }
-  }
-  for (const ChannelOperation& operation : image.channel_operations) {
-    if (operation.task == nullptr) continue;
-    for (const ir::Descriptor& descriptor : operation.task->chain.descriptors) {
-      sharing.use_descriptor(cores + image.channels[operation.channel].stream, descriptor);
-    }
+  if (image.uses.is_known()) {
+    share_by_uses(sharing, image);
+  } else {
+    for (int actor = 0; actor < actors; ++actor) sharing.groups.join(actor, 0);
+    sharing.needs_order.assign(actors, true);
   }
 
   std::map<int, int> island_of_group;
-  for (int actor = 0; actor < cores + std::ssize(image.streams); ++actor) {
+  for (int actor = 0; actor < actors; ++actor) {
     const auto [entry, is_new] =
         island_of_group.try_emplace(sharing.groups.find(actor), std::ssize(image.islands));
     if (is_new) image.islands.emplace_back();

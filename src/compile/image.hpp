@@ -1,11 +1,15 @@
 #pragma once
 
+// The Image is what compiling a design yields, and what the Machine loads. It holds the lowered
+// design with its bytecode, channels and streams, and never changes after it is made.
+
 #include <memory>
 #include <optional>
 #include <vector>
 
 #include "compile/bytecode.hpp"
 #include "compile/descriptor.hpp"
+#include "compile/uses.hpp"
 #include "design/ir.hpp"
 #include "ironsand/core/diagnostic.hpp"
 
@@ -18,7 +22,11 @@ struct ChannelImage {
   /// The fifo end that it serves, if any.
   ir::EndId end = ir::none;
   std::optional<EncodedChain> started_at_load = {};
+  /// The number of each of those descriptors in the tile's table.
+  std::vector<int> numbers = {};
   int stream = ir::none;
+
+  bool sends() const { return channel.direction == Direction::send; }
 };
 
 /// Where a sender's data goes: everything, or the packets with one id.
@@ -61,6 +69,11 @@ struct Image {
 
   /// "the fill of 'in'", "the DMA of 'in' on tile (0, 1)".
   std::string describe_channel(int id) const;
+  const ir::Tile& tile_of_channel(int id) const { return design.tiles[channels[id].channel.tile]; }
+  /// The position in `cores` of the core at the tile's place, or `ir::none`.
+  int core_on(ir::TileId tile) const;
+  /// The first task that the sequence has for a channel, or null.
+  const ir::ConfigureTask* first_task_of(int channel) const;
 
   ir::Design design;
   /// What the device's compiler would refuse, in a design that can run here all the same. They are
@@ -78,6 +91,7 @@ struct Image {
   std::vector<ChannelImage> channels;
   std::vector<StreamImage> streams;
 
+  Uses uses;
   std::vector<IslandImage> islands;
   std::vector<int> island_of_core;
 };
@@ -87,6 +101,7 @@ std::shared_ptr<const Image> compile(const ir::Design& design);
 
 // The last steps of `compile`.
 void connect_streams(Image& image);
+void find_uses(Image& image);
 void find_islands(Image& image);
 
 }  // namespace ironsand

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "design/ir.hpp"
+#include "ironsand/core/diagnostic.hpp"
 
 namespace ironsand {
 
@@ -21,8 +22,9 @@ void check_reach(const ir::Design& design);
 void allocate_memory(ir::Design& design);
 /// Gives every lock its number on its tile.
 void allocate_locks(ir::Design& design);
-/// The tiles have enough descriptors, and the sequence gives its own back in time.
-void count_descriptors(const ir::Design& design);
+/// Numbers the descriptors of chains that start at load, and checks that the sequence gives its own
+/// back in time. Those get their numbers as the sequence runs.
+void number_descriptors(ir::Design& design, std::vector<Diagnostic>& warnings);
 /// The switches can carry all flows at once.
 void route(const ir::Design& design);
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
-#include "runtime/call_tap.hpp"
+#include "runtime/observer.hpp"
 #include "timing/watch.hpp"
 
 namespace ironsand {
@@ -85,22 +85,21 @@ Results Version::call(const std::vector<Tensor>& inputs, const Values& values, L
   };
   const Running running{*arena};
   arena->is_running = true;
-  const CallScope labelled(CallScope::Of::graph, [&] {
+  CallScope scope(CallScope::Of::graph, [&] {
     CallLabel label{recording.name, recording.name};
     for (const LoadedStep& step : steps_) label.text += step.op->op().text();
     return label;
   });
 
   Results results;
-  timing::StepScope scope;
   const auto run = [&](std::size_t index) {
-    if (scope.is_watched()) {
+    if (scope.is_observed()) {
       const Step& step = recording.steps[index];
-      scope.enter({.graph = recording.name,
-                   .index = static_cast<int>(index),
-                   .count = static_cast<int>(steps_.size()),
-                   .text = step.op.text(),
-                   .where = step.where});
+      scope.enter_step({.graph = recording.name,
+                        .index = static_cast<int>(index),
+                        .count = static_cast<int>(steps_.size()),
+                        .text = step.op.text(),
+                        .where = step.where});
     }
     results.predicted_nanoseconds.append(run_step(index, call, where).predicted_nanoseconds);
   };

@@ -6,28 +6,20 @@ namespace ironsand::machine {
 namespace {
 
 Core* core_on(TileArray& array, ir::TileId tile) {
-  const ir::Design& design = array.hardware.image.design;
-  const ir::Core* worker = design.core_on(tile);
-  return worker == nullptr ? nullptr : &array.cores[worker - design.cores.data()];
+  const int core = array.hardware.image.core_on(tile);
+  return core == ir::none ? nullptr : &array.cores[core];
 }
 
-void connect_locks_to_streams(TileArray& array) {
-  const Image& image = array.hardware.image;
-  const auto add_taker = [&](const ir::Descriptor& descriptor, int channel) {
-    if (const auto& use = descriptor.acquire) {
-      array.hardware.locks[use->lock].add_taker(array.stream_of(array.channels[channel]),
-                                                use->exact);
+/// A kernel that names a lock adds itself when it does, since few ever do.
+void add_lock_takers(TileArray& array) {
+  for (ir::LockId id = 0; id < std::ssize(array.hardware.locks); ++id) {
+    for (const LockUser& use : array.hardware.image.uses.declared_of_lock(id)) {
+      const bool exact = use.action == LockUser::Action::watch;
+      if (!exact && use.action != LockUser::Action::acquire) continue;
+      Actor& actor = use.user.core != ir::none ? static_cast<Actor&>(array.cores[use.user.core])
+                                               : array.stream_of(array.channels[use.user.channel]);
+      array.hardware.locks[id].add_taker(actor, exact);
     }
-  };
-  for (const DmaChannel& channel : array.channels) {
-    if (!channel.image.started_at_load) continue;
-    for (const auto& descriptor : channel.image.started_at_load->descriptors)
-      add_taker(*descriptor.source, channel.id);
-  }
-  for (const ChannelOperation& operation : image.channel_operations) {
-    if (operation.task == nullptr) continue;
-    for (const auto& descriptor : operation.task->chain.descriptors)
-      add_taker(descriptor, operation.channel);
   }
 }
 
@@ -36,9 +28,8 @@ void connect_kernel_ports(TileArray& array) {
     Core* core =
         channel.image.kind == PortKind::core ? core_on(array, channel.image.channel.tile) : nullptr;
     if (core == nullptr) continue;
-    const bool sends = channel.image.channel.direction == Direction::send;
-    (sends ? core->ports.stream_out : core->ports.stream_in) = {&array.stream_of(channel),
-                                                                channel.id};
+    (channel.image.sends() ? core->ports.stream_out : core->ports.stream_in) = {
+        &array.stream_of(channel), channel.id};
     array.stream_of(channel).add_port_user(*core);
   }
   for (const ir::Cascade& cascade : array.hardware.image.design.cascades) {
@@ -53,9 +44,7 @@ void connect_kernel_ports(TileArray& array) {
 
 TileArray::TileArray(const Image& image, std::byte* memory,
                      std::vector<std::vector<LinkedKernel>> kernels, const Options& options)
-    : hardware{image, memory, std::vector<LockState>(image.design.locks.size()),
-               Findings(options.strict)},
-      scheduler(image.islands.size(), options) {
+    : hardware(image, memory, options.strict), scheduler(image.islands.size(), options) {
   if (Monitor::is_needed(image, options.sanitize)) {
     hardware.monitor =
         std::make_unique<Monitor>(image, memory, options.sanitize, hardware.findings);
@@ -77,7 +66,7 @@ TileArray::TileArray(const Image& image, std::byte* memory,
     if (core.has_long_calls() && ++long_callers[home] > 1)
       island.can_share = !image.islands[home].needs_order;
   }
-  connect_locks_to_streams(*this);
+  add_lock_takers(*this);
   connect_kernel_ports(*this);
 }
 
@@ -92,6 +81,7 @@ void TileArray::load() {
     hardware.locks[id].value = design.locks[id].initial_value;
   }
   for (AliasSlot& slot : alias_slots) slot.let_go();
+  hardware.descriptors.load();
   for (DmaChannel& channel : channels) channel.reset();
   for (Stream& stream : streams) stream.reset();
   for (Core& core : cores) core.reset();

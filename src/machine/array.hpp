@@ -1,20 +1,25 @@
 #pragma once
 
+// The array of tiles with a design on it: its cores, channels and streams, connected to each other.
+// That is all of the Machine but the sequencer, which drives it.
+
 #include <deque>
 #include <vector>
 
 #include "machine/core/core.hpp"
 #include "machine/dma/stream.hpp"
 #include "machine/schedule/scheduler.hpp"
+#include "machine/state.hpp"
 
 namespace ironsand::machine {
 
-/// The tiles of a loaded design: everything but the sequencer that drives them.
 struct TileArray {
   TileArray(const Image& image, std::byte* memory, std::vector<std::vector<LinkedKernel>> kernels,
             const Options& options);
   /// Loads the design: sets locks and initial values, and starts the chains and the cores.
   void load();
+  /// Only while no thread runs the array.
+  MachineState state() const;
 
   Stream& stream_of(const DmaChannel& channel) { return streams[channel.image.stream]; }
   const Stream& stream_of(const DmaChannel& channel) const { return streams[channel.image.stream]; }

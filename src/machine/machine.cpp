@@ -119,6 +119,7 @@ struct Machine::Parts {
   std::shared_ptr<const machine::CallRecord> last;
   machine::RecentRecords recent;
   bool is_stateful;
+  bool was_replayed = false;
   bool records_marks = false, recorded_marks = false;
 };
 
@@ -140,7 +141,8 @@ void Machine::Parts::end_record(bool goes_on) {
   record.series.clear();
   for (machine::Core& core : array.cores) record.cores.push_back(core.log.move_to(record.series));
   record.tasks = sequencer.tasks_of_call();
-  const auto& entry = recent.find_or_add(record, goes_on ? &array : nullptr);
+  record.may_overflow_queue = sequencer.may_overflow_queue();
+  const auto& entry = recent.find_or_add(record, goes_on, [this] { return array.state(); });
   if (last != entry.record) last = entry.record;
   record.start = entry.end;
 }
@@ -181,6 +183,8 @@ void Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numb
 
 const std::shared_ptr<const machine::CallRecord>& Machine::record() const { return parts_->last; }
 
+bool Machine::was_replayed() const { return parts_->was_replayed; }
+
 void Machine::record_marks(bool on) { parts_->records_marks = on; }
 
 const std::vector<std::vector<KernelTraits>>& Machine::kernel_traits() const {
@@ -190,8 +194,9 @@ const std::vector<std::vector<KernelTraits>>& Machine::kernel_traits() const {
 void Machine::load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
   machine::ReplayCache::Entry* entry =
       parts_->replays ? &parts_->replays->find(tensors, numbers) : nullptr;
-  if (entry != nullptr && entry->replay) {
-    parts_->array.scheduler.check_interrupt();
+  parts_->was_replayed = entry != nullptr && entry->replay;
+  if (parts_->was_replayed) {
+    machine::poll_interrupt();
     entry->replay->play(tensors, parts_->array.scheduler.threads());
     if (parts_->last != entry->record) parts_->last = entry->record;
     return;

@@ -1,5 +1,8 @@
 #pragma once
 
+// The Machine is the virtual NPU: it runs an Image's buffers, locks and descriptors, and never its
+// fifos. Every device result comes out of it.
+
 #include <memory>
 #include <span>
 #include <vector>
@@ -14,7 +17,6 @@ struct KernelTraits {
   bool is_builtin, may_block;
 };
 
-/// A virtual NPU with one image on it.
 class Machine {
  public:
   /// Builds and links the kernels. `memory` has at least the image's `memory_bytes`. Without
@@ -35,6 +37,8 @@ class Machine {
   void load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers);
   /// What the last call did, even if it ended in an error. Calls that do the same share one.
   const std::shared_ptr<const machine::CallRecord>& record() const;
+  /// Whether the last call was played from the replay cache.
+  bool was_replayed() const;
   /// Whether records are to hold the marks of users' kernels.
   void record_marks(bool on);
   /// For each core, in the order of `Bytecode::kernels`.

@@ -19,19 +19,15 @@ constexpr std::chrono::milliseconds parked_grace{300};
 }  // namespace
 
 Sequencer::Sequencer(TileArray& array, bool keeps_state)
-    : Interpreter(array.hardware.image.design, array.hardware.image.design.sequence,
-                  array.hardware.image.sequence),
+    : SequenceWalker(array.hardware.image.design, array.hardware.image.sequence),
       array_(array),
       image_(array.hardware.image),
+      tables_(array.hardware.descriptors),
+      checks_(array, [this] { settle(); }),
       keeps_state_(keeps_state) {
-  for (const ChannelOperation& operation : image_.channel_operations) {
-    if (operation.task == nullptr ||
-        image_.channels[operation.channel].channel.direction == Direction::send)
-      continue;
-    for (const ir::Descriptor& descriptor : operation.task->chain.descriptors) {
-      if (descriptor.host != ir::none && std::ranges::count(drained_, descriptor.host) == 0)
-        drained_.push_back(descriptor.host);
-    }
+  for (int parameter = 0; parameter < body_.parameter_count; ++parameter) {
+    if (!body_.values[parameter].type.is_scalar() && image_.uses.may_drain_into(parameter))
+      drained_.push_back(parameter);
   }
   reset();
 }
@@ -39,37 +35,31 @@ Sequencer::Sequencer(TileArray& array, bool keeps_state)
 void Sequencer::reset() {
   calls_.resize(1);
   if (!calls_.back()) calls_.back() = std::make_unique<CallData>();
-  calls_.back()->tensors.clear();
-  calls_.back()->chains.clear();
+  this_call().tensors.clear();
+  this_call().chains.clear();
+  this_call().descriptors.clear();
 }
 
 void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
                      ReplayRecorder* recorder) {
   recorder_ = recorder;
-  calls_.back()->tensors.assign(tensors.begin(), tensors.end());
-  std::ranges::copy(numbers, registers_.begin());
-  configured_.clear();
-  calls_.back()->constant_tensors = constant_tensors(tensors);
-  if (array_.hardware.monitor) array_.hardware.monitor->begin_call(tensors);
+  this_call().tensors.assign(tensors.begin(), tensors.end());
+  this_call().constant_tensors = constant_tensors(tensors);
+  tasks_.clear();
+  tables_.begin_sequence();
+  checks_.may_overflow_queue = false;
+  Monitor* monitor = array_.hardware.monitor.get();
+  if (monitor != nullptr) monitor->begin_call(tensors);
   for (Island& island : array_.scheduler.islands) island.note_host_progress();
 
-  for (const Instruction* at = code_.instructions.data(); at->code != Opcode::halt;) {
-    if (at->code == Opcode::sequence) {
-      current_ = at++;
-      std::visit(*this, current_->source->what);
-    } else if (at->code == Opcode::vector_loop) {
-      at = enter_loop(*at);
-    } else if (at->code == Opcode::next_lap) {
-      raise({Kind::no_progress, at->source->where,
-             "this loop of the sequence never ends, so no call can"});
-    } else {
-      int passes = 1 << 16;
-      at = compute(at, passes);
-      if (passes == 0) array_.scheduler.check_interrupt();
-    }
-  }
+  begin(numbers);
+  walk();
   settle();
-  if (array_.hardware.monitor && array_.hardware.monitor->sanitizes()) check_leftovers(array_);
+  if (monitor != nullptr && monitor->sanitizes()) {
+    checks_.end_call();
+    for (Diagnostic& finding : find_unread_input(image_, array_.state()))
+      array_.hardware.findings.warn(std::move(finding));
+  }
   if (keeps_state_) end_aliases();
   release_finished_calls();
 }
@@ -87,7 +77,7 @@ std::uint64_t Sequencer::constant_tensors(std::span<const Tensor> tensors) const
 }
 
 void Sequencer::end_aliases() {
-  if (std::exchange(calls_.back()->constant_tensors, 0) == 0) return;
+  if (std::exchange(this_call().constant_tensors, 0) == 0) return;
   copy_host_aliases(array_);
   for (DmaChannel& channel : array_.channels) channel.forbid_aliases();
 }
@@ -97,24 +87,30 @@ void Sequencer::settle() {
     array_.scheduler.settle();
     if (recorder_ != nullptr) recorder_->end_phase();
   } catch (const OutOfPatience& stuck) {
-    throw Error(explain_no_progress(array_, *stuck.island));
+    const auto& islands = array_.scheduler.islands;
+    const auto is_stuck = [&](const Island& island) { return &island == stuck.island; };
+    const auto position =
+        static_cast<int>(std::ranges::find_if(islands, is_stuck) - islands.begin());
+    throw Error(explain_no_progress(image_, array_.state(), position, stuck.island->idle_seconds));
   }
 }
 
 void Sequencer::release_finished_calls() {
-  const auto is_finished = [&](const std::unique_ptr<CallData>& call) {
-    return std::ranges::none_of(array_.channels, [&](const DmaChannel& channel) {
-      return !channel.tasks.empty() &&
-             std::ranges::count(channel.tasks, call.get(), &QueuedTask::call) > 0;
+  const auto is_running = [&](const std::unique_ptr<CallData>& call) {
+    return std::ranges::any_of(array_.channels, [&](const DmaChannel& channel) {
+      return !channel.tasks().empty() &&
+             std::ranges::count(channel.tasks(), call.get(), &QueuedTask::call) > 0;
     });
   };
-  if (calls_.size() == 1 && is_finished(calls_.back())) return reset();
   // Tasks end in order, so only the oldest calls need looking at.
-  calls_.erase(calls_.begin(), std::ranges::find_if_not(calls_, is_finished));
+  const auto running = std::ranges::find_if(calls_, is_running);
+  for (auto call = calls_.begin(); call != running; ++call) tables_.forget(**call);
+  if (running == calls_.end()) return reset();
+  calls_.erase(calls_.begin(), running);
   calls_.push_back(std::make_unique<CallData>());
 }
 
-void Sequencer::operator()(const ir::WriteParameter& op) {
+bool Sequencer::perform(const ir::WriteParameter& op) {
   settle();
   std::array<std::byte, 4> word;
   store_scalar(body_.values[op.value].type.dtype, word.data(), registers_[op.value]);
@@ -122,49 +118,54 @@ void Sequencer::operator()(const ir::WriteParameter& op) {
   if (Monitor* monitor = array_.hardware.monitor.get()) {
     // No reader can tell whether it came before or after a write that changes nothing.
     if (monitor->is_written(op.buffer, address) && std::equal(word.begin(), word.end(), address))
-      return;
+      return true;
     monitor->access(monitor->sequencer(), op.buffer, address, std::ssize(word), Monitor::Use::write,
-                    {current_->source->where});
+                    {where()});
   }
   std::ranges::copy(word, address);
   if (recorder_ != nullptr)
     recorder_->sequence().add_word(address, std::bit_cast<std::uint32_t>(word));
+  return true;
 }
 
-void Sequencer::operator()(const ir::SetLock& op) {
+bool Sequencer::perform(const ir::SetLock& op) {
   settle();
-  if (array_.hardware.monitor) array_.hardware.monitor->set_lock(op.lock, op.value);
-  array_.hardware.locks[op.lock].set(op.value);
+  array_.hardware.set_lock(op.lock, op.value);
+  return true;
 }
 
-void Sequencer::operator()(const ir::ConfigureTask& op) {
-  const ChannelOperation& operation = image_.channel_operations[current_->imm];
-  if (configured_.size() == max_tasks_per_call) {
-    raise({Kind::no_progress, current_->source->where,
+bool Sequencer::perform(const ir::ConfigureTask& op) {
+  const ChannelOperation& operation = image_.channel_operations[channel_operation()];
+  if (tasks_.size() == max_tasks_per_call) {
+    raise({Kind::no_progress, where(),
            fmt::format("the sequence has made {} transfers in one call, and does not seem to end",
                        max_tasks_per_call)});
   }
-  const EncodedChain* chain =
+  const EncodedChain& chain =
       operation.chain
-          ? &*operation.chain
-          : &calls_.back()->chains.emplace_back(encode_task(design_, op, registers_.data()));
-  registers_[op.result].integer = std::ssize(configured_);
-  check_bounds(configured_.emplace_back(Configured{&operation, chain}));
+          ? *operation.chain
+          : this_call().chains.emplace_back(encode_task(design_, op, registers_.data()));
+  check_bounds(chain, operation.channel);
+  ConfiguredTask& task = tasks_.emplace_back(tables_.number_task(operation, chain, this_call()));
+  checks_.before_write(task, this_call());
+  tables_.write(task, this_call());
+  name_task(op.result);
+  return true;
 }
 
-void Sequencer::check_bounds(const Configured& task) const {
-  for (const EncodedDescriptor& descriptor : task.chain->descriptors) {
-    const int parameter = descriptor.source->host;
-    if (parameter == ir::none || descriptor.reach <= calls_.back()->tensors[parameter].bytes())
+void Sequencer::check_bounds(const EncodedChain& chain, int channel) {
+  for (const EncodedDescriptor& descriptor : chain.descriptors) {
+    const int parameter = descriptor.host;
+    if (parameter == ir::none || descriptor.reach <= this_call().tensors[parameter].bytes())
       continue;
     const Type& type = body_.values[parameter].type;
     raise({Kind::out_of_bounds,
-           descriptor.source->where,
+           descriptor.where,
            fmt::format("{} reaches element {} of host tensor {}, which has {}",
-                       image_.describe_channel(task.operation->channel),
+                       image_.describe_channel(channel),
                        descriptor.reach / descriptor.element_bytes - 1, parameter + 1,
                        counted(type.elements(), "element")),
-           {{descriptor.source->where,
+           {{descriptor.where,
              fmt::format(
                  "it starts at element {} and ends {} too far; lower its offset, sizes or strides",
                  descriptor.offset / descriptor.element_bytes,
@@ -172,28 +173,36 @@ void Sequencer::check_bounds(const Configured& task) const {
   }
 }
 
-const Sequencer::Configured& Sequencer::task_in(ir::ValueId value) const {
-  const auto position = static_cast<std::size_t>(registers_[value].integer);
-  if (position >= configured_.size())
-    raise({Kind::invalid, current_->source->where, "this value is not a task"});
-  return configured_[position];
-}
-
-void Sequencer::operator()(const ir::StartTask& op) {
-  const Configured& task = task_in(op.task);
+bool Sequencer::perform(const ir::StartTask& op) {
+  const ConfiguredTask& task = tasks_[task_named(op.task)];
   DmaChannel& channel = array_.channels[task.operation->channel];
-  channel.enqueue({task.chain, calls_.back().get(), task.operation->task->issue_token});
-  if (array_.hardware.monitor && array_.hardware.monitor->sanitizes())
-    check_queue_depth(array_, channel);
-  array_.stream_of(channel).wake();
+  checks_.before_start(task, this_call(), where());
+  const std::int64_t earlier = channel.finished_tasks() + std::ssize(channel.tasks());
+  for (WrittenDescriptor& descriptor : task.descriptors(this_call())) {
+    descriptor.channel = channel.id;
+    descriptor.task = earlier;
+    descriptor.is_read_once =
+        task.chain->runs == 1 && task.chain->descriptors.size() == 1 && descriptor.next == nullptr;
+  }
+  channel.enqueue(task.queued(this_call()));
+  return true;
 }
 
-void Sequencer::operator()(const ir::AwaitTask& op) {
-  await(array_.channels[task_in(op.task).operation->channel]);
+bool Sequencer::perform(const ir::AwaitTask& op) {
+  ConfiguredTask& task = tasks_[task_named(op.task)];
+  await(array_.channels[task.operation->channel]);
+  tables_.give_back(task);
+  return true;
 }
 
-void Sequencer::operator()(const ir::AwaitToken& /*op*/) {
-  await(array_.channels[image_.channel_operations[current_->imm].channel]);
+bool Sequencer::perform(const ir::FreeTask& op) {
+  tables_.give_back(tasks_[task_named(op.task)]);
+  return true;
+}
+
+bool Sequencer::perform(const ir::AwaitToken& /*op*/) {
+  await(array_.channels[image_.channel_operations[channel_operation()].channel]);
+  return true;
 }
 
 void Sequencer::await(DmaChannel& channel) {
@@ -201,8 +210,8 @@ void Sequencer::await(DmaChannel& channel) {
   while (channel.tokens == 0) {
     settle();
     if (channel.tokens > 0) break;
-    array_.scheduler.check_interrupt();
-    const bool can_come = std::ranges::any_of(channel.tasks, &QueuedTask::issues_token);
+    poll_interrupt();
+    const bool can_come = std::ranges::any_of(channel.tasks(), &QueuedTask::issues_token);
     if (can_come && array_.scheduler.is_busy()) {
       only_parked_since.reset();
       continue;
@@ -210,7 +219,7 @@ void Sequencer::await(DmaChannel& channel) {
     const auto now = std::chrono::steady_clock::now();
     if (!only_parked_since) only_parked_since = now;
     if (!can_come || !array_.scheduler.has_parked() || now - *only_parked_since > parked_grace) {
-      throw explain_deadlock(array_, channel, current_->source->where);
+      throw explain_deadlock(image_, array_.state(), channel.id, where());
     }
   }
   --channel.tokens;

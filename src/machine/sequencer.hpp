@@ -1,17 +1,21 @@
 #pragma once
 
+// The sequencer runs a call's sequence on the calling thread, and drives the array. Queuing a
+// transfer runs nothing: the array runs when the sequence waits, before it changes anything that an
+// actor could still see, and before the call returns.
+
 #include <memory>
 #include <span>
 #include <vector>
 
 #include "machine/array.hpp"
+#include "machine/check/transfers.hpp"
+#include "machine/rules/sequence_walker.hpp"
 #include "machine/shortcuts/replay.hpp"
 
 namespace ironsand::machine {
 
-/// Runs the sequence on the calling thread. Queuing a transfer runs nothing; the array runs when
-/// the sequence waits, before it writes to a tile, and before the call returns.
-class Sequencer final : private Interpreter {
+class Sequencer final : private SequenceWalker {
  public:
   /// Without `keeps_state`, the array must be loaded anew after every call.
   Sequencer(TileArray& array, bool keeps_state);
@@ -22,28 +26,24 @@ class Sequencer final : private Interpreter {
   void call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
             ReplayRecorder* recorder);
 
-  std::int64_t tasks_of_call() const { return std::ssize(configured_); }
-
-  void operator()(const ir::WriteParameter& op);
-  void operator()(const ir::SetLock& op);
-  void operator()(const ir::ConfigureTask& op);
-  void operator()(const ir::StartTask& op);
-  void operator()(const ir::AwaitTask& op);
-  void operator()(const ir::AwaitToken& op);
-  /// Descriptors were counted when the design was compiled, so freeing one does nothing here.
-  template <class Op>
-  void operator()(const Op& /*op*/) {}
+  // Of the last call, for its record.
+  std::int64_t tasks_of_call() const { return task_count(); }
+  bool may_overflow_queue() const { return checks_.may_overflow_queue; }
 
  private:
-  /// A task's register holds its position among these.
-  struct Configured {
-    const ChannelOperation* operation;
-    const EncodedChain* chain;
-  };
+  bool perform(const ir::WriteParameter& op) override;
+  bool perform(const ir::SetLock& op) override;
+  bool perform(const ir::ConfigureTask& op) override;
+  bool perform(const ir::StartTask& op) override;
+  bool perform(const ir::AwaitTask& op) override;
+  bool perform(const ir::FreeTask& op) override;
+  bool perform(const ir::AwaitToken& op) override;
+  void poll() override { poll_interrupt(); }
 
-  const Configured& task_in(ir::ValueId value) const;
-  void check_bounds(const Configured& task) const;
+  CallData& this_call() { return *calls_.back(); }
+  void check_bounds(const EncodedChain& chain, int channel);
   void await(DmaChannel& channel);
+  /// Runs the array until nothing can move.
   void settle();
   std::uint64_t constant_tensors(std::span<const Tensor> tensors) const;
   void end_aliases();
@@ -51,12 +51,13 @@ class Sequencer final : private Interpreter {
 
   TileArray& array_;
   const Image& image_;
+  DescriptorTables& tables_;
+  TransferChecks checks_;
   bool keeps_state_;
   ReplayRecorder* recorder_ = nullptr;
-  /// The parameters that some transfer writes.
+  /// The parameters whose tensors some transfer may write.
   std::vector<int> drained_;
-  const Instruction* current_ = nullptr;
-  std::vector<Configured> configured_;
+  std::vector<ConfiguredTask> tasks_;
   /// The last is this call's.
   std::vector<std::unique_ptr<CallData>> calls_;
 };

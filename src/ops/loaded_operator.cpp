@@ -5,7 +5,7 @@
 #include "core/fail.hpp"
 #include "ironsand/ops/operator.hpp"
 #include "ops/blocks.hpp"
-#include "runtime/call_tap.hpp"
+#include "runtime/observer.hpp"
 
 namespace ironsand {
 namespace {

@@ -13,17 +13,21 @@
 #include "report/report.hpp"
 #include "report/traces/events.hpp"
 #include "report/verdict.hpp"
+#include "runtime/observer.hpp"
 
 namespace ironsand {
 
-struct Capture::State {
+namespace {
+
+/// What a capture has heard. A call on another thread may still add to it when the capture ends.
+struct CapturedCalls {
   void hear(const timing::WatchedCall& call) {
     const std::lock_guard guard(mutex);
     log.add(call);
     if (call.image->design.trace) traced.insert_or_assign(std::this_thread::get_id(), call);
   }
 
-  /// A copy, so that calls need not wait while it is replayed.
+  /// A copy, so that calls need not wait while it is simulated.
   reporting::CallLog finished_log() const {
     const std::lock_guard guard(mutex);
     reporting::CallLog copy = log;
@@ -34,24 +38,30 @@ struct Capture::State {
   mutable std::mutex mutex;
   reporting::CallLog log;
   std::map<std::thread::id, timing::WatchedCall> traced;
-  std::optional<timing::CallWatch> watch;
+};
+
+}  // namespace
+
+struct Capture::State {
+  std::shared_ptr<CapturedCalls> calls = std::make_shared<CapturedCalls>();
+  std::optional<Observation> observation;
 };
 
 Capture::Capture() : state_(std::make_unique<State>()) {
-  state_->watch.emplace(
-      [state = state_.get()](const timing::WatchedCall& call) { state->hear(call); });
+  state_->observation.emplace(timing_observer(
+      [calls = state_->calls](const timing::WatchedCall& call) { calls->hear(call); }));
 }
 
 Capture::~Capture() = default;
 Capture::Capture(Capture&&) noexcept = default;
 Capture& Capture::operator=(Capture&&) noexcept = default;
 
-void Capture::stop() { state_->watch.reset(); }
+void Capture::stop() { state_->observation.reset(); }
 
 std::vector<Bottleneck> Capture::bottlenecks() const {
   static_assert(static_cast<int>(Bottleneck::Cause::deadlock) == timing::cause_count);
   std::vector<Bottleneck> found;
-  const reporting::CallLog log = state_->finished_log();
+  const reporting::CallLog log = state_->calls->finished_log();
   for (const reporting::Subject& subject : log.subjects) {
     const timing::WatchedCall& call = subject.latest->calls.front();
     const reporting::Verdict verdict = subject.latest->is_graph()
@@ -66,18 +76,20 @@ std::vector<Bottleneck> Capture::bottlenecks() const {
 }
 
 void Capture::write_report(const std::filesystem::path& path, Location where) const {
-  write_file(path, [&](std::ostream& out) { print_report(out, state_->finished_log()); }, where);
+  write_file(
+      path, [&](std::ostream& out) { print_report(out, state_->calls->finished_log()); }, where);
 }
 
 void Capture::write_trace(const std::filesystem::path& path, Location where) const {
   write_file(
-      path, [&](std::ostream& out) { print_chrome_trace(out, state_->finished_log()); }, where);
+      path, [&](std::ostream& out) { print_chrome_trace(out, state_->calls->finished_log()); },
+      where);
 }
 
 EventTrace Capture::event_trace(Location where) const {
-  std::unique_lock guard(state_->mutex);
-  const auto found = state_->traced.find(std::this_thread::get_id());
-  if (found == state_->traced.end())
+  std::unique_lock guard(state_->calls->mutex);
+  const auto found = state_->calls->traced.find(std::this_thread::get_id());
+  if (found == state_->calls->traced.end())
     reject<StateError>(where, "no design with enable_trace was called during this capture");
   const timing::WatchedCall call = found->second;
   guard.unlock();
@@ -116,7 +128,7 @@ class ProcessCapture {
   ProcessCapture(std::filesystem::path report, std::filesystem::path trace)
       : report_(std::move(report)),
         trace_(std::move(trace)),
-        watch_([this](const timing::WatchedCall& call) { hear(call); }) {}
+        observation_(timing_observer([this](const timing::WatchedCall& call) { hear(call); })) {}
 
   /// `ironsand run` names the process that it becomes. Its children inherit the variables.
   static std::string first_process() {
@@ -157,7 +169,7 @@ class ProcessCapture {
   /// So that an earlier run's file is not taken for this one's, even if nothing is called.
   bool is_stale_ = !is_child();
   bool has_failed_ = false;
-  timing::CallWatch watch_;
+  Observation observation_;
 };
 
 ProcessCapture* const process_capture = ProcessCapture::start();

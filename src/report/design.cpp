@@ -282,7 +282,7 @@ class DesignWriter {
             {"tracks", std::move(tracks)}};
   }
 
-  Json waiter(const machine::WaitChain::Party& party) const {
+  Json waiter(const User& party) const {
     const bool is_core = party.core != ir::none;
     const ir::Core* worker = is_core ? &design_.cores[party.core] : nullptr;
     Json data = {
@@ -302,7 +302,7 @@ class DesignWriter {
 
   Json deadlock() const {
     Json chain = Json::array();
-    for (const auto& party : call_.waits.parties) chain.push_back(waiter(party));
+    for (const auto& party : call_.waits.users) chain.push_back(waiter(party));
     return {{"notes", notes_data(*call_.deadlock)},
             {"chain", std::move(chain)},
             {"cycleStart", call_.waits.cycle_start}};

@@ -90,7 +90,7 @@ class Adviser {
     return of_predicted(nanoseconds, breakdown_.nanoseconds);
   }
 
-  /// A busy time covers only what was replayed, while the parts are scaled to the whole call.
+  /// A busy time covers only what was simulated, while the parts are scaled to the whole call.
   std::string busy_share(double nanoseconds, Cause cause) const {
     return share(breakdown_.is_extrapolated ? breakdown_.part(cause) : nanoseconds);
   }
@@ -318,10 +318,10 @@ Verdict judge(const timing::WatchedCall& call, const Breakdown& breakdown) {
 GraphAnalysis analyse_graph(const Run& run) {
   GraphAnalysis analysis;
   Verdict& verdict = analysis.verdict;
-  std::map<std::pair<const void*, timing::Entry>, Breakdown> replayed;
+  std::map<std::pair<const void*, timing::Entry>, Breakdown> simulated;
   std::map<const Image*, std::size_t> positions;
   for (const timing::WatchedCall& call : run.calls) {
-    const auto [known, is_new] = replayed.try_emplace({call.record.get(), call.entry});
+    const auto [known, is_new] = simulated.try_emplace({call.record.get(), call.entry});
     if (is_new || call.deadlock) known->second = breakdown_of(call);
     const Breakdown& breakdown = known->second;
     const std::size_t position =

@@ -1,5 +1,8 @@
 #pragma once
 
+// When a deadlock involves a full fifo, a deeper one may cure it. This tries the call again with
+// other depths, so that the error can name one that works.
+
 #include <optional>
 #include <span>
 

@@ -7,8 +7,8 @@
 #include "core/fail.hpp"
 #include "machine/check/deadlock.hpp"
 #include "machine/machine.hpp"
-#include "runtime/call_tap.hpp"
 #include "runtime/depth_search.hpp"
+#include "runtime/observer.hpp"
 #include "timing/predictor.hpp"
 
 namespace ironsand {
@@ -37,7 +37,8 @@ struct Executable::State {
 
   void bind(std::span<const Argument> arguments, Location where);
   void bind_tensor(std::size_t position, const Tensor& tensor, Location where);
-  CallResult run();
+  /// `observed` is null unless someone is observing.
+  CallResult run(ObservedCall* observed);
 
   Design design;
   std::vector<Type> parameters;
@@ -99,7 +100,7 @@ void Executable::State::bind(std::span<const Argument> arguments, Location where
   }
 }
 
-CallResult Executable::State::run() {
+CallResult Executable::State::run(ObservedCall* observed) {
   if (!is_loaded && !tiles) {
     if (has_run) std::fill_n(memory.get(), image->memory_bytes, std::byte{0});
     machine.load();
@@ -107,12 +108,16 @@ CallResult Executable::State::run() {
   is_loaded = false;
   has_run = true;
   try {
-    machine.record_marks(timing::CallWatch::is_any_active());
+    machine.record_marks(observed != nullptr);
     tiles ? machine.load_and_call(tensors, numbers) : machine.call(tensors, numbers);
-    CallResult result{predictor.predict(machine.record())};
+    auto recorded = predictor.predict(machine.record());
+    if (observed != nullptr) {
+      observed->was_replayed = machine.was_replayed();
+      observed->set_timed({image, recorded});
+    }
     is_loaded = true;
     machine.report_warnings();
-    return result;
+    return {Prediction(std::move(recorded))};
   } catch (const machine::Deadlock& deadlock) {
     machine.report_warnings();
     Diagnostic error = deadlock.diagnostic();
@@ -120,7 +125,12 @@ CallResult Executable::State::run() {
             find_curing_depth(design.ir(), deadlock.full_ends, tensors, numbers, options)) {
       error.notes.push_back(*cure);
     }
-    predictor.tell_of_deadlock(machine.record(), error, deadlock.chain);
+    if (observed != nullptr) {
+      observed->set_timed({.image = image,
+                           .record = predictor.predict_deadlock(machine.record()),
+                           .deadlock = error,
+                           .waits = deadlock.chain});
+    }
     throw Error(std::move(error));
   } catch (const Error&) {
     machine.report_warnings();
@@ -146,12 +156,12 @@ CallResult Executable::call(std::span<const Argument> arguments, Location where)
     std::vector<Tensor>& tensors;
   } const unbind{state.tensors};
   state.bind(arguments, where);
-  const auto tap = call_tap();
-  if (!tap) return state.run();
-  CallResult result;
+  if (!CallScope::is_anyone_observing()) return state.run(nullptr);
   const bool is_fresh = state.tiles || !state.is_loaded;
-  (*tap)({state.design, state.image->design, &state, is_fresh, state.tensors, state.numbers},
-         [&] { result = state.run(); });
+  ObservedCall call{state.design, state.image->design, &state,
+                    is_fresh,     state.tensors,       state.numbers};
+  CallResult result;
+  run_observed(call, [&] { result = state.run(&call); });
   return result;
 }
 

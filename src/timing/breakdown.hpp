@@ -48,7 +48,7 @@ struct Breakdown {
   /// Users' kernels that ran, have no stated cost, and made no `aie_api` call that could be
   /// counted. The prediction leaves out their time.
   std::vector<ir::KernelId> uncounted = {};
-  /// The call was too irregular to replay to its end, and the rest is scaled from its start.
+  /// The call was too irregular to simulation to its end, and the rest is scaled from its start.
   bool is_extrapolated = false;
 
   /// "Hawk Point", and its rates.

@@ -1,5 +1,8 @@
 #pragma once
 
+// The timing model has one table of speeds for each processor. Some are fitted to published
+// measurements, and docs/timing.md gives the source of each.
+
 #include <string_view>
 
 #include "ironsand/device/device.hpp"
@@ -7,7 +10,6 @@
 
 namespace ironsand::timing {
 
-/// The speeds of one processor. docs/timing.md gives the source of each.
 struct ChipTable {
   std::string_view name;
   Architecture architecture;

@@ -5,25 +5,25 @@
 
 namespace ironsand::timing {
 
-void Clock::wake(Party& party) {
-  if (party.state_ != Party::State::waiting) return;
-  party.state_ = Party::State::awake;
-  awake_.push_back(&party);
+void Clock::wake(Process& process) {
+  if (process.state_ != Process::State::waiting) return;
+  process.state_ = Process::State::awake;
+  awake_.push_back(&process);
 }
 
-void Clock::sleep(Party& party, double nanoseconds, Cause cause) {
-  party.state_ = Party::State::asleep;
-  party.due_ = now_.after(nanoseconds, cause);
-  alarms_.push({party.due_.time, order_++, &party});
+void Clock::sleep(Process& process, double nanoseconds, Cause cause) {
+  process.state_ = Process::State::asleep;
+  process.due_ = now_.after(nanoseconds, cause);
+  alarms_.push({process.due_.time, order_++, &process});
 }
 
-void Clock::sleep_on_ddr(Party& party, double bytes, int ends) {
+void Clock::sleep_on_ddr(Process& process, double bytes, int ends) {
   bring_ddr_up_to(now_.time);
-  party.state_ = Party::State::asleep;
-  party.due_ = now_;
-  party.ddr_limited_before_ = ddr_limited_;
+  process.state_ = Process::State::asleep;
+  process.due_ = now_;
+  process.ddr_limited_before_ = ddr_limited_;
   ddr_ends_ += ends;
-  ddr_alarms_.push({ddr_bytes_ + bytes, order_++, &party, ends});
+  ddr_alarms_.push({ddr_bytes_ + bytes, order_++, &process, ends});
 }
 
 void Clock::bring_ddr_up_to(double time) {
@@ -34,25 +34,25 @@ void Clock::bring_ddr_up_to(double time) {
   ddr_time_ = time;
 }
 
-Party& Clock::end_ddr_sleep(double time) {
+Process& Clock::end_ddr_sleep(double time) {
   bring_ddr_up_to(time);
   const Alarm alarm = ddr_alarms_.top();
   ddr_alarms_.pop();
   ddr_ends_ -= alarm.ends;
-  Party& party = *alarm.party;
-  const double taken = time - party.due_.time;
-  const double limited = std::min(taken, ddr_limited_ - party.ddr_limited_before_);
-  party.due_ = party.due_.after(limited, Cause::ddr).after(taken - limited, Cause::stream);
-  party.due_.time = time;
-  return party;
+  Process& process = *alarm.process;
+  const double taken = time - process.due_.time;
+  const double limited = std::min(taken, ddr_limited_ - process.ddr_limited_before_);
+  process.due_ = process.due_.after(limited, Cause::ddr).after(taken - limited, Cause::stream);
+  process.due_.time = time;
+  return process;
 }
 
 bool Clock::step() {
-  Party* party = nullptr;
+  Process* process = nullptr;
   if (!awake_.empty()) {
-    party = awake_.front();
+    process = awake_.front();
     awake_.pop_front();
-    if (party->state_ != Party::State::awake) return true;
+    if (process->state_ != Process::State::awake) return true;
   } else {
     if (alarms_.empty() && ddr_alarms_.empty()) return false;
     const double ddr_due =
@@ -60,16 +60,16 @@ bool Clock::step() {
             ? std::numeric_limits<double>::infinity()
             : std::max(now_.time, ddr_time_ + (ddr_alarms_.top().at - ddr_bytes_) / ddr_share());
     if (alarms_.empty() || ddr_due < alarms_.top().at) {
-      party = &end_ddr_sleep(ddr_due);
+      process = &end_ddr_sleep(ddr_due);
     } else {
-      party = alarms_.top().party;
+      process = alarms_.top().process;
       alarms_.pop();
     }
-    now_ = party->due_;
+    now_ = process->due_;
   }
-  party->state_ = Party::State::acting;
-  party->act();
-  if (party->state_ == Party::State::acting) party->state_ = Party::State::waiting;
+  process->state_ = Process::State::acting;
+  process->act();
+  if (process->state_ == Process::State::acting) process->state_ = Process::State::waiting;
   return true;
 }
 

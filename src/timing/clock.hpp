@@ -1,6 +1,7 @@
 #pragma once
 
-// The time of a replay, and the order in which its parties act.
+// The event loop of the simulation. Each core, channel and sequence is a process that acts until it
+// must wait or sleep, and the clock wakes them in the order of predicted time.
 
 #include <algorithm>
 #include <array>
@@ -27,12 +28,12 @@ struct Moment {
 };
 
 /// Something that acts until it must wait or let time pass.
-class Party {
+class Process {
  public:
-  Party() = default;
-  virtual ~Party() = default;
-  Party(const Party&) = delete;
-  Party& operator=(const Party&) = delete;
+  Process() = default;
+  virtual ~Process() = default;
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
 
   virtual void act() = 0;
 
@@ -40,7 +41,7 @@ class Party {
   friend class Clock;
   Moment due_;
   double ddr_limited_before_ = 0;
-  /// Only a waiting party needs waking: one that acts looks at everything again before it waits.
+  /// Only a waiting process needs waking: one that acts looks at everything again before it waits.
   enum class State { waiting, awake, acting, asleep } state_ = State::waiting;
 };
 
@@ -52,20 +53,20 @@ class Clock {
   const Moment& now() const { return now_; }
 
   /// It acts at this moment, unless it is asleep.
-  void wake(Party& party);
-  void sleep(Party& party, double nanoseconds, Cause cause);
+  void wake(Process& process);
+  void sleep(Process& process, double nanoseconds, Cause cause);
   /// Sleeps while that much passes a stream that has `ends` in host memory. Such streams share the
   /// memory's bandwidth equally, and none goes faster than a stream can.
-  void sleep_on_ddr(Party& party, double bytes, int ends);
+  void sleep_on_ddr(Process& process, double bytes, int ends);
 
-  /// Lets the next party act. False if there is none.
+  /// Lets the next process act. False if there is none.
   bool step();
 
  private:
   struct Alarm {
     double at;
     std::uint64_t order;
-    Party* party;
+    Process* process;
     int ends = 0;
 
     bool operator<(const Alarm& other) const {
@@ -75,12 +76,12 @@ class Clock {
 
   double ddr_share() const { return std::min(stream_rate_, ddr_rate_ / ddr_ends_); }
   void bring_ddr_up_to(double time);
-  Party& end_ddr_sleep(double time);
+  Process& end_ddr_sleep(double time);
 
   double stream_rate_, ddr_rate_;
   Moment now_;
   std::uint64_t order_ = 0;
-  std::deque<Party*> awake_;
+  std::deque<Process*> awake_;
   std::priority_queue<Alarm> alarms_;
 
   // Every stream on DDR moves at the same rate, so one count of bytes serves as the clock of all.

@@ -1,5 +1,8 @@
 #pragma once
 
+// While a call is simulated, each core and channel says what it starts to do and when. This
+// collects that into a timeline, for the report and for traces.
+
 #include <cstdint>
 #include <vector>
 
@@ -8,7 +11,7 @@
 
 namespace ironsand::timing {
 
-/// What a party of a replay turns to.
+/// What a process of a simulation turns to.
 struct Turn {
   Activity activity;
   /// A kernel, the lock of a stall, or the channel that the sequence waits for.
@@ -18,10 +21,10 @@ struct Turn {
   int channel = ir::none;
 };
 
-/// Builds a timeline from a replay.
+/// Builds a timeline from a simulation.
 class Drawing {
  public:
-  /// The replay's time zero comes after `entry` nanoseconds, and the call lasts `total`.
+  /// The simulation's time zero comes after `entry` nanoseconds, and the call lasts `total`.
   Drawing(const Image& image, double entry, double total, std::int64_t max_spans);
 
   static constexpr int sequence_track = 0;
@@ -61,7 +64,7 @@ class Drawing {
   std::vector<Pen> pens_;
 };
 
-/// Whether a party that waits for this lock waits for data, for space, or just for a lock.
+/// Whether a process that waits for this lock waits for data, for space, or just for a lock.
 Activity wait_for(const ir::Lock& lock);
 
 }  // namespace ironsand::timing

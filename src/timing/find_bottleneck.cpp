@@ -11,7 +11,7 @@ namespace {
 constexpr double worthwhile_saving = 0.15;
 /// A fifo is named if this share of the saving is lost without it.
 constexpr double needed_share = 0.1;
-/// Each costs a replay.
+/// Each costs a simulation.
 constexpr std::size_t most_fifos_tried_alone = 8;
 
 void find_busiest(const Image& image, const Timeline& timeline, Breakdown& found) {
@@ -67,14 +67,15 @@ std::vector<ir::LockId> locks_without_spare_buffer(const ir::Design& design) {
   return found;
 }
 
-/// Replays the call as if fifos had another buffer. Returns the saving of the fifos that it names.
+/// Simulates the call as if fifos had another buffer. Returns the saving of the fifos that it
+/// names.
 double find_shallow_fifos(const RecordedCall& call, std::vector<ir::FifoId>& named) {
   const ir::Design& design = call.model->image->design;
   const auto fifo_of = [&](ir::LockId lock) { return design.ends[design.locks[lock].end].fifo; };
-  const double time = call.outcome().replayed.end.time;
+  const double time = call.outcome().simulated.end.time;
   const auto saving_with = [&](const std::vector<ir::LockId>& locks) {
     if (locks.empty()) return 0.0;
-    const Replayed deeper = replay(*call.model, *call.record, {call.outcome().settles, locks});
+    const Simulated deeper = simulate(*call.model, *call.record, {call.outcome().settles, locks});
     return deeper.has_ended ? time - deeper.end.time : 0;
   };
   std::vector<ir::LockId> locks = locks_without_spare_buffer(design);
@@ -104,25 +105,25 @@ double find_shallow_fifos(const RecordedCall& call, std::vector<ir::FifoId>& nam
 }  // namespace
 
 Breakdown WatchedCall::breakdown() const {
-  const auto& [replayed, settles, scale] = record->outcome();
+  const auto& [simulated, settles, scale] = record->outcome();
   const ChipTable& chip = record->model->chip;
   Breakdown found{.nanoseconds = nanoseconds(),
-                  .ddr_bytes = replayed.ddr_bytes,
-                  .scattered_ddr_bytes = replayed.scattered_ddr_bytes,
+                  .ddr_bytes = simulated.ddr_bytes,
+                  .scattered_ddr_bytes = simulated.scattered_ddr_bytes,
                   .tasks = record->record->tasks,
-                  .waits = replayed.waits,
-                  .uncounted = replayed.uncounted,
-                  .is_extrapolated = !replayed.has_ended && !record->is_deadlock,
+                  .waits = simulated.waits,
+                  .uncounted = simulated.uncounted,
+                  .is_extrapolated = !simulated.has_ended && !record->is_deadlock,
                   .chip = std::string(chip.name),
                   .ddr_bytes_per_nanosecond = chip.ddr_bytes_per_nanosecond,
                   .stream_bytes_per_nanosecond = chip.stream_bytes_per_nanosecond()};
   find_busiest(*image, timeline(0), found);
 
-  const double time = replayed.end.time;
-  const double saving = replayed.has_ended ? find_shallow_fifos(*record, found.shallow_fifos) : 0;
+  const double time = simulated.end.time;
+  const double saving = simulated.has_ended ? find_shallow_fifos(*record, found.shallow_fifos) : 0;
   const double kept = saving > 0 ? 1 - saving / time : scale;
   for (int cause = 0; cause < cause_count; ++cause)
-    found.parts[cause] = replayed.end.parts[cause] * kept;
+    found.parts[cause] = simulated.end.parts[cause] * kept;
   const double dispatch = record->entry_nanoseconds(entry);
   found.parts[static_cast<int>(Cause::dispatch)] = dispatch;
   found.parts[static_cast<int>(Cause::shallow_fifo)] = saving;

@@ -16,8 +16,9 @@ std::int64_t recorded_ddr_bytes(const Image& image, const machine::CallRecord& r
   return bytes;
 }
 
-/// For a replay that stopped short: by how much the host's bytes, or a core's own counts, say so.
-double scale_to_end(const Model& model, const machine::CallRecord& record, const Replayed& part) {
+/// For a simulation that stopped short: by how much the host's bytes, or a core's own counts, say
+/// so.
+double scale_to_end(const Model& model, const machine::CallRecord& record, const Simulated& part) {
   double scale = 1;
   if (part.ddr_bytes > 0) {
     scale = std::max(scale, static_cast<double>(recorded_ddr_bytes(*model.image, record)) /
@@ -41,14 +42,14 @@ int columns_used(const ir::Design& design) {
 
 const RecordedCall::Outcome& RecordedCall::outcome() const {
   std::call_once(once_, [&] {
-    outcome_ = {replay(*model, *record, {})};
-    if (outcome_.replayed.has_ended) return;
+    outcome_ = {simulate(*model, *record, {})};
+    if (outcome_.simulated.has_ended) return;
     // A design may rely on its cores seeing each value that the sequence gives a lock.
-    Replayed settled = replay(*model, *record, {.settles = true});
-    if (settled.has_ended || settled.ddr_bytes > outcome_.replayed.ddr_bytes)
+    Simulated settled = simulate(*model, *record, {.settles = true});
+    if (settled.has_ended || settled.ddr_bytes > outcome_.simulated.ddr_bytes)
       outcome_ = {std::move(settled), true};
-    if (!outcome_.replayed.has_ended && !is_deadlock)
-      outcome_.scale = scale_to_end(*model, *record, outcome_.replayed);
+    if (!outcome_.simulated.has_ended && !is_deadlock)
+      outcome_.scale = scale_to_end(*model, *record, outcome_.simulated);
   });
   return outcome_;
 }
@@ -66,7 +67,7 @@ double RecordedCall::entry_nanoseconds(Entry entry) const {
 }
 
 double RecordedCall::nanoseconds(Entry entry) const {
-  return entry_nanoseconds(entry) + outcome().replayed.end.time * outcome().scale;
+  return entry_nanoseconds(entry) + outcome().simulated.end.time * outcome().scale;
 }
 
 std::vector<std::shared_ptr<const RecordedCall>> RecordedCall::all_in(
@@ -79,8 +80,13 @@ std::vector<std::shared_ptr<const RecordedCall>> RecordedCall::all_in(
 
 }  // namespace timing
 
+bool Prediction::is_extrapolated() const {
+  return std::ranges::any_of(timing::RecordedCall::all_in(*this),
+                             [](const auto& call) { return !call->outcome().simulated.has_ended; });
+}
+
 double Prediction::nanoseconds() const {
-  double total = 0;
+  double total = host_nanoseconds_;
   const Image* previous = nullptr;
   for (const auto& call : timing::RecordedCall::all_in(*this)) {
     const Image& image = *call->model->image;

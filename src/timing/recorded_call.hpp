@@ -1,5 +1,8 @@
 #pragma once
 
+// A call's record, kept together with the model that can time it. The simulation runs only when
+// someone asks for the time, and then only once.
+
 #include <memory>
 #include <mutex>
 #include <vector>
@@ -10,7 +13,6 @@
 
 namespace ironsand::timing {
 
-/// A call's record with the model that times it. It is replayed at most once for its time.
 class RecordedCall {
  public:
   RecordedCall(std::shared_ptr<const Model> own_model,
@@ -21,10 +23,10 @@ class RecordedCall {
         is_deadlock(ended_in_deadlock) {}
 
   struct Outcome {
-    Replayed replayed;
+    Simulated simulated;
     /// Of the request that gave it.
     bool settles = false;
-    /// What the replay's time is multiplied by, if it stopped short of the sequence's end.
+    /// What the simulation's time is multiplied by, if it stopped short of the sequence's end.
     double scale = 1;
   };
 

@@ -12,15 +12,15 @@ void connect_ports(const Image& image, std::deque<TimedCore>& cores,
                    std::deque<TimedChannel>& channels) {
   const ir::Design& design = image.design;
   const auto core_on = [&](ir::TileId tile) {
-    const ir::Core* worker = design.core_on(tile);
-    return worker == nullptr ? nullptr : &cores[worker - design.cores.data()];
+    const int core = image.core_on(tile);
+    return core == ir::none ? nullptr : &cores[core];
   };
   for (int id = 0; id < std::ssize(channels); ++id) {
     const ChannelImage& channel = image.channels[id];
     TimedCore* core = channel.kind == PortKind::core ? core_on(channel.channel.tile) : nullptr;
     if (core == nullptr) continue;
     core->channels = &channels;
-    (channel.channel.direction == Direction::send ? core->stream_out : core->stream_in) = id;
+    (channel.sends() ? core->stream_out : core->stream_in) = id;
   }
   for (const ir::Cascade& cascade : design.cascades)
     core_on(cascade.source)->cascade_out = &core_on(cascade.target)->cascade_in;
@@ -32,43 +32,58 @@ Model::Model(std::shared_ptr<const Image> own_image,
              std::vector<std::vector<KernelTraits>> own_traits, const ChipTable& own_chip)
     : image(std::move(own_image)), traits(std::move(own_traits)), chip(own_chip) {
   for (int core = 0; core < std::ssize(traits); ++core)
-    scripts.emplace_back(*image, core, traits[core], chip);
+    cores.emplace_back(*image, core, traits[core], chip);
 }
 
-Replayed replay(const Model& model, const machine::CallRecord& record,
-                const ReplayRequest& request) {
+Simulated simulate(const Model& model, const machine::CallRecord& record,
+                   const SimulationRequest& request) {
   const Image& image = *model.image;
-  const machine::StartState start(image, record);
-  Stage stage{image, model.chip,
-              Clock(model.chip.stream_bytes_per_nanosecond(), model.chip.ddr_bytes_per_nanosecond),
-              request.drawing};
-  for (const std::int64_t value : start.locks) stage.locks.push_back({value});
-  for (const ir::LockId lock : request.raised) ++stage.locks[lock].value;
+  const machine::Snapshot state =
+      record.start
+          ? record.start
+          : std::make_shared<const machine::MachineState>(machine::MachineState::loaded(image));
+  const machine::MachineState& start = *state;
+  SharedState shared{
+      image, model.chip,
+      Clock(model.chip.stream_bytes_per_nanosecond(), model.chip.ddr_bytes_per_nanosecond),
+      request.drawing};
+  for (ir::LockId id = 0; id < std::ssize(start.locks); ++id)
+    shared.locks.push_back({{start.locks[id], image.uses.may_acquire(id)}});
+  for (const ir::LockId lock : request.raised) ++shared.locks[lock].value;
 
   std::deque<TimedChannel> channels;
   for (int id = 0; id < std::ssize(image.channels); ++id)
-    stage.clock.wake(
-        channels.emplace_back(stage, id, start.channels[id], record.channel_bytes[id]));
+    shared.clock.wake(channels.emplace_back(shared, id, record.channel_bytes[id]));
   for (TimedChannel& channel : channels) channel.connect(channels);
+  machine::DescriptorTables tables(image);
+  machine::CallData earlier_calls;
+  for (int id = 0; id < std::ssize(channels); ++id)
+    channels[id].resume(start.channels[id], tables, earlier_calls);
   std::deque<TimedCore> cores;
   const std::int64_t* words = record.series.data();
   for (int id = 0; id < std::ssize(image.cores); ++id) {
-    stage.clock.wake(cores.emplace_back(stage, id, model.scripts[id], start.cores[id],
-                                        machine::CoreSeries(image.cores[id], words),
-                                        record.cores[id].laps));
+    shared.clock.wake(cores.emplace_back(shared, id, model.cores[id], start.cores[id],
+                                         machine::CoreSeries(image.cores[id], words),
+                                         record.cores[id].laps));
   }
   connect_ports(image, cores, channels);
-  TimedSequence sequence(stage, channels, record.numbers, request.settles);
-  stage.clock.wake(sequence);
+  TimedSequence sequence(shared, channels, tables, record.numbers, request.settles);
+  shared.clock.wake(sequence);
 
-  while (!sequence.has_ended() && (stage.clock.step() || sequence.go_on_after_settling())) {
+  while (!sequence.has_ended() && (shared.clock.step() || sequence.go_on_after_settling())) {
   }
 
+  Simulated result{shared.clock.now(), sequence.has_ended(), shared.ddr_bytes,
+                   shared.scattered_ddr_bytes, sequence.waits};
+  result.overflowing_task = sequence.overflowing_task;
   std::set<ir::KernelId> uncounted;
   for (const TimedCore& core : cores)
     uncounted.insert(core.uncounted.begin(), core.uncounted.end());
-  return {stage.clock.now(),         sequence.has_ended(), stage.ddr_bytes,
-          stage.scattered_ddr_bytes, sequence.waits,       {uncounted.begin(), uncounted.end()}};
+  result.uncounted.assign(uncounted.begin(), uncounted.end());
+  while (request.runs_on && shared.clock.step()) {
+  }
+  for (const TimedChannel& channel : channels) result.bytes_moved.push_back(channel.bytes_moved);
+  return result;
 }
 
 }  // namespace ironsand::timing

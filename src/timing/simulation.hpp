@@ -1,6 +1,6 @@
 #pragma once
 
-// Plays a recorded call again in predicted time. Locks, descriptors and streams act as in the
+// Simulates a recorded call in predicted time. Locks, descriptors and streams act as in the
 // Machine, but take time, and no data moves.
 
 #include <memory>
@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "timing/clock.hpp"
+#include "timing/core_model.hpp"
 #include "timing/drawing.hpp"
-#include "timing/script.hpp"
 
 namespace ironsand::timing {
 
@@ -21,27 +21,33 @@ struct Model {
   std::shared_ptr<const Image> image;
   std::vector<std::vector<KernelTraits>> traits;
   ChipTable chip;
-  std::vector<Script> scripts;
+  std::vector<CoreModel> cores;
 };
 
-struct ReplayRequest {
+struct SimulationRequest {
   /// As the Machine does, the sequence sets a lock only once nothing else can move.
   bool settles = false;
   /// Locks that start with a unit more, as if their fifos had another buffer.
   std::span<const ir::LockId> raised = {};
   Drawing* drawing = nullptr;
+  /// Lets the array run on after the sequence has ended, as the Machine does.
+  bool runs_on = false;
 };
 
-struct Replayed {
-  /// When the sequence ended, or else when the last party stopped.
+struct Simulated {
+  /// When the sequence ended, or else when the last process stopped.
   Moment end;
   bool has_ended = false;
   std::int64_t ddr_bytes = 0, scattered_ddr_bytes = 0;
   std::int64_t waits = 0;
   std::vector<ir::KernelId> uncounted = {};
+  /// By channel.
+  std::vector<std::int64_t> bytes_moved = {};
+  /// The first task that found its channel's queue full, or null.
+  const ChannelOperation* overflowing_task = nullptr;
 };
 
-Replayed replay(const Model& model, const machine::CallRecord& record,
-                const ReplayRequest& request);
+Simulated simulate(const Model& model, const machine::CallRecord& record,
+                   const SimulationRequest& request);
 
 }  // namespace ironsand::timing

@@ -1,16 +1,18 @@
 #pragma once
 
+// A core in a simulation. It takes the path that the call's record gives and computes nothing, but
+// its locks, traced code and kernels take time.
+
 #include <vector>
 
-#include "timing/script.hpp"
+#include "timing/core_model.hpp"
 #include "timing/timed_stream.hpp"
 
 namespace ironsand::timing {
 
-/// A core in a replay. It takes the path that the record gives, and computes nothing.
-class TimedCore final : public Party {
+class TimedCore final : public Process {
  public:
-  TimedCore(Stage& stage, int id, const Script& script, const machine::StartState::Core& start,
+  TimedCore(SharedState& shared, int id, const CoreModel& model, const machine::CoreState& start,
             machine::CoreSeries series, std::int64_t laps);
 
   void act() override;
@@ -29,18 +31,18 @@ class TimedCore final : public Party {
   bool acquire(const Instruction& in);
   bool use_lock(const Instruction& in);
   bool call(const Instruction& in);
-  bool go_on_in_kernel(const Script::Call& call, const Turn& working);
+  bool go_on_in_kernel(const CoreModel::Call& call, const Turn& working);
   bool use_port(const machine::PortEvent& event, const Location* where);
 
   void enter_loop(const Instruction& in);
-  void begin_blocking_kernel(const Script::Call& call);
-  void end_kernel(const Script::Call& call);
+  void begin_blocking_kernel(const CoreModel::Call& call);
+  void end_kernel(const CoreModel::Call& call);
   void draw_marks();
   void go_to(std::int64_t instruction);
 
-  Stage& stage_;
+  SharedState& shared_;
   const Bytecode& code_;
-  const Script& script_;
+  const CoreModel& model_;
   int track_;
   machine::CoreSeries series_;
   std::int64_t laps_left_;

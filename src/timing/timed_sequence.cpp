@@ -1,90 +1,93 @@
 #include "timing/timed_sequence.hpp"
 
 #include <bit>
-#include <limits>
 #include <utility>
 
 namespace ironsand::timing {
 
-TimedSequence::TimedSequence(Stage& stage, std::deque<TimedChannel>& channels,
+TimedSequence::TimedSequence(SharedState& shared, std::deque<TimedChannel>& channels,
+                             machine::DescriptorTables& tables,
                              const std::vector<std::int64_t>& numbers, bool settles)
-    : Interpreter(stage.image.design, stage.image.design.sequence, stage.image.sequence),
-      stage_(stage),
+    : SequenceWalker(shared.image.design, shared.image.sequence),
+      shared_(shared),
       channels_(channels),
-      at_(code_.instructions.data()),
+      tables_(tables),
       settles_(settles) {
-  for (std::size_t i = 0; i < numbers.size(); ++i)
-    registers_[i] = std::bit_cast<Scalar>(numbers[i]);
-}
-
-void TimedSequence::act() {
-  while (at_->code != Opcode::halt) {
-    if (at_->code == Opcode::sequence) {
-      if (!perform(*at_)) return;
-      ++at_;
-    } else if (at_->code == Opcode::vector_loop) {
-      at_ = enter_loop(*at_);
-    } else if (at_->code == Opcode::next_lap) {
-      return;
-    } else {
-      int passes = std::numeric_limits<int>::max();
-      at_ = compute(at_, passes);
-    }
-  }
-  has_ended_ = true;
+  std::vector<Scalar> scalars;
+  scalars.reserve(numbers.size());
+  for (const std::int64_t bits : numbers) scalars.push_back(std::bit_cast<Scalar>(bits));
+  begin(scalars);
 }
 
 bool TimedSequence::has_spent(double nanoseconds) {
   is_spending_ = !is_spending_;
   if (!is_spending_) return true;
-  stage_.draw(Drawing::sequence_track, {Activity::issue});
-  stage_.clock.sleep(*this, nanoseconds, Cause::sequence);
+  shared_.draw(Drawing::sequence_track, {Activity::issue});
+  shared_.clock.sleep(*this, nanoseconds, Cause::sequence);
   return false;
 }
 
-bool TimedSequence::perform(const Instruction& in) {
-  const ir::Op& op = *in.source;
-  const double write = stage_.chip.register_write_cycles / stage_.chip.gigahertz;
-  if (const auto* task = op.as<ir::ConfigureTask>()) return configure(in, *task);
-  if (const auto* wait = op.as<ir::AwaitTask>())
-    return await(configured_[registers_[wait->task].integer].operation->channel, op.where);
-  if (op.as<ir::AwaitToken>() != nullptr)
-    return await(stage_.image.channel_operations[in.imm].channel, op.where);
-  if (op.as<ir::WriteParameter>() != nullptr) return has_spent(write);
-  if (const auto* start = op.as<ir::StartTask>()) {
-    if (!has_spent(write)) return false;
-    const Configured& task = configured_[registers_[start->task].integer];
-    channels_[task.operation->channel].enqueue(*task.chain, task.operation->task->issue_token);
-  } else if (const auto* set = op.as<ir::SetLock>()) {
-    is_settling_ = settles_ && !has_settled_;
-    if (is_settling_ || !has_spent(write)) return false;
-    has_settled_ = false;
-    stage_.set(stage_.locks[set->lock], set->value);
-  }
+bool TimedSequence::has_written_register() {
+  return has_spent(shared_.chip.register_write_cycles / shared_.chip.gigahertz);
+}
+
+bool TimedSequence::perform(const ir::WriteParameter& /*op*/) { return has_written_register(); }
+
+bool TimedSequence::perform(const ir::SetLock& op) {
+  is_settling_ = settles_ && !has_settled_;
+  if (is_settling_ || !has_written_register()) return false;
+  has_settled_ = false;
+  shared_.set(shared_.locks[op.lock], op.value);
   return true;
 }
 
-bool TimedSequence::configure(const Instruction& in, const ir::ConfigureTask& task) {
-  const auto descriptors = static_cast<double>(task.chain.descriptors.size());
-  if (!has_spent(descriptors * stage_.chip.task_nanoseconds)) return false;
-  const ChannelOperation& operation = stage_.image.channel_operations[in.imm];
+bool TimedSequence::perform(const ir::ConfigureTask& op) {
+  const auto descriptors = static_cast<double>(op.chain.descriptors.size());
+  if (!has_spent(descriptors * shared_.chip.task_nanoseconds)) return false;
+  const ChannelOperation& operation = shared_.image.channel_operations[channel_operation()];
   const EncodedChain& chain =
-      operation.chain
-          ? *operation.chain
-          : computed_chains_.emplace_back(encode_task(design_, task, registers_.data()));
-  registers_[task.result].integer = std::ssize(configured_);
-  configured_.push_back({&operation, &chain});
+      operation.chain ? *operation.chain
+                      : call_.chains.emplace_back(encode_task(design_, op, registers_.data()));
+  tables_.write(tasks_.emplace_back(tables_.number_task(operation, chain, call_)), call_);
+  name_task(op.result);
   return true;
 }
 
-bool TimedSequence::await(int channel, const Location& where) {
+bool TimedSequence::perform(const ir::StartTask& op) {
+  if (!has_written_register()) return false;
+  const machine::ConfiguredTask& task = tasks_[task_named(op.task)];
+  TimedChannel& channel = channels_[task.operation->channel];
+  // The running task is not counted, so that a prediction's error alone raises no alarm.
+  if (std::ssize(channel.tasks()) > task_queue_depth && overflowing_task == nullptr)
+    overflowing_task = task.operation;
+  channel.enqueue(task.queued(call_));
+  return true;
+}
+
+bool TimedSequence::perform(const ir::AwaitTask& op) {
+  machine::ConfiguredTask& task = tasks_[task_named(op.task)];
+  if (!await(task.operation->channel)) return false;
+  tables_.give_back(task);
+  return true;
+}
+
+bool TimedSequence::perform(const ir::FreeTask& op) {
+  tables_.give_back(tasks_[task_named(op.task)]);
+  return true;
+}
+
+bool TimedSequence::perform(const ir::AwaitToken& /*op*/) {
+  return await(shared_.image.channel_operations[channel_operation()].channel);
+}
+
+bool TimedSequence::await(int channel) {
   Counter& tokens = channels_[channel].tokens;
   if (tokens.value == 0) {
-    Stage::wait_on(tokens, *this);
-    stage_.draw(Drawing::sequence_track, {Activity::wait_for_task, channel, &where});
+    SharedState::wait_on(tokens, *this);
+    shared_.draw(Drawing::sequence_track, {Activity::wait_for_task, channel, &where()});
     return false;
   }
-  if (!has_spent(stage_.chip.task_nanoseconds)) return false;
+  if (!has_spent(shared_.chip.task_nanoseconds)) return false;
   --tokens.value;
   ++waits;
   return true;
@@ -93,7 +96,7 @@ bool TimedSequence::await(int channel, const Location& where) {
 bool TimedSequence::go_on_after_settling() {
   if (!std::exchange(is_settling_, false)) return false;
   has_settled_ = true;
-  stage_.clock.wake(*this);
+  shared_.clock.wake(*this);
   return true;
 }
 

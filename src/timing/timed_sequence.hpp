@@ -1,45 +1,51 @@
 #pragma once
 
+// The sequence in a simulation. What it does depends on its numbers alone, so it is simply run
+// again, and each of its operations takes time.
+
 #include <deque>
 #include <vector>
 
-#include "machine/core/interpreter.hpp"
+#include "machine/rules/sequence_walker.hpp"
 #include "timing/timed_stream.hpp"
 
 namespace ironsand::timing {
 
-/// The sequence in a replay. It depends on its numbers alone, so it is simply run again.
-class TimedSequence final : public Party, private machine::Interpreter {
+class TimedSequence final : public Process, private machine::SequenceWalker {
  public:
   /// If it `settles`, it sets a lock only once nothing else can move, as the Machine does.
-  TimedSequence(Stage& stage, std::deque<TimedChannel>& channels,
-                const std::vector<std::int64_t>& numbers, bool settles);
+  TimedSequence(SharedState& shared, std::deque<TimedChannel>& channels,
+                machine::DescriptorTables& tables, const std::vector<std::int64_t>& numbers,
+                bool settles);
 
-  void act() override;
+  void act() override { has_ended_ = walk(); }
   bool has_ended() const { return has_ended_; }
   /// Nothing can move. Returns whether that is what it was waiting for.
   bool go_on_after_settling();
 
   std::int64_t waits = 0;
+  /// The first task that found its channel's queue full, or null.
+  const ChannelOperation* overflowing_task = nullptr;
 
  private:
-  struct Configured {
-    const ChannelOperation* operation;
-    const EncodedChain* chain;
-  };
+  bool perform(const ir::WriteParameter& op) override;
+  bool perform(const ir::SetLock& op) override;
+  bool perform(const ir::ConfigureTask& op) override;
+  bool perform(const ir::StartTask& op) override;
+  bool perform(const ir::AwaitTask& op) override;
+  bool perform(const ir::FreeTask& op) override;
+  bool perform(const ir::AwaitToken& op) override;
 
-  /// Each is false if the sequence must wait or sleep first.
-  bool perform(const Instruction& in);
-  bool configure(const Instruction& in, const ir::ConfigureTask& task);
-  bool await(int channel, const Location& where);
+  bool await(int channel);
   /// Sleeps the first time that an operation asks, and is true the second.
   bool has_spent(double nanoseconds);
+  bool has_written_register();
 
-  Stage& stage_;
+  SharedState& shared_;
   std::deque<TimedChannel>& channels_;
-  const Instruction* at_;
-  std::vector<Configured> configured_;
-  std::deque<EncodedChain> computed_chains_;
+  machine::DescriptorTables& tables_;
+  machine::CallData call_;
+  std::vector<machine::ConfiguredTask> tasks_;
   bool settles_;
   bool is_settling_ = false, has_settled_ = false;
   bool is_spending_ = false;

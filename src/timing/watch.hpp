@@ -1,9 +1,9 @@
 #pragma once
 
-// How a tool hears of every call, to draw it.
+// A finished call as the report and the traces see it. It holds the call's record, from which its
+// time, its timeline and its bottleneck are worked out when they are asked for.
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -34,7 +34,7 @@ struct StepLabel {
 /// Nothing is simulated until it is asked for.
 struct WatchedCall {
   double nanoseconds() const;
-  /// Each of these replays the call, at some tens of nanoseconds an event.
+  /// Each of these simulates the call, at some tens of nanoseconds an event.
   Timeline timeline(std::int64_t max_spans = Timeline::default_max_spans) const;
   Breakdown breakdown() const;
 
@@ -46,51 +46,6 @@ struct WatchedCall {
   /// Set if the call ended in a deadlock.
   std::optional<Diagnostic> deadlock = {};
   machine::WaitChain waits = {};
-};
-
-/// While one exists, kernels' marks are recorded, and `hear` is called after each call of any
-/// executable, on the calling thread and one at a time. It must not call a design or make a watch.
-class CallWatch {
- public:
-  explicit CallWatch(std::function<void(const WatchedCall&)> hear);
-  ~CallWatch();
-  CallWatch(const CallWatch&) = delete;
-  CallWatch& operator=(const CallWatch&) = delete;
-
-  static bool is_any_active();
-  static void tell_all(WatchedCall call);
-
- private:
-  std::function<void(const WatchedCall&)> hear_;
-};
-
-/// While one exists, the thread's calls are steps of one call of a graph.
-class StepScope {
- public:
-  StepScope() {
-    if (CallWatch::is_any_active()) open();
-  }
-  ~StepScope() {
-    if (is_watched()) close();
-  }
-  StepScope(const StepScope&) = delete;
-  StepScope& operator=(const StepScope&) = delete;
-
-  /// Unless it is, its steps need no labels.
-  bool is_watched() const { return label_.has_value(); }
-  /// Fills in `graph_call`.
-  void enter(StepLabel label);
-
-  /// Gives a call of this thread its step and its entry.
-  static void place(WatchedCall& call);
-
- private:
-  void open();
-  void close();
-
-  std::optional<StepLabel> label_;
-  StepScope* outer_ = nullptr;
-  const Image* previous_ = nullptr;
 };
 
 }  // namespace ironsand::timing

@@ -10,7 +10,7 @@
 #include "bundle/sequence.hpp"
 #include "ironsand/kernels/elementwise.hpp"
 #include "ironsand/ops/operator.hpp"
-#include "runtime/call_tap.hpp"
+#include "runtime/observer.hpp"
 #include "support/designs.hpp"
 #include "support/golden.hpp"
 
@@ -102,10 +102,7 @@ struct SeenCall {
 std::vector<SeenCall> calls_of_built_in_kernels() {
   std::vector<SeenCall> calls;
   std::string title;
-  struct Untap {
-    ~Untap() { set_call_tap(nullptr); }
-  } const untap;
-  set_call_tap(std::make_shared<const CallTap>([&](const TappedCall& call, const auto& run) {
+  const Observation observation([&](const ObservedCall& call, const auto& run) {
     SeenCall seen{title, call.design.ir(), {}, {}};
     seen.design.sequence = bundle::fixed_sequence(call.design.ir(), call.numbers);
     for (const Tensor& tensor : call.tensors) {
@@ -116,7 +113,7 @@ std::vector<SeenCall> calls_of_built_in_kernels() {
       if (tensor) seen.after.push_back(tensor.clone());
     }
     calls.push_back(std::move(seen));
-  }));
+  });
   for (const TwinCase& each : twin_cases) {
     ValueNames varying;
     for (const auto& [name, value] : each.values) varying.insert(name);

@@ -1,14 +1,14 @@
-// A buffer that borrows must give what a copy would. The sanitizer makes every copy, so each case
+// A buffer that is an alias must give what a copy would. The sanitizer makes every copy, so each case
 // runs both ways.
 
 #include "ironsand/kernels/elementwise.hpp"
-#include "machine/array.hpp"
+#include "machine/shortcuts/plan_aliases.hpp"
 #include "support/designs.hpp"
 
 namespace ironsand::testing {
 namespace {
 
-constexpr int lent_size = 256;
+constexpr int aliased_size = 256;
 
 class Aliases : public ::testing::TestWithParam<bool> {
  protected:
@@ -21,22 +21,22 @@ class Aliases : public ::testing::TestWithParam<bool> {
 };
 
 INSTANTIATE_TEST_SUITE_P(Machine, Aliases, ::testing::Bool(),
-                         [](const auto& info) { return info.param ? "Copying" : "Borrowing"; });
+                         [](const auto& info) { return info.param ? "Copying" : "Aliasing"; });
 
 TEST_P(Aliases, AHeldObjectOutlivesItsTensor) {
-  const ObjectFifo table(ints(lent_size)), in(ints(1)), out(ints(lent_size / 2));
-  const Kernel pass = kernels::passthrough(lent_size / 2);
+  const ObjectFifo table(ints(aliased_size)), in(ints(1)), out(ints(aliased_size / 2));
+  const Kernel pass = kernels::passthrough(aliased_size / 2);
   program_.worker([&, tables = table.cons(), go = in.cons(), to = out.prod()] {
     const Array held = tables.acquire();
     repeat(3, [&] {
       go.acquire();
-      pass({held.view({lent_size / 2}, {lent_size / 2}), to.acquire(), lent_size / 2});
+      pass({held.view({aliased_size / 2}, {aliased_size / 2}), to.acquire(), aliased_size / 2});
       go.release();
       to.release();
     });
     tables.release();
   });
-  program_.sequence({ints(lent_size), ints(1), ints(lent_size / 2)},
+  program_.sequence({ints(aliased_size), ints(1), ints(aliased_size / 2)},
                     [&](const Array& x, const Array& go, const Array& y) {
                       table.prod().fill(x);
                       in.prod().fill(go);
@@ -44,34 +44,36 @@ TEST_P(Aliases, AHeldObjectOutlivesItsTensor) {
                     });
   Executable run(program_.finish(), options());
   for (int call = 0; call < 6; ++call) {
-    const Tensor x = Tensor::of(tabulate(lent_size, [&](int i) { return 1000 * call + i; }));
-    const Tensor y = Tensor::zeros(ints(lent_size / 2));
+    const Tensor x = Tensor::of(tabulate(aliased_size, [&](int i) { return 1000 * call + i; }));
+    const Tensor y = Tensor::zeros(ints(aliased_size / 2));
     run(x, Tensor::zeros(ints(1)), y);
-    EXPECT_EQ(values_of(y),
-              tabulate(lent_size / 2, [&](int i) { return call / 3 * 1000 + lent_size / 2 + i; }));
+    EXPECT_EQ(values_of(y), tabulate(aliased_size / 2, [&](int i) {
+                return call / 3 * 1000 + aliased_size / 2 + i;
+              }));
     // Later tables wait for a buffer, so only the first two have been read.
     if (call < 2) spoil(x);
   }
 }
 
 TEST_P(Aliases, AHalfSentObjectOutlivesItsTensor) {
-  const ObjectFifo in(ints(4 * lent_size));
+  const ObjectFifo in(ints(4 * aliased_size));
   const ObjectFifo out = in.cons().forward();
-  program_.sequence({ints(4 * lent_size), ints(2 * lent_size)},
+  program_.sequence({ints(4 * aliased_size), ints(2 * aliased_size)},
                     [&](const Array& x, const Array& y) {
                       in.prod().fill(x);
                       out.cons().drain(y, {.wait = true});
                     });
   Executable run(program_.finish(), options());
-  const Tensor x = Tensor::arange(ints(4 * lent_size)), y = Tensor::zeros(ints(2 * lent_size));
+  const Tensor x = Tensor::arange(ints(4 * aliased_size)),
+               y = Tensor::zeros(ints(2 * aliased_size));
   run(x, y);
   spoil(x);
   run(x, y);
-  EXPECT_EQ(values_of(y), tabulate(2 * lent_size, [](int i) { return 2 * lent_size + i; }));
+  EXPECT_EQ(values_of(y), tabulate(2 * aliased_size, [](int i) { return 2 * aliased_size + i; }));
 }
 
 TEST_P(Aliases, ATensorThatIsDrainedIntoIsCopied) {
-  const ObjectFifo in(ints(lent_size)), out(ints(lent_size));
+  const ObjectFifo in(ints(aliased_size)), out(ints(aliased_size));
   program_.worker([from = in.cons(), to = out.prod()] {
     const Array x = from.acquire();
     repeat(4, [&] {
@@ -80,39 +82,42 @@ TEST_P(Aliases, ATensorThatIsDrainedIntoIsCopied) {
     });
     from.release();
   });
-  program_.sequence({ints(lent_size), ints(4 * lent_size)}, [&](const Array& x, const Array& y) {
-    in.prod().fill(x);
-    out.cons().drain(y, {.wait = true});
-  });
-  const Tensor y = Tensor::arange(ints(4 * lent_size));
-  Executable(program_.finish(), options())(y.view(0, ints(lent_size)), y);
-  EXPECT_EQ(values_of(y), tabulate(4 * lent_size, [](int i) { return i % lent_size + 1; }));
+  program_.sequence({ints(aliased_size), ints(4 * aliased_size)},
+                    [&](const Array& x, const Array& y) {
+                      in.prod().fill(x);
+                      out.cons().drain(y, {.wait = true});
+                    });
+  const Tensor y = Tensor::arange(ints(4 * aliased_size));
+  Executable(program_.finish(), options())(y.view(0, ints(aliased_size)), y);
+  EXPECT_EQ(values_of(y), tabulate(4 * aliased_size, [](int i) { return i % aliased_size + 1; }));
 }
 
 TEST_P(Aliases, AWorkerThatWritesItsInputChangesNoOtherCopy) {
-  const ObjectFifo in(ints(lent_size)), changed(ints(lent_size)), out(ints(lent_size));
+  const ObjectFifo in(ints(aliased_size)), changed(ints(aliased_size)), out(ints(aliased_size));
   add_stage(program_, in.cons(), changed.prod(), [](const Array& x, const Array& y) {
     add_one(x, x);
     y.assign(x);
   });
   program_.worker([a = changed.cons(), b = in.cons(), c = out.prod()] {
     const Array x = a.acquire(), y = b.acquire(), z = c.acquire();
-    for (const Value i : range_(lent_size)) z[i] = x[i] + y[i];
+    for (const Value i : range_(aliased_size)) z[i] = x[i] + y[i];
     for (const FifoEnd& end : {a, b, c}) end.release();
   });
-  const Tensor x = Tensor::arange(ints(4 * lent_size));
+  const Tensor x = Tensor::arange(ints(4 * aliased_size));
   const Tensor y = run_once(pipe(program_, in, out, x.type(), x.type()), options(), x);
-  EXPECT_EQ(values_of(y), tabulate(4 * lent_size, [](int i) { return 2 * i + 1; }));
-  EXPECT_EQ(values_of(x), tabulate(4 * lent_size, std::identity()));
+  EXPECT_EQ(values_of(y), tabulate(4 * aliased_size, [](int i) { return 2 * i + 1; }));
+  EXPECT_EQ(values_of(x), tabulate(4 * aliased_size, std::identity()));
 }
 
-TEST_P(Aliases, OnlyBuffersThatAreReadBorrow) {
+TEST_P(Aliases, AreOnlyForBuffersThatAreRead) {
   const auto alias_slots = [](const std::function<void(const Array&, const Array&)>& body) {
-    const auto image = compile(one_stage(ints(lent_size), ints(lent_size), body).ir());
+    const auto image = compile(one_stage(ints(aliased_size), ints(aliased_size), body).ir());
     std::vector<std::byte> memory(image->memory_bytes);
-    return machine::TileArray(*image, memory.data(), {{}}, options()).alias_slots.size();
+    machine::TileArray array(*image, memory.data(), {{}}, options());
+    machine::plan_aliases(array);
+    return array.alias_slots.size();
   };
-  EXPECT_EQ(alias_slots(add_one), GetParam() ? 0 : 2);
+  EXPECT_EQ(alias_slots(add_one), 2);
   EXPECT_EQ(alias_slots([](const Array& x, const Array& y) { add_one(y, x); }), 0);
   EXPECT_EQ(alias_slots([](const Array& x, const Array& y) { x.assign(y); }), 0);
 }

@@ -6,10 +6,20 @@
 #include "ironsand/kernels/elementwise.hpp"
 #include "machine/array.hpp"
 #include "machine/shortcuts/replay.hpp"
+#include "runtime/observer.hpp"
 #include "support/designs.hpp"
 
 namespace ironsand::testing {
 namespace {
+
+/// Counts the calls that are played from the replay cache while it lives.
+struct ReplayCount {
+  int count = 0;
+  Observation observation{[this](const ObservedCall& call, const auto& run) {
+    run();
+    count += call.was_replayed ? 1 : 0;
+  }};
+};
 
 /// Lanes that multiply by a runtime parameter, behind a memory tile that transposes.
 Design scaling_lanes(int lanes, int object, int objects) {
@@ -48,7 +58,8 @@ TEST(Replays, GiveWhatARunGivesWhateverTheArguments) {
     const Design design = scaling_lanes(3, object, objects);
     const Type type = design.parameters()[0];
     Executable plain(design, SharedTiles(), {.sanitize = true});
-    Executable taped(design, SharedTiles(), {.threads = 2});
+    Executable cached(design, SharedTiles(), {.threads = 2});
+    ReplayCount replays;
     for (int call = 0; call < (objects > 100 ? 4 : 80); ++call) {
       const bool varies = objects < 100;
       const int factor = varies ? static_cast<int>(random() % 3) : 3;
@@ -57,8 +68,13 @@ TEST(Replays, GiveWhatARunGivesWhateverTheArguments) {
       const Tensor expected = Tensor::zeros(type);
       const double predicted = plain(x, expected, factor).predicted_nanoseconds;
       const Tensor y = varies && random() % 4 == 0 ? x : Tensor::zeros(type);
-      EXPECT_EQ(double{taped(x, y, factor).predicted_nanoseconds}, predicted);
+      EXPECT_EQ(double{cached(x, y, factor).predicted_nanoseconds}, predicted);
       ASSERT_EQ(values_of(y), values_of(expected)) << object << ", call " << call;
+    }
+    if (objects < 100) {
+      EXPECT_GT(replays.count, 8) << object;
+    } else {
+      EXPECT_EQ(replays.count, 0);
     }
   }
 }
@@ -92,13 +108,15 @@ TEST(Replays, KeepACoresRoundingAndInitialValues) {
     round_up({});
   });
   const Design design = pipe(program, in, out, array_of<bf16>(3072), array_of<bf16>(3072));
-  Executable taped(design, SharedTiles(), {});
+  Executable cached(design, SharedTiles(), {});
+  ReplayCount replays;
   for (int call = 0; call < 4; ++call) {
     const Tensor x = Tensor::random(design.parameters()[0], call, -1, 1), y = x.clone();
-    taped(x, y);
+    cached(x, y);
     const Tensor expected = run_once(design, {.sanitize = true}, x);
     EXPECT_TRUE(std::equal(y.data(), y.data() + y.bytes(), expected.data())) << call;
   }
+  EXPECT_EQ(replays.count, 2);
 }
 
 }  // namespace

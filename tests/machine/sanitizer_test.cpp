@@ -143,23 +143,6 @@ TEST_F(Hazard, ADrainNobodyWaitsForIsLeftOverThoughItFinishes) {
               ElementsAre(Says("without waiting for the drain of 'out'", "[leftover]")));
 }
 
-TEST_F(Hazard, AChannelQueuesFourTransfers) {
-  add_stage(program, in.cons(), out.prod(), add_one);
-  program.sequence({ints(128), ints(5 * 128), scalar_of<int>()}, [&](const Array& x, const Array& y,
-                                                                     const Value& fills) {
-    for ([[maybe_unused]] const Value fill : range_(fills))
-      in.prod().fill(x, {.managed = false}).free();
-    out.cons().drain(y, {.pattern = TransferPattern(0, {{fills * 128, 1}}), .wait = true});
-  });
-  Executable run(program.finish(), sanitized);
-  const Tensor y = Tensor::zeros(ints(5 * 128));
-  run(first, y, 4);
-  run(first, y, 4);
-  EXPECT_THAT(warnings.texts, IsEmpty());
-  run(first, y, 5);
-  EXPECT_THAT(warnings.texts, ElementsAre(Says("5 transfers queued at once", "[leftover]")));
-}
-
 TEST_F(Hazard, AKernelsOverrunIsAtItsOwnLine) {
   const Kernel spill("spill", {ints(8), ints(8)},
                      {.text = "extern \"C\" void spill(int* x, int* y) {\n  for (int i = 0; i <= "

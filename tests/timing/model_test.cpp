@@ -138,6 +138,7 @@ TEST(Timing, ATransferCanEndInALaterCall) {
     out.cons().drain(y, {.wait = true});
   });
   const Design design = program.finish();
+  const Warnings warnings;  // Fills pile up from call to call, until one is rewritten while queued.
   Watched watched;
   Executable run(design, Options());
   for (int call = 0; call < 4; ++call) run.call(zeros_for(design));

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "runtime/observer.hpp"
 #include "support/designs.hpp"
 #include "timing/chip.hpp"
 #include "timing/watch.hpp"
@@ -15,7 +16,8 @@ inline const timing::ChipTable& npu2_chip = timing::chip_table(Chip::usual, Arch
 /// Keeps the calls that are made while it lives.
 struct Watched {
   std::vector<timing::WatchedCall> calls;
-  timing::CallWatch watch{[this](const timing::WatchedCall& call) { calls.push_back(call); }};
+  Observation observation{
+      timing_observer([this](const timing::WatchedCall& call) { calls.push_back(call); })};
 };
 
 /// A built-in copy of `count` ints that is stated to take so many cycles.

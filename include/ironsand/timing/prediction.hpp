@@ -19,10 +19,19 @@ class Prediction {
   double nanoseconds() const;
   operator double() const { return nanoseconds(); }
 
+  /// Whether the timing model could not follow a call to its end, and scaled up the part that it
+  /// could. Such a time is much less certain.
+  bool is_extrapolated() const;
+
+  /// Counts work that the host does for the call, such as copying an operand to pad it.
+  void add_host_nanoseconds(double time) { host_nanoseconds_ += time; }
+
   /// Makes `later` the next steps of the same dispatch, as in a graph.
   void append(Prediction later) {
+    host_nanoseconds_ += later.host_nanoseconds_;
     if (!first_) {
-      *this = std::move(later);
+      first_ = std::move(later.first_);
+      rest_ = std::move(later.rest_);
     } else if (later.first_) {
       rest_.push_back(std::move(later.first_));
       rest_.insert(rest_.end(), later.rest_.begin(), later.rest_.end());
@@ -34,6 +43,7 @@ class Prediction {
 
   std::shared_ptr<const timing::RecordedCall> first_;
   std::vector<std::shared_ptr<const timing::RecordedCall>> rest_;
+  double host_nanoseconds_ = 0;
 };
 
 }  // namespace ironsand

@@ -1,5 +1,8 @@
 #pragma once
 
+// Remembers who last wrote and read each range of memory, and when. The race detector asks it for
+// an earlier access that is not ordered before a new one.
+
 #include <cstddef>
 #include <map>
 #include <optional>

@@ -1,9 +1,12 @@
 #pragma once
 
+// When a sequence cannot finish, a device shows only a timeout. This follows who waits for whom in
+// the Machine's state until it finds the cause, and says that at the user's own line.
+
 #include <vector>
 
-#include "machine/array.hpp"
 #include "machine/check/wait_chain.hpp"
+#include "machine/state.hpp"
 
 namespace ironsand::machine {
 
@@ -18,9 +21,11 @@ struct Deadlock : Error {
 
 /// Follows the waits from a channel whose token cannot come to the root cause. `wait` is the line
 /// at which the sequence waits.
-Deadlock explain_deadlock(const TileArray& array, const DmaChannel& awaited, Location wait);
+Deadlock explain_deadlock(const Image& image, const MachineState& state, int awaited,
+                          Location wait);
 
-/// For an island that keeps running without moving host memory.
-Diagnostic explain_no_progress(const TileArray& array, const Island& island);
+/// For an island that has run for so many seconds without moving host memory.
+Diagnostic explain_no_progress(const Image& image, const MachineState& state, int island,
+                               double seconds);
 
 }  // namespace ironsand::machine

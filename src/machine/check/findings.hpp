@@ -1,5 +1,8 @@
 #pragma once
 
+// A finding is a warning about something that a device would run anyway, such as a race. The run
+// goes on, and each finding is reported once.
+
 #include <mutex>
 #include <set>
 #include <string>
@@ -17,6 +20,7 @@ class Findings {
   /// Keeps it unless the same kind was seen at the same lines before. If strict, throws it.
   void warn(Diagnostic diagnostic);
   void report_new();
+  bool is_strict() const { return strict_; }
   /// Only while no thread runs the array.
   bool any() const { return !seen_.empty(); }
 

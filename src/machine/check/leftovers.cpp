@@ -1,92 +1,88 @@
 #include "machine/check/leftovers.hpp"
 
+#include <algorithm>
+#include <optional>
+
 #include "core/fail.hpp"
 
 namespace ironsand::machine {
 namespace {
 
-/// The channel's tasks that the sequence cannot know to have finished.
-std::int64_t unconfirmed_tasks(TileArray& array, DmaChannel& channel) {
-  const Agent& sequencer = array.hardware.monitor->sequencer();
-  std::deque<Time>& finished = channel.finish_times;
-  while (!finished.empty() && sequencer.has_seen(*channel.agent, finished.front()))
-    finished.pop_front();
-  return std::ssize(finished) + std::ssize(channel.tasks);
-}
-
-/// Elements that have arrived at a worker's end of a fifo, and that it has not acquired.
-std::int64_t unread_elements(const TileArray& array, const DmaChannel& receiver) {
-  const ir::EndId end = receiver.image.end;
-  const ir::Design& design = array.hardware.image.design;
-  for (const Core& core : array.cores) {
-    for (const Core::RingState& ring : core.rings()) {
-      if (ring.end != end || ring.take == nullptr) continue;
-      const Type& type = design.type_of(end);
-      return receiver.bytes_moved / size_of(type.dtype) -
-             (ring.released + ring.held) * type.elements();
-    }
-  }
-  return 0;
-}
-
-void check_unread_input(TileArray& array, DmaChannel& fill) {
-  const Image& image = array.hardware.image;
-  std::string state;
+std::optional<Diagnostic> check_fill(const Image& image, const MachineState& state, int id) {
+  const ChannelState& fill = state.channels[id];
+  std::string left;
   if (!fill.tasks.empty()) {
-    state =
-        fmt::format("{} of its {} bytes are not sent",
-                    fill.tasks.front().bytes() - fill.task_progress(), fill.tasks.front().bytes());
+    const std::int64_t bytes = fill.tasks.front().chain.bytes();
+    left = fmt::format("{} of its {} bytes are not sent", bytes - fill.task_progress, bytes);
   }
-  for (const int id : image.streams[fill.image.stream].receivers) {
-    const std::int64_t unread = state.empty() ? unread_elements(array, array.channels[id]) : 0;
+  for (const int receiver : image.streams[image.channels[id].stream].receivers) {
+    const std::int64_t unread = left.empty() ? unacquired_elements(image, state, receiver) : 0;
     if (unread > 0)
-      state = fmt::format("the worker has not acquired {}", counted(unread, "element"));
+      left = fmt::format("the worker has not acquired {}", counted(unread, "element"));
   }
-  if (state.empty()) return;
+  if (left.empty()) return std::nullopt;
   const Location where = fill.tasks.empty() ? fill.last_queued : fill.tasks.front().where();
-  array.hardware.findings.warn(
-      {Kind::leftover,
-       where,
-       fmt::format("the call ends with input of {} unread: {}", image.describe_channel(fill.id),
-                   state),
-       {{where, "the next call will get it first; send only what the workers consume"}}});
+  return Diagnostic{
+      Kind::leftover,
+      where,
+      fmt::format("the call ends with input of {} unread: {}", image.describe_channel(id), left),
+      {{where, "the next call will get it first; send only what the workers consume"}}};
+}
+
+/// Whether the fifo's objects come from the host, directly or through links.
+bool comes_from_host(const ir::Design& design, ir::EndId consumer) {
+  const ir::EndId producer = design.fifo_of(consumer).producer();
+  const int link = design.ends[producer].link;
+  if (link == ir::none) return design.tile_of(producer).kind == TileKind::shim;
+  return std::ranges::any_of(design.links[link].sources,
+                             [&](ir::EndId source) { return comes_from_host(design, source); });
+}
+
+std::optional<Diagnostic> check_held(const Image& image, const MachineState& state, int core,
+                                     int ring) {
+  const ir::Design& design = image.design;
+  const Bytecode& code = image.cores[core];
+  const ir::EndId end = code.rings[ring];
+  const CoreState::Ring& own = state.cores[core].rings[ring];
+  // A worker that has never released an object is keeping it on purpose, as it does weights.
+  if (design.ends[end].is_producer || own.held < 1 || own.released == 0) return std::nullopt;
+  const auto acquires_it = [&](const Instruction& in) {
+    return in.code == Opcode::acquire && in.c == ring;
+  };
+  const Instruction& next = code.instructions[state.cores[core].instruction];
+  // Between workers, an object may be held as state. One that is part of a window is not.
+  if (next.code == Opcode::halt || (!comes_from_host(design, end) && !acquires_it(next)))
+    return std::nullopt;
+  const auto first = std::ranges::find_if(code.instructions, acquires_it);
+  const Location where = (acquires_it(next) ? next : *first).source->where;
+  return Diagnostic{
+      Kind::leftover,
+      where,
+      fmt::format("the call ends while {} still holds {} of '{}'",
+                  design.describe(design.cores[core]), counted(own.held, "object"),
+                  design.fifo_of(end).name()),
+      {{where, "the next call will start from this input; release it after its last use"}}};
 }
 
 }  // namespace
 
-void check_queue_depth(TileArray& array, DmaChannel& channel) {
-  const std::int64_t queued = unconfirmed_tasks(array, channel);
-  if (queued != task_queue_depth + 1) return;
-  array.hardware.findings.warn(
-      {Kind::leftover,
-       channel.last_queued,
-       fmt::format("{} may have {} transfers queued at once, and a channel holds {}",
-                   array.hardware.image.describe_channel(channel.id), queued, task_queue_depth),
-       {{channel.last_queued,
-         "a device can drop the extra one and hang; wait for an earlier transfer first, "
-         "or merge several into one pattern"}}});
-}
-
-void check_leftovers(TileArray& array) {
-  const Image& image = array.hardware.image;
-  for (DmaChannel& channel : array.channels) {
-    if (image.design.tiles[channel.image.channel.tile].kind != TileKind::shim ||
-        !channel.last_queued.known())
-      continue;
-    if (channel.image.channel.direction == Direction::send) {
-      check_unread_input(array, channel);
-    } else if (unconfirmed_tasks(array, channel) > 0) {
-      array.hardware.findings.warn(
-          {Kind::leftover,
-           channel.last_queued,
-           fmt::format("the call ends without waiting for {}", image.describe_channel(channel.id)),
-           {{channel.last_queued,
-             "on a device the host can read the tensor before it is written; drain with "
-             "wait=True"}}});
-    }
-    // Calls follow one another at the host's pace, by which time these have ended.
-    channel.finish_times.clear();
+std::vector<Diagnostic> find_unread_input(const Image& image, const MachineState& state) {
+  std::vector<Diagnostic> findings;
+  const auto keep = [&](std::optional<Diagnostic> finding) {
+    if (finding) findings.push_back(std::move(*finding));
+  };
+  for (int id = 0; id < std::ssize(image.channels); ++id) {
+    if (image.tile_of_channel(id).kind == TileKind::shim && image.channels[id].sends() &&
+        state.channels[id].last_queued.known())
+      keep(check_fill(image, state, id));
   }
+  // Too much input also leaves workers holding some, which is the same fault.
+  if (!findings.empty()) return findings;
+  for (int core = 0; core < std::ssize(image.cores); ++core) {
+    for (int ring = 0; ring < std::ssize(image.cores[core].rings); ++ring)
+      keep(check_held(image, state, core, ring));
+  }
+  return findings;
 }
 
 }  // namespace ironsand::machine

@@ -1,15 +1,14 @@
 #pragma once
 
-#include "machine/array.hpp"
+// A design keeps its state from call to call, so input that one call leaves behind goes into the
+// next one's results. The sanitizer looks for such input when a call ends.
+
+#include <vector>
+
+#include "machine/state.hpp"
 
 namespace ironsand::machine {
 
-// The sanitizer's checks of what a sequence leaves undone. They go by what the sequence can know,
-// not by what this run happened to finish.
-
-/// After a task is queued: whether the channel may hold more than the hardware does.
-void check_queue_depth(TileArray& array, DmaChannel& channel);
-/// When a call ends: drains that nobody waited for, and input that nobody read.
-void check_leftovers(TileArray& array);
+std::vector<Diagnostic> find_unread_input(const Image& image, const MachineState& state);
 
 }  // namespace ironsand::machine

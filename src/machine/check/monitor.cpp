@@ -40,8 +40,7 @@ Monitor::Monitor(const Image& image, std::byte* memory, bool sanitize, Findings&
       agents_(1 + image.cores.size() + image.channels.size()),
       locks_(image.design.locks.size()),
       buffers_(image.design.buffers.size()),
-      host_is_written_(image.design.sequence.parameter_count),
-      host_can_race_(host_is_written_) {
+      host_can_race_(image.design.sequence.parameter_count) {
   int components = 0;
   for (std::size_t i = 0; i < agents_.size(); ++i) {
     const bool is_core = i >= 1 && i <= image.cores.size();
@@ -51,37 +50,20 @@ Monitor::Monitor(const Image& image, std::byte* memory, bool sanitize, Findings&
   }
   for (Agent& agent : agents_) agent.clock.resize(components);
   find_shared_buffers();
-  for (const ChannelOperation& operation : image.channel_operations) {
-    if (operation.task == nullptr || operation.task->target.channel->direction == Direction::send)
-      continue;
-    for (const ir::Descriptor& descriptor : operation.task->chain.descriptors) {
-      if (descriptor.host != ir::none) host_is_written_[descriptor.host] = true;
-    }
-  }
 }
 
 /// Objects that a fifo's locks guard cannot race, and neither can what only one core uses.
 void Monitor::find_shared_buffers() {
   const ir::Design& design = image_.design;
-  std::vector<int> users(buffers_.size());
-  for (const Bytecode& code : image_.cores) {
-    std::set<ir::BufferId> used;
-    for (const auto& [reg, buffer] : code.buffer_registers) used.insert(buffer);
-    for (const ir::BufferId buffer : used) ++users[buffer];
-  }
-  const auto add_chain = [&](const ir::Chain& chain) {
-    for (const ir::Descriptor& descriptor : chain.descriptors) {
-      if (descriptor.buffer != ir::none) ++users[descriptor.buffer];
-    }
-  };
-  for (const ir::Dma& dma : design.dmas) add_chain(dma.chain);
-  for (const ChannelOperation& operation : image_.channel_operations) {
-    if (operation.task != nullptr) add_chain(operation.task->chain);
-  }
-  for (std::size_t id = 0; id < buffers_.size(); ++id) {
+  for (ir::BufferId id = 0; id < std::ssize(buffers_); ++id) {
     const ir::Buffer& buffer = design.buffers[id];
+    const auto uses = image_.uses.of_buffer(id);
+    const auto is_another_user = [&](const BufferUse& use) {
+      return use.user != uses->front().user;
+    };
     const bool is_shared =
-        buffer.end != ir::none ? !design.fifo_of(buffer.end).options.synchronized : users[id] > 1;
+        !uses || (buffer.end != ir::none ? !design.fifo_of(buffer.end).options.synchronized
+                                         : std::ranges::any_of(*uses, is_another_user));
     buffers_[id].can_race = buffer.is_parameter || (sanitize_ && is_shared);
   }
 }
@@ -163,7 +145,8 @@ void Monitor::begin_call(std::span<const Tensor> tensors) {
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     host_can_race_[i] = false;
     for (std::size_t j = 0; j < tensors.size(); ++j) {
-      if (host_is_written_[j] && tensors[i].data() < tensors[j].data() + tensors[j].bytes() &&
+      if (image_.uses.may_drain_into(static_cast<int>(j)) &&
+          tensors[i].data() < tensors[j].data() + tensors[j].bytes() &&
           tensors[j].data() < tensors[i].data() + tensors[i].bytes()) {
         host_can_race_[i] = true;
       }

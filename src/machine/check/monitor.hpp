@@ -1,5 +1,8 @@
 #pragma once
 
+// The race detector, which also notices reads of memory that was never written. Cores, channels
+// and the sequence report their accesses to it, and it compares their vector clocks.
+
 #include <set>
 #include <span>
 #include <string>
@@ -12,8 +15,7 @@
 
 namespace ironsand::machine {
 
-/// Looks for races and for reads of memory never written. A plain run has one only if a core reads
-/// a runtime parameter, and then watches nothing else.
+/// A plain run has one only if a core reads a runtime parameter, and then watches nothing else.
 class Monitor {
  public:
   static bool is_needed(const Image& image, bool sanitize);
@@ -26,10 +28,10 @@ class Monitor {
   Agent& core(int index) { return agents_[1 + index]; }
   Agent& channel(int index) { return agents_[1 + image_.cores.size() + index]; }
 
-  void take_lock(Agent& agent, ir::LockId lock, int amount) { locks_[lock].take(agent, amount); }
+  void acquire_lock(Agent& agent, const ir::LockUse& use) {
+    use.exact ? locks_[use.lock].watch(agent) : locks_[use.lock].take(agent, use.amount);
+  }
   void give_lock(Agent& agent, ir::LockId lock, int amount) { locks_[lock].give(agent, amount); }
-  /// The agent has seen that the lock is at some value.
-  void watch_lock(Agent& agent, ir::LockId lock) { locks_[lock].watch(agent); }
   void set_lock(ir::LockId lock, int value);
 
   /// Whether accesses to the buffer need reporting at all.
@@ -79,7 +81,7 @@ class Monitor {
   std::vector<Agent> agents_;
   std::vector<ClockQueue> locks_;
   std::vector<BufferState> buffers_;
-  std::vector<bool> host_is_written_, host_can_race_;
+  std::vector<bool> host_can_race_;
   AccessMap host_accesses_;
   std::set<std::pair<const void*, std::uint32_t>> host_warned_;
 };

@@ -1,22 +1,19 @@
 #pragma once
 
+// A deadlock is explained by following who waits for whom. This is that chain as data, which the
+// report draws.
+
 #include <vector>
 
-#include "design/body.hpp"
+#include "compile/uses.hpp"
 
 namespace ironsand::machine {
 
 /// Who waits for whom in a deadlock, from the channel that the sequence awaits to the root cause.
 struct WaitChain {
-  /// A position in `design.cores`, or else in `Image::channels`.
-  struct Party {
-    int core = ir::none;
-    int channel = ir::none;
-  };
-
   /// Each waits for the next.
-  std::vector<Party> parties = {};
-  /// The party that the last one waits for, if they form a cycle.
+  std::vector<User> users = {};
+  /// The position of the one that the last one waits for, if they form a cycle.
   int cycle_start = ir::none;
 };
 

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int passes_per_turn = 4096;
 constexpr int max_idle_laps = 16;
-/// A pass of an interpreted loop, in the island's units.
+/// A pass of an interpreted loop, as an amount of work.
 constexpr std::int64_t pass_work = 64;
 
 void copy_view(const ir::ValueInfo& to, const ir::ValueInfo& from, std::size_t axis,
@@ -38,22 +38,10 @@ Core::Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKern
       worker_(design_.cores[index]),
       agent_(hardware.monitor ? &hardware.monitor->core(index) : nullptr),
       kernels_(std::move(kernels)) {
-  const auto lock_of = [&](ir::LockId id) {
-    return id == ir::none ? nullptr : &hardware.locks[id];
-  };
   for (const ir::EndId end : code_.rings) {
-    const ir::Ring& ring = design_.ends[end].ring;
-    RingState& state =
-        rings_.emplace_back(RingState{end, &ring, {}, lock_of(ring.take), lock_of(ring.give)});
-    for (const ir::BufferId buffer : ring.buffers)
+    RingState& state = rings_.emplace_back(RingState{end, &design_.ends[end].ring, {}});
+    for (const ir::BufferId buffer : state.ring->buffers)
       state.addresses.push_back(hardware.address_of(buffer));
-    if (state.take != nullptr) state.take->add_taker(*this, false);
-  }
-  for (const Instruction& instruction : code_.instructions) {
-    const auto action = static_cast<LockAction>(instruction.a);
-    if (instruction.code == Opcode::use_lock && action != LockAction::release) {
-      hardware.locks[instruction.c].add_taker(*this, action == LockAction::acquire_exact);
-    }
   }
   for (const auto& [reg, buffer] : code_.buffer_registers)
     registers_[reg].pointer = hardware.address_of(buffer);
@@ -87,16 +75,17 @@ bool Core::has_long_calls() const {
 }
 
 std::byte** Core::entries_if_only_read(int ring) {
-  auto registers = registers_if_only_read(code_, kernels_, ring);
-  if (!registers) return nullptr;
-  rings_[ring].registers = std::move(*registers);
-  return rings_[ring].addresses.data();
+  RingState& state = rings_[ring];
+  if (!std::exchange(state.is_analysed, true))
+    state.registers = registers_if_only_read(code_, kernels_, ring);
+  if (!state.registers) return nullptr;
+  return state.addresses.data();
 }
 
 void Core::follow(const AliasSlot& slot) {
   for (const RingState& ring : rings_) {
     if (ring.held < 1 || slot.ring_entry != &ring.addresses[ring.oldest]) continue;
-    for (const int reg : ring.registers) {
+    for (const int reg : *ring.registers) {
       const auto offset = reinterpret_cast<std::uintptr_t>(registers_[reg].pointer) -
                           reinterpret_cast<std::uintptr_t>(slot.contents());
       if (std::cmp_less(offset, slot.bytes)) registers_[reg].pointer = slot.own + offset;
@@ -157,7 +146,7 @@ Actor::Stop Core::run() {
       case Opcode::next_lap:
         at = step_loop(in) ? target_of(in) : at + 1;
         last_lap_ = &in;
-        ++island_.laps;
+        ++island_.rounds;
         ++log.totals.laps;
         island_.work += pass_work;
         if (++idle_laps_ < max_idle_laps) break;
@@ -178,10 +167,9 @@ Actor::Stop Core::run() {
 inline bool Core::acquire(const Instruction& in) {
   RingState& ring = rings_[in.c];
   if (in.b > ring.held) {
-    if (ring.take != nullptr) {
+    if (ring.ring->take != ir::none) {
       const int units = (in.b - ring.held) * ring.ring->units_per_object;
-      if (!ring.take->try_take(units)) return false;
-      if (agent_ != nullptr) hardware_.monitor->take_lock(*agent_, ring.ring->take, units);
+      if (!hardware_.acquire({ring.ring->take, units}, *this, agent_)) return false;
       idle_laps_ = 0;
     }
     ring.held = in.b;
@@ -208,32 +196,20 @@ inline void Core::release(const Instruction& in) {
   ring.last_release = &in;
   const auto count = static_cast<int>(ring.addresses.size());
   for (ring.oldest += in.b; ring.oldest >= count;) ring.oldest -= count;
-  if (ring.give == nullptr) return;
+  if (ring.ring->give == ir::none) return;
   const int units = in.b * ring.ring->units_per_object;
-  if (agent_ != nullptr) hardware_.monitor->give_lock(*agent_, ring.ring->give, units);
-  ring.give->give(units);
-  idle_laps_ = 0;
+  if (hardware_.release(ring.ring->give, units, agent_, in.source->where)) idle_laps_ = 0;
 }
 
 bool Core::use_lock(const Instruction& in) {
-  LockState& lock = hardware_.locks[in.c];
-  Monitor* monitor = hardware_.monitor.get();
-  switch (static_cast<LockAction>(in.a)) {
-    case LockAction::acquire_exact:
-      if (!lock.equals(in.b)) return false;
-      if (monitor != nullptr) monitor->watch_lock(*agent_, in.c);
-      return true;
-    case LockAction::acquire:
-      if (!lock.try_take(in.b)) return false;
-      if (monitor != nullptr) monitor->take_lock(*agent_, in.c, in.b);
-      break;
-    case LockAction::release:
-      // The counter has six bits, and the hardware drops what would overflow it.
-      if (in.b == 0 || lock.value + in.b > max_lock_value) return true;
-      if (monitor != nullptr) monitor->give_lock(*agent_, in.c, in.b);
-      lock.give(in.b);
+  const auto action = static_cast<LockAction>(in.a);
+  if (action == LockAction::release) {
+    if (in.b != 0 && hardware_.release(in.c, in.b, agent_, in.source->where)) idle_laps_ = 0;
+    return true;
   }
-  if (in.b != 0) idle_laps_ = 0;
+  const bool exact = action == LockAction::acquire_exact;
+  if (!hardware_.acquire({in.c, in.b, exact}, *this, agent_)) return false;
+  if (in.b != 0 && !exact) idle_laps_ = 0;
   return true;
 }
 
@@ -265,7 +241,7 @@ bool Core::call(const Instruction& in) {
   try {
     if (kernel.may_block) {
       idle_laps_ = 0;
-      has_ended = ports.run(invoke);
+      has_ended = ports.run(invoke, in.source->where);
       if (has_ended) log.use_port({PortEvent::end});
     } else {
       island_.perform(call.array_bytes, invoke);

@@ -1,5 +1,8 @@
 #pragma once
 
+// A core of the Machine, which runs one worker's bytecode. It acquires and releases objects and
+// locks, calls kernels, and leaves arithmetic and loops to the interpreter.
+
 #include <optional>
 #include <vector>
 
@@ -13,7 +16,6 @@
 
 namespace ironsand::machine {
 
-/// Runs one worker.
 class Core final : public Actor, private KernelCaller, private Interpreter {
  public:
   /// Its place among the objects of a fifo.
@@ -21,14 +23,13 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
     ir::EndId end;
     const ir::Ring* ring;
     std::vector<std::byte*> addresses;
-    LockState* take;
-    LockState* give;
     int oldest = 0;
     int held = 0;
     std::int64_t released = 0;
     const Instruction* last_release = nullptr;
-    /// Those that can point into its objects. Known only if the objects may be borrowed.
-    std::vector<int> registers = {};
+    /// The registers that can point into its objects, if the core only reads those.
+    std::optional<std::vector<int>> registers = {};
+    bool is_analysed = false;
   };
 
   Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKernel> kernels);
@@ -47,7 +48,7 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
                   const Scalar* arguments) const override;
   std::span<const LinkedKernel> kernels() const { return kernels_; }
 
-  // For messages.
+  // For a snapshot of the Machine's state.
   const ir::Core& worker() const { return worker_; }
   const Bytecode& code() const { return code_; }
   const Instruction& next_instruction() const { return *at_; }
@@ -55,8 +56,6 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   bool is_parked() const { return std::ranges::count(island_.parked, this) > 0; }
   /// The innermost endless loop that it has gone round, if any.
   const Instruction* last_lap() const { return last_lap_; }
-
-  // For the record.
   /// With the current one, for a loop that it is inside.
   std::int64_t passes_left(const Instruction& loop) const {
     return count_passes(registers_[loop.a].integer, registers_[loop.b].integer,

@@ -1,20 +1,22 @@
 #include "machine/core/kernel_ports.hpp"
 
 #include <cstring>
+#include <utility>
 
+#include "compile/address_map.hpp"
 #include "core/fail.hpp"
 
 namespace ironsand::machine {
 
-bool KernelPorts::run(const std::function<void()>& call) {
+bool KernelPorts::run(const std::function<void()>& call, Location where) {
+  call_line_ = where;
   if (!fiber_) fiber_ = std::make_unique<os::Fiber>();
   if (fiber_->is_suspended()) {
     fiber_->resume();
   } else {
     fiber_->start(call);
   }
-  if (!refusal_.empty())
-    fail(Kind::routing, Location::unknown(), "{}", std::exchange(refusal_, {}));
+  if (refusal_) throw Error(*std::exchange(refusal_, std::nullopt));
   return !fiber_->is_suspended();
 }
 
@@ -26,14 +28,14 @@ void KernelPorts::reset() {
 }
 
 void KernelPorts::refuse(std::string message) {
-  refusal_ = std::move(message);
+  refusal_ = {Kind::routing, Location::unknown(), std::move(message)};
   while (true) fiber_->suspend();
 }
 
 template <class Attempt>
-void KernelPorts::block_until(Wait reason, const Attempt& attempt) {
+void KernelPorts::block_until(PortWait reason, const Attempt& attempt) {
   wait = reason;
-  ++actor_.island().laps;
+  ++actor_.island().rounds;
   actor_.island().work += 16;
   while (!attempt()) fiber_->suspend();
 }
@@ -41,7 +43,8 @@ void KernelPorts::block_until(Wait reason, const Attempt& attempt) {
 void KernelPorts::put_cascade(const void* word) {
   if (cascade_out == nullptr)
     refuse("the kernel writes to the cascade, and no cascade flow starts at its tile");
-  block_until(Wait::cascade_out, [&] { return cascade_out->words.size() < CascadeLink::capacity; });
+  block_until(PortWait::cascade_out,
+              [&] { return cascade_out->words.size() < CascadeLink::capacity; });
   std::memcpy(cascade_out->words.emplace_back().data(), word, cascade_word_bytes);
   if (agent_ != nullptr) cascade_out->clocks.give(*agent_, 1);
   cascade_out->target->wake();
@@ -51,7 +54,7 @@ void KernelPorts::put_cascade(const void* word) {
 void KernelPorts::get_cascade(void* word) {
   if (cascade_in == nullptr)
     refuse("the kernel reads the cascade, and no cascade flow ends at its tile");
-  block_until(Wait::cascade_in, [&] { return !cascade_in->words.empty(); });
+  block_until(PortWait::cascade_in, [&] { return !cascade_in->words.empty(); });
   std::memcpy(word, cascade_in->words.front().data(), cascade_word_bytes);
   cascade_in->words.pop_front();
   if (agent_ != nullptr) cascade_in->clocks.take(*agent_, 1);
@@ -62,7 +65,7 @@ void KernelPorts::get_cascade(void* word) {
 void KernelPorts::put_stream(std::uint32_t word) {
   if (stream_out.stream == nullptr)
     refuse("the kernel writes to its stream port, and no flow starts there");
-  block_until(Wait::stream_out,
+  block_until(PortWait::stream_out,
               [&] { return stream_out.stream->put_word(stream_out.channel, word, agent_); });
   log_.use_port({PortEvent::put_stream});
 }
@@ -71,44 +74,36 @@ std::uint32_t KernelPorts::get_stream() {
   if (stream_in.stream == nullptr)
     refuse("the kernel reads its stream port, and no flow ends there");
   std::uint32_t word = 0;
-  block_until(Wait::stream_in,
+  block_until(PortWait::stream_in,
               [&] { return stream_in.stream->get_word(stream_in.channel, word, agent_); });
   log_.use_port({PortEvent::get_stream});
   return word;
 }
 
 ir::LockId KernelPorts::lock_numbered(unsigned id) {
-  constexpr std::array<std::pair<int, int>, 4> sides = {{{0, -1}, {-1, 0}, {0, 1}, {0, 0}}};
   const ir::Design& design = hardware_.image.design;
-  const ir::Tile& own = design.tiles[core_.tile];
-  const auto per_tile = static_cast<unsigned>(limits_of(TileKind::core).locks);
-  for (ir::LockId candidate = 0; candidate < std::ssize(design.locks) && id < 4 * per_tile;
-       ++candidate) {
-    const ir::Lock& lock = design.locks[candidate];
-    const ir::Tile& tile = design.tiles[lock.tile];
-    if (lock.role == ir::Lock::Role::plain && lock.id == id % per_tile &&
-        ir::can_reach(own, tile) &&
-        std::pair(*tile.column - *own.column, *tile.row - *own.row) == sides[id / per_tile]) {
-      return candidate;
-    }
-  }
+  const ir::LockId lock = lock_seen_from_core(design, design.tiles[core_.tile], id);
+  if (lock != ir::none && design.locks[lock].role == ir::Lock::Role::plain) return lock;
   refuse(fmt::format("the kernel uses lock {}, which the design does not declare", id));
 }
 
 void KernelPorts::acquire_lock(unsigned id, int amount) {
   awaited_lock = lock_numbered(id);
   awaited_amount = amount;
-  LockState& lock = hardware_.locks[awaited_lock];
-  lock.add_taker(actor_, false);
-  block_until(Wait::lock, [&] { return lock.try_take(amount); });
-  if (agent_ != nullptr) hardware_.monitor->take_lock(*agent_, awaited_lock, amount);
+  hardware_.locks[awaited_lock].add_taker(actor_, false);
+  block_until(PortWait::lock,
+              [&] { return hardware_.acquire({awaited_lock, amount}, actor_, agent_); });
   log_.use_port({PortEvent::take_lock, awaited_lock, amount});
 }
 
 void KernelPorts::release_lock(unsigned id, int amount) {
   const ir::LockId lock = lock_numbered(id);
-  if (agent_ != nullptr) hardware_.monitor->give_lock(*agent_, lock, amount);
-  hardware_.locks[lock].give(amount);
+  try {
+    hardware_.release(lock, amount, agent_, call_line_);
+  } catch (const Error& error) {  // A finding, under `--strict`.
+    refusal_ = error.diagnostic();
+  }
+  while (refusal_) fiber_->suspend();
   log_.use_port({PortEvent::give_lock, lock, amount});
 }
 

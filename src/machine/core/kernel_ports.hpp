@@ -1,12 +1,17 @@
 #pragma once
 
+// A kernel can wait in the middle of its code, for the cascade, a stream port or a lock. Such a
+// kernel runs on a stack of its own, and these are the functions through which it waits.
+
 #include <array>
 #include <deque>
 #include <memory>
+#include <optional>
 
 #include "ironsand/core/core_context.hpp"
 #include "machine/dma/stream.hpp"
 #include "machine/record/core_log.hpp"
+#include "machine/state.hpp"
 #include "os/fiber.hpp"
 
 namespace ironsand::machine {
@@ -24,7 +29,6 @@ struct CascadeLink {
 /// What a kernel that can block calls, and the stack that it blocks on.
 class KernelPorts final : public CorePorts {
  public:
-  enum class Wait { cascade_out, cascade_in, stream_out, stream_in, lock };
   struct StreamPort {
     Stream* stream = nullptr;
     int channel = ir::none;
@@ -41,7 +45,7 @@ class KernelPorts final : public CorePorts {
   void release_lock(unsigned id, int amount) override;
 
   /// Runs `call`, or goes on with the one that is waiting. Returns whether it has ended.
-  bool run(const std::function<void()>& call);
+  bool run(const std::function<void()>& call, Location where);
   bool is_waiting() const { return fiber_ && fiber_->is_suspended(); }
   void reset();
 
@@ -49,13 +53,13 @@ class KernelPorts final : public CorePorts {
   CascadeLink* cascade_in = nullptr;
   StreamPort stream_out, stream_in;
   /// What it waits for, while it does.
-  Wait wait = Wait::lock;
+  PortWait wait = PortWait::lock;
   ir::LockId awaited_lock = ir::none;
   int awaited_amount = 0;
 
  private:
   template <class Attempt>
-  void block_until(Wait reason, const Attempt& attempt);
+  void block_until(PortWait reason, const Attempt& attempt);
   ir::LockId lock_numbered(unsigned id);
   /// The kernel is abandoned, as no exception can pass through its frames.
   [[noreturn]] void refuse(std::string message);
@@ -66,7 +70,8 @@ class KernelPorts final : public CorePorts {
   CoreLog& log_;
   Agent* agent_;
   std::unique_ptr<os::Fiber> fiber_;
-  std::string refusal_;
+  Location call_line_ = Location::unknown();
+  std::optional<Diagnostic> refusal_;
 };
 
 }  // namespace ironsand::machine

@@ -1,5 +1,8 @@
 #pragma once
 
+// Reads a core's bytecode to tell what it does with the objects of its fifos. Aliases need a core
+// that only reads them, and replays need one whose control ignores them.
+
 #include <optional>
 #include <span>
 #include <vector>

@@ -1,5 +1,8 @@
 #pragma once
 
+// Interpreting a simple loop one pass at a time is slow. A vectorised loop runs each of its
+// operations over many passes at once instead, as NumPy would.
+
 #include <vector>
 
 #include "machine/core/interpreter.hpp"

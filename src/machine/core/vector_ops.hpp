@@ -1,5 +1,8 @@
 #pragma once
 
+// The operations that a vectorised loop is made of. Each works on rows of lanes, where a lane holds
+// the value of one pass.
+
 #include <cstddef>
 #include <cstdint>
 

@@ -1,55 +1,32 @@
 #pragma once
 
+// A DMA channel of the Machine. It adds memory, clocks and aliases to the walk through tasks and
+// descriptors in rules/channel_walker.hpp, and its stream moves the data.
+
 #include <deque>
 #include <vector>
 
 #include "machine/dma/cursor.hpp"
 #include "machine/hardware.hpp"
 #include "machine/memory/alias.hpp"
+#include "machine/rules/channel_walker.hpp"
 
 namespace ironsand::machine {
 
-/// What one call gave the sequence. It lasts until the call's last transfer ends, which can be
-/// during a later call.
-struct CallData {
-  /// By parameter; a scalar's is empty.
-  std::vector<Tensor> tensors;
-  /// Of tasks whose numbers the sequence computed.
-  std::deque<EncodedChain> chains;
-  /// A bit for each of the first 64 parameters: nothing writes its tensor before the call returns.
-  std::uint64_t constant_tensors = 0;
-};
-
-struct QueuedTask {
-  const EncodedChain* chain;
-  /// Null for a chain that started at load.
-  const CallData* call;
-  bool issues_token;
-
-  Location where() const { return chain->descriptors.front().source->where; }
-  std::int64_t bytes() const;
-};
-
-/// A DMA channel working through its tasks and their descriptors. Its stream moves the data.
-class DmaChannel {
+class DmaChannel : public ChannelWalker<DmaChannel> {
  public:
   DmaChannel(Hardware& hardware, int id, Island& island);
+  /// The stream that runs it, and that a lock wakes on its behalf.
+  void attach_to(Actor& stream) { stream_ = &stream; }
   void reset();
 
   void enqueue(const QueuedTask& task);
 
-  /// Goes on to a descriptor with bytes to move, if the tasks and locks allow.
-  bool is_ready() { return remaining_ > 0 || advance(); }
-  std::int64_t remaining() const { return remaining_; }
   Cursor& cursor() { return cursor_; }
-  const EncodedDescriptor& descriptor() const { return *descriptor_; }
-  /// Whether no byte of the descriptor has moved.
-  bool is_at_start() const { return remaining_ == descriptor_->length; }
 
-  /// The slot that its descriptor fills or reads, if it has one.
+  /// The memory that its descriptor fills or reads, if that can be an alias.
   AliasSlot* slot() const { return slot_; }
-  void set_slot(std::size_t descriptor, AliasSlot& slot);
-  /// Whether a receiver may borrow the bytes that it sends next, in place of a copy.
+  /// Whether a receiver may become an alias of the bytes that it sends next, in place of a copy.
   bool can_be_aliased() const { return can_be_aliased_; }
   /// Goes on reading an object that has moved.
   void follow(const std::byte* from, std::byte* to);
@@ -61,60 +38,55 @@ class DmaChannel {
   /// Accounts for bytes that the cursor has passed.
   void moved(std::int64_t bytes) {
     bytes_moved += bytes;
-    if (descriptor_->source->host != ir::none) island_.note_host_progress();
-    if ((remaining_ -= bytes) == 0) finish_descriptor();
+    if (descriptor().host != ir::none) island_.note_host_progress();
+    count_moved(bytes);
   }
-
-  /// The lock that it last found wanting, if it is between descriptors.
-  ir::LockId awaited_lock() const;
   /// Bytes of the oldest task that have moved.
   std::int64_t task_progress() const { return bytes_moved - task_started_at_; }
 
-  // For the record.
-  /// In the oldest task's chain; `ir::none` before that has begun.
-  std::int64_t descriptor_position() const {
-    return descriptor_ != nullptr ? descriptor_ - tasks.front().chain->descriptors.data()
-                                  : ir::none;
-  }
-  std::int64_t runs_left() const { return descriptor_ != nullptr ? runs_left_ : 0; }
+  /// Only while sanitizing: how many tasks the sequence can know to have finished. It goes by what
+  /// the sequence has waited for, and not by what this run happened to finish.
+  std::int64_t confirmed_tasks();
+  /// Calls follow one another at the host's pace, by which time whatever can finish has done so.
+  void confirm_finished_tasks() { finish_times_.clear(); }
 
   const ChannelImage& image;
   const int id;
   Agent* agent = nullptr;
-  std::deque<QueuedTask> tasks;
   int tokens = 0;
   std::int64_t bytes_moved = 0;
-  /// For messages: where the newest task was queued.
+  /// For messages: where the newest task was made.
   Location last_queued = Location::unknown();
-
-  ClockQueue task_clocks, token_clocks;
-  /// When it moved the last byte of each finished task that the sequence may not know of.
-  std::deque<Time> finish_times;
+  ClockQueue token_clocks;
 
  private:
-  bool advance();
-  bool take_lock(const ir::LockUse& use);
-  void begin_descriptor(const QueuedTask& task);
-  std::byte* start_in_tile(const QueuedTask& task);
-  void pad(std::uint32_t word);
+  friend class ChannelWalker<DmaChannel>;
+  void begin_task(const QueuedTask& task);
+  bool acquire(const ir::LockUse& use) { return hardware_.acquire(use, *stream_, agent); }
+  bool begin_descriptor();
+  void end_descriptor() {
+    if (const auto& use = descriptor().release)
+      hardware_.release(use->lock, use->amount, agent, descriptor().where);
+    slot_ = nullptr;
+    ++island_.rounds;
+  }
+  void end_task(const QueuedTask& task);
+
+  std::byte* start_in_tile();
+  void pad();
   void report_memory(std::int64_t bytes);
-  void finish_descriptor();
-  void finish_task();
 
   Hardware& hardware_;
   Island& island_;
-  const EncodedDescriptor* descriptor_ = nullptr;
-  std::int64_t remaining_ = 0;
+  Actor* stream_ = nullptr;
   Cursor cursor_;
   AliasSlot* slot_ = nullptr;
   bool can_be_aliased_ = false;
-  /// By descriptor of the chain that started at load. Empty if none has a slot.
-  std::vector<AliasSlot*> alias_slots_;
-  std::int64_t runs_left_ = 0;
   std::int64_t task_started_at_ = 0;
+  ClockQueue task_clocks_;
   Time last_access_ = 0;
-  /// For descriptors that iterate: how often each has run in this task.
-  std::vector<std::int64_t> visits_;
+  /// When it moved the last byte of each finished task that is not confirmed yet.
+  std::deque<Time> finish_times_;
   std::vector<std::byte> padded_;
   Walk padded_walk_;
 };

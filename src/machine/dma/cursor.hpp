@@ -1,5 +1,8 @@
 #pragma once
 
+// A descriptor walks memory in a pattern of up to four dimensions, and a stream can stop it
+// anywhere. A cursor is that position, and copies bytes to or from it.
+
 #include <array>
 #include <cstddef>
 #include <cstdint>

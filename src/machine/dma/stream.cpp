@@ -21,7 +21,7 @@ std::uint32_t packet_header(const Packet& packet, const ir::Tile& source) {
 
 Stream::Stream(Hardware& hardware, const StreamImage& image, std::deque<DmaChannel>& channels,
                Island& island)
-    : Actor(island), hardware_(hardware) {
+    : Actor(island), hardware_(hardware), image_(image) {
   // A replay holds addresses in these, so they must never move.
   for (const int id : image.receivers)
     receivers_.emplace_back(Receiver{&channels[id]}).in_flight.reserve(2 * stream_slack);
@@ -29,13 +29,16 @@ Stream::Stream(Hardware& hardware, const StreamImage& image, std::deque<DmaChann
     Sender& sender = senders_.emplace_back(Sender{&channels[id]});
     for (const Route& route : image.routes) {
       if (route.sender != id) continue;
-      Path& path = sender.paths.emplace_back(Path{&route, {}});
+      auto& path = sender.paths.emplace_back(Path<Receiver>{&route});
       for (const int receiver : route.receivers) {
         path.receivers.push_back(
             &receivers_[std::ranges::find(image.receivers, receiver) - image.receivers.begin()]);
       }
     }
   }
+  if (image.routes.size() == 1) only_path_ = senders_.front().paths.data();
+  for (const Sender& sender : senders_) sender.channel->attach_to(*this);
+  for (const Receiver& receiver : receivers_) receiver.channel->attach_to(*this);
 }
 
 void Stream::reset() {
@@ -62,24 +65,10 @@ Actor::Stop Stream::run() {
   return Stop::waiting;
 }
 
-std::int64_t Stream::most_in_flight(std::span<Receiver* const> receivers) {
-  std::int64_t most = 0;
-  for (const Receiver* receiver : receivers) most = std::max(most, std::ssize(receiver->in_flight));
-  return most;
-}
-
 bool Stream::deliver(Receiver& receiver) {
-  // In a broadcast, what is still on the sending path waits there for the slowest receiver.
-  std::int64_t behind = 0;
-  if (senders_.size() == 1 && senders_.front().paths.size() == 1) {
-    for (const Receiver& other : receivers_) {
-      if (&other != &receiver)
-        behind = std::max(behind, std::ssize(other.in_flight) - receiver_slack);
-    }
-  }
-  const std::int64_t held = std::ssize(receiver.in_flight);
+  const std::int64_t held = receiver.held();
+  const std::int64_t bytes = deliverable(receiver, only_path_);
   DmaChannel& to = *receiver.channel;
-  const std::int64_t bytes = std::min(held - behind, to.remaining());
   if (bytes <= 0) return false;
   if (to.agent != nullptr) {
     receiver.clocks.take(*to.agent, bytes);
@@ -92,66 +81,40 @@ bool Stream::deliver(Receiver& receiver) {
   return true;
 }
 
-bool Stream::open_path(Sender& sender) {
-  const ir::Descriptor& source = *sender.channel->descriptor().source;
-  const auto path = std::ranges::find_if(sender.paths, [&](const Path& candidate) {
-    return !candidate.route->packet_id ||
-           (source.packet && source.packet->id == candidate.route->packet_id);
-  });
-  if (path == sender.paths.end()) return false;
-  if (source.packet) {
-    const auto is_taken = [](const Receiver* receiver) { return receiver->taken_by != nullptr; };
-    if (std::ranges::any_of(path->receivers, is_taken)) return false;
-    if (!path->route->packet_id || path->route->keep_header) {
-      if (most_in_flight(path->receivers) >= stream_slack) return false;
-      if (island_.copier.commands != nullptr) island_.copier.commands->spoil();
-      const std::uint32_t header = packet_header(
-          *source.packet, hardware_.image.design.tiles[sender.channel->image.channel.tile]);
-      hold(path->receivers, std::as_bytes(std::span(&header, 1)), sender.channel->agent);
-    }
-    for (Receiver* receiver : path->receivers) receiver->taken_by = &sender;
-  }
-  sender.path = &*path;
-  return true;
+void Stream::send_header(const Sender& sender) {
+  const DmaChannel& from = *sender.channel;
+  if (island_.copier.commands != nullptr) island_.copier.commands->spoil();
+  const std::uint32_t header =
+      packet_header(*from.descriptor().packet, hardware_.image.tile_of_channel(from.id));
+  hold(sender.path->receivers, std::as_bytes(std::span(&header, 1)), from.agent);
 }
 
 bool Stream::send(Sender& sender) {
   DmaChannel& from = *sender.channel;
   const bool opens = sender.path == nullptr;
-  if (opens && !open_path(sender)) return false;
-  const std::span receivers(sender.path->receivers);
-
-  std::int64_t bytes = std::min(from.remaining(), max_move_bytes);
-  for (const Receiver* receiver : receivers) {
-    bytes = receiver->in_flight.empty() ? std::min(bytes, receiver->channel->remaining()) : 0;
+  if (opens) {
+    sender.path = open_path(sender.paths, from.descriptor().packet, &sender);
+    if (sender.path == nullptr) return false;
+    if (sender.path->delivers_header(from.descriptor().packet)) send_header(sender);
   }
+  const Path<Receiver>& path = *sender.path;
+
+  std::int64_t bytes = path.direct_bytes(std::min(from.remaining(), max_move_bytes));
   if (bytes > 0) {
-    move(from, receivers, bytes);
-  } else if (bytes = worth_holding(from, receivers); bytes > 0) {
+    move(from, path.receivers, bytes);
+  } else if (bytes = path.bytes_to_hold(from.remaining()); bytes > 0) {
     if (from.agent != nullptr) from.observe(bytes);
     from.cursor().gather(leaving_.data(), bytes);
-    hold(receivers, std::span(leaving_).first(bytes), from.agent);
+    hold(path.receivers, std::span(leaving_).first(bytes), from.agent);
   } else {
     return opens;
   }
   if (bytes == from.remaining()) {
-    for (Receiver* receiver : receivers) receiver->taken_by = nullptr;
+    path.close();
     sender.path = nullptr;
   }
   from.moved(bytes);
   return true;
-}
-
-std::int64_t Stream::worth_holding(const DmaChannel& from, std::span<Receiver* const> receivers) {
-  const std::int64_t held = most_in_flight(receivers);
-  const std::int64_t room = stream_slack - held;
-  if (from.remaining() <= room) return from.remaining();
-  for (const Receiver* receiver : receivers) {
-    if (receiver->is_port()) return room;
-    const std::int64_t missing = receiver->channel->remaining() - std::ssize(receiver->in_flight);
-    if (missing > 0 && held + missing <= receiver_slack) return missing;
-  }
-  return 0;
 }
 
 void Stream::hold(std::span<Receiver* const> receivers, std::span<const std::byte> bytes,
@@ -185,20 +148,20 @@ bool Stream::alias(DmaChannel& from, std::span<Receiver* const> receivers, std::
   }
   Cursor& source = from.cursor();
   std::byte* address = source.address();
-  SharedCopy* block = nullptr;
+  SharedCopy* shared = nullptr;
   const bool is_aligned = reinterpret_cast<std::intptr_t>(address) % alias_alignment == 0;
   if (from.can_be_aliased() && source.run_left() >= bytes && is_aligned) {
-    if (from.slot() != nullptr) block = from.slot()->block();
+    if (from.slot() != nullptr) shared = from.slot()->shared_copy();
     source.skip(bytes);
   } else if (receivers.size() > 1 || receivers[0]->channel->slot()->ring_entry == nullptr) {
     // One copy then serves every receiver, and whoever they pass it on to.
-    block = &blocks_.take(bytes);
-    address = block->memory.get();
+    shared = &shared_copies_.take(bytes);
+    address = shared->memory.get();
     island_.perform(bytes, [&] { source.gather(address, bytes); });
   } else {
     return false;
   }
-  for (Receiver* receiver : receivers) receiver->channel->slot()->alias(address, block);
+  for (Receiver* receiver : receivers) receiver->channel->slot()->alias(address, shared);
   return true;
 }
 
@@ -228,7 +191,7 @@ bool Stream::put_word(int channel, std::uint32_t word, Agent* agent) {
   const auto sender =
       std::ranges::find(senders_, channel, [](const Sender& own) { return own.channel->id; });
   const std::span receivers(sender->paths.front().receivers);
-  if (most_in_flight(receivers) >= stream_slack) return false;
+  if (!sender->paths.front().has_room_for_word()) return false;
   hold(receivers, std::as_bytes(std::span(&word, 1)), agent);
   sender->channel->bytes_moved += sizeof word;
   for (Actor* core : port_users_) core->wake();
@@ -248,27 +211,16 @@ bool Stream::get_word(int channel, std::uint32_t& word, Agent* agent) {
   return true;
 }
 
-std::vector<const DmaChannel*> Stream::receivers_of(const DmaChannel& channel) const {
-  std::vector<const DmaChannel*> found;
-  for (const Sender& sender : senders_) {
-    if (sender.channel != &channel) continue;
-    const bool is_port = channel.image.kind == PortKind::core;
-    const Path* path = is_port ? sender.paths.data() : sender.path;
-    if (path == nullptr) continue;
-    for (const Receiver* receiver : path->receivers) found.push_back(receiver->channel);
-  }
-  return found;
+std::int64_t Stream::held_for(const DmaChannel& channel) const {
+  const auto receiver = std::ranges::find(receivers_, &channel, &Receiver::channel);
+  return receiver != receivers_.end() ? receiver->held() : 0;
 }
 
-std::vector<const DmaChannel*> Stream::senders_to(const DmaChannel& channel) const {
-  std::vector<const DmaChannel*> found;
-  for (const Sender& sender : senders_) {
-    for (const Path& path : sender.paths) {
-      if (std::ranges::count(path.route->receivers, channel.id) > 0)
-        found.push_back(sender.channel);
-    }
-  }
-  return found;
+int Stream::open_route_of(const DmaChannel& channel) const {
+  const auto sender = std::ranges::find(senders_, &channel, &Sender::channel);
+  if (sender == senders_.end() || sender->paths.empty()) return ir::none;
+  const auto* path = channel.image.kind == PortKind::core ? sender->paths.data() : sender->path;
+  return path != nullptr ? static_cast<int>(path->route - image_.routes.data()) : ir::none;
 }
 
 }  // namespace ironsand::machine

@@ -12,12 +12,12 @@ bool overlap(const Tensor& a, const Tensor& b) {
 
 SharedCopy& SharedCopyPool::take(std::int64_t bytes) {
   const auto found = std::find_if(free_.rbegin(), free_.rend(),
-                                  [&](const SharedCopy* block) { return block->bytes == bytes; });
+                                  [&](const SharedCopy* shared) { return shared->bytes == bytes; });
   if (found == free_.rend())
-    return blocks_.emplace_back(SharedCopy{this, allocate_zeroed(bytes), bytes});
-  SharedCopy& block = **found;
+    return copies_.emplace_back(SharedCopy{this, allocate_zeroed(bytes), bytes});
+  SharedCopy& shared = **found;
   free_.erase(std::next(found).base());
-  return block;
+  return shared;
 }
 
 }  // namespace ironsand::machine

@@ -1,7 +1,8 @@
 #pragma once
 
-// A buffer that is only read need not get a copy of each object: it can stand for memory that stays
-// as it is for as long as the object lives. Locks and descriptors run as they would otherwise.
+// A buffer that is only read need not get a copy of each object: it can be an alias of memory that
+// stays as it is for as long as the object lives. Locks and descriptors run as they would
+// otherwise.
 
 #include <cstddef>
 #include <cstdint>
@@ -15,12 +16,12 @@ namespace ironsand::machine {
 
 class SharedCopyPool;
 
-/// Only an address that suits every dtype is lent.
+/// Only an address that suits every dtype gets an alias.
 constexpr std::intptr_t alias_alignment = 8;
 
 bool overlap(const Tensor& a, const Tensor& b);
 
-/// One copy of an object, for all who borrow it.
+/// One copy of an object, which the buffers of several receivers are aliases of.
 struct SharedCopy {
   SharedCopyPool* pool;
   std::shared_ptr<std::byte> memory;
@@ -28,16 +29,16 @@ struct SharedCopy {
   int users = 0;
 };
 
-/// The blocks of one stream. It grows to one for each object that is alive at once, and a block
-/// never moves.
+/// The shared copies of one stream. It grows to one for each object that is alive at once, and a
+/// copy never moves.
 class SharedCopyPool {
  public:
-  /// The block stays out of the pool until its last borrower lets go.
+  /// The copy stays out of the pool until its last user lets go.
   SharedCopy& take(std::int64_t bytes);
-  void put_back(SharedCopy& block) { free_.push_back(&block); }
+  void put_back(SharedCopy& shared) { free_.push_back(&shared); }
 
  private:
-  std::deque<SharedCopy> blocks_;
+  std::deque<SharedCopy> copies_;
   std::vector<SharedCopy*> free_;
 };
 
@@ -49,17 +50,17 @@ class alignas(64) AliasSlot {
   /// Where its object lies now.
   std::byte* contents() const { return contents_; }
   bool is_aliased() const { return contents_ != own; }
-  /// Null if what it has borrowed is a host tensor's.
-  SharedCopy* block() const { return block_; }
+  /// Null if it is an alias of a host tensor.
+  SharedCopy* shared_copy() const { return shared_; }
 
-  void alias(std::byte* address, SharedCopy* block) {
-    if (block != nullptr) ++block->users;
-    point_at(address, block);
+  void alias(std::byte* address, SharedCopy* shared) {
+    if (shared != nullptr) ++shared->users;
+    point_at(address, shared);
   }
 
   /// Forgets the object, and is its own memory again.
   void let_go() {
-    if (block_ != nullptr && --block_->users == 0) block_->pool->put_back(*block_);
+    if (shared_ != nullptr && --shared_->users == 0) shared_->pool->put_back(*shared_);
     point_at(own, nullptr);
   }
 
@@ -69,14 +70,14 @@ class alignas(64) AliasSlot {
   std::byte** ring_entry = nullptr;
 
  private:
-  void point_at(std::byte* address, SharedCopy* block) {
+  void point_at(std::byte* address, SharedCopy* shared) {
     contents_ = address;
-    block_ = block;
+    shared_ = shared;
     if (ring_entry != nullptr) *ring_entry = address;
   }
 
   std::byte* contents_;
-  SharedCopy* block_ = nullptr;
+  SharedCopy* shared_ = nullptr;
 };
 
 }  // namespace ironsand::machine

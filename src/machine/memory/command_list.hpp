@@ -1,5 +1,8 @@
 #pragma once
 
+// A command list holds the copies and kernel calls that one island made, in order. That is all that
+// the island did to memory, so playing the list repeats its part of a call.
+
 #include <cstdint>
 #include <cstring>
 #include <span>
@@ -23,7 +26,6 @@ class KernelCaller {
   ~KernelCaller() = default;
 };
 
-/// The copies and kernel calls that one island made, in order: all that it did to memory.
 class CommandList {
  public:
   /// Past this the tasks are too many to be worth keeping.

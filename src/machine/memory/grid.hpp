@@ -1,5 +1,8 @@
 #pragma once
 
+// The innermost two levels of a descriptor's pattern form a grid of runs. This copies such a grid
+// to or from consecutive memory, which is where most of a layout transform's time goes.
+
 #include <cstddef>
 #include <cstdint>
 

@@ -13,9 +13,9 @@
 namespace ironsand::machine {
 
 struct CoreTotals {
-  /// Of endless loops, of loops that ran as lanes, and of all others.
+  /// The passes of endless loops, of vectorised loops, and of all others.
   std::int64_t laps = 0, vector_passes = 0, passes = 0;
-  /// That its kernels counted.
+  /// The cycles that its kernels counted.
   std::int64_t cycles = 0;
 
   bool operator==(const CoreTotals&) const = default;
@@ -34,7 +34,8 @@ struct PortEvent {
   std::int64_t cycles = 0;
 };
 
-/// Among a core's marks, each of which is twice the cycles since its kernel began plus the event.
+/// A kernel leaves a mark when it calls `event0` or `event1`. The mark's lowest bit says which, and
+/// the others count the cycles since the kernel began. This value stands before each call's marks.
 constexpr std::int64_t kernel_begins = -1;
 
 /// What one core writes down as it runs.

@@ -1,22 +1,22 @@
 #pragma once
 
-// What the timing model needs to replay a call: only what it cannot read from the Image. That is
+// What the timing model needs to simulate a call: only what it cannot read from the Image. That is
 // where the call began, its numbers, and whatever a core's path or work took from data.
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <vector>
 
 #include "compile/image.hpp"
 #include "machine/record/core_log.hpp"
+#include "machine/state.hpp"
 
 namespace ironsand::machine {
 
-struct TileArray;
-
 /// The state of an array between calls. Null stands for that of a load.
-using Snapshot = std::shared_ptr<const std::vector<std::int64_t>>;
+using Snapshot = std::shared_ptr<const MachineState>;
 
 /// It is flat, so that it is quick to write, to compare with recent ones, and to copy.
 struct CallRecord {
@@ -27,6 +27,8 @@ struct CallRecord {
   std::vector<CoreTotals> cores;
   std::vector<std::int64_t> series;
   std::int64_t tasks = 0;
+  /// Only the sanitizer sets it: a channel was given more tasks than its queue is known to hold.
+  bool may_overflow_queue = false;
 
   bool operator==(const CallRecord&) const = default;
 };
@@ -42,49 +44,15 @@ class RecentRecords {
     Snapshot end;
   };
 
-  /// `array` is as the call left it, or null if no call will go on from there.
-  const Entry& find_or_add(const CallRecord& record, const TileArray* array);
+  /// If a call `goes_on` from this one, the entry has its end, for which `end_state` may be asked.
+  const Entry& find_or_add(const CallRecord& record, bool goes_on,
+                           const std::function<MachineState()>& end_state);
 
  private:
-  Snapshot snapshot_of(const TileArray& array) const;
+  Snapshot share(MachineState state) const;
 
   std::array<Entry, capacity> entries_;
   std::size_t added_ = 0;
-};
-
-/// A record's `start`, read back.
-struct StartState {
-  struct Channel {
-    struct Task {
-      /// Only sources, lengths and the innermost runs are kept.
-      EncodedChain chain;
-      bool issues_token;
-    };
-
-    std::vector<Task> tasks;
-    /// The oldest task is the chain that started at load, and is not among `tasks`.
-    bool runs_loaded_chain = false;
-    /// In the oldest task; `ir::none` before it has begun.
-    int descriptor = ir::none;
-    std::int64_t runs_left = 0, remaining = 0;
-    int tokens = 0;
-    /// Sent to it, and not yet taken.
-    std::int64_t in_flight = 0;
-  };
-  struct Core {
-    int instruction = 0;
-    /// By ring.
-    std::vector<int> held;
-    /// For each loop that it is inside: its last instruction, and the passes left with this one.
-    std::vector<std::pair<int, std::int64_t>> loops = {};
-    int cascade_words_in = 0;
-  };
-
-  StartState(const Image& image, const CallRecord& record);
-
-  std::vector<std::int64_t> locks;
-  std::vector<Channel> channels;
-  std::vector<Core> cores;
 };
 
 }  // namespace ironsand::machine

@@ -1,5 +1,8 @@
 #pragma once
 
+// A core may write down millions of numbers in a call, and most repeat. A series stores them
+// compactly and within a bound, for the timing model to read back.
+
 #include <cstdint>
 #include <vector>
 

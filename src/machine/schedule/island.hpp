@@ -1,6 +1,8 @@
 #pragma once
 
-#include <algorithm>
+// Cores and streams are actors: state machines that run until they must wait. Actors that share
+// locks or memory form an island, which has a queue of those that are ready to run.
+
 #include <atomic>
 #include <cstdint>
 #include <vector>
@@ -45,9 +47,9 @@ class Actor {
 /// only memory that a lock of the design has given it.
 class alignas(64) Island {
  public:
-  /// About a byte copied. Counting work stands in for reading a clock.
+  /// A unit of work is about one byte copied. Counting work is cheaper than reading a clock.
   static constexpr std::int64_t work_between_polls = 1 << 17;
-  /// Less than this is not worth letting go for.
+  /// A shorter call or copy is over before another thread could take the island.
   static constexpr std::int64_t long_work = 4096;
 
   void lock() {
@@ -96,7 +98,7 @@ class alignas(64) Island {
   bool wants_poll() const { return work >= work_between_polls; }
 
   void note_host_progress() {
-    laps = 0;
+    rounds = 0;
     idle_seconds = 0;
   }
 
@@ -117,8 +119,9 @@ class alignas(64) Island {
   std::atomic<int> threads = 0;
   int running = 0;
   std::int64_t work = 0;
-  // Since host memory last moved: passes of endless loops and of descriptor rings, and host time.
-  std::int64_t laps = 0;
+  // These two count from when host memory last moved. A round is a pass of an endless loop, or a
+  // descriptor that has ended.
+  std::int64_t rounds = 0;
   double idle_seconds = 0;
 
  private:
@@ -128,46 +131,5 @@ class alignas(64) Island {
 };
 
 inline void Actor::wake() { island_.wake(*this); }
-
-/// A hardware lock: a counter that wakes its takers when one has found it wanting.
-struct alignas(64) LockState {
-  bool try_take(int amount) {
-    if (value < amount) {
-      is_wanted = true;
-      return false;
-    }
-    value -= amount;
-    if (has_exact_takers) changed();
-    return true;
-  }
-
-  bool equals(int wanted) {
-    if (value != wanted) is_wanted = true;
-    return value == wanted;
-  }
-
-  void give(int amount) { set(value + amount); }
-
-  void set(std::int64_t count) {
-    value = count;
-    changed();
-  }
-
-  void changed() {
-    if (!is_wanted) return;
-    is_wanted = false;
-    for (Actor* taker : takers) taker->wake();
-  }
-
-  void add_taker(Actor& actor, bool exact) {
-    has_exact_takers |= exact;
-    if (std::ranges::count(takers, &actor) == 0) takers.push_back(&actor);
-  }
-
-  std::int64_t value = 0;
-  bool is_wanted = false;
-  bool has_exact_takers = false;
-  std::vector<Actor*> takers;
-};
 
 }  // namespace ironsand::machine

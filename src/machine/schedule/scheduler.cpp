@@ -7,7 +7,7 @@ namespace ironsand::machine {
 namespace {
 
 /// An island that goes round this often without host memory moving is left until the next round.
-constexpr std::int64_t max_laps = 1 << 16;
+constexpr std::int64_t max_rounds = 1 << 16;
 constexpr std::chrono::milliseconds interrupt_interval{20};
 
 std::atomic<void (*)()> interrupt_check = nullptr;
@@ -15,6 +15,15 @@ std::atomic<void (*)()> interrupt_check = nullptr;
 }  // namespace
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
+
+void poll_interrupt() {
+  thread_local std::chrono::steady_clock::time_point next;
+  const auto check = interrupt_check.load();
+  const auto now = std::chrono::steady_clock::now();
+  if (check == nullptr || now < next) return;
+  next = now + interrupt_interval;
+  check();
+}
 
 Scheduler::Scheduler(std::size_t island_count, const Options& options)
     : islands(island_count),
@@ -28,20 +37,12 @@ bool Scheduler::has_parked() const {
   return std::ranges::any_of(islands, [](const Island& island) { return !island.parked.empty(); });
 }
 
-void Scheduler::check_interrupt() {
-  const auto check = interrupt_check.load();
-  const auto now = Clock::now();
-  if (check == nullptr || now < next_interrupt_check_) return;
-  next_interrupt_check_ = now + interrupt_interval;
-  check();
-}
-
 void Scheduler::settle() {
   pending_.clear();
   for (Island& island : islands) {
     for (Actor* core : island.parked) core->wake();
     island.parked.clear();
-    island.laps = 0;
+    island.rounds = 0;
     if (island.has_ready()) pending_.push_back(&island);
   }
   if (pending_.empty()) return;
@@ -51,7 +52,7 @@ void Scheduler::settle() {
   work(true);
   for (int spins = 0; helpers_ && !helpers_->dismiss(); os::back_off(spins)) {
     try {
-      check_interrupt();
+      poll_interrupt();
     } catch (...) {
       record_failure(0);
     }
@@ -120,9 +121,9 @@ bool Scheduler::poll(Island& island, bool is_caller, Clock::time_point& last) {
     throw OutOfPatience{&island};
   if (is_caller) {
     count_work(done);
-    check_interrupt();
+    poll_interrupt();
   }
-  return island.laps < max_laps;
+  return island.rounds < max_rounds;
 }
 
 void Scheduler::count_work(std::int64_t amount) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// The scheduler runs the islands until nothing can move. It shares them among threads when there is
+// enough work, and notices Ctrl-C and a design that makes no progress.
+
 #include <atomic>
 #include <chrono>
 #include <deque>
@@ -18,6 +21,8 @@ namespace ironsand::machine {
 /// Called now and then on the thread that makes a long call; it throws to stop the call. Python
 /// sets it once, to hear Ctrl-C.
 void set_interrupt_check(void (*check)());
+/// Makes that call, unless this thread has just made it.
+void poll_interrupt();
 
 /// Thrown when an island has run for longer than the options allow without host memory moving.
 struct OutOfPatience {
@@ -33,7 +38,6 @@ class Scheduler {
   void settle();
   bool is_busy() const;
   bool has_parked() const;
-  void check_interrupt();
   int threads() const { return threads_; }
 
   std::deque<Island> islands;
@@ -58,7 +62,6 @@ class Scheduler {
   std::atomic<bool> stop_ = false;
   std::optional<os::Helpers> helpers_;
   std::int64_t caller_work_ = 0;
-  Clock::time_point next_interrupt_check_ = {};
 
   std::mutex failure_mutex_;
   std::exception_ptr failure_;

@@ -2,70 +2,60 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
+#include <optional>
 
 namespace ironsand::machine {
 namespace {
 
-/// A descriptor of a chain that runs from the load on.
-struct BufferUser {
-  DmaChannel* channel;
-  std::size_t position;
-
-  const EncodedDescriptor& descriptor() const {
-    return channel->image.started_at_load->descriptors[position];
-  }
-  bool overlaps(const EncodedDescriptor& other) const {
-    return descriptor().offset < other.reach && other.offset < descriptor().reach;
-  }
-  bool lies_in(const EncodedDescriptor& other) const {
-    return other.offset <= descriptor().offset && descriptor().reach <= other.reach;
-  }
-};
-
+/// The descriptors and the core that use one buffer of a fifo.
 struct BufferUsers {
-  std::vector<BufferUser> writers, readers;
+  std::vector<WrittenDescriptor*> writers, readers;
   bool has_ring = false;
   /// Set if the ring's core only reads.
   std::byte** ring_entry = nullptr;
 };
 
-/// Only a fifo's buffers count: nothing else can name them, and its locks keep an object whole.
-std::map<ir::BufferId, BufferUsers> users_of_fifo_buffers(TileArray& array) {
-  const ir::Design& design = array.hardware.image.design;
-  std::map<ir::BufferId, BufferUsers> users;
-  for (DmaChannel& channel : array.channels) {
-    if (!channel.image.started_at_load || channel.image.end == ir::none) continue;
-    const bool sends = channel.image.channel.direction == Direction::send;
-    for (std::size_t i = 0; i < channel.image.started_at_load->descriptors.size(); ++i) {
-      const BufferUser user{&channel, i};
-      BufferUsers& own = users[user.descriptor().source->buffer];
-      (sends ? own.readers : own.writers).push_back(user);
+bool overlaps(const EncodedDescriptor& a, const EncodedDescriptor& b) {
+  return a.offset < b.reach && b.offset < a.reach;
+}
+
+bool lies_in(const EncodedDescriptor& inner, const EncodedDescriptor& outer) {
+  return outer.offset <= inner.offset && inner.reach <= outer.reach;
+}
+
+/// Nothing unless every user is a chain that starts at load, or a core that holds it as an object.
+std::optional<BufferUsers> users_of(TileArray& array, ir::BufferId buffer) {
+  const Image& image = array.hardware.image;
+  const auto uses = image.uses.of_buffer(buffer);
+  if (!uses) return std::nullopt;
+  BufferUsers users;
+  for (const BufferUse& use : *uses) {
+    if (use.position == ir::none) return std::nullopt;
+    if (const int channel = use.user.channel; channel != ir::none) {
+      (image.channels[channel].sends() ? users.readers : users.writers)
+          .push_back(&array.hardware.descriptors.loaded_chain(channel)[use.position]);
+      continue;
     }
-  }
-  for (Core& core : array.cores) {
-    for (int ring = 0; ring < std::ssize(core.rings()); ++ring) {
-      const ir::FifoEnd& end = design.ends[core.rings()[ring].end];
-      std::byte** entries = end.is_producer ? nullptr : core.entries_if_only_read(ring);
-      for (std::size_t slot = 0; slot < end.ring.buffers.size(); ++slot) {
-        BufferUsers& own = users[end.ring.buffers[slot]];
-        own.ring_entry = entries != nullptr && !own.has_ring ? entries + slot : nullptr;
-        own.has_ring = true;
-      }
-    }
+    Core& core = array.cores[use.user.core];
+    const bool may_write =
+        users.has_ring || image.design.ends[core.code().rings[use.ring]].is_producer;
+    std::byte** entries = may_write ? nullptr : core.entries_if_only_read(use.ring);
+    users.ring_entry = entries != nullptr ? entries + use.position : nullptr;
+    users.has_ring = true;
   }
   return users;
 }
 
-bool can_alias(const BufferUser& writer, const BufferUsers& users, const ir::Buffer& buffer) {
-  const EncodedDescriptor& filled = writer.descriptor();
-  if (!filled.source->acquire || filled.walk.levels > 0 || filled.reach > buffer.type.bytes())
-    return false;
+bool can_alias(const EncodedDescriptor& filled, const BufferUsers& users,
+               const ir::Buffer& buffer) {
+  if (!filled.acquire || filled.walk.levels > 0 || filled.reach > buffer.type.bytes()) return false;
   if (users.has_ring && (users.ring_entry == nullptr || filled.length != buffer.type.bytes()))
     return false;
-  const auto meets = [&](const BufferUser& other) { return other.overlaps(filled); };
-  const auto straddles = [&](const BufferUser& other) {
-    return meets(other) && !other.lies_in(filled);
+  const auto meets = [&](const WrittenDescriptor* other) {
+    return overlaps(*other->fields, filled);
+  };
+  const auto straddles = [&](const WrittenDescriptor* other) {
+    return meets(other) && !lies_in(*other->fields, filled);
   };
   return std::ranges::count_if(users.writers, meets) == 1 &&
          std::ranges::none_of(users.readers, straddles);
@@ -74,17 +64,20 @@ bool can_alias(const BufferUser& writer, const BufferUsers& users, const ir::Buf
 }  // namespace
 
 void plan_aliases(TileArray& array) {
-  const Hardware& hardware = array.hardware;
-  for (const auto& [buffer, users] : users_of_fifo_buffers(array)) {
-    for (const BufferUser& writer : users.writers) {
-      if (!can_alias(writer, users, hardware.image.design.buffers[buffer])) continue;
-      const EncodedDescriptor& filled = writer.descriptor();
-      AliasSlot& slot = array.alias_slots.emplace_back(hardware.address_of(buffer) + filled.offset,
-                                                       filled.length);
-      slot.ring_entry = users.ring_entry;
-      writer.channel->set_slot(writer.position, slot);
-      for (const BufferUser& reader : users.readers) {
-        if (reader.overlaps(filled)) reader.channel->set_slot(reader.position, slot);
+  const ir::Design& design = array.hardware.image.design;
+  for (ir::BufferId id = 0; id < std::ssize(design.buffers); ++id) {
+    // Only a fifo's locks are known to keep an object whole while it is read.
+    const auto users = design.buffers[id].end != ir::none ? users_of(array, id) : std::nullopt;
+    if (!users) continue;
+    for (WrittenDescriptor* writer : users->writers) {
+      const EncodedDescriptor& filled = *writer->fields;
+      if (!can_alias(filled, *users, design.buffers[id])) continue;
+      AliasSlot& slot = array.alias_slots.emplace_back(
+          array.hardware.address_of(id) + filled.offset, filled.length);
+      slot.ring_entry = users->ring_entry;
+      writer->alias = &slot;
+      for (WrittenDescriptor* reader : users->readers) {
+        if (overlaps(*reader->fields, filled)) reader->alias = &slot;
       }
     }
   }
@@ -92,7 +85,7 @@ void plan_aliases(TileArray& array) {
 
 void copy_host_aliases(TileArray& array) {
   const auto is_on_host = [](const AliasSlot& slot) {
-    return slot.is_aliased() && slot.block() == nullptr;
+    return slot.is_aliased() && slot.shared_copy() == nullptr;
   };
   if (std::ranges::none_of(array.alias_slots, is_on_host)) return;
   for (DmaChannel& channel : array.channels) {

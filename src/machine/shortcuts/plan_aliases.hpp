@@ -10,7 +10,8 @@ namespace ironsand::machine {
 /// Finds the alias slots of a design, and tells their channels and cores.
 void plan_aliases(TileArray& array);
 
-/// Copies what is still borrowed from host tensors, which the host may change after a call.
+/// Copies each object that is still an alias of a host tensor, which the host may change after a
+/// call.
 void copy_host_aliases(TileArray& array);
 
 }  // namespace ironsand::machine

@@ -12,29 +12,29 @@
 namespace ironsand::machine {
 namespace {
 
-/// A thread that is awake starts within a microsecond, so less is worth sharing than in a first
-/// run.
+/// The least work that is shared among threads. It is lower than the scheduler's, because replays
+/// come one after another and find the threads still awake.
 constexpr std::int64_t work_worth_sharing = 32 << 10;
 
+/// A DMA could then change what a core reads as a parameter.
 bool has_dma_on_parameters(const Image& image) {
-  const auto touches = [&](const ir::Chain& chain) {
-    return std::ranges::any_of(chain.descriptors, [&](const ir::Descriptor& descriptor) {
-      return descriptor.buffer != ir::none && image.design.buffers[descriptor.buffer].is_parameter;
-    });
-  };
-  return std::ranges::any_of(image.design.dmas, touches, &ir::Dma::chain) ||
-         std::ranges::any_of(image.channel_operations, [&](const ChannelOperation& operation) {
-           return operation.task != nullptr && touches(operation.task->chain);
-         });
+  const auto is_channel = [](const BufferUse& use) { return use.user.channel != ir::none; };
+  for (ir::BufferId id = 0; id < std::ssize(image.design.buffers); ++id) {
+    if (image.design.buffers[id].is_parameter &&
+        std::ranges::any_of(*image.uses.of_buffer(id), is_channel))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 bool can_be_replayed(const TileArray& array) {
   const Image& image = array.hardware.image;
-  return !has_dma_on_parameters(image) && std::ranges::all_of(array.cores, [&](const Core& core) {
-    return ignores_data(image.design, core.code(), core.kernels());
-  });
+  return image.uses.is_known() && !has_dma_on_parameters(image) &&
+         std::ranges::all_of(array.cores, [&](const Core& core) {
+           return ignores_data(image.design, core.code(), core.kernels());
+         });
 }
 
 void Replay::play(std::span<const Tensor> tensors, int threads) {

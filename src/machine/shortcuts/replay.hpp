@@ -25,7 +25,7 @@ class Replay {
 
  private:
   friend class ReplayRecorder;
-  /// Tracks that share nothing, so that any threads can play them in any order.
+  /// Command lists that share nothing, so that any threads can play them in any order.
   struct Phase {
     std::vector<CommandList> lists;
     std::int64_t work = 0;

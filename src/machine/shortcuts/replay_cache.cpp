@@ -16,7 +16,7 @@ ReplayCache::Entry& ReplayCache::find(std::span<const Tensor> tensors,
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     key_.push_back(tensors[i] ? tensors[i].bytes() : std::bit_cast<std::int64_t>(numbers[i]));
     if (!tensors[i]) continue;
-    // What can be borrowed depends on alignment and overlap, and so does an address's tensor.
+    // Alignment and overlap decide what can be an alias, and which tensor an address lies in.
     key_.push_back(start_of(i) % alias_alignment);
     for (std::size_t j = 0; j < i; ++j) {
       const bool overlaps = tensors[j] && overlap(tensors[i], tensors[j]);

@@ -1,5 +1,8 @@
 #pragma once
 
+// A replay fits only calls with the same numbers and the same overlap of tensors. This keeps the
+// replays of a Machine's last few kinds of call, and finds the one that fits.
+
 #include <list>
 #include <optional>
 #include <span>

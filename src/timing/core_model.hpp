@@ -1,7 +1,7 @@
 #pragma once
 
-// A core's bytecode as the replay reads it: only the instructions at which time or order can
-// change, with the cycles of all the others between them.
+// A core's bytecode as the simulation reads it. Only the instructions at which time or order can
+// change are kept, with the cycles of all the others between them.
 
 #include <vector>
 
@@ -10,13 +10,13 @@
 
 namespace ironsand::timing {
 
-struct Script {
-  Script(const Image& image, int core, const std::vector<KernelTraits>& traits,
-         const ChipTable& chip);
+struct CoreModel {
+  CoreModel(const Image& image, int core, const std::vector<KernelTraits>& traits,
+            const ChipTable& chip);
 
-  /// What comes of going on from an instruction.
-  struct Stretch {
-    /// The first instruction that the replay must do itself.
+  /// The run of plain arithmetic that starts at an instruction.
+  struct Segment {
+    /// The first instruction that the simulation must do itself.
     int stop = 0;
     double cycles = 0;
   };
@@ -36,13 +36,13 @@ struct Script {
   double most_cycles(const machine::CoreTotals& totals) const;
 
   /// By instruction. A loop's entry is at its first.
-  std::vector<Stretch> stretches;
+  std::vector<Segment> segments;
   std::vector<Loop> loops;
   /// As `Bytecode::calls`.
   std::vector<Call> calls;
 
  private:
-  double heaviest_pass_ = 0, heaviest_lane_pass_ = 0, largest_per_counted_ = 0;
+  double heaviest_pass_ = 0, heaviest_vector_pass_ = 0, largest_per_counted_ = 0;
 };
 
 }  // namespace ironsand::timing

@@ -1,4 +1,4 @@
-#include "timing/script.hpp"
+#include "timing/core_model.hpp"
 
 #include <algorithm>
 
@@ -22,9 +22,13 @@ double cycles_of(const Instruction& in, const ir::Body& body, const ChipTable& c
       return 1;
     case Opcode::multiply:
       return multiply_cycles;
-    case Opcode::binary: {
-      const bool divides = in.op >= BinaryOp::divide && in.op <= BinaryOp::remainder;
-      return divides || is_float(in.dtype) ? library_call_cycles : 1;
+    case Opcode::binary:
+      return ir::divides(in.op) || is_float(in.dtype) ? library_call_cycles : 1;
+    case Opcode::unary: {
+      const auto op = static_cast<ir::UnaryOp>(in.extra);
+      const bool only_changes_bits =
+          op == ir::UnaryOp::negate || op == ir::UnaryOp::absolute || op == ir::UnaryOp::bitcast;
+      return is_float(in.dtype) && !only_changes_bits ? library_call_cycles : 1;
     }
     case Opcode::cast:
       return is_float(in.dtype) != is_float(static_cast<DType>(in.imm)) ? library_call_cycles : 0;
@@ -64,8 +68,8 @@ std::int64_t constant_passes(const ir::For& loop, const ir::Body& body) {
   return start && stop && step ? count_passes(start->integer, stop->integer, step->integer) : 1;
 }
 
-Script::Call call_at(const Instruction& in, const Image& image, int core,
-                     const std::vector<KernelTraits>& traits, const ChipTable& chip) {
+CoreModel::Call call_at(const Instruction& in, const Image& image, int core,
+                        const std::vector<KernelTraits>& traits, const ChipTable& chip) {
   const ir::Call& call = *in.source->as<ir::Call>();
   std::vector<std::optional<std::int64_t>> numbers;
   for (const ir::ValueId argument : call.arguments) {
@@ -80,12 +84,12 @@ Script::Call call_at(const Instruction& in, const Image& image, int core,
 
 }  // namespace
 
-Script::Script(const Image& image, int core, const std::vector<KernelTraits>& traits,
-               const ChipTable& chip) {
+CoreModel::CoreModel(const Image& image, int core, const std::vector<KernelTraits>& traits,
+                     const ChipTable& chip) {
   const ir::Body& body = image.design.cores[core].body;
   const std::vector<Instruction>& code = image.cores[core].instructions;
   const auto count = static_cast<int>(code.size());
-  stretches.resize(count);
+  segments.resize(count);
   loops.resize(count);
   calls.resize(image.cores[core].calls.size());
 
@@ -106,35 +110,35 @@ Script::Script(const Image& image, int core, const std::vector<KernelTraits>& tr
       heaviest_pass_ += call.cost.fixed;
       largest_per_counted_ = std::max(largest_per_counted_, call.cost.per_counted);
     }
-    Stretch& stretch = stretches[i];
-    stretch = {i, own};
+    Segment& segment = segments[i];
+    segment = {i, own};
     if (enters_loop(in.code)) {
       Loop& loop = loops[i];
-      const Stretch after = stretches[in.imm];
+      const Segment after = segments[in.imm];
       if (!is_noted) loop.passes = constant_passes(*in.source->as<ir::For>(), body);
       if (!is_arithmetic(i, in.imm)) continue;
-      loop.pass_cycles = stretches[i + 1].cycles - after.cycles;
+      loop.pass_cycles = segments[i + 1].cycles - after.cycles;
       if (in.code == Opcode::vector_loop)
-        heaviest_lane_pass_ = std::max(heaviest_lane_pass_, loop.pass_cycles);
+        heaviest_vector_pass_ = std::max(heaviest_vector_pass_, loop.pass_cycles);
       if (!is_noted)
-        stretch = {after.stop, after.cycles + static_cast<double>(loop.passes) * loop.pass_cycles};
+        segment = {after.stop, after.cycles + static_cast<double>(loop.passes) * loop.pass_cycles};
     } else if (in.code == Opcode::jump) {
-      stretch = stretches[in.imm];
+      segment = segments[in.imm];
     } else if (in.code == Opcode::jump_unless) {
       if (is_noted) continue;
       // Its arms are arithmetic alone, and are taken to be equally likely.
-      const Stretch taken = stretches[i + 1];
-      stretch = {taken.stop, own + (taken.cycles + stretches[in.imm].cycles) / 2};
+      const Segment taken = segments[i + 1];
+      segment = {taken.stop, own + (taken.cycles + segments[in.imm].cycles) / 2};
     } else if (!always_stops(in.code) &&
                (in.code != Opcode::next_pass || is_arithmetic(in.imm, i))) {
-      stretch = {stretches[i + 1].stop, own + stretches[i + 1].cycles};
+      segment = {segments[i + 1].stop, own + segments[i + 1].cycles};
     }
   }
 }
 
-double Script::most_cycles(const machine::CoreTotals& totals) const {
+double CoreModel::most_cycles(const machine::CoreTotals& totals) const {
   return static_cast<double>(totals.laps + totals.passes + 1) * heaviest_pass_ +
-         static_cast<double>(totals.vector_passes) * heaviest_lane_pass_ +
+         static_cast<double>(totals.vector_passes) * heaviest_vector_pass_ +
          static_cast<double>(totals.cycles) * largest_per_counted_;
 }
 

@@ -1,22 +1,67 @@
 #include <map>
 #include <unordered_map>
 
+#include "compile/advice.hpp"
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
+#include "device/descriptor_numbers.hpp"
 
 namespace ironsand {
 namespace {
 
-/// The descriptors that a channel draws on. A memory tile gives half to its even channels.
+/// The descriptors that a channel draws on: the tile's position, and the first number.
 using Bank = std::pair<int, int>;
 
-Bank bank_of(const ir::Design& design, const ir::Channel& channel) {
-  const ir::Tile& tile = design.tiles[channel.tile];
-  return {tile.position(), tile.kind == TileKind::memory ? channel.index % 2 : 0};
+DescriptorRange range_of(const ir::Design& design, const ir::Channel& channel) {
+  return {design.tiles[channel.tile].kind, channel.index};
 }
 
-std::int64_t bank_size(const ir::Tile& tile) {
-  return limits_of(tile.kind).descriptors / (tile.kind == TileKind::memory ? 2 : 1);
+Bank bank_of(const ir::Design& design, const ir::Channel& channel) {
+  return {design.tiles[channel.tile].position(), range_of(design, channel).first};
+}
+
+std::int64_t bank_size(const ir::Tile& tile) { return DescriptorRange(tile.kind, 0).count; }
+
+/// Drops a number that the channel does not have, so that the design can run with another.
+void check_number(const ir::Design& design, const ir::Channel& channel, ir::Descriptor& descriptor,
+                  std::vector<Diagnostic>& warnings) {
+  const DescriptorRange range = range_of(design, channel);
+  if (!descriptor.number || range.contains(*descriptor.number)) return;
+  warnings.push_back(
+      {Kind::descriptor, descriptor.where,
+       fmt::format("this descriptor has number {}, and {} can use {} to {}", *descriptor.number,
+                   design.describe(channel), range.first, range.first + range.count - 1)});
+  descriptor.number.reset();
+}
+
+/// Numbers that the user gave come first, and the others get the lowest that are free.
+void number_loaded_chains(ir::Design& design, std::vector<Diagnostic>& warnings) {
+  std::vector<DescriptorSet> taken(design.device.columns() * Device::rows);
+  for (ir::Dma& dma : design.dmas) {
+    const ir::Tile& tile = design.tiles[dma.channel.tile];
+    for (ir::Descriptor& descriptor : dma.chain.descriptors) {
+      check_number(design, dma.channel, descriptor, warnings);
+      if (!descriptor.number) continue;
+      const DescriptorSet own = only_descriptor(*descriptor.number);
+      if ((taken[tile.position()] & own) != 0) {
+        warnings.push_back({Kind::descriptor,
+                            descriptor.where,
+                            fmt::format("two descriptors of {} {} have number {}",
+                                        name_of(tile.kind), tile.text(), *descriptor.number),
+                            {{descriptor.where, "give this one another number, or none"}}});
+        descriptor.number.reset();
+      }
+      taken[tile.position()] |= own;
+    }
+  }
+  for (ir::Dma& dma : design.dmas) {
+    DescriptorSet& own = taken[design.tiles[dma.channel.tile].position()];
+    const DescriptorRange range = range_of(design, dma.channel);
+    for (ir::Descriptor& descriptor : dma.chain.descriptors) {
+      if (!descriptor.number) descriptor.number = range.lowest_free(own);
+      own |= only_descriptor(*descriptor.number);
+    }
+  }
 }
 
 Diagnostic out_of_descriptors(const ir::Design& design, const ir::Dma& last, std::int64_t needed) {
@@ -60,7 +105,7 @@ class TaskLifetimes {
           throw Error({Kind::invalid,
                        op.where,
                        "this waits for a transfer that gives no token",
-                       {{task->where, "make the transfer with wait=True"}}});
+                       {{task->where, how_to_wait_for(*task->op)}}});
         }
         give_back(task);
       } else if (const auto* free = op.as<ir::FreeTask>()) {
@@ -132,7 +177,7 @@ class TaskLifetimes {
 
 }  // namespace
 
-void count_descriptors(const ir::Design& design) {
+void number_descriptors(ir::Design& design, std::vector<Diagnostic>& warnings) {
   std::map<Bank, std::int64_t> used;
   for (const ir::Dma& dma : design.dmas) {
     used[bank_of(design, dma.channel)] += std::ssize(dma.chain.descriptors);
@@ -144,6 +189,14 @@ void count_descriptors(const ir::Design& design) {
     }
   }
   TaskLifetimes(design, std::move(used)).follow(design.sequence.block);
+
+  number_loaded_chains(design, warnings);
+  ir::walk(design.sequence.block, [&](ir::Op& op) {
+    if (auto* task = op.as<ir::ConfigureTask>()) {
+      for (ir::Descriptor& descriptor : task->chain.descriptors)
+        check_number(design, *task->target.channel, descriptor, warnings);
+    }
+  });
 }
 
 }  // namespace ironsand

@@ -1,0 +1,74 @@
+#include "machine/rules/sequence_walker.hpp"
+
+#include <algorithm>
+#include <type_traits>
+
+#include "core/fail.hpp"
+
+namespace ironsand::machine {
+namespace {
+
+template <class Op, class... Ops>
+constexpr bool is_one_of = (std::is_same_v<Op, Ops> || ...);
+
+/// These become instructions of their own, or are for cores alone.
+template <class Op>
+constexpr bool never_reaches_sequencer =
+    is_one_of<Op, ir::Constant, ir::Binary, ir::Cast, ir::Select, ir::BufferRef, ir::View, ir::Load,
+              ir::Store, ir::Copy, ir::Call, ir::For, ir::If, ir::Acquire, ir::Release, ir::UseLock,
+              ir::Unary, ir::Reinterpret>;
+
+template <class Op>
+constexpr bool is_not_built =
+    is_one_of<Op, ir::WriteRegister, ir::WriteBlock, ir::PatchAddress, ir::PushQueue,
+              ir::LoadDevice, ir::RunSequence, ir::ControlPacket>;
+
+}  // namespace
+
+void SequenceWalker::begin(std::span<const Scalar> numbers) {
+  std::ranges::copy(numbers, registers_.begin());
+  at_ = code_.instructions.data();
+  tasks_ = 0;
+  passes_left_ = passes_between_polls;
+}
+
+bool SequenceWalker::walk() {
+  while (at_->code != Opcode::halt) {
+    if (at_->code == Opcode::sequence) {
+      if (!dispatch(*at_->source)) return false;
+      ++at_;
+    } else if (at_->code == Opcode::vector_loop) {
+      at_ = enter_loop(*at_);
+    } else if (at_->code == Opcode::next_lap) {
+      raise({Kind::no_progress, where(), "this loop of the sequence never ends, so no call can"});
+    } else {
+      at_ = compute(at_, passes_left_);
+      if (passes_left_ > 0) continue;
+      passes_left_ = passes_between_polls;
+      poll();
+    }
+  }
+  return true;
+}
+
+bool SequenceWalker::dispatch(const ir::Op& op) {
+  return std::visit(
+      [&]<class Op>(const Op& own) -> bool {
+        if constexpr (never_reaches_sequencer<Op>) {
+          raise({Kind::invalid, where(), "a sequence cannot do this"});
+        } else if constexpr (is_not_built<Op>) {
+          fail(Kind::unsupported, where(), "running a sequence with {}", ir::kind_name(op));
+        } else {
+          return perform(own);
+        }
+      },
+      op.what);
+}
+
+std::size_t SequenceWalker::task_named(ir::ValueId value) const {
+  const std::int64_t count = registers_[value].integer;
+  if (count < 0 || count >= tasks_) raise({Kind::invalid, where(), "this value is not a task"});
+  return count;
+}
+
+}  // namespace ironsand::machine
