@@ -1,5 +1,8 @@
 #pragma once
 
+// A bundle is a folder of plain files, some of which ship inside the library. This header reads
+// those and writes any.
+
 #include <filesystem>
 #include <string_view>
 

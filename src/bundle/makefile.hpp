@@ -1,5 +1,8 @@
 #pragma once
 
+// A bundle is built for the device with `make`. This header writes the rules for one of its
+// designs.
+
 #include <string>
 #include <vector>
 

@@ -199,10 +199,12 @@ class ObjectWriter {
 
   void add_upstream_sources() {
     std::set<std::string> files, flags;
+    bool needs_tables = false;
     for (const Member& member : members_) {
-      files.insert(upstream_file(member.kernel, architecture_));
-      for (const std::string& flag : implied_flags(member.kernel, architecture_))
-        flags.insert(flag);
+      const UpstreamBuild build = upstream_build(member.kernel, architecture_);
+      files.insert(build.file);
+      flags.insert(build.flags.begin(), build.flags.end());
+      needs_tables |= build.needs_tables;
     }
     files.erase("");
     if (files.empty()) {
@@ -221,7 +223,7 @@ class ObjectWriter {
       add({*flag});
     }
     for (const std::string& file : files) sources_.push_back({"include/" + file, true});
-    if (std::ranges::any_of(files, needs_tables)) add_tables(true);
+    if (needs_tables) add_tables(true);
   }
 
   /// A function that the MLIR knows by several names gets an alias for each further one.

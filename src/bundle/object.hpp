@@ -1,6 +1,7 @@
 #pragma once
 
-// How each object file of a design is made for the device.
+// A device needs an object file for each kernel that a design calls. This header writes their
+// sources into a bundle, and says with which arguments the compiler builds each.
 
 #include <string>
 #include <utility>

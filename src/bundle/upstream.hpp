@@ -1,6 +1,7 @@
 #pragma once
 
-// Where upstream has the source of a built-in kernel.
+// A bundle builds a library kernel from upstream's own file. This header turns the kernel's record
+// and its declaration into that file's path and flags.
 
 #include <string>
 #include <vector>
@@ -10,14 +11,16 @@
 
 namespace ironsand::bundle {
 
-/// Its file, from "aie_kernels" on. Empty for a `zero_` kernel with no source, which each file of
-/// products has.
-std::string upstream_file(const Kernel& kernel, Architecture architecture);
+struct UpstreamBuild {
+  /// From "aie_kernels" on. It is empty for a kernel that every file of matrix products defines.
+  std::string file;
+  /// The `-D` flags that the built-in kernel takes from the declared types, and the source cannot.
+  std::vector<std::string> flags = {};
+  /// The file uses the tables of `lut_based_ops.cpp`.
+  bool needs_tables = false;
+};
 
-/// The `-D` flags that the built-in kernel takes from the declared types, and the source cannot.
-std::vector<std::string> implied_flags(const Kernel& kernel, Architecture architecture);
-
-/// Whether the file uses the tables of `lut_based_ops.cpp`.
-bool needs_tables(const std::string& file);
+/// For a built-in kernel. Throws `[unsupported]` if nothing says which file has its source.
+UpstreamBuild upstream_build(const Kernel& kernel, Architecture architecture);
 
 }  // namespace ironsand::bundle

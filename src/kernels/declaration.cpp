@@ -1,8 +1,9 @@
+#include "kernels/declaration.hpp"
+
 #include <charconv>
 #include <utility>
 
 #include "core/fail.hpp"
-#include "kernels/registry.hpp"
 
 namespace ironsand::builtin {
 
@@ -37,6 +38,23 @@ std::optional<std::int64_t> Declaration::number(std::string_view name) const {
     refuse(Kind::signature,
            fmt::format("needs a whole number from 0 to {} in -D{}={}", largest, name, *text));
   }
+  return value;
+}
+
+std::int64_t Declaration::required_size(std::string_view name) const {
+  const std::int64_t size = number(name).value_or(0);
+  if (size < 1) refuse(Kind::signature, fmt::format("needs -D{} with a value of at least 1", name));
+  return size;
+}
+
+std::int64_t Declaration::required_integer(std::string_view name) const {
+  const std::string_view text = definition(name).value_or("");
+  const bool is_hexadecimal = text.starts_with("0x");
+  const char *start = text.data() + (is_hexadecimal ? 2 : 0), *end = text.data() + text.size();
+  std::int64_t value = 0;
+  const auto [stop, error] = std::from_chars(start, end, value, is_hexadecimal ? 16 : 10);
+  if (error != std::errc() || stop != end)
+    refuse(Kind::signature, fmt::format("needs -D{} with an integer value", name));
   return value;
 }
 

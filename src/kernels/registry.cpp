@@ -1,32 +1,13 @@
 #include "kernels/registry.hpp"
 
+#include <stdexcept>
 #include <utility>
 
 #include "core/fail.hpp"
-#include "kernels/builtin.hpp"
 #include "kernels/simd/simd.hpp"
 
 namespace ironsand::builtin {
-
-void add_elementwise_kernels(Registry& registry);
-void add_activation_kernels(Registry& registry);
-void add_matmul_kernels(Registry& registry);
-void add_vision_kernels(Registry& registry);
-void add_convolution_kernels(Registry& registry);
-void add_mobilenet_kernels(Registry& registry);
-
 namespace {
-
-Registry all_families() {
-  Registry registry;
-  add_elementwise_kernels(registry);
-  add_activation_kernels(registry);
-  add_matmul_kernels(registry);
-  add_vision_kernels(registry);
-  add_convolution_kernels(registry);
-  add_mobilenet_kernels(registry);
-  return registry;
-}
 
 Access access_of(Role role) {
   switch (role) {
@@ -57,37 +38,58 @@ void check_role(const Declaration& declaration, int parameter, Role role) {
                                  parameter + 1, type.text()));
 }
 
+KernelFunction checking(const LoopPromise& loop, const Declaration& declared, KernelFunction call) {
+  return [loop, declared, call = std::move(call)](CoreContext& core, const Scalar* arguments) {
+    const auto passes = core.observer != nullptr ? loop.passes(declared, arguments) : std::nullopt;
+    if (passes && *passes < loop.least) {
+      const std::string deed = fmt::format("makes {} {} of a loop that promises at least {}",
+                                           *passes, *passes == 1 ? "pass" : "passes", loop.least);
+      core.observer->hazard(
+          deed.c_str(),
+          "upstream's source makes that promise with AIE_LOOP_MIN_ITERATION_COUNT, and a core can "
+          "hang if it is broken; call the kernel with a larger size",
+          nullptr);
+    }
+    call(core, arguments);
+  };
+}
+
 }  // namespace
 
-void Registry::add(std::string symbol, Builtin builtin) {
-  builtins_.emplace(std::move(symbol), std::move(builtin));
+LoopPromise whole_vectors_promise(std::int64_t least, int counts, bool has_height) {
+  return {least, [=](const Declaration& declared, const Scalar* arguments) {
+            return passes_over(area_of(arguments + counts, has_height), 512 / declared.bit_width());
+          }};
 }
 
-std::optional<LinkedKernel> Registry::link(const Kernel& kernel, Architecture architecture) const {
-  const auto [first, last] = builtins_.equal_range(kernel.symbol());
-  if (first == last) return std::nullopt;
-  const Declaration declaration(kernel, architecture);
-  std::vector<std::size_t> counts;
-  for (auto entry = first; entry != last; ++entry) {
-    const Builtin& builtin = entry->second;
-    counts.push_back(builtin.roles.size());
-    if (builtin.roles.size() != kernel.parameters().size()) continue;
-    LinkedKernel linked{.may_block = builtin.may_block, .is_builtin = true};
-    for (int i = 0; i < std::ssize(builtin.roles); ++i) {
-      check_role(declaration, i, builtin.roles[i]);
-      linked.access.push_back(access_of(builtin.roles[i]));
-    }
-    linked.call = builtin.make(declaration);
-    return linked;
+UpstreamSource source_by_bit_width(std::string file, std::optional<LoopPromise> loop) {
+  const auto flags = [](const Declaration& declared) {
+    return std::map<std::string, std::int64_t>{{"BIT_WIDTH", declared.bit_width()}};
+  };
+  return {std::move(file), flags, std::move(loop)};
+}
+
+LinkedKernel Builtin::link(const Declaration& declared) const {
+  const std::size_t count = declared.kernel().parameters().size();
+  if (count != code.roles.size()) {
+    declared.refuse(Kind::signature, fmt::format("takes {} arguments, but is declared with {}",
+                                                 code.roles.size(), count));
   }
-  declaration.refuse(Kind::signature,
-                     fmt::format("takes {} arguments, but is declared with {}",
-                                 fmt::join(counts, " or "), kernel.parameters().size()));
+  LinkedKernel linked{.may_block = code.may_block, .is_builtin = true};
+  for (int i = 0; i < std::ssize(code.roles); ++i) {
+    check_role(declared, i, code.roles[i]);
+    linked.access.push_back(access_of(code.roles[i]));
+  }
+  linked.call = code.make(declared);
+  if (const auto* upstream = std::get_if<UpstreamSource>(&source); upstream && upstream->loop)
+    linked.call = checking(*upstream->loop, declared, std::move(linked.call));
+  return linked;
 }
 
-Registry& registry() {
-  static Registry all = all_families();
-  return all;
+void Registry::add(const std::string& symbol, HostCode code, Cost cost, DeviceSource source) {
+  Builtin record{std::move(code), std::move(cost), std::move(source)};
+  if (!records_.emplace(symbol, std::move(record)).second)
+    throw std::logic_error("two built-in kernels are called " + symbol);
 }
 
 void for_each_simd_target(const std::function<void(std::string_view)>& action) {
@@ -104,11 +106,3 @@ void for_each_simd_target(const std::function<void(std::string_view)>& action) {
 }
 
 }  // namespace ironsand::builtin
-
-namespace ironsand {
-
-std::optional<LinkedKernel> find_builtin_kernel(const Kernel& kernel, Architecture architecture) {
-  return builtin::registry().link(kernel, architecture);
-}
-
-}  // namespace ironsand

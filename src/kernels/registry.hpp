@@ -1,143 +1,99 @@
 #pragma once
 
-// A family of built-in kernels is one function that adds them to the `Registry`; registry.cpp lists
-// the families. See elementwise_simd.cpp for a short one.
+// Each built-in kernel has one record: the code that the host runs, what a call costs, and the
+// source that a device would build. The linker, the timing model and bundles all read that record.
 
-#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <map>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
-#include "ironsand/core/diagnostic.hpp"
-#include "kernels/linked_kernel.hpp"
-
-namespace ironsand {
-
-/// At namespace scope, runs `action` when the library is loaded.
-struct AtLoad {
-  explicit AtLoad(void (*action)()) { action(); }
-};
-
-}  // namespace ironsand
+#include "kernels/cost.hpp"
+#include "kernels/declaration.hpp"
 
 namespace ironsand::builtin {
 
 /// What a parameter is for. An array of which only a part is written is still `out`.
 enum class Role { in, out, inout, unused_array, integer, real };
 
-/// The size that the library's bf16 kernels without a count are written for.
-constexpr std::int64_t fixed_tile = 1024;
-
-/// A kernel as the design declares it. As in C, an array's declared dtype need not be the one that
-/// the kernel uses, so sizes are compared in bytes.
-class Declaration {
- public:
-  Declaration(Kernel kernel, Architecture architecture);
-
-  const Kernel& kernel() const { return kernel_; }
-  bool is_npu2() const { return architecture_ == Architecture::aie2p; }
-  const Type& type(int parameter) const { return kernel_.parameters()[parameter]; }
-
-  /// What follows `-Dname=`.
-  std::optional<std::string_view> definition(std::string_view name) const;
-  /// Whether there is a `-Dname` or a `-Dname=...`.
-  bool defines(std::string_view name) const { return definition(name).has_value(); }
-  /// The value of `-Dname=123`. Throws if it is not a whole number from 0 to 2^24.
-  std::optional<std::int64_t> number(std::string_view name) const;
-
-  /// `-DBIT_WIDTH`, or else the width of the first array's elements: 8, 16 or 32.
-  int bit_width() const;
-
-  /// How many `T` an array parameter has room for.
-  template <class T>
-  std::int64_t capacity(int parameter) const {
-    return bytes_[parameter] / std::int64_t{sizeof(T)};
-  }
-
-  /// When linking: throws `[signature]` unless the array has room for `count` elements.
-  template <class T>
-  void require(int parameter, std::int64_t count) const {
-    if (count > capacity<T>(parameter)) too_small(parameter, count, dtype_of<T>());
-  }
-
-  /// In a call: the array, of which `count` elements will be touched. Throws `[out-of-bounds]` if
-  /// it has fewer, or if `count` is negative.
-  template <class T>
-  T* array(const Scalar* arguments, int parameter, std::int64_t count) const {
-    if (count < 0 || count > capacity<T>(parameter)) {
-      overrun(parameter, count, dtype_of<std::remove_const_t<T>>());
-    }
-    return reinterpret_cast<T*>(arguments[parameter].pointer);
-  }
-
-  /// A device kernel works in whole vectors, so it goes on past `count` to a multiple of `vector`.
-  /// This is that many `T`, but never past the end of any of `parameters` unless `count` is.
-  template <class T>
-  std::int64_t whole_vectors(std::int64_t count, std::int64_t vector,
-                             std::initializer_list<int> parameters) const {
-    if (count < 0) return count;
-    std::int64_t rounded = (count + vector - 1) / vector * vector;
-    for (const int parameter : parameters) rounded = std::min(rounded, capacity<T>(parameter));
-    return std::max(count, rounded);
-  }
-
-  /// Throws "built-in kernel 'x' <problem>".
-  [[noreturn]] void refuse(Kind kind, std::string_view problem) const;
-
- private:
-  [[noreturn]] void too_small(int parameter, std::int64_t count, DType dtype) const;
-  [[noreturn]] void overrun(int parameter, std::int64_t count, DType dtype) const;
-
-  Kernel kernel_;
-  Architecture architecture_;
-  std::vector<std::int64_t> bytes_;
+/// The kernel as the host runs it.
+struct HostCode {
+  std::vector<Role> roles;
+  /// It is called once the declared parameters are known to fit `roles`.
+  std::function<KernelFunction(const Declaration&)> make;
+  /// The kernel uses the cascade, and so may have to wait for another core.
+  bool may_block = false;
 };
 
-/// An array argument whose size `Declaration::require` has checked.
-template <class T>
-T* pointer_to(Scalar argument) {
-  return reinterpret_cast<T*>(argument.pointer);
-}
+/// A function in the folder operators/twins, which does the host code's arithmetic in `aie_api`.
+struct Twin {
+  /// The header's name without ".h", and the function's name within `namespace twin`.
+  std::string header, function;
+};
 
-/// An integer argument, as the `int32_t` of the C prototype.
-inline std::int64_t int_of(Scalar argument) { return static_cast<std::int32_t>(argument.integer); }
+/// What an `AIE_LOOP_MIN_ITERATION_COUNT` in upstream's source promises. The device's compiler
+/// leaves out the tests for the passes before `least`, so a shorter loop overruns its arrays or
+/// never ends.
+struct LoopPromise {
+  std::int64_t least;
+  /// How many passes a call makes, or nothing if the declared form of the kernel has no such loop.
+  std::function<std::optional<std::int64_t>(const Declaration&, const Scalar* arguments)> passes;
+};
 
-/// The number of elements in a call whose count is one argument, or a height and a width.
-inline std::int64_t area_of(const Scalar* counts, bool has_height) {
-  return has_height ? int_of(counts[0]) * int_of(counts[1]) : int_of(counts[0]);
-}
+/// For a loop that takes 64 bytes in a pass, of elements that `-DBIT_WIDTH` gives. Argument
+/// `counts` is the number of elements, or is a height that a width follows.
+LoopPromise whole_vectors_promise(std::int64_t least, int counts, bool has_height);
 
-/// Calls `make` with a zero of the type that `-DBIT_WIDTH` stands for.
-template <class Make>
-KernelFunction by_bit_width(const Declaration& declaration, const Make& make) {
-  const int width = declaration.bit_width();
-  if (width == 8) return make(std::uint8_t{});
-  return width == 16 ? KernelFunction(make(std::int16_t{})) : make(std::int32_t{});
-}
+/// A file of upstream's kernel library.
+struct UpstreamSource {
+  /// As `kernels::library_path` takes it. If it is empty, the symbol alone does not say which file
+  /// and flags are meant, so only a declaration that names them can be exported.
+  std::string file = {};
+  /// The value of each `-D` flag that the host code can infer from the declared types.
+  std::function<std::map<std::string, std::int64_t>(const Declaration&)> inferred_flags = {};
+  /// A call that breaks it draws a warning when the machine sanitizes.
+  std::optional<LoopPromise> loop = {};
+  /// NPU1's form of it links with the tables of `lut_based_ops.cpp`.
+  bool uses_tables = false;
+  /// Programs also give this symbol to kernels of their own, so it means the built-in kernel only
+  /// in a declaration that names a file of the library.
+  bool has_common_symbol = false;
+};
 
+/// The source of the matrix product with which the kernel shares its object file.
+struct ProductsSource {};
+
+using DeviceSource = std::variant<Twin, UpstreamSource, ProductsSource>;
+
+/// A source that selects its element type with `-DBIT_WIDTH`.
+UpstreamSource source_by_bit_width(std::string file, std::optional<LoopPromise> loop);
+
+/// The record of one built-in kernel.
 struct Builtin {
-  std::vector<Role> roles;
-  /// Called once the declared parameters are known to fit `roles`.
-  std::function<KernelFunction(const Declaration&)> make;
-  bool may_block = false;
+  HostCode code;
+  Cost cost;
+  DeviceSource source;
+
+  /// Throws `[signature]` unless the declaration fits.
+  LinkedKernel link(const Declaration& declared) const;
 };
 
 class Registry {
  public:
-  /// A symbol may be added again with another number of parameters.
-  void add(std::string symbol, Builtin builtin);
-  std::optional<LinkedKernel> link(const Kernel& kernel, Architecture architecture) const;
+  /// The only way to add a kernel. Throws if the symbol is taken.
+  void add(const std::string& symbol, HostCode code, Cost cost, DeviceSource source);
+  const std::map<std::string, Builtin, std::less<>>& records() const { return records_; }
 
  private:
-  std::multimap<std::string, Builtin> builtins_;
+  std::map<std::string, Builtin, std::less<>> records_;
 };
 
-/// Every built-in kernel. Operators add their own while the library loads, and nothing does later.
-Registry& registry();
+/// A function that adds related kernels. Each folder of kernels lists its own in families.hpp.
+using Family = void (*)(Registry&);
 
 /// Runs `action` with each instruction set that both the build and this processor have, passing its
 /// name. For tests and benchmarks: no other thread may run a kernel meanwhile.

@@ -1,5 +1,8 @@
 #pragma once
 
+// The timing model needs the cycles of each kernel call. They come from a flag that states them,
+// from a built-in kernel's record, or from what a user's kernel counted as it ran.
+
 #include <cstdint>
 #include <optional>
 #include <vector>

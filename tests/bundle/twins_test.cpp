@@ -5,11 +5,13 @@
 
 #include <bit>
 #include <cmath>
+#include <limits>
 #include <set>
 
 #include "bundle/sequence.hpp"
 #include "ironsand/kernels/elementwise.hpp"
 #include "ironsand/ops/operator.hpp"
+#include "kernels/operators/twins/precise.h"
 #include "runtime/observer.hpp"
 #include "support/designs.hpp"
 #include "support/golden.hpp"
@@ -21,6 +23,8 @@ struct TwinCase {
   const char* name;
   Fields fields;
   Values values = {};
+  /// If it is not 0, one in seven elements of the first operand is this.
+  float outlier = 0;
 };
 
 const Fields every_bf16 = {{"size", 1 << 16}, {"num_aie_columns", 1}};
@@ -33,6 +37,8 @@ Fields with(Fields fields, const Fields& more) {
 Fields product_of(DType input, DType output) {
   return {{"M", 16}, {"K", 24}, {"N", 16}, {"input_dtype", input}, {"output_dtype", output}};
 }
+
+constexpr float infinity = std::numeric_limits<float>::infinity();
 
 const TwinCase twin_cases[] = {
     {"ElementwiseAdd", every_bf16},
@@ -62,6 +68,12 @@ const TwinCase twin_cases[] = {
     {"RoPE", {{"rows", 2}, {"cols", 32}, {"two_halves", false}}},
     {"Softmax", {{"rows", 64}, {"cols", 512}}, {{"valid_cols", 459}}},
     {"Softmax", {{"rows", 8}, {"cols", 150}, {"block", 64}}},
+    {"Softmax", {{"rows", 8}, {"cols", 150}}, {}, -infinity},
+    {"Softmax", {{"rows", 8}, {"cols", 150}, {"block", 64}}, {{"valid_cols", 70}}, -infinity},
+    {"Softmax", {{"rows", 8}, {"cols", 150}}, {}, -3.3e38F},
+    {"RMSNorm", {{"rows", 8}, {"tile_size", 150}}, {}, infinity},
+    {"RMSNorm", {{"rows", 8}, {"tile_size", 150}}, {}, 1e30F},
+    {"MHA", {{"num_heads", 1}, {"seq_pad", 16}, {"d", 16}, {"causal", true}}},
     {"MHA", {{"num_heads", 2}, {"seq_pad", 20}, {"kv_len", 90}, {"d", 32}, {"window", 50}}},
     {"MHA",
      {{"num_heads", 3}, {"num_KV_heads", 1}, {"seq_len", 1}, {"kv_len", 128}},
@@ -99,7 +111,7 @@ struct SeenCall {
 };
 
 /// Makes every call, and keeps each with its fixed sequence.
-std::vector<SeenCall> calls_of_built_in_kernels() {
+std::vector<SeenCall> calls_of_built_in_kernels(const Device& device) {
   std::vector<SeenCall> calls;
   std::string title;
   const Observation observation([&](const ObservedCall& call, const auto& run) {
@@ -117,14 +129,16 @@ std::vector<SeenCall> calls_of_built_in_kernels() {
   for (const TwinCase& each : twin_cases) {
     ValueNames varying;
     for (const auto& [name, value] : each.values) varying.insert(name);
-    const Operator op =
-        Operator(each.name, each.fields).with_varying(varying).resolved(Device::npu2(2));
+    const Operator op = Operator(each.name, each.fields).with_varying(varying).resolved(device);
     std::vector<Tensor> operands;
     for (const Slot* slot : op.definition().slots())
       operands.push_back(twin_operand(*slot, slot->position()).reshape(slot->type().shape));
+    for (std::int64_t i = 0; each.outlier != 0 && i < operands[0].elements(); i += 7)
+      operands[0].set(i, each.outlier);
     title = op.text();
     LoadedOperator(op).call(operands, each.values);
   }
+  if (device.architecture() != current_device().architecture()) return calls;
   title = "the kernel library";
   const Type line = array_of<bf16>(64);
   run_once(one_stage(line, line,
@@ -147,8 +161,8 @@ std::int64_t first_difference(const Tensor& actual, const Tensor& expected) {
   return -1;
 }
 
-TEST(Twins, GiveTheBitsOfTheBuiltInKernels) {
-  std::vector<SeenCall> calls = calls_of_built_in_kernels();
+void expect_the_bits_of_the_built_in_kernels(const Device& device) {
+  std::vector<SeenCall> calls = calls_of_built_in_kernels(device);
   // One source holds them all, so that the compiler runs once.
   const fs::path shipped = source_folder / "src/kernels/operators";
   KernelSource source{.include_dirs = {shipped}, .flags = {"-O1"}};
@@ -165,7 +179,7 @@ TEST(Twins, GiveTheBitsOfTheBuiltInKernels) {
       const auto position = std::ranges::find(all, kernel) - all.begin();
       kernel = Kernel("twin" + std::to_string(position), kernel.parameters(), source);
     }
-    // Strict, so that a twin whose arrays overflow a core's stack fails.
+    // Strict, so that any finding fails: a call that the device lacks, or too large a stack.
     Executable(Design(std::make_shared<ir::Design>(call.design)), {.strict = true})
         .call(call.before);
     for (std::size_t i = 0; i < call.after.size(); ++i) {
@@ -173,6 +187,21 @@ TEST(Twins, GiveTheBitsOfTheBuiltInKernels) {
       const std::int64_t at = first_difference(actual, call.after[i]);
       EXPECT_EQ(at, -1) << call.title << ": " << actual.at(at) << " for " << call.after[i].at(at);
     }
+  }
+}
+
+TEST(Twins, GiveTheBitsOfTheBuiltInKernelsOnNpu1) {
+  expect_the_bits_of_the_built_in_kernels(Device::npu1(2));
+}
+
+TEST(Twins, GiveTheBitsOfTheBuiltInKernelsOnNpu2) {
+  expect_the_bits_of_the_built_in_kernels(Device::npu2(2));
+}
+
+TEST(Twins, TakeTheNearestSquareRootWithNoLibrary) {
+  for (std::uint32_t bits = 0; bits <= 0x7f800000; bits += 0x3fc0) {
+    const auto x = std::bit_cast<float>(bits);
+    ASSERT_EQ(twin::precise::sqrt(x), std::sqrt(x)) << x;
   }
 }
 

@@ -1,5 +1,5 @@
-// A buffer that is an alias must give what a copy would. The sanitizer makes every copy, so each case
-// runs both ways.
+// A buffer that is an alias must give what a copy would. The sanitizer makes every copy, so each
+// case runs both ways.
 
 #include "ironsand/kernels/elementwise.hpp"
 #include "machine/shortcuts/plan_aliases.hpp"

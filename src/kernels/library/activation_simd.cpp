@@ -4,14 +4,14 @@
 #include <array>
 #include <cmath>
 
-#include "kernels/registry.hpp"
+#include "kernels/library/families.hpp"
 #include "kernels/simd/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/library/activation_simd.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/library/npu1_tables.hpp"
+#include "kernels/library/tables.hpp"
 #include "kernels/simd/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -24,18 +24,19 @@ constexpr float log2_e = 1.4453125F;  // As a bf16.
 class Activations {
  public:
   Activations(Rounding mode, bool is_npu2)
-      : narrow_(mode), nearest_(Rounding::conv_even), tables_(npu1_tables()), is_npu2_(is_npu2) {}
+      : narrow_(mode),
+        nearest_(Rounding::conv_even),
+        tables_(npu1_tables()),
+        powers_(is_npu2 ? npu2_powers_of_two() : nullptr),
+        is_npu2_(is_npu2) {}
 
   HWY_INLINE Floats narrow(Floats value) const { return narrow_(flush(value)); }
   HWY_INLINE Floats times(Floats a, Floats b) const { return narrow(hn::Mul(a, b)); }
 
-  /// NPU2's instruction, as inferred from upstream's measurements of its error (6% near zero, 49%
-  /// at -100): `x` is cut to bf16, and the result runs straight between whole powers of two.
+  /// NPU2's instruction, which reads only the upper half of a float.
   HWY_INLINE Floats exp2(Floats x) const {
-    const Floats cut = from_bits(hn::And(bits_of(flush(x)), splat_word(0xffff0000)));
-    const Ints fixed = floor_of(hn::Mul(clamped(cut, -127, 128), splat(128)));
-    const Ints power = hn::ShiftLeft<16>(hn::Add(fixed, splat_int(127 << 7)));
-    return hn::IfThenElse(hn::IsNaN(x), canonical(x), flush(hn::BitCast(FloatTag(), power)));
+    const Ints upper = hn::BitCast(IntTag(), hn::ShiftRight<16>(bits_of(x)));
+    return hn::GatherIndex(FloatTag(), powers_, upper);
   }
 
   /// `x * (1 + tanh(argument)) / 2`, where `argument` is still in an accumulator.
@@ -76,6 +77,7 @@ class Activations {
 
   Narrow narrow_, nearest_;
   const Npu1Tables& tables_;
+  const float* powers_;
   bool is_npu2_;
 };
 
@@ -132,7 +134,7 @@ void softmax_row(const bf16* in, bf16* out, std::int64_t count, int width, Round
     hn::StoreU(hn::Add(hn::LoadU(FloatTag(), sums), power), FloatTag(), sums);
     store_bf16(power, out + i);
   }
-  const Floats inverse = flush(splat(bf16(1 / sum_by_halves(partial, width))));
+  const Floats inverse = flush(splat(narrow_one(1 / sum_by_halves(partial, width), mode)));
   for (std::int64_t i = 0; i < count; i += lanes)
     store_bf16(unit.times(widen(out + i), inverse), out + i);
 }
@@ -151,7 +153,7 @@ HWY_EXPORT(swiglu_tile);
 HWY_EXPORT(exp_tile);
 HWY_EXPORT(softmax_row);
 
-Builtin activation(int inputs, void (*run)(const Scalar*, Rounding, bool)) {
+HostCode activation(int inputs, void (*run)(const Scalar*, Rounding, bool)) {
   std::vector roles(inputs, Role::in);
   roles.push_back(Role::out);
   return {roles, [=](const Declaration& declared) {
@@ -175,11 +177,19 @@ KernelFunction softmax(const Declaration& declared) {
 }  // namespace
 
 void add_activation_kernels(Registry& registry) {
-  registry.add("silu_bf16", activation(1, IRONSAND_DISPATCHER(silu_tile)));
-  registry.add("gelu_bf16", activation(1, IRONSAND_DISPATCHER(gelu_tile)));
-  registry.add("swiglu_bf16", activation(3, IRONSAND_DISPATCHER(swiglu_tile)));
-  registry.add("exp_bf16_1024", activation(1, IRONSAND_DISPATCHER(exp_tile)));
-  registry.add("softmax_bf16", {{Role::in, Role::out, Role::integer}, softmax});
+  const auto source = [](const char* file) {
+    return UpstreamSource{.file = file, .uses_tables = true};
+  };
+  registry.add("silu_bf16", activation(1, IRONSAND_DISPATCHER(silu_tile)), vector_loop({50, 17}),
+               source("silu.cc"));
+  registry.add("gelu_bf16", activation(1, IRONSAND_DISPATCHER(gelu_tile)), vector_loop({65, 32}),
+               source("gelu.cc"));
+  registry.add("swiglu_bf16", activation(3, IRONSAND_DISPATCHER(swiglu_tile)),
+               vector_loop({59, 26}), source("swiglu.cc"));
+  registry.add("exp_bf16_1024", activation(1, IRONSAND_DISPATCHER(exp_tile)), vector_loop({35, 5}),
+               source("bf16_exp.cc"));
+  registry.add("softmax_bf16", {{Role::in, Role::out, Role::integer}, softmax},
+               vector_loop({39, 10}), source("softmax.cc"));
 }
 
 }  // namespace ironsand::builtin

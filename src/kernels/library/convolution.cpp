@@ -1,5 +1,7 @@
 #include "kernels/library/convolution.hpp"
 
+#include "kernels/library/families.hpp"
+
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -86,13 +88,28 @@ std::vector<ConvolutionCall::Tap> ConvolutionCall::taps(int sizes, int stride) c
   return taps;
 }
 
-Builtin convolution(std::vector<Role> arrays, int numbers, ConvolutionBody body) {
+HostCode convolution(std::vector<Role> arrays, int numbers, ConvolutionBody body) {
   arrays.resize(arrays.size() + numbers, Role::integer);
   return {std::move(arrays), [body = std::move(body)](const Declaration& declared) {
             return [body, declared](CoreContext& core, const Scalar* arguments) {
               body(ConvolutionCall(declared, arguments), core, declared);
             };
           }};
+}
+
+Cost convolution_cost(double (*products)(RowShape), bool is_scalar) {
+  return Cost([=](const PricedCall& call) -> Price {
+    const auto& parameters = call.declared.kernel().parameters();
+    const auto first = std::ranges::find_if(parameters, &Type::is_scalar) - parameters.begin();
+    // A size that changes from call to call is taken to be the usual 32.
+    const auto size = [&](int i) {
+      return static_cast<double>(std::max<std::int64_t>(call.numbers[first + i].value_or(32), 1));
+    };
+    const double count = products({size(0), size(1), size(2)});
+    if (is_scalar || call.declared.defines("SCALAR")) return {count * scalar_product_cycles};
+    // Each product of blocks needs a load and a shuffle of its own.
+    return {2 * call.kernel_factor * count / peak_products(call, DType::i8)};
+  });
 }
 
 void convolve_3x3(const ConvolutionCall& call, DType input, int stride, Rounding mode) {
@@ -127,7 +144,7 @@ Rounding enter_convolution(CoreContext& core, const Declaration& declared, Round
   return core.rounding = mode;
 }
 
-Builtin pointwise_convolution(DType input) {
+HostCode pointwise_convolution(DType input) {
   return convolution(
       {Role::in, Role::in, Role::out}, 4, [input](auto& call, auto& core, auto& declared) {
         // Two sources define `conv2dk1_i8`, and differ in the type of the output.
@@ -142,7 +159,7 @@ Builtin pointwise_convolution(DType input) {
       });
 }
 
-Builtin window_convolution(DType input) {
+HostCode window_convolution(DType input) {
   using enum Role;
   return convolution({in, in, in, in, out}, 8, [input](auto& call, auto& core, auto& declared) {
     if (declared.defines("BORDER_REPLICATE"))
@@ -154,7 +171,7 @@ Builtin window_convolution(DType input) {
 }
 
 /// The input comes in two halves of its channels. If `projects`, the skip row is convolved too.
-Builtin skip_convolution(DType skip, bool projects) {
+HostCode skip_convolution(DType skip, bool projects) {
   using enum Role;
   return convolution(
       {in, in, in, out, in}, projects ? 7 : 5, [=](auto& call, auto& core, auto& declared) {
@@ -203,17 +220,35 @@ void convolve_patches(const ConvolutionCall& call, CoreContext& core, const Decl
   sums.store(result);
 }
 
+/// A source whose vector form promises two passes over the input channels, `step` at a time.
+/// Argument `inputs` is their number.
+UpstreamSource looping_over_inputs(int inputs, std::int64_t step) {
+  const auto passes = [=](const Declaration& declared, const Scalar* arguments) {
+    return declared.defines("SCALAR") ? std::nullopt
+                                      : std::optional(int_of(arguments[inputs]) / step);
+  };
+  return {.loop = LoopPromise{2, passes}};
+}
+
 }  // namespace
 
 void add_convolution_kernels(Registry& registry) {
+  const Cost pointwise = convolution_cost(pointwise_products);
+  const Cost window = convolution_cost([](RowShape row) { return 9 * pointwise_products(row); });
+  const Cost patches = convolution_cost([](RowShape row) { return 14 * pointwise_products(row); });
+  const UpstreamSource as_declared;
   for (const DType dtype : {DType::i8, DType::u8}) {
     const std::string suffix = dtype == DType::i8 ? "_i8" : "_ui8";
-    registry.add("conv2dk1" + suffix, pointwise_convolution(dtype));
-    registry.add("conv2dk3" + suffix, window_convolution(dtype));
-    registry.add("conv2dk1_skip" + suffix, skip_convolution(dtype, false));
-    registry.add("conv2dk1_skip_init" + suffix, skip_convolution(dtype, true));
+    registry.add("conv2dk1" + suffix, pointwise_convolution(dtype), pointwise,
+                 looping_over_inputs(4, 8));
+    registry.add("conv2dk3" + suffix, window_convolution(dtype), window, looping_over_inputs(6, 8));
+    registry.add("conv2dk1_skip" + suffix, skip_convolution(dtype, false), pointwise,
+                 looping_over_inputs(6, 16));
+    registry.add("conv2dk1_skip_init" + suffix, skip_convolution(dtype, true), pointwise,
+                 as_declared);
   }
-  registry.add("conv2dk14_i8", convolution({Role::in, Role::in, Role::out}, 5, convolve_patches));
+  registry.add("conv2dk14_i8", convolution({Role::in, Role::in, Role::out}, 5, convolve_patches),
+               patches, as_declared);
 }
 
 }  // namespace ironsand::builtin

@@ -1,7 +1,7 @@
 #pragma once
 
-// What the int8 convolutions share. A row of pixels is `[channels / 8][width][8]`, and weights are
-// blocks of `[8 in][8 out]`.
+// This header has what the int8 convolutions share: their sums, their checked arguments and their
+// cost. A row of pixels is `[channels / 8][width][8]`, and weights are blocks of `[8 in][8 out]`.
 
 #include <cstdint>
 #include <span>
@@ -75,7 +75,17 @@ using ConvolutionBody =
     std::function<void(const ConvolutionCall&, CoreContext&, const Declaration&)>;
 
 /// A kernel with those arrays and then `numbers` integers.
-Builtin convolution(std::vector<Role> arrays, int numbers, ConvolutionBody body);
+HostCode convolution(std::vector<Role> arrays, int numbers, ConvolutionBody body);
+
+/// The first three integer arguments of a convolution.
+struct RowShape {
+  double width, inputs, outputs;
+};
+
+/// The cost of a call that makes `products(shape)` products. `-DSCALAR` also makes it scalar.
+Cost convolution_cost(double (*products)(RowShape), bool is_scalar = false);
+/// Every weight of a 1 x 1 window meets every pixel of the row.
+inline double pointwise_products(RowShape row) { return row.width * row.inputs * row.outputs; }
 
 /// Three lines, weights `[out / 8][in / 8][3][3][8][8]` and the output, with zeros round the image.
 void convolve_3x3(const ConvolutionCall& call, DType input, int stride, Rounding mode);

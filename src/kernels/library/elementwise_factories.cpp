@@ -1,8 +1,8 @@
 #include "ironsand/kernels/elementwise.hpp"
 
 #include "core/fail.hpp"
+#include "kernels/declaration.hpp"
 #include "kernels/library/factory.hpp"
-#include "kernels/registry.hpp"
 #include "kernels/simd/rounding.hpp"
 
 namespace ironsand::kernels {

@@ -4,7 +4,7 @@
 #include <limits>
 #include <string>
 
-#include "kernels/registry.hpp"
+#include "kernels/library/families.hpp"
 #include "kernels/simd/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -104,7 +104,9 @@ HWY_EXPORT(greatest_of_bf16);
 using enum Role;
 using BinaryLoop = void (*)(const bf16*, const bf16*, bf16*, std::int64_t, Rounding);
 
-Builtin pass_through(bool has_height) {
+constexpr Rate sum_rate = {6, 6}, product_rate = {3, 3};
+
+HostCode pass_through(bool has_height) {
   const auto make = [has_height](const Declaration& declared) {
     return by_bit_width(declared, [&]<class T>(T) {
       return [declared, has_height](CoreContext&, const Scalar* arguments) {
@@ -154,7 +156,7 @@ KernelFunction binary_bf16(const Declaration& declared, bool multiplies) {
 }
 
 /// The count is `-D<flag>`, or else an argument.
-Builtin sized_binary_bf16(std::string_view flag, BinaryLoop run) {
+HostCode sized_binary_bf16(std::string_view flag, BinaryLoop run) {
   return {{in, in, out, integer}, [=](const Declaration& declared) {
             return [=, fixed = declared.number(flag)](CoreContext& core, const Scalar* arguments) {
               const std::int64_t count = fixed.value_or(int_of(arguments[3]));
@@ -181,7 +183,7 @@ KernelFunction relu(const Declaration& declared) {
 }
 
 template <class T>
-Builtin reduction(bool vectorized, T (*reduce)(const T*, std::int64_t)) {
+HostCode reduction(bool vectorized, T (*reduce)(const T*, std::int64_t)) {
   return {{in, out, integer}, [=](const Declaration& declared) {
             declared.require<T>(1, 1);
             return [=](CoreContext&, const Scalar* arguments) {
@@ -201,47 +203,76 @@ KernelFunction greater_of_two(const Declaration& declared) {
   };
 }
 
+/// It leaves out a last vector that is not whole.
+std::int64_t scaling_passes(const Declaration& declared, const Scalar* arguments) {
+  return int_of(arguments[3]) / (512 / declared.bit_width());
+}
+
+/// The kernels that upstream has both in vector code and in scalar code.
 void add_form(Registry& registry, bool vectorized) {
   const std::string form = vectorized ? "vector" : "scalar";
-  registry.add("vector_scalar_mul_" + form,
-               {{in, out, in, integer}, [vectorized](const Declaration& declared) {
-                  return declared.bit_width() == 16 ? scale<std::int16_t>(declared, vectorized)
-                                                    : scale<std::int32_t>(declared, vectorized);
-                }});
+  const auto cost = [&](Rate rate) { return vectorized ? vector_loop(rate) : scalar_loop(); };
+  const auto if_vectorized = [&](const LoopPromise& loop) {
+    return vectorized ? std::optional(loop) : std::nullopt;
+  };
+  const auto scaling = [vectorized](const Declaration& declared) {
+    return declared.bit_width() == 16 ? scale<std::int16_t>(declared, vectorized)
+                                      : scale<std::int32_t>(declared, vectorized);
+  };
+  registry.add("vector_scalar_mul_" + form, {{in, out, in, integer}, scaling}, cost({2, 2}),
+               source_by_bit_width("scale.cc", if_vectorized({16, scaling_passes})));
   registry.add("eltwise_add_bf16_" + form,
-               {{in, in, out}, [](const Declaration& d) { return binary_bf16(d, false); }});
+               {{in, in, out}, [](const Declaration& d) { return binary_bf16(d, false); }},
+               cost(sum_rate), UpstreamSource{"add.cc"});
   registry.add("eltwise_mul_bf16_" + form,
-               {{in, in, out}, [](const Declaration& d) { return binary_bf16(d, true); }});
-  registry.add("reduce_add_" + form,
-               reduction<std::int32_t>(vectorized, IRONSAND_DISPATCHER(sum_i32)));
-  registry.add("reduce_min_" + form,
-               reduction<std::int32_t>(vectorized, IRONSAND_DISPATCHER(least_i32)));
-  registry.add("reduce_max_" + form,
-               reduction<std::int32_t>(vectorized, IRONSAND_DISPATCHER(greatest_i32)));
-  registry.add("reduce_max_" + form + "_bfloat16",
-               reduction<bf16>(vectorized, IRONSAND_DISPATCHER(greatest_of_bf16)));
+               {{in, in, out}, [](const Declaration& d) { return binary_bf16(d, true); }},
+               cost(product_rate), UpstreamSource{"mul.cc"});
+  const auto add_reduction = [&](const std::string& name, const char* suffix, HostCode code) {
+    registry.add(name + "_" + form + suffix, std::move(code), cost({2, 2}),
+                 UpstreamSource{.file = name + ".cc",
+                                .loop = if_vectorized(whole_vectors_promise(8, 2, false))});
+  };
+  add_reduction("reduce_add", "",
+                reduction<std::int32_t>(vectorized, IRONSAND_DISPATCHER(sum_i32)));
+  add_reduction("reduce_min", "",
+                reduction<std::int32_t>(vectorized, IRONSAND_DISPATCHER(least_i32)));
+  add_reduction("reduce_max", "",
+                reduction<std::int32_t>(vectorized, IRONSAND_DISPATCHER(greatest_i32)));
+  add_reduction("reduce_max", "_bfloat16",
+                reduction<bf16>(vectorized, IRONSAND_DISPATCHER(greatest_of_bf16)));
+}
+
+void add_rounding_setter(Registry& registry, Rounding mode) {
+  const std::string name = rounding_names[static_cast<int>(mode)];
+  const auto make = [mode](const Declaration&) -> KernelFunction {
+    return [mode](CoreContext& core, const Scalar*) { core.rounding = mode; };
+  };
+  registry.add("set_rounding_" + name, {{}, make}, vector_stores(),
+               Twin{"elementwise", "set_rounding<aie::rounding_mode::" + name + ">"});
 }
 
 }  // namespace
 
 void add_elementwise_kernels(Registry& registry) {
-  registry.add("passThroughLine", pass_through(false));
-  registry.add("passThroughTile", pass_through(true));
-  registry.add("bf16_relu", {{in, out}, relu});
-  registry.add("compute_max", {{in, in, out}, greater_of_two<std::int32_t>});
-  registry.add("compute_max_bfloat16", {{in, in, out}, greater_of_two<bf16>});
+  registry.add("passThroughLine", pass_through(false), vector_stores(),
+               source_by_bit_width("passThrough.cc", whole_vectors_promise(6, 2, false)));
+  registry.add("passThroughTile", pass_through(true), vector_stores(),
+               source_by_bit_width("passThrough.cc", whole_vectors_promise(6, 2, true)));
+  registry.add("bf16_relu", {{in, out}, relu}, vector_loop({1, 1}), UpstreamSource{"relu.cc"});
+  registry.add("compute_max", {{in, in, out}, greater_of_two<std::int32_t>}, vector_stores(),
+               UpstreamSource{"reduce_max.cc"});
+  registry.add("compute_max_bfloat16", {{in, in, out}, greater_of_two<bf16>}, vector_stores(),
+               UpstreamSource{"reduce_max.cc"});
   registry.add("eltwise_add_bf16_vector_size",
-               sized_binary_bf16("ADD_ELEMS", IRONSAND_DISPATCHER(add_bf16)));
+               sized_binary_bf16("ADD_ELEMS", IRONSAND_DISPATCHER(add_bf16)), vector_loop(sum_rate),
+               Twin{"elementwise", "add_sized"});
   registry.add("eltwise_mul_bf16_vector_size",
-               sized_binary_bf16("MUL_ELEMS", IRONSAND_DISPATCHER(multiply_bf16)));
-  registry.add("eltwise_mul_add_bf16_vector", {{in, in, out, integer}, multiply_or_add});
-  for (std::size_t i = 0; i < std::size(rounding_names); ++i) {
-    const KernelFunction set = [i](CoreContext& core, const Scalar*) {
-      core.rounding = static_cast<Rounding>(i);
-    };
-    registry.add(std::string("set_rounding_") + rounding_names[i],
-                 {{}, [set](const Declaration&) { return KernelFunction(set); }});
-  }
+               sized_binary_bf16("MUL_ELEMS", IRONSAND_DISPATCHER(multiply_bf16)),
+               vector_loop(product_rate), Twin{"elementwise", "multiply_sized"});
+  registry.add("eltwise_mul_add_bf16_vector", {{in, in, out, integer}, multiply_or_add},
+               vector_loop(product_rate), UpstreamSource{"scale_shift.cc"});
+  for (std::size_t mode = 0; mode < std::size(rounding_names); ++mode)
+    add_rounding_setter(registry, static_cast<Rounding>(mode));
   add_form(registry, true);
   add_form(registry, false);
 }

@@ -1,5 +1,8 @@
 #pragma once
 
+// A factory is a function such as `kernels::mm`, which declares a library kernel for the current
+// device. This header has the checks and the naming that all factories share.
+
 #include <initializer_list>
 #include <string>
 #include <string_view>

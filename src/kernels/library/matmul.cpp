@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/fail.hpp"
+#include "kernels/library/families.hpp"
 #include "kernels/library/matmul.hpp"
-#include "kernels/registry.hpp"
 #include "kernels/simd/gemm.hpp"
 
 namespace ironsand::builtin {
@@ -156,7 +156,7 @@ std::int32_t cascade_integer(Out sum) {
 
 /// Each sum crosses the cascade in a word of its own, as an int32 even when it is a float.
 template <class In, class Out>
-Builtin cascade_product(bool gets, bool puts) {
+HostCode cascade_product(bool gets, bool puts) {
   const auto make = [gets, puts](const Declaration& declared) -> KernelFunction {
     const ProductSizes sizes = product_sizes<In, Out>(declared);
     const MatrixView a = plain_layout(dtype_of<In>(), sizes.m, sizes.k);
@@ -184,18 +184,68 @@ Builtin cascade_product(bool gets, bool puts) {
   return {{Role::in, Role::in, puts ? Role::unused_array : Role::inout}, make, true};
 }
 
+Cost product_cost(bool is_scalar) {
+  return Cost([is_scalar](const PricedCall& call) -> Price {
+    const Declaration& declared = call.declared;
+    const auto elements = [&](int i) { return static_cast<double>(declared.type(i).elements()); };
+    const auto m = declared.number("DIM_M"), k = declared.number("DIM_K"),
+               n = declared.number("DIM_N");
+    const double products = m && k && n ? static_cast<double>(*m) * static_cast<double>(*k * *n)
+                                        : std::sqrt(elements(0) * elements(1) * elements(2));
+    const DType input = declared.type(0).dtype;
+    if (is_scalar || declared.defines("SCALAR"))
+      return {products * (is_float(input) ? scalar_float_cycles : scalar_product_cycles)};
+    return {products / peak_products(call, input) + sum_cycles(call)};
+  });
+}
+
+/// `types` is the end of the symbol, such as "i16_i32".
+UpstreamSource product_source(std::string file, const std::string& types) {
+  return {std::move(file), [types](const Declaration& declared) {
+            const auto elements = [&](int parameter) {
+              return declared.type(parameter).elements();
+            };
+            const auto side = [&](int first, int second, int other) {
+              const std::int64_t square = elements(first) * elements(second) / elements(other);
+              const std::int64_t root = std::llround(std::sqrt(square));
+              return root * root == square ? root : 64;
+            };
+            // The last flag leaves out the file's other types, which may not build at these sizes.
+            return std::map<std::string, std::int64_t>{{"DIM_M", side(0, 2, 1)},
+                                                       {"DIM_K", side(0, 1, 2)},
+                                                       {"DIM_N", side(1, 2, 0)},
+                                                       {types + "_ONLY", 1}};
+          }};
+}
+
 template <class In, class Out>
 void add_products(Registry& registry) {
   const std::string types =
       fmt::format("{}_{}", short_name(dtype_of<In>()), short_name(dtype_of<Out>()));
   const std::vector roles = {Role::in, Role::in, Role::inout};
-  registry.add("matmul_" + types, {roles, blocked_product<In, Out>});
-  registry.add("matmul_scalar_" + types, {roles, scalar_product<In, Out>});
+  registry.add("matmul_" + types, {roles, blocked_product<In, Out>}, product_cost(false),
+               product_source("mm.cc", types));
+  registry.add("matmul_scalar_" + types, {roles, scalar_product<In, Out>}, product_cost(true),
+               product_source("mm.cc", types));
   if constexpr (sizeof(In) == 2) {
-    registry.add("matmul_scalar_cascade_put_only_" + types, cascade_product<In, Out>(false, true));
-    registry.add("matmul_scalar_cascade_put_get_" + types, cascade_product<In, Out>(true, true));
-    registry.add("matmul_scalar_cascade_get_only_" + types, cascade_product<In, Out>(true, false));
+    const auto add_cascade = [&](std::string_view part, bool gets, bool puts) {
+      registry.add(fmt::format("matmul_scalar_cascade_{}_{}", part, types),
+                   cascade_product<In, Out>(gets, puts), product_cost(true),
+                   product_source("cascade_mm.cc", types));
+    };
+    add_cascade("put_only", false, true);
+    add_cascade("put_get", true, true);
+    add_cascade("get_only", true, false);
   }
+}
+
+Cost zero_cost(bool is_scalar) {
+  return Cost([is_scalar](const PricedCall& call) {
+    // Scalar code stores one element in a cycle.
+    if (is_scalar || call.declared.defines("SCALAR"))
+      return Price{largest_array_elements(call.declared)};
+    return vector_stores()(call);
+  });
 }
 
 template <class T>
@@ -209,7 +259,8 @@ void add_zeros(Registry& registry) {
     };
   };
   for (const std::string_view form : {"", "scalar_", "vectorized_"}) {
-    registry.add(fmt::format("zero_{}{}", form, short_name(dtype_of<T>())), {{Role::out}, make});
+    registry.add(fmt::format("zero_{}{}", form, short_name(dtype_of<T>())), {{Role::out}, make},
+                 zero_cost(form == "scalar_"), ProductsSource{});
   }
 }
 
@@ -234,6 +285,23 @@ KernelFunction vector_product(const Declaration& declared, bool vectorized) {
   };
 }
 
+void add_vector_product(Registry& registry, bool vectorized) {
+  const auto make = [=](const Declaration& declared) {
+    return vector_product(declared, vectorized);
+  };
+  const Cost cost([=](const PricedCall& call) {
+    const bool is_scalar = !vectorized || call.declared.defines("SCALAR");
+    return Price{largest_array_elements(call.declared) *
+                 (is_scalar ? scalar_product_cycles : call.kernel_factor / 8)};
+  });
+  const auto sizes = [](const Declaration& declared) {
+    return std::map<std::string, std::int64_t>{{"DIM_M", declared.type(2).elements()},
+                                               {"DIM_K", declared.type(1).elements()}};
+  };
+  registry.add(vectorized ? "matvec_vectorized_i16_i32" : "matvec_scalar_i16_i32",
+               {{Role::in, Role::in, Role::inout}, make}, cost, UpstreamSource{"mv.cc", sizes});
+}
+
 }  // namespace
 
 void add_matmul_kernels(Registry& registry) {
@@ -249,12 +317,8 @@ void add_matmul_kernels(Registry& registry) {
   add_zeros<std::int32_t>(registry);
   add_zeros<bf16>(registry);
   add_zeros<float>(registry);
-  for (const bool vectorized : {true, false}) {
-    registry.add(vectorized ? "matvec_vectorized_i16_i32" : "matvec_scalar_i16_i32",
-                 {{Role::in, Role::in, Role::inout}, [vectorized](const Declaration& declared) {
-                    return vector_product(declared, vectorized);
-                  }});
-  }
+  add_vector_product(registry, true);
+  add_vector_product(registry, false);
 }
 
 }  // namespace ironsand::builtin

@@ -1,18 +1,17 @@
 #pragma once
 
-// What the matmul kernels and their factories must agree on.
+// The matrix products and their factories must agree on block sizes and symbols. This header
+// holds those in one place.
 
 #include <string>
-#include <string_view>
 
 #include "ironsand/device/device.hpp"
 #include "ironsand/kernels/matrix.hpp"
+#include "kernels/declaration.hpp"
 
 namespace ironsand::builtin {
 
 using kernels::MacDims;
-
-constexpr std::string_view bfp16_emulation_flag = "AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16";
 
 constexpr MacDims mac_dims_of(Architecture architecture, DType input, bool through_bfp16) {
   const bool is_npu2 = architecture == Architecture::aie2p;

@@ -7,12 +7,14 @@
 
 #include "kernels/library/convolution.hpp"
 
+#include "kernels/library/families.hpp"
+
 namespace ironsand::builtin {
 namespace {
 
 constexpr Rounding to_even = Rounding::conv_even;
 
-Builtin mobile_pointwise(DType input, DType output) {
+HostCode mobile_pointwise(DType input, DType output) {
   return convolution({Role::in, Role::in, Role::out}, 4, [=](auto& call, auto&, auto&) {
     RowSums sums = call.pointwise(input, 3);
     sums.narrow(call.shift(6), to_even, output);
@@ -20,7 +22,7 @@ Builtin mobile_pointwise(DType input, DType output) {
   });
 }
 
-Builtin mobile_skip(DType skip) {
+HostCode mobile_skip(DType skip) {
   return convolution({Role::in, Role::in, Role::out, Role::in}, 5, [=](auto& call, auto&, auto&) {
     RowSums sums = call.pointwise(DType::u8, 4);
     sums.narrow(call.shift(7), to_even, DType::i8);
@@ -32,7 +34,7 @@ Builtin mobile_skip(DType skip) {
 
 /// Each channel has its own window, in weights `[channels / 8][3][3][8]`. With two outputs, each
 /// gets half of the channels.
-Builtin depthwise(int stride, int outputs) {
+HostCode depthwise(int stride, int outputs) {
   std::vector arrays(4, Role::in);
   arrays.resize(4 + outputs, Role::out);
   return convolution(arrays, 8, [=](const ConvolutionCall& call, auto&, auto&) {
@@ -137,12 +139,12 @@ SharedSums partial_sums(const ConvolutionCall& call, DType input, int sizes, int
   return sums;
 }
 
-Builtin blocking(Builtin builtin) {
-  builtin.may_block = true;
-  return builtin;
+HostCode blocking(HostCode code) {
+  code.may_block = true;
+  return code;
 }
 
-Builtin first_half(DType input) {
+HostCode first_half(DType input) {
   return blocking(convolution({Role::in, Role::in}, 7, [input](auto& call, auto& core, auto&) {
     const SharedSums sums = partial_sums(call, input, 2, 5, 0, 8);
     for (int pixel = 0; pixel < shared_pixels; ++pixel) {
@@ -155,7 +157,7 @@ Builtin first_half(DType input) {
 }
 
 /// With a skip row, the core's own row holds only its share of the inputs.
-Builtin second_half(bool skips) {
+HostCode second_half(bool skips) {
   std::vector arrays = {Role::in, Role::in, Role::out};
   if (skips) arrays.push_back(Role::in);
   return blocking(convolution(arrays, skips ? 10 : 9, [skips](auto& call, auto& core, auto&) {
@@ -182,32 +184,47 @@ Builtin second_half(bool skips) {
   }));
 }
 
+double depthwise_products(RowShape row) { return 9 * row.width * row.inputs; }
+
+/// One core's call covers a block of 8 outputs, from half of the inputs.
+double shared_products(RowShape row) { return shared_pixels * 8 * row.inputs / 2; }
+
 }  // namespace
 
 void add_mobilenet_kernels(Registry& registry) {
   using enum Role;
-  registry.add("conv2dk1_relu_i8_ui8", mobile_pointwise(DType::i8, DType::u8));
-  registry.add("conv2dk1_ui8_i8", mobile_pointwise(DType::u8, DType::i8));
-  registry.add("conv2dk1_skip_ui8_ui8_i8", mobile_skip(DType::u8));
-  registry.add("conv2dk1_skip_ui8_i8_i8", mobile_skip(DType::i8));
-  registry.add("conv2dk3_stride2_i8",
-               convolution({in, in, in, in, out}, 8, [](auto& call, auto&, auto&) {
-                 convolve_3x3(call, DType::i8, 2, to_even);
-               }));
-  registry.add("conv2dk3_dw_stride1_relu_ui8_ui8", depthwise(1, 1));
-  registry.add("conv2dk3_dw_stride2_relu_ui8_ui8", depthwise(2, 1));
+  const UpstreamSource as_declared;
+  const Cost pointwise = convolution_cost(pointwise_products),
+             shared = convolution_cost(shared_products);
+  registry.add("conv2dk1_relu_i8_ui8", mobile_pointwise(DType::i8, DType::u8), pointwise,
+               as_declared);
+  registry.add("conv2dk1_ui8_i8", mobile_pointwise(DType::u8, DType::i8), pointwise, as_declared);
+  registry.add("conv2dk1_skip_ui8_ui8_i8", mobile_skip(DType::u8), pointwise, as_declared);
+  registry.add("conv2dk1_skip_ui8_i8_i8", mobile_skip(DType::i8), pointwise, as_declared);
+  const auto strided = [](auto& call, auto&, auto&) { convolve_3x3(call, DType::i8, 2, to_even); };
+  registry.add("conv2dk3_stride2_i8", convolution({in, in, in, in, out}, 8, strided),
+               convolution_cost([](RowShape row) { return 9 * pointwise_products(row) / 2; }),
+               as_declared);
+  registry.add("conv2dk3_dw_stride1_relu_ui8_ui8", depthwise(1, 1),
+               convolution_cost(depthwise_products), as_declared);
+  registry.add("conv2dk3_dw_stride2_relu_ui8_ui8", depthwise(2, 1),
+               convolution_cost([](RowShape row) { return depthwise_products(row) / 2; }),
+               as_declared);
   registry.add("conv2dk1_xy_pool_fused_relu_large_padded_i8_ui8",
-               convolution({in, in, inout}, 8, pointwise_pool));
-  registry.add("post_L2_conv2dk1_relu_i16_ui16_pad",
-               convolution({in, in, out}, 5, fully_connected));
+               convolution({in, in, inout}, 8, pointwise_pool), pointwise, as_declared);
+  registry.add("post_L2_conv2dk1_relu_i16_ui16_pad", convolution({in, in, out}, 5, fully_connected),
+               pointwise, as_declared);
   for (const std::string block : {"13", "14"}) {
-    registry.add("bn" + block + "_conv2dk3_ui8_out_split", depthwise(1, 2));
-    registry.add("bn" + block + "_1_conv2dk1_i8_ui8_partial_width_put_new", first_half(DType::i8));
-    registry.add("bn" + block + "_1_conv2dk1_i8_ui8_partial_width_get_new", second_half(false));
+    registry.add("bn" + block + "_conv2dk3_ui8_out_split", depthwise(1, 2),
+                 convolution_cost(depthwise_products), as_declared);
+    registry.add("bn" + block + "_1_conv2dk1_i8_ui8_partial_width_put_new", first_half(DType::i8),
+                 shared, as_declared);
+    registry.add("bn" + block + "_1_conv2dk1_i8_ui8_partial_width_get_new", second_half(false),
+                 shared, as_declared);
     registry.add("bn" + block + "_1_conv2dk1_ui8_ui8_input_split_partial_width_put_new",
-                 first_half(DType::u8));
+                 first_half(DType::u8), shared, as_declared);
     registry.add("bn_" + block + "_2_conv2dk1_ui8_i8_i8_scalar_input_split_partial_width_get_new",
-                 second_half(true));
+                 second_half(true), convolution_cost(shared_products, true), as_declared);
   }
 }
 

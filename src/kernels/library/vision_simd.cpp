@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kernels/registry.hpp"
+#include "kernels/library/families.hpp"
 #include "kernels/simd/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -218,7 +218,7 @@ std::int64_t line_count(const Declaration& declared, const Scalar* arguments, in
   return count;
 }
 
-Builtin bitwise(bool has_height, bool is_or) {
+HostCode bitwise(bool has_height, bool is_or) {
   return {line_roles(2, has_height), [=](const Declaration& declared) {
             return by_bit_width(declared, [&]<class T>(T) {
               return [declared, has_height, is_or](CoreContext&, const Scalar* arguments) {
@@ -232,7 +232,7 @@ Builtin bitwise(bool has_height, bool is_or) {
           }};
 }
 
-Builtin threshold(bool has_height) {
+HostCode threshold(bool has_height) {
   return {line_roles(1, has_height, 3), [=](const Declaration& declared) {
             return by_bit_width(declared, [&]<class T>(T) {
               return [declared, has_height](CoreContext&, const Scalar* arguments) {
@@ -245,7 +245,7 @@ Builtin threshold(bool has_height) {
           }};
 }
 
-Builtin add_weighted(bool has_height) {
+HostCode add_weighted(bool has_height) {
   return {line_roles(2, has_height, 3), [=](const Declaration& declared) {
             return by_bit_width(declared, [&]<class T>(T) {
               return [declared, has_height](CoreContext& core, const Scalar* arguments) {
@@ -256,6 +256,13 @@ Builtin add_weighted(bool has_height) {
                                                  arguments + 4 + has_height, core.rounding);
               };
             });
+          }};
+}
+
+LoopPromise weighing_promise(bool has_height) {
+  return {14, [=](const Declaration& declared, const Scalar* arguments) {
+            return passes_over(area_of(arguments + 3, has_height),
+                               declared.bit_width() == 8 ? 32 : 16);
           }};
 }
 
@@ -291,26 +298,33 @@ KernelFunction filter2d(const Declaration& declared) {
 void add_vision_kernels(Registry& registry) {
   for (const bool has_height : {false, true}) {
     const std::string form = has_height ? "Tile" : "Line";
-    registry.add("bitwiseOR" + form, bitwise(has_height, true));
-    registry.add("bitwiseAND" + form, bitwise(has_height, false));
-    registry.add("threshold" + form, threshold(has_height));
-    registry.add("addWeighted" + form, add_weighted(has_height));
-    const auto add_colours = [&](const std::string& name, ColourChange npu1, ColourChange npu2) {
-      registry.add(name + form, {line_roles(1, has_height), [=](const Declaration& declared) {
-                                   return change_colours(declared, has_height,
-                                                         declared.is_npu2() ? npu2 : npu1);
-                                 }});
+    registry.add("bitwiseOR" + form, bitwise(has_height, true), vector_loop({0.5, 0.5}),
+                 source_by_bit_width("bitwiseOR.cc", whole_vectors_promise(14, 3, has_height)));
+    registry.add("bitwiseAND" + form, bitwise(has_height, false), vector_loop({0.5, 0.5}),
+                 source_by_bit_width("bitwiseAND.cc", whole_vectors_promise(14, 3, has_height)));
+    registry.add("threshold" + form, threshold(has_height), vector_loop({1, 1}),
+                 source_by_bit_width("threshold.cc", whole_vectors_promise(14, 2, has_height)));
+    registry.add("addWeighted" + form, add_weighted(has_height), vector_loop({1, 1}),
+                 source_by_bit_width("addWeighted.cc", weighing_promise(has_height)));
+    const auto add_colours = [&](const std::string& name, ColourChange npu1, ColourChange npu2,
+                                 Rate rate) {
+      const auto make = [=](const Declaration& declared) {
+        return change_colours(declared, has_height, declared.is_npu2() ? npu2 : npu1);
+      };
+      registry.add(name + form, {line_roles(1, has_height), make}, vector_loop(rate),
+                   UpstreamSource{name + ".cc"});
     };
     const ColourChange to_rgba = {IRONSAND_DISPATCHER(gray_to_rgba), 1, 1};
     const ColourChange to_gray = {IRONSAND_DISPATCHER(rgba_to_gray), 0, 32};
     const ColourChange divided = {IRONSAND_DISPATCHER(hue_by_division), 0, 1};
     const ColourChange looked_up = {IRONSAND_DISPATCHER(hue_by_reciprocal), 0, 32};
-    add_colours("gray2rgba", to_rgba, to_rgba);
-    add_colours("rgba2gray", to_gray, to_gray);
-    add_colours("rgba2hue", has_height ? divided : looked_up, divided);
+    add_colours("gray2rgba", to_rgba, to_rgba, {1, 1});
+    add_colours("rgba2gray", to_gray, to_gray, {1, 1});
+    add_colours("rgba2hue", has_height ? divided : looked_up, divided, {4, 4});
   }
   using enum Role;
-  registry.add("filter2dLine", {{in, in, in, out, integer, in}, filter2d});
+  registry.add("filter2dLine", {{in, in, in, out, integer, in}, filter2d}, vector_loop({6, 6}),
+               UpstreamSource{"filter2d.cc"});
 }
 
 }  // namespace ironsand::builtin

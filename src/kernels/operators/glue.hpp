@@ -1,7 +1,7 @@
 #pragma once
 
-// Kernels as plain functions. An array is a span of all that the design declares, const for an
-// input; the other parameters are `std::int64_t` and `float`.
+// An operator's kernel is written as a plain function, and `host_code` makes it fit a record. Its
+// arrays are spans of all that the design declares, and its numbers are `std::int64_t` or `float`.
 
 #include <cstdint>
 #include <optional>
@@ -25,8 +25,8 @@ struct Updated : std::span<T> {
   using std::span<T>::span;
 };
 
-/// What a kernel returns: the cycles that it is predicted to take, or nothing if the sizes of its
-/// arguments do not agree.
+/// What a kernel returns: its steps of one cycle each, which its record's `counted_steps` scales,
+/// or nothing if the sizes of its arguments do not agree.
 using Cycles = std::optional<std::int64_t>;
 
 /// What a core gets through in a cycle.
@@ -55,8 +55,9 @@ T argument_as(const Declaration& declared, const Scalar* arguments, int index) {
   }
 }
 
+/// The function's parameter types give the kernel's roles.
 template <class... Args>
-void add_kernel(const std::string& name, Cycles (*function)(Args...)) {
+HostCode host_code(Cycles (*function)(Args...)) {
   const auto make = [function](const Declaration& declared) -> KernelFunction {
     return [function, declared](CoreContext& core, const Scalar* arguments) {
       const Cycles cycles = [&]<int... I>(std::integer_sequence<int, I...>) {
@@ -66,18 +67,20 @@ void add_kernel(const std::string& name, Cycles (*function)(Args...)) {
       core.cycles += *cycles;
     };
   };
-  registry().add("op_" + name, {{role_of_parameter<Args>()...}, make});
+  return {{role_of_parameter<Args>()...}, make};
 }
 
-/// Exports a Highway function, and adds it as the kernel of its name when the library loads.
-#define IRONSAND_SIMD_KERNEL(function)                                              \
-  HWY_EXPORT(function);                                                             \
-  const bool added_##function =                                                     \
-      (add_kernel(#function, static_cast<decltype(&HWY_STATIC_DISPATCH(function))>( \
-                                 IRONSAND_DISPATCHER(function))),                   \
-       true)
+/// `host_code` for a function that was given to `HWY_EXPORT`.
+#define IRONSAND_SIMD_CODE(function) \
+  host_code(static_cast<decltype(&HWY_STATIC_DISPATCH(function))>(IRONSAND_DISPATCHER(function)))
 
-/// In a worker: calls a kernel that `add_kernel` added, declaring it from its arguments.
+/// Whether each of the arrays has at least `count` elements.
+template <class... Arrays>
+bool all_hold(std::int64_t count, const Arrays&... arrays) {
+  return count >= 0 && ((count <= std::ssize(arrays)) && ...);
+}
+
+/// In a worker: calls the built-in kernel "op_" + `name`, declaring it from its arguments.
 void call_kernel(const std::string& name, const std::vector<KernelOperand>& arguments);
 
 }  // namespace ironsand::builtin

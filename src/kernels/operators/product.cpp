@@ -8,6 +8,7 @@
 #include <limits>
 #include <vector>
 
+#include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
 #include "kernels/simd/gemm.hpp"
 
@@ -87,17 +88,33 @@ Cycles clear_bytes(Written<std::byte> bytes) {
   return std::ssize(bytes) / (4 * elements_per_cycle);
 }
 
-const AtLoad product_kernels([] {
-  add_kernel("clear", clear_bytes);
-  add_kernel("multiply_bfloat16", multiply_tile<bf16, float>);
-  add_kernel("multiply_int8", multiply_tile<std::int8_t, std::int32_t>);
-  add_kernel("multiply_int16", multiply_tile<std::int16_t, std::int32_t>);
-  add_kernel("store_float32", store_sums<float, float>);
-  add_kernel("store_int8", store_sums<std::int32_t, std::int8_t>);
-  add_kernel("store_int16", store_sums<std::int32_t, std::int16_t>);
-  add_kernel("store_int32", store_sums<std::int32_t, std::int32_t>);
-});
+/// `multiply_tile` counts a step for a fixed number of products, and the matrix unit has its own.
+Price tile_product_price(const PricedCall& call) {
+  const DType input = call.declared.type(0).dtype;
+  const double counted = products_per_cycle * (size_of(input) == 1 ? 4 : 1);
+  return {sum_cycles(call), counted / peak_products(call, input)};
+}
 
 }  // namespace
+
+void add_product_kernels(Registry& registry) {
+  using std::int8_t, std::int16_t, std::int32_t;
+  const Cost product(tile_product_price), copy = counted_steps({1, 1});
+  registry.add("op_clear", host_code(clear_bytes), copy, Twin{"product", "clear"});
+  registry.add("op_multiply_bfloat16", host_code(multiply_tile<bf16, float>), product,
+               Twin{"product", "multiply_tile<bfloat16, float>"});
+  registry.add("op_multiply_int8", host_code(multiply_tile<int8_t, int32_t>), product,
+               Twin{"product", "multiply_tile<int8_t, int32_t>"});
+  registry.add("op_multiply_int16", host_code(multiply_tile<int16_t, int32_t>), product,
+               Twin{"product", "multiply_tile<int16_t, int32_t>"});
+  registry.add("op_store_float32", host_code(store_sums<float, float>), copy,
+               Twin{"product", "store_sums<float, float>"});
+  registry.add("op_store_int8", host_code(store_sums<int32_t, int8_t>), copy,
+               Twin{"product", "store_sums<int32_t, int8_t>"});
+  registry.add("op_store_int16", host_code(store_sums<int32_t, int16_t>), copy,
+               Twin{"product", "store_sums<int32_t, int16_t>"});
+  registry.add("op_store_int32", host_code(store_sums<int32_t, int32_t>), copy,
+               Twin{"product", "store_sums<int32_t, int32_t>"});
+}
 
 }  // namespace ironsand::builtin

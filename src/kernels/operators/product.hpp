@@ -1,5 +1,8 @@
 #pragma once
 
+// GEMM and attention multiply tiles that are plain row-major matrices. This header declares that
+// product, which is faster on the host than the library's product of blocks.
+
 #include <cstdint>
 
 #include "ironsand/core/bf16.hpp"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/prefetch.hpp"
+#include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
 #include "kernels/simd/simd.hpp"
 
@@ -150,12 +151,25 @@ HWY_AFTER_NAMESPACE();
 namespace ironsand::builtin {
 namespace {
 
-IRONSAND_SIMD_KERNEL(matrix_vector);
-IRONSAND_SIMD_KERNEL(norm);
-IRONSAND_SIMD_KERNEL(weighted_norm);
-IRONSAND_SIMD_KERNEL(rotate);
-IRONSAND_SIMD_KERNEL(store_bfloat16);
+HWY_EXPORT(matrix_vector);
+HWY_EXPORT(norm);
+HWY_EXPORT(weighted_norm);
+HWY_EXPORT(rotate);
+HWY_EXPORT(store_bfloat16);
 
 }  // namespace
+
+void add_row_kernels(Registry& registry) {
+  registry.add("op_matrix_vector", IRONSAND_SIMD_CODE(matrix_vector), counted_steps({2, 1}),
+               Twin{"rows", "matrix_vector"});
+  registry.add("op_norm", IRONSAND_SIMD_CODE(norm), counted_steps({3, 1.5}), Twin{"rows", "norm"});
+  registry.add("op_weighted_norm", IRONSAND_SIMD_CODE(weighted_norm), counted_steps({4, 2}),
+               Twin{"rows", "weighted_norm"});
+  registry.add("op_rotate", IRONSAND_SIMD_CODE(rotate), counted_steps({4, 2}),
+               Twin{"rows", "rotate"});
+  registry.add("op_store_bfloat16", IRONSAND_SIMD_CODE(store_bfloat16), counted_steps({1, 1}),
+               Twin{"product", "store_halves"});
+}
+
 }  // namespace ironsand::builtin
 #endif

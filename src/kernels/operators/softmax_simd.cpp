@@ -4,6 +4,7 @@
 #include <limits>
 #include <numbers>
 
+#include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
 #include "kernels/operators/product.hpp"
 #include "kernels/operators/running_softmax.hpp"
@@ -210,14 +211,32 @@ HWY_AFTER_NAMESPACE();
 namespace ironsand::builtin {
 namespace {
 
-IRONSAND_SIMD_KERNEL(softmax_rows);
-IRONSAND_SIMD_KERNEL(softmax_scan);
-IRONSAND_SIMD_KERNEL(softmax_block);
-IRONSAND_SIMD_KERNEL(weigh_keys);
-IRONSAND_SIMD_KERNEL(invert_totals);
-IRONSAND_SIMD_KERNEL(add_values);
-IRONSAND_SIMD_KERNEL(store_attention);
+HWY_EXPORT(softmax_rows);
+HWY_EXPORT(softmax_scan);
+HWY_EXPORT(softmax_block);
+HWY_EXPORT(weigh_keys);
+HWY_EXPORT(invert_totals);
+HWY_EXPORT(add_values);
+HWY_EXPORT(store_attention);
 
 }  // namespace
+
+void add_softmax_kernels(Registry& registry) {
+  registry.add("op_softmax_rows", IRONSAND_SIMD_CODE(softmax_rows), counted_steps({10, 2.5}),
+               Twin{"softmax", "softmax_rows"});
+  registry.add("op_softmax_scan", IRONSAND_SIMD_CODE(softmax_scan), counted_steps({10, 2.5}),
+               Twin{"softmax", "softmax_scan"});
+  registry.add("op_softmax_block", IRONSAND_SIMD_CODE(softmax_block), counted_steps({10, 2.5}),
+               Twin{"softmax", "softmax_block"});
+  registry.add("op_weigh_keys", IRONSAND_SIMD_CODE(weigh_keys), counted_steps({1, 2}),
+               Twin{"softmax", "weigh_keys"});
+  registry.add("op_invert_totals", IRONSAND_SIMD_CODE(invert_totals), counted_steps({1, 1}),
+               Twin{"softmax", "invert_totals"});
+  registry.add("op_add_values", IRONSAND_SIMD_CODE(add_values), counted_steps({0.5, 2}),
+               Twin{"softmax", "add_values"});
+  registry.add("op_store_attention", IRONSAND_SIMD_CODE(store_attention), counted_steps({1, 1}),
+               Twin{"softmax", "store_attention"});
+}
+
 }  // namespace ironsand::builtin
 #endif

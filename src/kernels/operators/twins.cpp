@@ -3,65 +3,16 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
-#include <optional>
 
 #include "core/fail.hpp"
+#include "kernels/builtin.hpp"
 
 namespace ironsand::builtin {
 namespace {
 
-struct Twin {
-  std::string_view header;
-  std::string function;
-};
-
-std::optional<Twin> find_twin(std::string_view symbol) {
-  static const std::map<std::string_view, Twin> twins = {
-      {"eltwise_add_bf16_vector_size", {"elementwise", "add_sized"}},
-      {"eltwise_mul_bf16_vector_size", {"elementwise", "multiply_sized"}},
-      {"op_add_bf16", {"elementwise", "add"}},
-      {"op_multiply_bf16", {"elementwise", "multiply"}},
-      {"op_axpy_bf16", {"elementwise", "axpy"}},
-      {"op_clamp_bf16", {"elementwise", "clamp"}},
-      {"op_leaky_relu_bf16", {"elementwise", "leaky_relu"}},
-      {"op_dequantize", {"elementwise", "dequantize"}},
-      {"op_transpose_tile", {"elementwise", "transpose"}},
-      {"op_tanh_bf16", {"activation", "activate<twin::tanh_of>"}},
-      {"op_sigmoid_bf16", {"activation", "activate<twin::sigmoid_of>"}},
-      {"op_silu_bf16", {"activation", "activate<twin::silu_of>"}},
-      {"op_gelu_tanh_bf16", {"activation", "activate<twin::gelu_of>"}},
-      {"op_gelu_exact_bf16", {"activation", "gelu_exact"}},
-      {"op_log_f32", {"activation", "logarithm"}},
-      {"op_clear", {"product", "clear"}},
-      {"op_multiply_bfloat16", {"product", "multiply_tile<bfloat16, float>"}},
-      {"op_multiply_int8", {"product", "multiply_tile<int8_t, int32_t>"}},
-      {"op_multiply_int16", {"product", "multiply_tile<int16_t, int32_t>"}},
-      {"op_store_bfloat16", {"product", "store_halves"}},
-      {"op_store_float32", {"product", "store_sums<float, float>"}},
-      {"op_store_int8", {"product", "store_sums<int32_t, int8_t>"}},
-      {"op_store_int16", {"product", "store_sums<int32_t, int16_t>"}},
-      {"op_store_int32", {"product", "store_sums<int32_t, int32_t>"}},
-      {"op_matrix_vector", {"rows", "matrix_vector"}},
-      {"op_norm", {"rows", "norm"}},
-      {"op_weighted_norm", {"rows", "weighted_norm"}},
-      {"op_rotate", {"rows", "rotate"}},
-      {"op_softmax_rows", {"softmax", "softmax_rows"}},
-      {"op_softmax_scan", {"softmax", "softmax_scan"}},
-      {"op_softmax_block", {"softmax", "softmax_block"}},
-      {"op_weigh_keys", {"softmax", "weigh_keys"}},
-      {"op_invert_totals", {"softmax", "invert_totals"}},
-      {"op_add_values", {"softmax", "add_values"}},
-      {"op_store_attention", {"softmax", "store_attention"}},
-      {"op_start_greatest", {"sample", "start_greatest"}},
-      {"op_scan_greatest", {"sample", "scan_greatest"}},
-      {"op_pass_greatest", {"sample", "pass_greatest"}},
-      {"op_pick_token", {"sample", "pick_token"}},
-  };
-  if (const auto found = twins.find(symbol); found != twins.end()) return found->second;
-  constexpr std::string_view setter = "set_rounding_";
-  if (!symbol.starts_with(setter)) return std::nullopt;
-  return Twin{"elementwise",
-              fmt::format("set_rounding<aie::rounding_mode::{}>", symbol.substr(setter.size()))};
+const Twin* find_twin(std::string_view symbol) {
+  const auto found = registry().records().find(symbol);
+  return found == registry().records().end() ? nullptr : std::get_if<Twin>(&found->second.source);
 }
 
 std::string c_type_of(const Type& type) {
@@ -82,11 +33,11 @@ std::string_view twin_text(std::string_view header) {
   return files.at(header);
 }
 
-bool has_twin(std::string_view symbol) { return find_twin(symbol).has_value(); }
+bool has_twin(std::string_view symbol) { return find_twin(symbol) != nullptr; }
 
 std::string twin_source(const Kernel& kernel, std::string_view name) {
-  const auto twin = find_twin(kernel.symbol());
-  if (!twin)
+  const Twin* twin = find_twin(kernel.symbol());
+  if (twin == nullptr)
     fail(Kind::unsupported, kernel.where(), "kernel '{}' has no twin to export", kernel.symbol());
   std::vector<std::string> parameters, arguments;
   for (const Type& type : kernel.parameters()) {

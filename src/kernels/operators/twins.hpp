@@ -1,7 +1,7 @@
 #pragma once
 
-// A twin is a built-in kernel that upstream lacks, written again in `aie_api`: see the folder
-// twins.
+// A twin is a built-in kernel that upstream lacks, written again in `aie_api` in the folder twins.
+// This header gives a bundle the source text with which a device builds one.
 
 #include <string>
 #include <string_view>

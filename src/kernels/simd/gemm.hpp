@@ -1,6 +1,7 @@
 #pragma once
 
-// The one matrix product under the matmul and convolution kernels.
+// The library's matrix products and convolutions all rest on one product. This header declares it,
+// with the views through which it reads matrices of any layout.
 
 #include <bit>
 #include <cstddef>

@@ -1,5 +1,8 @@
 #pragma once
 
+// A core narrows its accumulators in one of ten rounding modes, and may saturate. This header gives
+// those rules for one value, in a form that the vector code can also apply to a whole vector.
+
 #include <algorithm>
 #include <bit>
 #include <cstdint>

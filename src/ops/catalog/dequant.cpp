@@ -1,31 +1,10 @@
-#include <array>
-#include <cstring>
+#include <algorithm>
 
 #include "kernels/operators/glue.hpp"
 #include "ops/builtin.hpp"
 
 namespace ironsand::builtin {
 namespace {
-
-Cycles dequantize(Read<std::uint8_t> x, Written<bf16> y, std::int64_t group) {
-  const std::int64_t count = std::ssize(y);
-  if (group < 2 || group % 2 != 0 || count % group != 0 ||
-      std::ssize(x) < count / 2 + count / group * 2) {
-    return {};
-  }
-  for (std::int64_t first = 0; first < count; first += group) {
-    bf16 scale;
-    std::memcpy(&scale, &x[count / 2 + first / group * 2], sizeof scale);
-    std::array<bf16, 16> levels;
-    for (int level = 0; level < 16; ++level)
-      levels[level] = bf16(static_cast<float>(level) * scale);
-    for (std::int64_t i = first; i < first + group; i += 2) {
-      y[i] = levels[x[i / 2] & 15];
-      y[i + 1] = levels[x[i / 2] >> 4];
-    }
-  }
-  return count / elements_per_cycle;
-}
 
 /// Each tile of `x` is its 4-bit values, the low half of a byte first, and then a bf16 scale for
 /// each group. So `tile_size` is a param: it says how the input is laid out.
@@ -80,7 +59,6 @@ struct Dequant : Elementwise {
 };
 
 const AtLoad dequant_operator([] {
-  add_kernel("dequantize", dequantize);
   add_operator<Dequant>("Dequant", "Unsigned 4-bit values times the scale of their group");
 });
 

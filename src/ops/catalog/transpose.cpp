@@ -7,16 +7,6 @@
 namespace ironsand::builtin {
 namespace {
 
-Cycles transpose_tile(Read<bf16> x, Written<bf16> y, std::int64_t rows) {
-  if (rows < 1 || x.size() != y.size()) return {};
-  const std::int64_t columns = std::ssize(x) / rows;
-  for (std::int64_t column = 0; column < columns; ++column) {
-    for (std::int64_t row = 0; row < rows; ++row)
-      y[column * rows + row] = x[row * columns + column];
-  }
-  return 2 * std::ssize(x) / elements_per_cycle;
-}
-
 /// A DMA cannot part the two values of a word, so cores turn the tiles. Each takes a band of `m`
 /// rows at a time.
 struct Transpose : LaneOperator {
@@ -100,7 +90,6 @@ struct Transpose : LaneOperator {
 };
 
 const AtLoad transpose_operator([] {
-  add_kernel("transpose_tile", transpose_tile);
   add_operator<Transpose>("Transpose", "x with its last two axes swapped");
 });
 

@@ -30,6 +30,76 @@ TEST(Registry, RefusesDeclarationsThatDoNotFit) {
       Says("whole number", "-DBIT_WIDTH=x"));
 }
 
+TEST(Registry, RefusesASecondRecordForOneSymbol) {
+  builtin::Registry registry;
+  registry.add("twice", {}, builtin::vector_stores(), builtin::UpstreamSource{});
+  EXPECT_THROW(registry.add("twice", {}, builtin::scalar_loop(), builtin::UpstreamSource{}),
+               std::logic_error);
+  static_assert(!std::is_default_constructible_v<builtin::Cost>);
+}
+
+TEST(Registry, FindsARecordUnderTheSymbolThatAnObjectExports) {
+  EXPECT_EQ(&builtin::record_of(Kernel("my_copy_passThroughLine", {words})),
+            builtin::find_record(Kernel("passThroughLine", {words})));
+}
+
+/// The warning about a call whose arrays are all large enough, or "".
+std::string hazard_of(const std::string& symbol, DType dtype, int arrays,
+                      const std::vector<std::int64_t>& numbers,
+                      std::vector<std::string> flags = {}) {
+  struct Listener final : MemoryObserver {
+    void access(const void*, std::uint64_t, bool, const void*) override {}
+    void misaligned(const void*, unsigned, const void*) override {}
+    void hazard(const char* deed, const char*, const void*) override { heard = deed; }
+    std::string heard;
+  } listener;
+  const std::vector<std::int32_t> memory(2048);
+  std::vector parameters(arrays, Type{dtype, {2048}});
+  parameters.resize(arrays + numbers.size(), number);
+  std::vector<Argument> arguments(arrays, memory);
+  arguments.insert(arguments.end(), numbers.begin(), numbers.end());
+  CoreContext core{.observer = &listener};
+  call(Kernel(symbol, parameters, {.flags = std::move(flags)}), arguments, core);
+  return listener.heard;
+}
+
+TEST(Registry, WarnsOfACallThatIsShorterThanUpstreamsLoopPromises) {
+  struct Case {
+    const char* symbol;
+    DType dtype;
+    int arrays;
+    /// The least count that keeps the promise, and the arguments that come before and after it.
+    std::int64_t least;
+    std::vector<std::int64_t> before = {}, after = {};
+  };
+  const Case cases[] = {
+      {"passThroughLine", DType::u8, 2, 5 * 64 + 1},
+      {"passThroughTile", DType::i32, 2, 41, {2}},
+      {"vector_scalar_mul_vector", DType::i16, 3, 16 * 32},
+      {"reduce_add_vector", DType::i32, 2, 7 * 16 + 1},
+      {"reduce_max_vector_bfloat16", DType::bf16, 2, 7 * 32 + 1},
+      {"bitwiseORLine", DType::i16, 3, 13 * 32 + 1},
+      {"thresholdLine", DType::u8, 2, 13 * 64 + 1, {}, {1, 2, 0}},
+      {"addWeightedLine", DType::u8, 3, 13 * 32 + 1, {}, {1, 1, 0}},
+      {"conv2dk1_i8", DType::i8, 3, 16, {32}, {8, 0}},
+      {"conv2dk1_skip_i8", DType::i8, 5, 32, {32}, {8, 0, 0}},
+  };
+  for (const Case& each : cases) {
+    const auto with_count = [&](std::int64_t count) {
+      std::vector<std::int64_t> numbers = each.before;
+      numbers.push_back(count);
+      numbers.insert(numbers.end(), each.after.begin(), each.after.end());
+      return hazard_of(each.symbol, each.dtype, each.arrays, numbers);
+    };
+    EXPECT_EQ(with_count(each.least), "") << each.symbol;
+    EXPECT_THAT(with_count(each.least - 1), Says("promises at least")) << each.symbol;
+  }
+  EXPECT_EQ(hazard_of("passThroughLine", DType::i32, 2, {32}),
+            "makes 2 passes of a loop that promises at least 6");
+  EXPECT_EQ(hazard_of("reduce_add_scalar", DType::i32, 2, {4}), "");
+  EXPECT_EQ(hazard_of("conv2dk1_i8", DType::i8, 3, {32, 8, 8, 0}, {"-DSCALAR"}), "");
+}
+
 TEST(Registry, ReadsDefinitionsAsACompilerDoes) {
   const builtin::Declaration declared(
       Kernel("f", {}, {.flags = {"-DN=1", "-O2", "-D", "N=7", "-DNAME", "M=3"}}),

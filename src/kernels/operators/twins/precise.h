@@ -32,6 +32,19 @@ inline double log(double x) {
   return twos * ln_2 + 2 * ratio * sum;
 }
 
+/// The nearest float to the root. NPU1 has no instruction for it, and its libraries have no
+/// `sqrtf`.
+inline float sqrt(float x) {
+  if (!(x > 0) || x == __builtin_inff()) return x < 0 ? __builtin_nanf("") : x;
+  // Halving the bits halves the exponent, which is within 7% of the root. Each of Newton's steps
+  // then doubles the correct digits.
+  const double square = x;
+  double root = __builtin_bit_cast(
+      double, (__builtin_bit_cast(uint64_t, square) >> 1) + (uint64_t{1023} << 51));
+  for (int step = 0; step < 4; ++step) root = (root + square / root) / 2;
+  return static_cast<float>(root);
+}
+
 /// The chance that a standard normal variable is above `x`, which is not negative.
 inline double normal_tail(double x) {
   const double density = 0.3989422804014327 * exp(-x * x / 2);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "common.h"
+#include "precise.h"
 
 namespace twin {
 
@@ -30,9 +31,9 @@ template <class Term>
 float mean_of(Input x, Term term) {
   Floats sums = floats(0);
   int i = 0;
-  for (; i + lanes <= x.size; i += lanes) sums = aie::add(sums, term(widen(load(&x[i]))));
+  for (; i + lanes <= x.size; i += lanes) sums = aie::add(sums, term(load(&x[i])));
   float total = total_of(sums);
-  if (i < x.size) total += total_of(term(widen(load_first(&x[i], x.size - i))));
+  if (i < x.size) total += total_of(term(load_first(&x[i], x.size - i)));
   return total / static_cast<float>(x.size);
 }
 
@@ -40,12 +41,14 @@ float mean_of(Input x, Term term) {
 class Normalizer {
  public:
   Normalizer(Input x, bool centres, float epsilon)
-      : mean_(centres ? mean_of(x, [](Floats values) { return values; }) : 0) {
-    const float variance = mean_of(x, [&](Floats values) {
-      values = aie::sub(values, floats(mean_));
-      return times(values, values);
+      : mean_(centres ? mean_of(x, [](Halves values) { return widen(values); }) : 0) {
+    const float variance = mean_of(x, [&](Halves values) {
+      // A product of bfloat16 is exact, and unlike one of floats it keeps an infinity.
+      if (!centres) return aie::mul(values, values).to_vector<float>();
+      const Floats distances = aie::sub(widen(values), floats(mean_));
+      return times(distances, distances);
     });
-    scale_ = 1 / aie::sqrt(variance + epsilon);
+    scale_ = 1 / precise::sqrt(variance + epsilon);
   }
 
   Halves operator()(Halves values) const {

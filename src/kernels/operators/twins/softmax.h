@@ -29,7 +29,10 @@ __attribute__((noinline)) inline Floats fused(Floats a, Floats b, Floats c) {
 
 /// `exp(x - greatest)` for a `rate` of `log2_e`.
 __attribute__((noinline)) inline Floats decayed(Floats x, float greatest, float rate) {
-  const Floats exponent = times(aie::sub(x, floats(greatest)), floats(rate));
+  // A masked score is minus infinity, which a core's float product would turn into a NaN.
+  const Floats distance = aie::sub(x, floats(greatest));
+  const auto is_masked = aie::lt(distance, floats(-1e30F));
+  const Floats exponent = aie::select(times(distance, floats(rate)), floats(-126), is_masked);
   // Adding 1.5 * 2^23 + 127 leaves the exponent field of the nearest power of two in the low bits.
   const Floats shifter = floats(12583039.0F), shifted = aie::add(exponent, shifter);
   const Floats fraction = aie::sub(exponent, aie::sub(shifted, shifter));
@@ -135,6 +138,7 @@ inline void add_values(Input weights, Span<const float> factors, Input v, Span<f
                        int rows, int count) {
   const int keys = weights.size / factors.size, width = v.size / keys;
   for (int row = 0; row < rows; ++row) {
+    if (factors[row] == 1) continue;
     for (int i = row * width; i < (row + 1) * width; i += lanes)
       aie::store_v(&sums[i], times(load(&sums[i]), floats(factors[row])));
   }

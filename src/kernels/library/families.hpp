@@ -1,0 +1,22 @@
+#pragma once
+
+// This folder has the host's forms of the kernels in upstream's library. Each function here adds
+// the records of one file, and the list below is what the registry is built from.
+
+#include "kernels/registry.hpp"
+
+namespace ironsand::builtin {
+
+void add_elementwise_kernels(Registry& registry);
+void add_activation_kernels(Registry& registry);
+void add_matmul_kernels(Registry& registry);
+void add_vision_kernels(Registry& registry);
+void add_convolution_kernels(Registry& registry);
+void add_mobilenet_kernels(Registry& registry);
+
+inline constexpr Family library_families[] = {
+    add_elementwise_kernels, add_activation_kernels,  add_matmul_kernels,
+    add_vision_kernels,      add_convolution_kernels, add_mobilenet_kernels,
+};
+
+}  // namespace ironsand::builtin
