@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "bindings.hpp"
+#include "compile/allocation_flag.hpp"
 
 namespace ironsand::python {
 namespace {
@@ -28,6 +29,9 @@ AccessPattern pattern_from(const Shape& tensor, const PatternFields& fields, Loc
 }  // namespace
 
 void bind_tiling(nb::module_& module) {
+  module.def("with_allocation_scheme", [](const Design& design, const std::string& name) {
+    return with_allocation_scheme(design, name, caller());
+  });
   module.def("checked_tensor_shape",
              [](const Shape& tensor) { return checked_tensor_shape(tensor, caller()); });
   module.def("checked_pattern", [](const Shape& tensor, const PatternFields& fields) {

@@ -1,7 +1,7 @@
-#include <algorithm>
+#include <bitset>
 #include <map>
-#include <set>
 
+#include "compile/declaration_order.hpp"
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
 
@@ -28,30 +28,61 @@ Diagnostic out_of_locks(const ir::Design& design, const std::vector<ir::LockId>&
   return error;
 }
 
+/// The device's compiler makes two locks for each fifo at a shim, although nothing uses them.
+int idle_fifo_locks(const ir::Design& design, const ir::Tile& tile) {
+  int count = 0;
+  for (const ir::ShimPort& port : design.shim_ports) {
+    if (port.end != ir::none && design.fifo_of(port.end).options.synchronized &&
+        design.tiles[port.channel.tile].position() == tile.position()) {
+      count += 2;
+    }
+  }
+  return count;
+}
+
+void number_locks(ir::Design& design, const std::vector<ir::LockId>& locks,
+                  std::vector<Diagnostic>& warnings) {
+  const ir::Tile& tile = design.tiles[design.locks[locks.front()].tile];
+  const int available = limits_of(tile.kind).locks;
+  if (std::ssize(locks) > available) throw Error(out_of_locks(design, locks));
+  std::bitset<64> taken;
+  for (const ir::LockId id : locks) {
+    const ir::Lock& lock = design.locks[id];
+    if (!lock.id) continue;
+    if (*lock.id < 0 || *lock.id >= available || taken[*lock.id]) {
+      reject(lock.where, "lock id {} of tile {} is taken, or not below {}", *lock.id, tile.text(),
+             available);
+    }
+    taken.set(*lock.id);
+  }
+  int next = 0;
+  const auto take = [&] {
+    while (taken[next]) ++next;
+    return next++;
+  };
+  const int idle = tile.kind == TileKind::shim ? idle_fifo_locks(design, tile) : 0;
+  if (std::ssize(locks) + idle <= available) {
+    for (int i = 0; i < idle; ++i) take();
+  } else {
+    const Location where = design.locks[locks.back()].where;
+    warnings.push_back(
+        {Kind::memory,
+         where,
+         fmt::format("shim tile {} has {} locks, and the device's compiler takes {} for its fifos, "
+                     "which leaves too few for these {}",
+                     tile.text(), available, idle, locks.size()),
+         {{where, "move some of the locks, or a fifo, to another shim tile"}}});
+  }
+  for (const ir::LockId id : locks) {
+    if (!design.locks[id].id) design.locks[id].id = take();
+  }
+}
+
 }  // namespace
 
-void allocate_locks(ir::Design& design) {
-  std::map<int, std::vector<ir::LockId>> by_tile;
-  for (ir::LockId id = 0; id < std::ssize(design.locks); ++id) {
-    by_tile[design.tiles[design.locks[id].tile].position()].push_back(id);
-  }
-  for (auto& [position, locks] : by_tile) {
-    const ir::Tile& tile = design.tiles[design.locks[locks.front()].tile];
-    const int available = limits_of(tile.kind).locks;
-    if (std::ssize(locks) > available) throw Error(out_of_locks(design, locks));
-    std::ranges::stable_partition(locks,
-                                  [&](ir::LockId id) { return design.locks[id].id.has_value(); });
-    std::set<int> taken;
-    for (const ir::LockId id : locks) {
-      ir::Lock& lock = design.locks[id];
-      int number = lock.id.value_or(0);
-      while (!lock.id && taken.contains(number)) ++number;
-      if (number < 0 || number >= available || !taken.insert(number).second) {
-        reject(lock.where, "lock id {} of tile {} is taken, or not below {}", number, tile.text(),
-               available);
-      }
-      lock.id = number;
-    }
+void allocate_locks(ir::Design& design, std::vector<Diagnostic>& warnings) {
+  for (const auto& [position, locks] : declared_on_each_tile(design, design.locks)) {
+    number_locks(design, locks, warnings);
   }
 }
 

@@ -80,10 +80,13 @@ std::shared_ptr<const Image> compile(const ir::Design& source) {
   lower_fifos(design);
   assign_channels(design);
   check_reach(design);
-  allocate_memory(design);
-  allocate_locks(design);
+  allocate_memory(design, image->warnings);
+  allocate_locks(design, image->warnings);
+  fold_rings(design, image->warnings);
   number_descriptors(design, image->warnings);
-  route(design);
+  route(design, image->warnings);
+  check_trace_channel(design, image->warnings);
+  check_transfers(design, image->warnings);
 
   lay_out_host_memory(*image);
   for (const ir::Core& core : design.cores) image->cores.push_back(generate_bytecode(core.body));

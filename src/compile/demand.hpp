@@ -1,5 +1,8 @@
 #pragma once
 
+// What each tile request needs of its position: DMA channels, and neighbours. The placer chooses by
+// it, and messages about channels itemise it.
+
 #include <array>
 #include <vector>
 

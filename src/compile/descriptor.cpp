@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
+#include "compile/split_pattern.hpp"
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
+#include "device/tile_details.hpp"
 
 namespace ironsand {
 namespace {
 
 constexpr std::int64_t word_bytes = 4;
-constexpr std::int64_t max_iterations = 64;
 constexpr std::int64_t max_static_size = 512;
 /// Keeps every product of a size and a stride inside 64 bits.
 constexpr std::int64_t max_size = std::int64_t{1} << 33;
@@ -57,7 +58,8 @@ class Encoder {
     return extent.is_fixed() ? extent.constant : registers[extent.value].integer;
   }
 
-  EncodedDescriptor for_task() {
+  EncodedDescriptor for_task(std::int64_t max_steps) {
+    max_steps_ = max_steps;
     // A length that the sequence computes may come out as nothing to move.
     if (length_ == 0 && !source_.length.is_fixed() && source_.next == ir::none)
       return with_links({0, 0, {}, {}, 0, element_});
@@ -171,10 +173,10 @@ class Encoder {
         refuse("repeats with stride 0, which only the outermost of four dimensions can");
       if (i + 1 < dims_.size() || dims_[i].stride != 1) check_stride(dims_[i].stride);
     }
-    if (iteration_.size < 1 || iteration_.size > max_iterations) {
+    if (iteration_.size < 1 || iteration_.size > max_steps_) {
       refuse(
           "steps its outermost dimension {} times, and a DMA can {} times; divide it into several",
-          iteration_.size, max_iterations);
+          iteration_.size, max_iteration_steps);
     }
     if (iteration_.current < 0 || iteration_.current >= iteration_.size || iteration_.stride < 0) {
       refuse("starts at step {} of {}, with stride {}", iteration_.current, iteration_.size,
@@ -268,14 +270,15 @@ class Encoder {
   const Type& type_;
   std::int64_t element_, offset_, length_;
   Iteration iteration_;
+  std::int64_t max_steps_ = max_iteration_steps;
   Dims dims_;
 };
 
-EncodedChain start_chain(const ir::Design& design, const ir::Chain& chain,
-                         const Scalar* registers) {
+EncodedChain start_chain(const ir::Design& design, const ir::Chain& chain, const Scalar* registers,
+                         std::int64_t max_runs = max_task_runs) {
   const Location where = chain.descriptors.front().where;
   const std::int64_t runs = Encoder::value_of(chain.runs, registers);
-  if (runs < (chain.runs.is_fixed() ? 1 : 0) || runs > max_task_runs) {
+  if (runs < (chain.runs.is_fixed() ? 1 : 0) || runs > max_runs) {
     fail(Kind::descriptor, where, "a transfer can be repeated 1 to {} times, not {}", max_task_runs,
          runs);
   }
@@ -305,11 +308,14 @@ bool is_fixed(const ir::Chain& chain) {
 
 EncodedChain encode_task(const ir::Design& design, const ir::ConfigureTask& task,
                          const Scalar* registers) {
-  EncodedChain chain = start_chain(design, task.chain, registers);
+  // What the device's compiler cuts into several transfers runs here as one that is longer.
+  const std::int64_t steps = max_outermost_steps(design, task);
+  EncodedChain chain =
+      start_chain(design, task.chain, registers, std::max<std::int64_t>(steps, max_task_runs));
   if (chain.runs == 0) return chain;
   for (const ir::Descriptor& source : task.chain.descriptors) {
     chain.descriptors.push_back(
-        Encoder(design, *task.target.channel, task.target.end, source, registers).for_task());
+        Encoder(design, *task.target.channel, task.target.end, source, registers).for_task(steps));
   }
   return chain;
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// A buffer descriptor as the machine runs it: in bytes, checked, and as simple as it can be.
+// Buffer descriptors as the machine runs them. Encoding one checks it against its tile's registers,
+// turns elements into bytes, and merges dimensions that continue one another.
 
 #include <array>
 #include <cstdint>

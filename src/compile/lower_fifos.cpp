@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
@@ -43,18 +44,27 @@ class FifoLowering {
     for (const ir::Link& link : design_.links) plan_link(link);
     for (const ir::Fifo& fifo : design_.fifos) plan_fifo(fifo);
 
-    // Large objects go first, so that small ones are what spills to a neighbour.
-    std::vector<Pool*> by_size;
-    by_size.reserve(pools_.size());
-    for (Pool& pool : pools_) by_size.push_back(&pool);
-    std::ranges::stable_sort(
-        by_size, {}, [&](const Pool* pool) { return -design_.type_of(pool->owner).bytes(); });
-    for (Pool* pool : by_size) fill_pool(*pool);
+    std::vector<Pool*> in_order;
+    in_order.reserve(pools_.size());
+    for (Pool& pool : pools_) in_order.push_back(&pool);
+    std::ranges::sort(in_order, {}, [&](const Pool* pool) { return turn_of(*pool); });
+    for (Pool* pool : in_order) fill_pool(*pool);
 
     for (ir::FifoId id = 0; id < std::ssize(design_.fifos); ++id) connect(id);
   }
 
  private:
+  /// The device's compiler takes the fifos as they are declared, each from its producer and then
+  /// from its last consumer to its first. On memory tiles it takes the largest objects first, so
+  /// that small ones are what spills to a neighbour. Addresses and lock numbers follow this order.
+  std::tuple<std::int64_t, ir::FifoId, std::ptrdiff_t> turn_of(const Pool& pool) const {
+    const ir::FifoEnd& owner = design_.ends[pool.owner];
+    const std::vector<ir::EndId>& ends = design_.fifos[owner.fifo].ends;
+    const bool can_spill = design_.tiles[pool.tile].kind == TileKind::memory;
+    return {can_spill ? -design_.type_of(pool.owner).bytes() : 0, owner.fifo,
+            owner.is_producer ? 0 : ends.end() - std::ranges::find(ends, pool.owner)};
+  }
+
   bool shares_memory(const ir::Fifo& fifo) const {
     const FifoOptions& options = fifo.options;
     if (fifo.ends.size() != 2 || options.via_dma || options.repeat_count || options.consumer_type ||

@@ -1,12 +1,15 @@
 #pragma once
 
+// The passes that turn a design into what the tiles run; each is one file, and compile.cpp runs
+// them in this order. A pass throws what cannot run at all, and adds to `warnings` what can run
+// here although the device's compiler would refuse it or make something else of it.
+
+#include <vector>
+
 #include "design/ir.hpp"
 #include "ironsand/core/diagnostic.hpp"
 
 namespace ironsand {
-
-// Each pass is one file, and compile.cpp runs them in this order. Each throws what the device's
-// compiler would refuse at that stage.
 
 /// What can be told before anything has a position.
 void verify(const ir::Design& design);
@@ -19,13 +22,24 @@ void assign_channels(ir::Design& design);
 /// Cores and DMAs use only memory and locks that they can reach.
 void check_reach(const ir::Design& design);
 /// Gives every buffer its address on its tile.
-void allocate_memory(ir::Design& design);
+void allocate_memory(ir::Design& design, std::vector<Diagnostic>& warnings);
 /// Gives every lock its number on its tile.
-void allocate_locks(ir::Design& design);
+void allocate_locks(ir::Design& design, std::vector<Diagnostic>& warnings);
+/// Shortens each ring of descriptors that only repeats its beginning.
+void fold_rings(ir::Design& design, std::vector<Diagnostic>& warnings);
 /// Numbers the descriptors of chains that start at load, and checks that the sequence gives its own
 /// back in time. Those get their numbers as the sequence runs.
 void number_descriptors(ir::Design& design, std::vector<Diagnostic>& warnings);
 /// The switches can carry all flows at once.
-void route(const ir::Design& design);
+void route(const ir::Design& design, std::vector<Diagnostic>& warnings);
+/// An event trace has a shim channel to leave through.
+void check_trace_channel(const ir::Design& design, std::vector<Diagnostic>& warnings);
+/// The device's compiler can write each transfer into descriptors.
+void check_transfers(const ir::Design& design, std::vector<Diagnostic>& warnings);
+
+/// The same check during a call, for a task whose sizes or strides the sequence has just computed.
+std::vector<Diagnostic> check_computed_transfer(const ir::Design& design,
+                                                const ir::ConfigureTask& task,
+                                                const Scalar* registers);
 
 }  // namespace ironsand

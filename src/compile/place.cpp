@@ -55,7 +55,10 @@ class Placer {
   };
 
   ir::Tile at(ir::TileId id, int column, int row) const {
-    return {tiles_[id].kind, column, row, tiles_[id].where};
+    ir::Tile placed = tiles_[id];
+    placed.column = column;
+    placed.row = row;
+    return placed;
   }
 
   /// How many of its peers in one direction must share memory with it, for lack of channels.

@@ -1,5 +1,5 @@
-// Negotiated routing: every stream takes its cheapest tree, and wires that too many want grow
-// dearer until none is over its capacity.
+// Finds out whether the switches can carry all flows, by negotiated routing. Every stream takes its
+// cheapest tree, and wires that too many want grow dearer until none is over its capacity.
 
 #include <algorithm>
 #include <array>
@@ -8,6 +8,7 @@
 #include <queue>
 #include <tuple>
 
+#include "compile/packet_rules.hpp"
 #include "compile/passes.hpp"
 #include "core/fail.hpp"
 
@@ -34,9 +35,9 @@ class Router {
       : device_(device), load_(device.columns() * Device::rows * 4), history_(load_.size()) {}
 
   /// A wire that stays over its capacity, or none.
-  int negotiate(std::vector<Net>& nets) {
+  int negotiate(std::vector<Net>& nets, int rounds) {
     int congested = ir::none;
-    for (int round = 0; round < routing_rounds; ++round) {
+    for (int round = 0; round < rounds; ++round) {
       for (Net& net : nets) reroute(net, 1 + round);
       congested = ir::none;
       for (int wire = 0; wire < std::ssize(load_); ++wire) {
@@ -133,24 +134,22 @@ void check_flow_ends(const ir::Design& design) {
   }
 }
 
-}  // namespace
-
-void route(const ir::Design& design) {
-  check_flow_ends(design);
+/// One net for each port that sends.
+std::vector<Net> nets_of(const ir::Design& design, bool with_packets) {
   std::vector<Net> nets;
   std::map<PortKey, std::size_t> net_of;
   for (const ir::Flow& flow : design.flows) {
-    // Packets take turns on a wire, so they never crowd each other out.
-    if (flow.packet_id) continue;
+    if (flow.packet_id && !with_packets) continue;
     const auto [entry, is_new] = net_of.try_emplace(key_of(design, flow.source), nets.size());
     if (is_new) nets.push_back({&flow, design.tiles[flow.source.tile].position()});
     for (const ir::Port& target : flow.targets) {
       nets[entry->second].targets.push_back(design.tiles[target.tile].position());
     }
   }
-  const int wire = Router(design.device).negotiate(nets);
-  if (wire == ir::none) return;
+  return nets;
+}
 
+Diagnostic congestion(const ir::Design& design, const std::vector<Net>& nets, int wire) {
   constexpr std::array sides = {"north", "south", "east", "west"};
   Diagnostic error{Kind::routing, design.where, ""};
   for (const Net& net : nets) {
@@ -167,7 +166,24 @@ void route(const ir::Design& design) {
       wire_capacity[wire % 4]);
   error.notes.push_back(
       {error.where, "put the ends of some in one column, or spread them over more columns"});
-  throw Error(std::move(error));
+  return error;
+}
+
+}  // namespace
+
+void route(const ir::Design& design, std::vector<Diagnostic>& warnings) {
+  check_flow_ends(design);
+  // Packets can take turns on a wire, so only circuits crowd each other out for certain.
+  std::vector<Net> nets = nets_of(design, false);
+  const int wire = Router(design.device).negotiate(nets, routing_rounds);
+  if (wire != ir::none) throw Error(congestion(design, nets, wire));
+
+  if (std::ranges::none_of(design.flows, [](auto& flow) { return flow.packet_id.has_value(); })) {
+    return;
+  }
+  nets = nets_of(design, true);
+  const bool is_crowded = Router(design.device).negotiate(nets, 2) != ir::none;
+  check_packet_flows(design, is_crowded, warnings);
 }
 
 }  // namespace ironsand

@@ -1,5 +1,8 @@
 #pragma once
 
+// Disjoint sets of small numbers. Passes use them to find what is connected, such as the channels
+// of one stream.
+
 #include <numeric>
 #include <vector>
 

@@ -96,7 +96,7 @@ void verify_fifo(const ir::Design& design, const ir::Fifo& fifo) {
   if (!options.padding.empty() && sender != TileKind::memory) {
     refuse("is padded, which only a memory tile can do as it sends");
   }
-  if (options.pad_value != 0 && options.padding.empty()) refuse("has a pad value and no padding");
+  if (fifo.pad_word() != 0 && options.padding.empty()) refuse("has a pad value and no padding");
   if (const auto& type = options.consumer_type) {
     if (type->dtype != fifo.type.dtype || fifo.type.elements() % type->elements() != 0) {
       refuse(

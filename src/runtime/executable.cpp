@@ -189,6 +189,13 @@ void check_loadable(const Design& design) {
                             wanted.name())}}});
 }
 
-void check_fits(const Design& design) { compile(design.ir()); }
+void check_fits(const Design& design) {
+  const auto image = compile(design.ir());
+  for (Diagnostic warning : image->warnings) {
+    if (Options::from_environment().strict) throw Error(std::move(warning));
+    warning.severity = Severity::warning;
+    report(warning);
+  }
+}
 
 }  // namespace ironsand

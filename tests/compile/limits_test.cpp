@@ -114,7 +114,9 @@ TEST(Descriptors, RefuseWhatTheirFieldsCannotHold) {
   EXPECT_THAT(refusal({0, {{2, (1 << 20) + 1}, {4, 1}}}), Says("a stride of 4194308 bytes"));
   EXPECT_THAT(refusal({0, {{65, 4}, {1, 0}, {1, 0}, {4, 1}}}), Says("65 times"));
   EXPECT_THAT(refusal({0, {{257, 0}, {1, 0}, {1, 0}, {4, 1}}}), Says("1 to 256 times"));
+  const Warnings warnings;
   EXPECT_EQ(refusal({0, {{256, 0}, {2, 1 << 20}, {2000, 8}, {4, 1}}}), "(no error)");
+  EXPECT_THAT(warnings.texts, ::testing::ElementsAre(Says("finds no way to split")));
 }
 
 TEST(Descriptors, OfAFifoFollowItsPattern) {
