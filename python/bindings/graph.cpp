@@ -109,7 +109,11 @@ void bind_compiled_graph(nb::module_& module) {
   nb::class_<CompiledGraph>(module, "CompiledGraph")
       .def_prop_ro("recording", &CompiledGraph::recording)
       .def_prop_ro("scratch_bytes", &CompiledGraph::scratch_bytes)
-      .def("equals", [](const CompiledGraph& a, const CompiledGraph& b) { return a == b; })
+      // Copies of one version have one recording, so its address identifies the version.
+      .def_prop_ro("id",
+                   [](const CompiledGraph& self) {
+                     return reinterpret_cast<std::uintptr_t>(&self.recording());
+                   })
       .def("call", &call_on_device<const CompiledGraph>)
       .def("contents",
            [](const CompiledGraph& self, const Handle& handle) {
@@ -130,8 +134,9 @@ void bind_compiled_graph(nb::module_& module) {
              call_from_python(inputs, values,
                               [&](const auto&... all) { return self.start(all...); });
            })
-      .def("next", [](CarriedLoop& self) {
+      .def("next", [](CarriedLoop& self, const CompiledGraph& body) {
         const Location where = caller();
+        self.replace_body(body, where);
         run_quietly_released([&] { self.next(where); });
       });
 }
@@ -186,6 +191,12 @@ void bind_graph(nb::module_& module) {
           },
           "types"_a, "device"_a.none(), "check"_a)
       .def("versions", &Graph::versions, nb::call_guard<nb::gil_scoped_release>())
+      .def("invalidate", &Graph::invalidate, nb::call_guard<nb::gil_scoped_release>())
+      .def("up_to_date",
+           [](Graph& self, const CompiledGraph& version) {
+             const Location where = caller();
+             return run_quietly_released([&] { return self.up_to_date(version, where); });
+           })
       .def("call", &call_on_device<Graph>)
       .def("reference",
            [](Graph& self, nb::handle inputs, const nb::dict& values) {

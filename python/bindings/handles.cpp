@@ -144,6 +144,10 @@ void bind_handles(nb::module_& module) {
     const Term a = term_from(left), b = term_from(right);
     return sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : a / b;
   });
+  module.def("update",
+             [](const Handle& target, const std::function<Handle(const Handle&)>& change) {
+               update(target, change, caller());
+             });
   module.def("matmul", [](const Handle& a, const Handle& b) { return matmul(a, b, caller()); });
   module.def("linear", [](const Handle& x, const Handle& weight, const Handle& bias,
                           const nb::dict& keywords) {

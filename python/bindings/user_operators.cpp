@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "graph/tune/trial.hpp"
 #include "ironsand/ops/elementwise.hpp"
+#include "ironsand/ops/sequence.hpp"
 #include "operators.hpp"
 #include "ops/blocks.hpp"
 #include "ops/names.hpp"
@@ -157,12 +158,41 @@ class UserDefinition : public Base {
   std::deque<PerCall> values_;
 };
 
+/// `default_sequence` for one definition. It is valid only while that definition's design is
+/// traced.
+struct DefaultSequence {
+  /// The ends, whether the operand is replicated, the elements of an object, and the rows of a
+  /// turn.
+  using Lanes = std::tuple<std::vector<FifoEnd>, bool, std::int64_t, std::optional<std::int64_t>>;
+
+  void trace(const std::vector<std::variant<Array, Value>>& given,
+             const std::vector<Lanes>& lanes) const {
+    const Location where = caller();
+    if (*definition == nullptr) reject<StateError>(where, "this operator's design is finished");
+    std::vector<SequenceArgument> arguments;
+    arguments.reserve(given.size());
+    for (const auto& argument : given) arguments.emplace_back(argument, where);
+    std::vector<OperandLanes> operands;
+    operands.reserve(lanes.size());
+    for (const auto& [ends, replicate, object, rows] : lanes) {
+      operands.push_back({ends, replicate, object, rows});
+    }
+    default_sequence(**definition, TracedCall(arguments), operands, where);
+  }
+
+  std::shared_ptr<const OperatorDefinition*> definition;
+};
+
 struct UserDesign : UserDefinition<OperatorDefinition> {
   using UserDefinition::UserDefinition;
 
   Design design() const override {
     const nb::gil_scoped_acquire acquired;
-    return nb::cast<Design>(hook("design"));
+    struct Scope {
+      ~Scope() { *sequence.definition = nullptr; }
+      DefaultSequence sequence;
+    } const scope{{std::make_shared<const OperatorDefinition*>(this)}};
+    return nb::cast<Design>(hook("design", nb::cast(scope.sequence, nb::rv_policy::copy)));
   }
 };
 
@@ -204,6 +234,7 @@ OperatorClass::Factory factory_for(const std::string& family, const UserDeclarat
 }  // namespace
 
 void bind_user_operators(nb::module_& module) {
+  nb::class_<DefaultSequence>(module, "DefaultSequence").def("trace", &DefaultSequence::trace);
   module.def(
       "user_operator",
       [](const std::string& name, const std::string& family, nb::handle hooks,

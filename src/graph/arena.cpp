@@ -6,27 +6,57 @@
 namespace ironsand::detail {
 
 std::shared_ptr<LoadedOperator> Arena::load(const Operator& resolved) {
-  std::erase_if(operators_, [](const auto& known) { return known.expired(); });
-  for (const auto& known : operators_) {
+  auto& alike = operators_[resolved.text()];
+  std::erase_if(alike, [](const auto& known) { return known.expired(); });
+  for (const auto& known : alike) {
     if (auto loaded = known.lock(); loaded && loaded->op() == resolved) return loaded;
   }
   auto loaded = std::make_shared<LoadedOperator>(resolved, tiles_);
-  operators_.emplace_back(loaded);
+  alike.emplace_back(loaded);
   return loaded;
+}
+
+Tensor Arena::own(const std::shared_ptr<Storage>& storage, Tensor tensor) {
+  owned_ranges_[tensor.data()] = tensor.data() + tensor.bytes();
+  return owned_[storage] = std::move(tensor);
+}
+
+Arena::Tensors::iterator Arena::disown(Tensors::iterator entry) {
+  owned_ranges_.erase(entry->second.data());
+  weights_as_copied_.erase(entry->first);
+  return owned_.erase(entry);
 }
 
 Tensor Arena::tensor_of(const std::shared_ptr<Storage>& storage) {
   if (const auto found = owned_.find(storage); found != owned_.end()) return found->second;
   if (storage->role == Role::weight) return storage->host;
-  return owned_.emplace(storage, Tensor::zeros(storage->type)).first->second;
+  return own(storage, Tensor::zeros(storage->type));
 }
 
 Tensor Arena::writable(const std::shared_ptr<Storage>& storage) {
-  if (storage->role == Role::weight && !owned_.contains(storage)) {
-    owned_.emplace(storage, storage->host.clone());
-    ++epoch_;
+  if (storage->role != Role::weight) return tensor_of(storage);
+  follow_weights();
+  if (owned_.contains(storage)) return tensor_of(storage);
+  ++epoch_;
+  weights_as_copied_[storage] = storage->host.clone();
+  return own(storage, storage->host.clone());
+}
+
+void Arena::compare_weights() {
+  for (auto next = weights_as_copied_.begin(); next != weights_as_copied_.end();) {
+    const auto& [storage, as_copied] = *next++;
+    const auto copy = owned_.find(storage);
+    // The later write wins, so a change to the array replaces what was written to the copy.
+    if (storage->host != as_copied) {
+      for (const Tensor& target : {as_copied, copy->second}) {
+        std::copy_n(storage->host.data(), target.bytes(), target.data());
+      }
+    }
+    if (copy->second.storage().use_count() == 1 && copy->second == as_copied) {
+      disown(copy);
+      ++epoch_;
+    }
   }
-  return tensor_of(storage);
 }
 
 Tensor Arena::scratch(std::int64_t bytes) {
@@ -38,19 +68,24 @@ Tensor Arena::scratch(std::int64_t bytes) {
 }
 
 bool Arena::overlaps(const Tensor& tensor) const {
-  return std::ranges::any_of(owned_, [&](const auto& entry) {
-    const Tensor& owned = entry.second;
-    return std::less()(tensor.data(), owned.data() + owned.bytes()) &&
-           std::less()(owned.data(), tensor.data() + tensor.bytes());
-  });
+  // The ranges are disjoint, so only the last one that starts before the tensor's end can reach it.
+  const auto after = owned_ranges_.lower_bound(tensor.data() + tensor.bytes());
+  return after != owned_ranges_.begin() &&
+         std::less<const std::byte*>()(tensor.data(), std::prev(after)->second);
 }
 
 void Arena::drop_unreachable() {
-  std::erase_if(owned_, [](const auto& entry) { return entry.first.use_count() == 1; });
+  if (!has_lost_version.exchange(false)) return;
+  for (auto entry = owned_.begin(); entry != owned_.end();) {
+    const int held_here = weights_as_copied_.contains(entry->first) ? 2 : 1;
+    entry = entry->first.use_count() == held_here ? disown(entry) : std::next(entry);
+  }
 }
 
 void Arena::release() {
   owned_.clear();
+  owned_ranges_.clear();
+  weights_as_copied_.clear();
   scratch_ = {};
   ++epoch_;
 }

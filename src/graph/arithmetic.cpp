@@ -62,4 +62,35 @@ Handle operator/(const Term& left, const Term& right) {
   return left * Term(1 / *divisor, left.where);
 }
 
+void update(const Handle& target, const std::function<Handle(const Handle&)>& change,
+            Location where) {
+  Recorder::current("an update of a state", where).require_own(target, where);
+  if (target.role() != Role::state) {
+    reject<TypeError>(where, "only a state can be updated in place, not the {} {}",
+                      name_of(target.role()), target.text());
+  }
+  const Handle changed = change(target.is_dense() ? target : copy(target, where));
+  if (changed.shape() != target.shape()) {
+    reject(where, "{} cannot be updated in place with a result of {}", target.text(),
+           changed.type().text());
+  }
+  copy(changed, target, where);
+}
+
+void operator+=(const Handle& target, const Term& right) {
+  update(target, [&](const Handle& old) { return Term(old, right.where) + right; }, right.where);
+}
+
+void operator-=(const Handle& target, const Term& right) {
+  update(target, [&](const Handle& old) { return Term(old, right.where) - right; }, right.where);
+}
+
+void operator*=(const Handle& target, const Term& right) {
+  update(target, [&](const Handle& old) { return Term(old, right.where) * right; }, right.where);
+}
+
+void operator/=(const Handle& target, const Term& right) {
+  update(target, [&](const Handle& old) { return Term(old, right.where) / right; }, right.where);
+}
+
 }  // namespace ironsand

@@ -1,6 +1,7 @@
 #include "graph/call.hpp"
 
 #include <algorithm>
+#include <span>
 #include <unordered_map>
 #include <utility>
 
@@ -9,6 +10,7 @@
 #include "graph/memory_plan.hpp"
 #include "graph/recorder.hpp"
 #include "ops/blocks.hpp"
+#include "ops/overlap.hpp"
 
 namespace ironsand {
 
@@ -110,6 +112,11 @@ Values GraphCall::run(const std::function<void(std::size_t)>& run_step) const {
     tensors.reserve(step.reads.size() + step.writes.size());
     for (const Handle& read : step.reads) tensors.push_back(cut(read));
     for (const Handle& write : step.writes) tensors.push_back(view(write, write.type()));
+    const auto written = std::span(tensors).subspan(step.reads.size());
+    for (Tensor& read : std::span(tensors).first(step.reads.size())) {
+      const auto overwrites = [&](const Tensor& write) { return overlap(read, write); };
+      if (std::ranges::any_of(written, overwrites)) read = read.clone();
+    }
     step.action(tensors);
   }
   while (next < recording_.steps.size()) run_step(next++);
@@ -134,12 +141,21 @@ Results run_reference(const Recording& recording, const std::vector<Tensor>& inp
     if (!tensor) tensor = Tensor::zeros(storage->type);
     return tensor;
   };
-  const GraphCall call(recording, recording.values_read(), inputs, values, memory, where);
+  // An input may be a state's own contents, which this call overwrites.
+  std::vector<Tensor> apart = inputs;
+  for (const auto& storage : recording.storages()) {
+    if (storage->role != Role::state) continue;
+    for (Tensor& input : apart) input = overlap(input, storage->host) ? input.clone() : input;
+  }
+  const GraphCall call(recording, recording.values_read(), apart, values, memory, where);
   const auto ending = last_uses(recording);
   Results results;
   results.carry = call.run([&](std::size_t index) {
     const Step& step = recording.steps[index];
-    step.op.definition().reference(HostCall(call.arguments_of(step)));
+    const OperatorDefinition& definition = step.op.definition();
+    OperatorDefinition::check_interrupt();
+    definition.reference(
+        HostCall(with_inputs_apart(definition, HostCall(call.arguments_of(step)))));
     for (const Storage* storage : ending[index]) computed.erase(storage);
   });
   for (const Handle& output : recording.returned.outputs) {

@@ -1,6 +1,7 @@
 #pragma once
 
-// What a call does round its steps, on the device and in the reference alike.
+// A call of a graph checks its arguments, runs its host steps and works out what it carries.
+// That part is the same on the device and in the reference, so both use `GraphCall`.
 
 #include <functional>
 #include <vector>

@@ -41,7 +41,10 @@ Handle record_gather(const Handle& view, Keywords keywords, Location where) {
   Recorder& recorder = Recorder::current("a step", where);
   const Handle& ids = *view.row_ids();
   const std::int64_t rows = view.dims()[0].size;
-  if (ids.role() == Role::input) recorder.recording.id_limits.push_back({ids, rows, where});
+  // A weight's array may be changed later, so each call checks it too.
+  if (ids.role() == Role::input || ids.role() == Role::weight) {
+    recorder.recording.id_limits.push_back({ids, rows, where});
+  }
   if (ids.role() == Role::weight) {
     const std::int64_t start = *ids.offset().constant() * size_of(ids.dtype());
     require_ids_inside(ids.storage()->host.view(start, ids.type()), ids.elements(), rows,

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
 #include "graph/version.hpp"
+#include "graph/version_table.hpp"
 
 namespace ironsand {
 namespace {
@@ -18,20 +19,6 @@ InputTypes input_types(const Recording& recording) {
   return types;
 }
 
-/// Whether the recording has just the inputs that are not empty, in their types.
-bool takes_inputs(const Recording& recording, const std::vector<Tensor>& inputs) {
-  auto next = recording.inputs.begin();
-  for (std::size_t i = 0; i < inputs.size(); ++i) {
-    if (!inputs[i]) continue;
-    if (next == recording.inputs.end() || i >= recording.parameters.size() ||
-        next->name() != recording.parameters[i].name || next->storage()->type != inputs[i].type()) {
-      return false;
-    }
-    ++next;
-  }
-  return next == recording.inputs.end();
-}
-
 std::vector<Tensor> present_inputs(std::vector<Tensor> inputs) {
   std::erase_if(inputs, [](const Tensor& input) { return !input; });
   return inputs;
@@ -40,7 +27,10 @@ std::vector<Tensor> present_inputs(std::vector<Tensor> inputs) {
 }  // namespace
 
 Graph::Graph(const std::vector<Parameter>& parameters, Location where)
-    : parameters_(parameters), where_(where), arena_(std::make_shared<detail::Arena>()) {
+    : parameters_(parameters),
+      where_(where),
+      arena_(std::make_shared<detail::Arena>()),
+      versions_(std::make_unique<detail::VersionTable>()) {
   if (!std::ranges::is_partitioned(parameters, &Parameter::is_tensor)) {
     reject<TypeError>(where, "a graph's tensors come before its per-call values");
   }
@@ -151,21 +141,52 @@ Returned Graph::record_inline(const std::vector<Handle>& inputs,
   return body_(arguments);
 }
 
+CompiledGraph Graph::build(const InputTypes& types, const CompileOptions& options,
+                           Location where) const {
+  CompileOptions chosen = options;
+  if (!chosen.device) chosen.device = current_device();
+  Recording recording = record(types, where);
+  // Whoever compiles the same shapes again may have changed what an operator of theirs builds.
+  const CompiledGraph* old = versions_->find(detail::key_of(recording));
+  if (old != nullptr && old->version_->generation == arena_->generation) arena_->forget_operators();
+  return CompiledGraph(std::make_shared<detail::Version>(std::move(recording), chosen, arena_));
+}
+
 CompiledGraph Graph::compile(const InputTypes& types, const CompileOptions& options,
                              Location where) {
   const std::lock_guard guard(arena_->mutex);
-  CompileOptions chosen = options;
-  if (!chosen.device) chosen.device = current_device();
-  CompiledGraph compiled(std::make_shared<detail::Version>(record(types, where), chosen, arena_));
-  std::erase_if(versions_,
-                [&](const CompiledGraph& old) { return input_types(old.recording()) == types; });
-  versions_.push_back(compiled);
+  CompiledGraph compiled = build(types, options, where);
+  versions_->store(compiled);
   return compiled;
 }
 
 std::vector<CompiledGraph> Graph::versions() const {
   const std::lock_guard guard(arena_->mutex);
-  return versions_;
+  return versions_->all();
+}
+
+void Graph::invalidate() {
+  const std::lock_guard guard(arena_->mutex);
+  ++arena_->generation;
+  versions_->reference_recordings.clear();
+}
+
+CompiledGraph Graph::up_to_date(const CompiledGraph& version, Location where) {
+  const std::lock_guard guard(arena_->mutex);
+  if (version.version_->arena != arena_) reject(where, "this is not a version of {}", name);
+  const auto is_current = [&](const CompiledGraph& each) {
+    return each.version_->generation == arena_->generation;
+  };
+  if (is_current(version)) return version;
+  const CompileOptions& options = version.options();
+  const CompiledGraph stored = *versions_->find(detail::key_of(version.recording()));
+  const bool is_alike =
+      stored.options().check == options.check && stored.options().device == options.device;
+  if (is_alike && is_current(stored)) return stored;
+  CompiledGraph compiled = build(input_types(version.recording()), options, where);
+  // A version that was replaced by one with other options must not take its place back.
+  if (is_alike) versions_->store(compiled);
+  return compiled;
 }
 
 InputTypes Graph::types_of(const std::vector<Tensor>& inputs, Location where) const {
@@ -193,15 +214,14 @@ Values Graph::with_defaults(Values values, Location where) const {
 
 Results Graph::call(const std::vector<Tensor>& inputs, const Values& values, Location where) {
   const std::lock_guard guard(arena_->mutex);
-  const auto found = std::ranges::find_if(versions_, [&](const CompiledGraph& version) {
-    return takes_inputs(version.recording(), inputs);
-  });
+  const CompiledGraph* found = versions_->find(inputs);
   // A new shape is built like the last one, so that a checked graph stays checked.
-  const CompiledGraph version =
-      found != versions_.end()
-          ? *found
-          : compile(types_of(inputs, where),
-                    versions_.empty() ? CompileOptions() : versions_.back().options(), where);
+  const CompiledGraph* last = versions_->newest();
+  CompiledGraph version =
+      found != nullptr ? *found
+                       : compile(types_of(inputs, where),
+                                 last != nullptr ? last->options() : CompileOptions(), where);
+  if (version.version_->generation != arena_->generation) version = up_to_date(version, where);
   const Values all = with_defaults(values, where);
   if (inputs.size() == version.recording().inputs.size()) return version.call(inputs, all, where);
   return version.call(present_inputs(inputs), all, where);
@@ -209,22 +229,18 @@ Results Graph::call(const std::vector<Tensor>& inputs, const Values& values, Loc
 
 Results Graph::reference(const std::vector<Tensor>& inputs, const Values& values, Location where) {
   const std::lock_guard guard(arena_->mutex);
-  auto found = std::ranges::find_if(reference_recordings_, [&](const auto& recording) {
-    return takes_inputs(*recording, inputs);
-  });
-  const auto recording =
-      found != reference_recordings_.end()
-          ? *found
-          : std::make_shared<const Recording>(record(types_of(inputs, where), where));
-  if (std::ranges::count(reference_recordings_, recording) == 0) {
-    reference_recordings_.push_back(recording);
+  const detail::InputKey key = detail::key_of(inputs);
+  std::shared_ptr<const Recording> recording = versions_->reference_recordings[key];
+  if (!recording) {
+    recording = std::make_shared<const Recording>(record(types_of(inputs, where), where));
+    versions_->reference_recordings[key] = recording;
   }
   return run_reference(*recording, present_inputs(inputs), with_defaults(values, where), where);
 }
 
 void Graph::release() {
   const std::lock_guard guard(arena_->mutex);
-  if (!versions_.empty()) versions_.front().release();
+  if (const CompiledGraph* any = versions_->newest()) any->release();
 }
 
 CarriedLoop::CarriedLoop(CompiledGraph first, CompiledGraph body, Location where)
@@ -250,6 +266,10 @@ Results CarriedLoop::start(const std::vector<Tensor>& inputs, const Values& valu
   Results results = first_.call(inputs, values, where);
   carry_ = results.carry;
   return results;
+}
+
+void CarriedLoop::replace_body(CompiledGraph body, Location where) {
+  if (body != body_) body_ = CarriedLoop(first_, std::move(body), where).body_;
 }
 
 Results CarriedLoop::next(Location where) {

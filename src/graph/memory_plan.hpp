@@ -1,5 +1,8 @@
 #pragma once
 
+// An intermediate tensor is needed only from the step that writes it to the last that reads it.
+// The plan uses that to let intermediates share one block of memory.
+
 #include <cstdint>
 #include <unordered_map>
 #include <vector>

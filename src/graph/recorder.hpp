@@ -1,5 +1,8 @@
 #pragma once
 
+// While a graph's body runs, each operation on a handle adds a step to a recording.
+// The recorder is that recording's owner, and there is one current recorder on each thread.
+
 #include <cstdint>
 #include <string>
 #include <vector>

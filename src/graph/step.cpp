@@ -8,6 +8,7 @@
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
 #include "ops/names.hpp"
+#include "ops/overlap.hpp"
 
 namespace ironsand {
 namespace {
@@ -25,6 +26,15 @@ std::optional<AxisPlace> place_of(const Shape& shape, std::size_t axis, std::siz
   const auto at = shape.begin() + static_cast<std::ptrdiff_t>(axis);
   if (rank == 0 || elements_of({shape.begin(), at}) != 1) return std::nullopt;
   return AxisPlace{0, elements_of({at + 1, shape.end() - static_cast<std::ptrdiff_t>(rank - 1)})};
+}
+
+/// For two dense handles.
+Overlap overlap_of(const Handle& a, const Handle& b) {
+  const std::int64_t distance = *b.offset().constant() - *a.offset().constant();
+  if (a.storage() != b.storage() || distance >= a.elements() || -distance >= b.elements()) {
+    return Overlap::none;
+  }
+  return distance == 0 && a.elements() == b.elements() ? Overlap::exact : Overlap::partial;
 }
 
 class StepBuilder {
@@ -62,11 +72,26 @@ class StepBuilder {
       check_operand(*slot, step.slots.back());
       if (slot->is_written()) written.push_back(step.slots.back());
     }
+    copy_inputs_at_risk(step);
     recorder_.recording.steps.push_back(std::move(step));
     return written;
   }
 
  private:
+  /// Records a Copy of each input that the step could overwrite before it has read it.
+  void copy_inputs_at_risk(Step& step) const {
+    const auto of = [&](const Slot& a, const Slot& b) {
+      return overlap_of(step.slots[a.position()], step.slots[b.position()]);
+    };
+    for (const Slot* slot : inputs_at_risk(step.op.definition(), of, where_)) {
+      Handle& input = step.slots[slot->position()];
+      // The step already has its bounds, so the copy is of one plain run.
+      const auto run = AccessPattern::run(*input.offset().constant(), input.elements());
+      input = record_copy({Handle(input.storage()).at(run, where_)}, {}, where_)
+                  .reshape(input.shape(), where_);
+    }
+  }
+
   void sort_keyword(const OperatorDefinition& blank, const std::string& name,
                     const Keyword& keyword) {
     if (const auto* handle = std::get_if<Handle>(&keyword.held)) {

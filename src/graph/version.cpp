@@ -30,6 +30,7 @@ Version::Version(Recording recorded, const CompileOptions& chosen, std::shared_p
       options(chosen),
       plan(recording),
       arena(std::move(shared)),
+      generation(arena->generation),
       needed_(recording.values_read()) {
   for (const Step& step : recording.steps) {
     const Operator resolved = step.op.resolved(options.device);
@@ -68,6 +69,7 @@ void Version::load() {
 
 Results Version::call(const std::vector<Tensor>& inputs, const Values& values, Location where) {
   require_idle(*arena, recording, where);
+  arena->follow_weights();
   // An input may be the last call's output, which this call overwrites.
   const auto is_at_risk = [&](const Tensor& input) { return arena->overlaps(input); };
   if (std::ranges::any_of(inputs, is_at_risk)) {
@@ -200,6 +202,7 @@ Tensor CompiledGraph::contents(const Handle& handle, Location where) const {
 
 void CompiledGraph::load() const {
   const std::lock_guard guard(version_->arena->mutex);
+  version_->arena->follow_weights();
   version_->load();
 }
 

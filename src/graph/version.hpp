@@ -1,5 +1,8 @@
 #pragma once
 
+// A version is a recording whose operators are compiled and whose tensors have their places.
+// It runs the steps in turn, and in check mode compares each with its reference.
+
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -16,6 +19,10 @@ class Version {
  public:
   Version(Recording recorded, const CompileOptions& chosen, std::shared_ptr<Arena> shared);
 
+  ~Version() { arena->has_lost_version = true; }
+  Version(const Version&) = delete;
+  Version& operator=(const Version&) = delete;
+
   Results call(const std::vector<Tensor>& inputs, const Values& values, Location where);
   /// Finds each step's memory, unless that is known and has not moved.
   void load();
@@ -25,6 +32,8 @@ class Version {
   const CompileOptions options;
   const MemoryPlan plan;
   const std::shared_ptr<Arena> arena;
+  /// The arena's, when this was recorded.
+  const std::uint64_t generation;
 
  private:
   struct LoadedStep {

@@ -1,6 +1,7 @@
 #pragma once
 
-// The leading corner of a tensor: what is left of it when each axis is cut short.
+// The leading corner of a tensor is what is left of it when each axis is cut short.
+// Padding an operand, and cutting one to a call's bounds, are both copies of a corner.
 
 #include "ironsand/core/tensor.hpp"
 #include "ironsand/ops/definition.hpp"

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "machine/schedule/scheduler.hpp"
 #include "ops/names.hpp"
 
 namespace ironsand {
@@ -31,6 +32,8 @@ void OperatorDefinition::refuse(const std::string& reason) const {
   if (device_) reject<Unresolvable>(where_, "{} on {}: {}", text(), device_->name(), reason);
   reject(where_, "{}: {}", text(), reason);
 }
+
+void OperatorDefinition::check_interrupt() { machine::poll_interrupt(); }
 
 void OperatorDefinition::require_multiple(const Field& field, std::int64_t unit,
                                           const std::string& meaning) const {

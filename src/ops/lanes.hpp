@@ -1,6 +1,7 @@
 #pragma once
 
-// Sharing work between cores, when its size may or may not be known before the call.
+// Most operators share their work between cores, and each core's share is called a lane.
+// These helpers divide the work, whether its size is fixed or is given by each call.
 
 #include <algorithm>
 #include <cstdint>

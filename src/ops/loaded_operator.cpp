@@ -5,7 +5,9 @@
 #include "core/fail.hpp"
 #include "ironsand/ops/operator.hpp"
 #include "ops/blocks.hpp"
+#include "ops/overlap.hpp"
 #include "runtime/observer.hpp"
+#include "timing/host_copy.hpp"
 
 namespace ironsand {
 namespace {
@@ -33,7 +35,10 @@ Executable load_design(const Operator& op, const SharedTiles& tiles, const Optio
 }  // namespace
 
 LoadedOperator::LoadedOperator(const Operator& op, const SharedTiles& tiles, const Options& options)
-    : op_(op.resolved()), executable_(load_design(op_, tiles, options)) {
+    : op_(op.resolved()),
+      tiles_(tiles),
+      options_(options),
+      executable_(load_design(op_, tiles, options)) {
   const OperatorDefinition& definition = op_.definition();
   for (const Slot* slot : definition.slots()) {
     const Type declared = slot->type();
@@ -62,6 +67,8 @@ CallResult LoadedOperator::call(const std::vector<Tensor>& operands, const Value
 CallResult LoadedOperator::run(const HostCall& call, Location where) {
   const CallScope scope(CallScope::Of::op,
                         [&] { return CallLabel{op_.name(), op_.text(), op_.tolerance()}; });
+  const std::lock_guard guard(*mutex_);
+  if (!executable_.is_current()) executable_ = load_design(op_, tiles_, options_);
   CallResult total;
   const auto launch = [&](std::span<const Argument> arguments) {
     try {
@@ -71,24 +78,34 @@ CallResult LoadedOperator::run(const HostCall& call, Location where) {
     }
   };
   const OperatorDefinition& definition = op_.definition();
-  if (staging_.empty()) {
+  const std::vector<const Slot*> at_risk = inputs_at_risk(definition, call, where);
+  if (staging_.empty() && at_risk.empty()) {
     definition.dispatch(call, std::ref(launch));
     return total;
   }
 
+  const auto staging_of = [&](const Slot* slot) {
+    return staging_.empty() ? Tensor() : staging_[slot->position()];
+  };
+  std::int64_t copied_bytes = 0;
   std::vector<Argument> staged(call.arguments().begin(), call.arguments().end());
   for (const Slot* slot : definition.slots()) {
-    const Tensor& buffer = staging_[slot->position()];
-    if (!buffer) continue;
-    // Outputs too, since a design may write only a part of one.
-    copy_corner(call[*slot], buffer, call[*slot].shape());
-    staged[slot->position()] = buffer;
+    if (const Tensor buffer = staging_of(slot)) {
+      // Outputs are copied in too, since a design may write only a part of one.
+      copy_corner(call[*slot], buffer, call[*slot].shape());
+      staged[slot->position()] = buffer;
+      copied_bytes += (slot->is_written() ? 2 : 1) * call[*slot].bytes();
+    } else if (std::ranges::count(at_risk, slot) > 0) {
+      staged[slot->position()] = call[*slot].clone();
+      copied_bytes += call[*slot].bytes();
+    }
   }
   definition.dispatch(HostCall(staged), std::ref(launch));
   for (const Slot* slot : definition.slots()) {
-    const Tensor& buffer = staging_[slot->position()];
+    const Tensor buffer = staging_of(slot);
     if (buffer && slot->is_written()) copy_corner(buffer, call[*slot], call[*slot].shape());
   }
+  total.predicted_nanoseconds.add_host_nanoseconds(timing::host_copy_nanoseconds(copied_bytes));
   return total;
 }
 

@@ -1,5 +1,8 @@
 #pragma once
 
+// An operator's fields, operands and per-call values are lists of named members.
+// These helpers find one by its name, and list the names for a message.
+
 #include <string>
 #include <string_view>
 #include <vector>

@@ -1,5 +1,8 @@
 #pragma once
 
+// Operators that only move data need no core.
+// They send it from a shim through a memory tile and back, along the path that this file makes.
+
 #include <algorithm>
 #include <cstdint>
 #include <string>

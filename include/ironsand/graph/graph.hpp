@@ -47,6 +47,7 @@ struct CompileOptions {
 namespace detail {
 class Arena;
 class Version;
+class VersionTable;
 }  // namespace detail
 
 /// One version of a graph: its steps for one set of input types. Copies are the same version.
@@ -61,7 +62,8 @@ class CompiledGraph {
                Location where = {}) const;
 
   /// The device's memory of a dense part of a state, a weight or an output; writing to it changes
-  /// what later calls see. A weight is first copied, so that the original stays as it is.
+  /// what later calls see. A weight is first copied, so that the original stays as it is. A later
+  /// change to the original replaces the copy's contents.
   Tensor contents(const Handle& handle, Location where = {}) const;
   /// Allocates now what the first call would.
   void load() const;
@@ -141,11 +143,19 @@ class Graph {
                          const std::map<std::string, Expression>& values = {},
                          Location where = {}) const;
 
+  /// Says that the body would now record something else, for example because it captures another
+  /// weight. Each version is compiled again, with its options, when `call` next needs it. States
+  /// keep their contents.
+  void invalidate();
+  /// `version` itself, unless the graph has been invalidated since: then, the same compiled again.
+  CompiledGraph up_to_date(const CompiledGraph& version, Location where = {});
+
   /// Frees the device's memory, so that states return to zero. Versions stay compiled.
   void release();
 
  private:
   Graph(const std::vector<Parameter>& parameters, Location where);
+  CompiledGraph build(const InputTypes& types, const CompileOptions& options, Location where) const;
   InputTypes types_of(const std::vector<Tensor>& inputs, Location where) const;
   Values with_defaults(Values values, Location where) const;
   void require_body(const std::vector<bool>& takes_tensor) const;
@@ -171,8 +181,7 @@ class Graph {
   Location where_;
   Body body_;
   std::shared_ptr<detail::Arena> arena_;
-  std::vector<CompiledGraph> versions_;
-  std::vector<std::shared_ptr<const Recording>> reference_recordings_;
+  std::unique_ptr<detail::VersionTable> versions_;
 };
 
 /// Calls `first` once and then `body` again and again, each time with the values that the call
@@ -184,6 +193,8 @@ class CarriedLoop {
 
   Results start(const std::vector<Tensor>& inputs, const Values& values, Location where = {});
   Results next(Location where = {});
+  /// Makes later steps run `body`, which `Graph::up_to_date` gave for the one that they ran so far.
+  void replace_body(CompiledGraph body, Location where = {});
 
  private:
   CompiledGraph first_;

@@ -89,7 +89,7 @@ struct Limit {
   Location where;
 };
 
-/// An input whose values every call must keep among the rows of a table.
+/// An input or a weight whose values every call must keep among the rows of a table.
 struct IdLimit {
   Handle ids;
   std::int64_t rows;

@@ -28,7 +28,8 @@ using Keywords = std::map<std::string, Keyword, std::less<>>;
 
 /// Records an operator, with the params that the operands' shapes imply and the tunables that the
 /// graph's profile has for it. `operands` are its required inputs, then, if you want to choose
-/// them, its destinations. Returns a handle for each operand that it writes.
+/// them, its destinations. Returns a handle for each operand that it writes. An input that overlaps
+/// a destination is read as it was before the step, through a Copy step if that is needed.
 std::vector<Handle> step_all(const OperatorClass& kind, const std::vector<Handle>& operands,
                              const Keywords& keywords = {}, Location where = {});
 /// Records an operator that is already made. No profile applies.
@@ -77,5 +78,14 @@ Handle operator*(const Term& left, const Term& right);
 /// By a number only.
 Handle operator/(const Term& left, const Term& right);
 Handle operator-(const Term& operand);
+
+/// Replaces a state, or a view of one, with `change` of its dense contents.
+void update(const Handle& target, const std::function<Handle(const Handle&)>& change,
+            Location where = {});
+// These update a state, or a view of one, in place: `total[row] += x`.
+void operator+=(const Handle& target, const Term& right);
+void operator-=(const Handle& target, const Term& right);
+void operator*=(const Handle& target, const Term& right);
+void operator/=(const Handle& target, const Term& right);
 
 }  // namespace ironsand

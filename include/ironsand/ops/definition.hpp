@@ -108,6 +108,9 @@ class OperatorDefinition {
   /// from a buffer of this type: longer dimensions are padded with zeros, and a wider dtype holds
   /// the same bits in its low end. That is how a design takes sizes that its tiles do not divide.
   virtual Type staged_type(const Slot& slot) const { return slot.type(); }
+  /// Whether the design is right when `input` and `output` are the very same memory. Otherwise, and
+  /// whenever they overlap in part, the input is copied before the design runs.
+  virtual bool works_in_place(const Slot& /*input*/, const Slot& /*output*/) const { return false; }
   /// Runs the design. Override it if the host must read an operand to work out the arguments.
   virtual void dispatch(const HostCall& call, const Launch& launch) const {
     launch(call.arguments());
@@ -132,6 +135,8 @@ class OperatorDefinition {
 
   /// Throws an error that names the operator; it is `Unresolvable` once a device is being fitted.
   [[noreturn]] void refuse(const std::string& reason) const;
+  /// Lets Ctrl-C end a long `reference`, by an exception. Call it every few milliseconds of work.
+  static void check_interrupt();
   /// Refuses unless `field` is a multiple of `unit`, which `meaning` may explain.
   void require_multiple(const Field& field, std::int64_t unit,
                         const std::string& meaning = {}) const;

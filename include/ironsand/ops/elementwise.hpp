@@ -21,6 +21,8 @@ class Elementwise : public OperatorDefinition {
   void resolve() override;
   void compatible() const override;
   Design design() const override;
+  /// A core has received a line before it sends the result for the same line.
+  bool works_in_place(const Slot& input, const Slot&) const override { return !is_shared(input); }
   std::string family() const override { return "Elementwise"; }
 
   /// Traces what a core does with one line of each operand, in the order of `slots()`.

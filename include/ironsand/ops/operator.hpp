@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -108,7 +109,8 @@ class Operator {
   std::shared_ptr<const Node> node_;
 };
 
-/// An operator compiled and loaded on the virtual NPU.
+/// An operator compiled and loaded on the virtual NPU. Calls are serialised, and a call first
+/// builds again any kernel whose file has changed.
 class LoadedOperator {
  public:
   explicit LoadedOperator(const Operator& op, const SharedTiles& tiles = {},
@@ -116,7 +118,8 @@ class LoadedOperator {
 
   /// Resolved.
   const Operator& op() const { return op_; }
-  /// Takes a tensor for each operand, in order. Only values that vary may be given.
+  /// Takes a tensor for each operand, in order. Only values that vary may be given. An input may
+  /// share memory with an output, and is then read as it was before the call.
   CallResult call(const std::vector<Tensor>& operands, const Values& values = {},
                   Location where = {});
   /// With arguments that are known to be right, as `Operator::arguments` gives them.
@@ -124,8 +127,11 @@ class LoadedOperator {
 
  private:
   Operator op_;
+  SharedTiles tiles_;
+  Options options_;
   Executable executable_;
   std::vector<Tensor> staging_;  // One for each operand, or none at all if nothing is staged.
+  std::unique_ptr<std::mutex> mutex_ = std::make_unique<std::mutex>();
 };
 
 }  // namespace ironsand

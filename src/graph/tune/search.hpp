@@ -1,5 +1,8 @@
 #pragma once
 
+// The tuner looks for the setting of an operator's tunables that is predicted to be fastest.
+// A search chooses which settings to try, and keeps what each trial found.
+
 #include <functional>
 #include <vector>
 

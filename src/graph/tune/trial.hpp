@@ -1,6 +1,7 @@
 #pragma once
 
-// Running an operator at one setting, to predict its time and to check its results.
+// A trial runs an operator at one setting of its tunables.
+// It gives the predicted time, and checks that the results are still right.
 
 #include <functional>
 #include <optional>

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -9,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from aie.iron import Buffer, Program, Runtime, TaskGroup, Worker, WorkerRuntimeBarrier
-from aie.iron.controlflow import if_
+from ironsand import _core
 
+from ._arguments import items
 from ._described import Described
 from ._members import Member, PerCallMember
-from ._operand import Operand
 
 
 def _flat(length: int, dtype: Any) -> Any:
@@ -28,6 +29,7 @@ class Rtp(tuple[Any, ...]):
     values: tuple[PerCallMember, ...]
 
     def __new__(cls, values: Sequence[PerCallMember]) -> Rtp:
+        values = items("values", values, "a list of the operator's per_call values")
         if not all(isinstance(value, PerCallMember) for value in values):
             raise TypeError("an Rtp holds the operator's per_call values")
         words = Buffer(_flat(max(len(values), 1), np.int32), use_write_rtp=True)
@@ -61,53 +63,20 @@ class OperatorRuntime:
         group.finish()
 
 
-def _bound_of(op: Described, operand: Operand) -> Any:
-    """How many of the operand's elements the call uses, if that varies."""
-    declared = op.declaration.per_calls
-    dims = [dim for dim in operand._member.dims if operand._number(dim) is not None]
-    for name, varies, length in op._description.values:
-        bounded = declared[name].bounds
-        if varies and any(dim is bounded for dim in dims[1:]):
-            raise NotImplementedError(f"bounding an inner axis of {operand.name} is not built")
-        if varies and dims and dims[0] is bounded:
-            return op._value_of(declared[name]) * (operand.elements // length)
-    return None
-
-
 def default_sequence(op: Any) -> None:
-    """Each lane moves one block of its operand; under a bound, lanes take objects in turn."""
-    group, rounds_of_all = TaskGroup(), []
-    transfers: list[tuple[Operand, dict[str, Any]]] = []
-    for operand in op.buffers:
-        if operand.fills and operand.drains:
-            raise NotImplementedError(
-                f"{operand.name} is an InOut, so {op.name} needs a sequence()"
-            )
-        unit, lanes = math.prod(operand.obj_shape), operand.lanes
-        used = None if operand._member.replicate else _bound_of(op, operand)
-        share = operand.elements // (1 if operand._member.replicate else lanes)
-        if used is not None:
-            unit = (op.extent_unit(operand.name) or 0) * math.prod(operand.shape[1:]) or unit
-        if share % unit or (not operand._member.replicate and share * lanes != operand.elements):
-            raise ValueError(f"{op!r}: {operand!r} is not whole objects of {unit} on {lanes} lanes")
-        if used is not None:
-            rounds_of_all.append((used - 1) // (lanes * unit) + 1)
-        for lane in range(lanes):
-            walk = {"offset": lane * share % operand.elements, "sizes": [share], "strides": [1]}
-            if used is not None:
-                walk = {"offset": lane * unit, "sizes": [rounds_of_all[-1], 1, unit]}
-                walk["strides"] = [lanes * unit, unit, 1]
-            transfers.append((operand, {"lane": lane, "wait": operand.drains, **walk}))
-
-    def move() -> None:
-        for operand, options in transfers:
-            (operand.drain if operand.drains else operand.fill)(group=group, **options)
-        group.finish()
-
-    if not rounds_of_all:
-        return move()
-    with if_(rounds_of_all[0] > 0, hasElse=False):
-        return move()
+    """Tells the library's default sequence which fifos carry each operand."""
+    if op._default_sequence is None:
+        raise TypeError(f"{op.name}.sequence runs only while the operator is being compiled")
+    lanes = [
+        (
+            [end._core for end in operand._bound_ends()],
+            bool(operand._member.replicate),
+            math.prod(operand.obj_shape),
+            op.extent_unit(operand.name) or None,
+        )
+        for operand in op.buffers
+    ]
+    op._default_sequence(lanes)
 
 
 def _hidden_from_build(op: Described) -> frozenset[str]:
@@ -121,12 +90,12 @@ def _hidden_from_build(op: Described) -> frozenset[str]:
     return frozenset(name for name, x in op.declaration.params.items() if not x.array) - {*named}
 
 
-def design_of(op: Any) -> Any:
+def design_of(op: Any, default: _core.DefaultSequence) -> Any:
     defaults, op._numbers, op._hidden = op._numbers, None, _hidden_from_build(op)
     built = op.build()
     if not isinstance(built, Built):
         raise TypeError(f"{op.name}.build must return Built(workers, rtps)")
-    for each in built.objects:
+    for each in items("Built's objects", built.objects, "a list of workers"):
         if not isinstance(each, Worker):
             raise NotImplementedError(f"a {type(each).__name__} among Built's objects is not built")
 
@@ -138,6 +107,8 @@ def design_of(op: Any) -> Any:
             name: value if varies else defaults[name] for (name, varies, _), value in given
         }
         op._hidden = frozenset()
+        traced = [getattr(argument, "op", argument) for argument in arguments]
+        op._default_sequence = functools.partial(default.trace, traced)
         for rtp in built.rtps:
             barrier, words = rtp
             for index, value in enumerate(rtp.values):

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
 from ironsand import _core
 
+from ._arguments import integer, require, shown, wrong
 from ._handle import Array, Handle, unwrap
+from ._holdings import Holdings
 from ._operator import Operator
 from ._signature import Carry
 
@@ -79,28 +82,51 @@ class Recording:
 
 
 def _cast(tensor: Any, dtype: np.dtype[Any], name: str) -> Array:
-    array = np.asarray(tensor)
+    try:
+        array = np.asarray(tensor)
+    except ValueError:
+        raise wrong(name, tensor, f"an array of {dtype}") from None
     if array.dtype == dtype:
         return array
     # NumPy does not count bfloat16 among its floats.
     source, target = (np.float32 if d.name == "bfloat16" else d for d in (array.dtype, dtype))
     if not np.can_cast(source, target, "same_kind"):
-        raise TypeError(f"{name} is {dtype}, which {array.dtype} does not cast to")
+        raise TypeError(f"{name} is {dtype}, which {array.dtype} does not cast to: {shown(tensor)}")
     cast = array.astype(dtype)
     if dtype.kind in "iu" and not np.array_equal(cast, array):
         raise ValueError(f"{name} is {dtype}, which cannot hold every value given")
     return cast
 
 
+class Owner(Protocol):
+    """What a version needs of its graph."""
+
+    _holdings: Holdings
+
+    def _follow(self) -> _core.Graph: ...
+
+
 class CompiledGraph:
     """One version of a graph: its steps for one set of input shapes and dtypes."""
 
-    def __init__(self, version: _core.CompiledGraph) -> None:
+    def __init__(self, version: _core.CompiledGraph, graph: Owner) -> None:
         self._version = version
+        self._owner, self._holdings, self._generation = weakref.ref(graph), graph._holdings, -1
         self._arrays = _core.OutputArrays()
         self.recording = Recording(version.recording)
         self._wanted = [(x.dtype, x.name) for x in self.recording.inputs]
         self._prediction: _core.Prediction | None = None
+
+    def _current(self) -> _core.CompiledGraph:
+        """The library's version, compiled again if the graph has come to hold other tensors."""
+        if self._holdings.is_watching and (owner := self._owner()) is not None:
+            graph, generation = owner._follow(), self._holdings.generation
+            if self._generation != generation:
+                version = graph.up_to_date(self._version)
+                if version.id != self._version.id:
+                    self._version, self.recording = version, Recording(version.recording)
+                self._generation = generation
+        return self._version
 
     @property
     def npu_time(self) -> float | None:
@@ -116,7 +142,8 @@ class CompiledGraph:
     def __call__(self, /, *tensors: Any, **values: Any) -> Any:
         """Needs each value that this version reads; it applies no defaults."""
         inputs = self._inputs(tensors)
-        outputs, carried, self._prediction = self._version.call(inputs, values, self._arrays)
+        version = self._current() if self._holdings.is_watching else self._version
+        outputs, carried, self._prediction = version.call(inputs, values, self._arrays)
         return packed(outputs, carried)
 
     def __getattr__(self, name: str) -> NoReturn:
@@ -126,11 +153,17 @@ class CompiledGraph:
 
     def read(self, x: Any) -> Array:
         """The device's contents of a state, a weight or an output, as a view."""
-        return self._version.contents(unwrap(x))
+        return self._current().contents(unwrap(x, "x"))
 
     def write(self, x: Any, tensor: Any) -> None:
         target = self.read(x)
-        target[...] = _cast(tensor, target.dtype, unwrap(x).name).reshape(target.shape)
+        name = unwrap(x).name
+        values = _cast(tensor, target.dtype, name)
+        if values.size != target.size:
+            raise ValueError(
+                f"tensor must have the shape of {name}, {target.shape}, not {values.shape}"
+            )
+        target[...] = values.reshape(target.shape)
 
     def push(self, x: Any) -> None:
         """Edits made through `read`'s view are on the device already, so this only checks `x`."""
@@ -138,7 +171,7 @@ class CompiledGraph:
 
     def load(self, release: Any = None, piece_bytes: int | None = None) -> CompiledGraph:
         """Allocates now. Weights are read where they lie, so none is uploaded or released."""
-        self._version.load()
+        self._current().load()
         return self
 
     upload = load
@@ -161,20 +194,23 @@ class CarriedLoop:
     """Runs `first` once and then `body` again and again, each on the values carried to it."""
 
     def __init__(self, first: CompiledGraph, body: CompiledGraph, depth: int = 2) -> None:
-        if depth < 1:
-            raise ValueError(f"depth must be at least 1, not {depth}")
-        self._loop = _core.CarriedLoop(first._version, body._version)
-        self.first, self.body, self.depth = first, body, depth
+        wanted = "a version that Graph.compile returned"
+        self.first: CompiledGraph = require("first", first, CompiledGraph, wanted)
+        self.body: CompiledGraph = require("body", body, CompiledGraph, wanted)
+        self.depth = integer("depth", depth, 1)
+        self._loop = _core.CarriedLoop(first._current(), body._current())
 
     def start(self, /, *tensors: Any, **values: Any) -> None:
+        self._loop = _core.CarriedLoop(self.first._current(), self.body._current())
         self._loop.start(self.first._inputs(tensors), values)
 
     def steps(self, n: int) -> Iterator[int]:
         """Yields 0 to `n - 1`, each when that run of `body` is complete."""
-        for step in range(n):
-            self._loop.next()
+        for step in range(integer("n", n)):
+            self._loop.next(self.body._current())
             yield step
 
     def run(self, steps: int, /, *tensors: Any, **values: Any) -> Iterator[int]:
+        integer("steps", steps)
         self.start(*tensors, **values)
         return self.steps(steps)

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import enum
 import inspect
-import operator
 from typing import Any
-
-import numpy as np
 
 from ironsand import _core
 
+from ._arguments import dtype_of, integer
 from ._described import Described
 from ._hooks import Hooks
 from ._members import REQUIRED, Member, OperandMember, OperatorParam, Select, is_computed
@@ -50,7 +48,7 @@ def _extent(operand: OperandMember, dim: Any) -> Any:
     if isinstance(dim, Select):
         return (dim.flag.name, _extent(operand, dim.if_true), _extent(operand, dim.if_false))
     if not isinstance(dim, Member):
-        return operator.index(dim)
+        return integer(f"a dimension of {operand.name}", dim)
     if not isinstance(dim, OperatorParam) or dim.is_tunable:
         raise TypeError(f"a dimension of {operand.name} is a param or an integer, not {dim!r}")
     return dim.name
@@ -58,7 +56,11 @@ def _extent(operand: OperandMember, dim: Any) -> Any:
 
 def _operand(member: OperandMember) -> Any:
     dims = [_extent(member, dim) for dim in member.dims]
-    fixed = None if isinstance(member.dtype, Member) else np.dtype(member.dtype)
+    fixed = (
+        None
+        if isinstance(member.dtype, Member)
+        else dtype_of(f"{member.name}'s dtype", member.dtype)
+    )
     names = (
         x.name if isinstance(x, Member) else "" for x in (member.dtype, member.when, member.like)
     )

@@ -39,6 +39,7 @@ class Described:
     _hidden: frozenset[str] = frozenset()
     _numbers: Mapping[str, Any] | None = None
     _traced: Mapping[str, Any] = {}
+    _default_sequence: Any = None
 
     @classmethod
     def _family_class(cls) -> type[Described]:

@@ -8,11 +8,13 @@ from typing import Any
 
 from ironsand import _core
 
+from ._arguments import shown
+
 
 def core_device(dev: Any) -> _core.Device | None:
     if dev is None or isinstance(dev, _core.Device):
         return dev
-    raise TypeError(f"dev must be a device of aie.iron.device, not {dev!r}")
+    raise TypeError(f"dev must be a device of aie.iron.device, not {shown(dev)}")
 
 
 @contextlib.contextmanager

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import inspect
-import operator
 import os
 import weakref
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeVar, cast
 
-import numpy as np
 from ml_dtypes import bfloat16
 
 from ironsand import _core
 
+from ._arguments import dtype_of, integers, require, require_callable, shown, wrong
 from ._compiled import CompiledGraph, Recording, VersionKey, packed
 from ._devices import core_device, selected
-from ._handle import Handle
+from ._handle import Handle, State
 from ._held import Holder, bind_params, held_by, name_held
+from ._holdings import HELD, OWN_ATTRIBUTES, Holdings, rebinding_refused
 from ._profile import Profile, file_in
 from ._signature import Carry, parameters_of, signature_of
+from ._sources import recording_sources
+from .operators import CATALOG
 
 _Result = TypeVar("_Result")
 
@@ -30,19 +32,24 @@ def _input_types(shapes: Mapping[str, Any]) -> dict[str, tuple[Any, list[int]]]:
         if shape is None:
             continue
         if not isinstance(shape, (tuple, list)):
-            raise TypeError(f"give {name} as (dims...) or ((dims...), dtype), not {shape!r}")
+            raise TypeError(f"give {name} as (dims...) or ((dims...), dtype), not {shown(shape)}")
         has_dtype = len(shape) == 2 and isinstance(shape[0], (tuple, list))
         dims, dtype = shape if has_dtype else (shape, bfloat16)
-        types[name] = (np.dtype(dtype), [operator.index(dim) for dim in dims])
+        types[name] = (dtype_of(f"{name}'s dtype", dtype), integers(f"{name}'s shape", dims))
     return types
 
 
 def _returned(result: Any) -> tuple[list[_core.Handle], dict[str, Any]]:
     items = list(result) if isinstance(result, (tuple, list)) else [result][: result is not None]
     carried = items.pop() if items and isinstance(items[-1], Carry) else {}
+    # A state goes on changing, so the output is a copy of it.
+    updated = [isinstance(item, (Handle, State)) and item._is_updated for item in items]
+    items = [
+        CATALOG["Copy"].step(x) if copies else x for x, copies in zip(items, updated, strict=True)
+    ]
     for item in items:
         if not isinstance(item, Handle):
-            raise TypeError(f"a body returns handles, and iron.carry(...) last, not {item!r}")
+            raise TypeError(f"a body returns handles, and iron.carry(...) last, not {shown(item)}")
     for name, value in carried.items():
         if not isinstance(value, (Handle, _core.Expression)):
             raise TypeError(f"the next {name} must follow from a per-call value or a step")
@@ -62,7 +69,8 @@ class Graph(Holder):
 
     # A subclass need not call `__init__`, so these are made on first use.
     _graph: _core.Graph | None = None
-    _versions: Sequence[CompiledGraph] = ()
+    _versions: dict[VersionKey, CompiledGraph]
+    _holdings: Holdings
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
@@ -85,11 +93,13 @@ class Graph(Holder):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy compiles for itself."""
-        return {
-            key: value
-            for key, value in vars(self).items()
-            if key not in ("_graph", "_versions", "_arrays")
-        }
+        return {key: value for key, value in vars(self).items() if key not in OWN_ATTRIBUTES}
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # `Holdings` refuses every kind of rebinding, but only this can point at the line.
+        if isinstance(value, Handle) and isinstance(held := getattr(self, name, None), HELD):
+            raise rebinding_refused(f"self.{name}", held)
+        super().__setattr__(name, value)
 
     def _start(self) -> _core.Graph:
         parameters = parameters_of(self.signature())
@@ -105,24 +115,42 @@ class Graph(Holder):
                     values[name] = argument
                 else:
                     tensors.append(None if argument is None else Handle(argument))
-            return _returned(graph.inline(graph.body, *tensors, **values))
+            return graph._holdings.record(
+                graph, lambda: _returned(graph.inline(graph.body, *tensors, **values))
+            )
 
+        self._arrays, self._versions, self._holdings = _core.OutputArrays(), {}, Holdings()
         self._graph = _core.Graph(self.name, parameters, record)
-        self._arrays = _core.OutputArrays()
         return self._graph
+
+    def _follow(self) -> _core.Graph:
+        """The library's graph, told to record again if this one has come to hold other tensors."""
+        graph = self._graph or self._start()
+        if self._holdings.have_changed(self):
+            self._adopt_tensors()
+            graph.invalidate()
+            self._holdings.start_again()
+        return graph
+
+    def _adopt_tensors(self) -> None:
+        """For a subclass that keeps something that it made from its tensors."""
 
     def inline(self, method: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
         """Inside a body: records `method` there, under this graph's profile if it has one."""
+        require_callable("method", method)
+        if (sources := recording_sources.get()) is not None:
+            sources.graphs[id(self)] = self
         profile = self.profile
         if profile is None:
             return method(*args, **kwargs)
         if not isinstance(profile, Profile):
+            require("profile", profile, (str, os.PathLike), "an iron.Profile or a folder of them")
             profile = Profile.load(file_in(profile))
         return cast(_Result, profile._profile.apply(lambda: method(*args, **kwargs)))
 
     def record(self, /, **shapes: Any) -> Recording:
         """Runs `body` on handles of these shapes. Nothing is built or kept."""
-        return Recording((self._graph or self._start()).record(_input_types(shapes)))
+        return Recording(self._follow().record(_input_types(shapes)))
 
     def compile(
         self,
@@ -135,31 +163,35 @@ class Graph(Holder):
         **shapes: Any,
     ) -> CompiledGraph:
         """Builds the version for these shapes. With `check`, its calls verify every step."""
-        graph = self._graph or self._start()
+        graph = self._follow()
         with selected(dev):
             if full_elf and (check or _core.current_device().arch is _core.Architecture.AIE2):
                 raise ValueError("full_elf=True is one image, which needs npu2 and check=False")
-            if feeds is not None and not (
-                any(feeds is version for version in self._versions) and feeds.recording.carry
-            ):
+            if not isinstance(feeds, CompiledGraph | None):
+                raise wrong("feeds", feeds, f"a version of {self.name}")
+            if feeds is not None and not (feeds._owner() is self and feeds.recording.carry):
                 raise ValueError(f"feeds must be a version of {self.name} that carries values")
             compiled = graph.compile(_input_types(shapes), core_device(dev), bool(check))
-        return next(each for each in self.versions.values() if each._version.equals(compiled))
+        version = CompiledGraph(compiled, self)
+        self._versions[version.recording.version] = version
+        return version
 
     @property
     def versions(self) -> dict[VersionKey, CompiledGraph]:
-        known = self._versions
-        self._versions = [
-            next((each for each in known if each._version.equals(version)), None)
-            or CompiledGraph(version)
-            for version in (self._graph.versions() if self._graph else ())
-        ]
-        return {version.recording.version: version for version in self._versions}
+        if self._graph is None:
+            return {}
+        known = {each._version.id: each for each in self._versions.values()}
+        found = (known.get(x.id) or CompiledGraph(x, self) for x in self._graph.versions())
+        self._versions = {each.recording.version: each for each in found}
+        return dict(self._versions)
 
     def __call__(self, /, *tensors: Any, **values: Any) -> Any:
         """Calls the version for these inputs, compiled if need be. In a body, records inline."""
         if not _core.is_recording():
-            outputs, carried, _ = (self._graph or self._start()).call(tensors, values, self._arrays)
+            graph = self._graph
+            if graph is None or self._holdings.is_watching:
+                graph = self._follow()
+            outputs, carried, _ = graph.call(tensors, values, self._arrays)
             return packed(outputs, carried)
         sorts = [sort for _, sort, _, _ in parameters_of(self.signature())]
         if _core.ParameterSort.carried in sorts:
@@ -169,7 +201,7 @@ class Graph(Holder):
     def reference(self, /, *tensors: Any, dev: Any = None, **values: Any) -> Any:
         """Runs each step's reference on the host. Its states are their `.host` arrays."""
         with selected(dev):
-            outputs, carried = (self._graph or self._start()).reference(tensors, values)
+            outputs, carried = self._follow().reference(tensors, values)
         return packed(outputs, carried)
 
     @property

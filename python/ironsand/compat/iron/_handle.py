@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import numbers
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,21 +12,35 @@ from ml_dtypes import bfloat16
 
 from ironsand import _core
 
+from ._arguments import (
+    array_of,
+    dtype_of,
+    integer,
+    integers,
+    items,
+    require,
+    require_callable,
+    shown,
+    wrong,
+)
+from ._sources import recording_sources
+
 Array = np.ndarray[Any, Any]
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "matmul": "@"}
 
 
-def _integers(given: Sequence[Any]) -> list[int]:
+def _spread(name: str, given: Sequence[Any], largest: int = 2**62) -> list[int]:
     """`f(2, 3)` and `f((2, 3))` alike."""
-    spread = given[0] if len(given) == 1 and isinstance(given[0], (tuple, list)) else given
-    return [operator.index(number) for number in spread]
+    return integers(name, given[0] if len(given) == 1 else given, -largest, largest)
 
 
 def _position(value: Any) -> Any:
     if isinstance(value, _core.Expression):
         return value
     if isinstance(value, bool) or not isinstance(value, numbers.Integral):
-        raise TypeError(f"a handle is indexed by integers, slices and per-call values: {value!r}")
+        raise TypeError(
+            f"a handle is indexed by integers, slices and per-call values, not {shown(value)}"
+        )
     return _core.Expression(max(-(2**60), min(int(value), 2**60)))
 
 
@@ -35,7 +48,7 @@ def _subscript(key: Any) -> Any:
     if not isinstance(key, slice):
         return _position(key)
     start, stop = (None if end is None else _position(end) for end in (key.start, key.stop))
-    return (start, stop, 1 if key.step is None else operator.index(key.step))
+    return (start, stop, 1 if key.step is None else integer("a slice's step", key.step))
 
 
 class _Tensor:
@@ -70,6 +83,9 @@ class _Tensor:
             ids = np.asarray(key)
             if ids.dtype.kind not in "iu":
                 raise TypeError(f"rows are chosen by integers, not {ids.dtype}")
+            if isinstance(key, np.ndarray) and (sources := recording_sources.get()) is not None:
+                sources.note_array(key)
+                sources.note_copy(ids)
             key = ids.astype(np.int64) + (ids < 0) * (self.shape or (0,))[0]
         if isinstance(key, (np.ndarray, _Tensor)):
             return Handle(handle.rows(unwrap(key)))
@@ -79,18 +95,24 @@ class _Tensor:
             raise IndexError("an index can have only one ellipsis")
         for axis in gaps:
             keys[axis : axis + 1] = [slice(None)] * (len(self.shape) - len(keys) + 1)
-        return Handle(handle.index([_subscript(each) for each in keys]))
+        part = Handle(handle.index([_subscript(each) for each in keys]))
+        part._origin = (self, key)
+        return part
 
     def __setitem__(self, key: Any, value: Any) -> None:
+        # `state[key] += x` ends by assigning the updated view to itself.
+        origin = value._origin if isinstance(value, Handle) and value._is_updated else None
+        if origin is not None and origin[0] is self and origin[1] is key:
+            return
         destination = self[key]._handle
         copy = next(kind for kind in _core.catalog() if kind.name == "Copy")
-        _core.step(copy, [unwrap(value), destination], {})
+        _core.step(copy, [unwrap(value, "the value that is assigned"), destination], {})
 
     def reshape(self, *shape: Any) -> Handle:
-        return Handle(self._in_body().reshape(_integers(shape)))
+        return Handle(self._in_body().reshape(_spread("shape", shape)))
 
     def transpose(self, *axes: Any) -> Handle:
-        return Handle(self._in_body().transpose(_integers(axes)))
+        return Handle(self._in_body().transpose(_spread("axes", axes, 2**30)))
 
     @property
     def T(self) -> Handle:
@@ -101,12 +123,57 @@ class _Tensor:
         for name, value in per_call.items():
             if value is not None:
                 raise NotImplementedError(f"at({name}=) is not built; slice the view instead")
+        if not hasattr(tap, "transformation_dims"):
+            raise wrong("tap", tap, "a TensorAccessPattern")
         view = self._in_body().at(tap.offset, tap.transformation_dims)
-        return Handle(view.reshape(list(shape)))
+        return Handle(view.reshape(integers("shape", shape)))
 
 
-class Handle(_Tensor):
+class _Arithmetic(_Tensor):
+    """What handles and states share: each operator records a step."""
+
+    # An in-place operator has written to it, so a body may return it as it would a result.
+    _is_updated = False
+
+    def __array_ufunc__(self, ufunc: Any, method: str, *sides: Any, **options: Any) -> Handle:
+        if "out" in options:
+            raise TypeError("only a state can be updated in place, and an array is a weight")
+        if method != "__call__" or options or ufunc.__name__ not in _SIGNS:
+            raise TypeError(f"numpy.{ufunc.__name__} cannot be recorded; use an operator's step")
+        return _arithmetic(_SIGNS[ufunc.__name__], *sides)
+
+    def __neg__(self) -> Handle:
+        return _arithmetic("*", self, -1)
+
+    def _update(self, sign: str, other: Any) -> Any:
+        """A state changes in place. Any other handle stays as it is, and gives a new one."""
+        target = self._in_body()
+        if target.role != "state":
+            return _arithmetic(sign, self, other)
+        _core.update(target, lambda old: _arithmetic(sign, Handle(old), other)._handle)
+        self._is_updated = True
+        return self
+
+    @staticmethod
+    def _forms(sign: str) -> tuple[Callable[[Any, Any], Any], ...]:
+        return (
+            lambda self, other: _arithmetic(sign, self, other),
+            lambda self, other: _arithmetic(sign, other, self),
+            lambda self, other: self._update(sign, other),
+        )
+
+    __add__, __radd__, __iadd__ = _forms("+")
+    __sub__, __rsub__, __isub__ = _forms("-")
+    __mul__, __rmul__, __imul__ = _forms("*")
+    __truediv__, __rtruediv__, __itruediv__ = _forms("/")
+    __matmul__, __rmatmul__, __imatmul__ = _forms("@")
+
+
+class Handle(_Arithmetic):
     """A tensor of a graph, or a part of one. Each operation on it records a step."""
+
+    # The tensor and the key that it was indexed from, if it was.
+    _origin: tuple[_Tensor, Any] | None = None
 
     def __init__(self, handle: _core.Handle) -> None:
         self._handle = handle
@@ -128,50 +195,34 @@ class Handle(_Tensor):
         """For each bounded axis, how much of it a call uses."""
         return self._handle.bounds
 
-    def __array_ufunc__(self, ufunc: Any, method: str, *sides: Any, **options: Any) -> Handle:
-        if method != "__call__" or options or ufunc.__name__ not in _SIGNS:
-            raise TypeError(f"numpy.{ufunc.__name__} cannot be recorded; use an operator's step")
-        return _arithmetic(_SIGNS[ufunc.__name__], *sides)
-
     def __array__(self, *_: Any, **__: Any) -> Array:
         raise TypeError(f"{self!r} holds no values; return it, or pass it to iron.on_host")
 
     def __bool__(self) -> bool:
         raise TypeError(f"{self!r} holds no values, so a body cannot test it")
 
-    def __neg__(self) -> Handle:
-        return _arithmetic("*", self, -1)
-
-    @staticmethod
-    def _sides(sign: str) -> tuple[Callable[[Any, Any], Handle], Callable[[Any, Any], Handle]]:
-        return (lambda a, b: _arithmetic(sign, a, b)), (lambda b, a: _arithmetic(sign, a, b))
-
-    __add__, __radd__ = _sides("+")
-    __sub__, __rsub__ = _sides("-")
-    __mul__, __rmul__ = _sides("*")
-    __truediv__, __rtruediv__ = _sides("/")
-    __matmul__, __rmatmul__ = _sides("@")
-
 
 def _arithmetic(sign: str, left: Any, right: Any) -> Handle:
     if sign == "@":
-        return Handle(_core.matmul(unwrap(left), unwrap(right)))
+        return Handle(_core.matmul(unwrap(left, "each side of @"), unwrap(right, "each side of @")))
 
     def term(side: Any) -> Any:
         is_number = isinstance(side, (numbers.Real, bfloat16)) and not isinstance(side, bool)
-        return float(side) if is_number else unwrap(side)
+        return (
+            float(side) if is_number else unwrap(side, f"each side of {sign} that is not a number")
+        )
 
     return Handle(_core.arithmetic(sign, term(left), term(right)))
 
 
-class State(_Tensor):
+class State(_Arithmetic):
     """A tensor that keeps its contents from call to call."""
 
     def __init__(self, shape: Any, dtype: Any = bfloat16, name: str | None = None) -> None:
-        self._handle = _core.state(np.dtype(dtype), _integers([shape]))
+        self._handle = _core.state(dtype_of("dtype", dtype), integers("shape", shape))
         self._is_named = name is not None
         if name is not None:
-            self._handle.name = name
+            self._handle.name = require("name", name, str, "a string")
 
     @property
     def host(self) -> Array | None:
@@ -183,7 +234,7 @@ class Weight(_Tensor):
     """A read-only tensor that a body can index per call."""
 
     def __init__(self, array: Any) -> None:
-        self.array = np.asarray(array, order="C")
+        self.array = array_of("array", array)
         self._handle = _core.weight(self.array)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -197,13 +248,54 @@ class Param(Array):
 
     def __array_finalize__(self, source: Any) -> None:
         self._whole = getattr(source, "_whole", None)
+        if isinstance(source, Param) and not np.may_share_memory(self, source):
+            _note_values_taken(source)
+
+    def __array_wrap__(self, array: Any, context: Any = None, *others: Any) -> Any:
+        for side in context[1] if context else (self,):
+            _note_values_taken(side)
+        return super().__array_wrap__(array, context, *others)
 
     def __getitem__(self, key: Any) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
         parts = (p for k in keys for p in ((k.start, k.stop) if isinstance(k, slice) else (k,)))
         if any(isinstance(part, (Handle, _core.Expression)) for part in parts):
             return Handle(unwrap(self))[key]
-        return super().__getitem__(key)
+        part = super().__getitem__(key)
+        if not isinstance(part, np.ndarray):
+            _note_values_taken(self)
+        return part
+
+    @staticmethod
+    def _outside_bodies(method: Callable[..., Any]) -> Any:
+        """In a body, a write would happen once, when it is recorded, and to the user's array."""
+
+        def write(self: Param, *arguments: Any) -> Any:
+            if _core.is_recording() and _is_view_of_weight(self):
+                raise TypeError("a body cannot change a weight; keep what changes in an iron.state")
+            return method(self, *arguments)
+
+        return write
+
+    __setitem__ = _outside_bodies(np.ndarray.__setitem__)
+    __iadd__ = _outside_bodies(np.ndarray.__iadd__)
+    __isub__ = _outside_bodies(np.ndarray.__isub__)
+    __imul__ = _outside_bodies(np.ndarray.__imul__)
+    __itruediv__ = _outside_bodies(np.ndarray.__itruediv__)
+    __ipow__ = _outside_bodies(np.ndarray.__ipow__)
+    __imatmul__ = _outside_bodies(np.ndarray.__imatmul__)
+
+
+def _is_view_of_weight(array: Array) -> bool:
+    whole = getattr(array, "_whole", None)
+    return whole is not None and np.may_share_memory(array, whole.host)
+
+
+def _note_values_taken(array: Any) -> None:
+    """NumPy has computed something from `array`, which a change to a weight must compute again."""
+    sources = recording_sources.get()
+    if sources is not None and isinstance(array, Param) and _is_view_of_weight(array):
+        sources.note_copy(np.asarray(array))
 
 
 class Unbound:
@@ -220,11 +312,13 @@ def param(*given: Any, dtype: Any = None, source: Any = None) -> Any:
     """A weight that views an array; or, given only a shape, a place for `load_state_dict`."""
     if source is not None:
         raise NotImplementedError("param(source=) is not built; rename the tensor in the tree")
+    dtype = None if dtype is None else dtype_of("dtype", dtype)
     if len(given) != 1 or isinstance(given[0], (numbers.Integral, tuple)):
-        return Unbound(_integers(given), bfloat16 if dtype is None else dtype)
-    if isinstance(given[0], Param) and dtype in (None, given[0].dtype):
+        return Unbound(_spread("shape", given), bfloat16 if dtype is None else dtype)
+    is_weight = isinstance(given[0], Param) and _is_view_of_weight(given[0])
+    if is_weight and (dtype is None or dtype == given[0].dtype):
         return given[0]
-    array = np.asarray(given[0], dtype, order="C")
+    array = array_of("a param's array", given[0], dtype)
     held = array.view(Param)
     held._whole = _core.weight(array)
     return held
@@ -239,12 +333,15 @@ def _view_of_array(array: Array) -> _core.Handle:
             offset, *strides = (step for step, _ in steps)
             view: _core.Handle = whole.at(offset, list(zip(array.shape, strides, strict=True)))
             return view
-    if array.ndim == 2 and not array.flags.c_contiguous and array.flags.f_contiguous:
-        return _core.weight(array.T).transpose([])
-    return _core.weight(array)
+    is_transposed = array.ndim == 2 and not array.flags.c_contiguous and array.flags.f_contiguous
+    if (sources := recording_sources.get()) is not None:
+        sources.note_array(array)
+        if not (array.flags.c_contiguous or is_transposed):
+            sources.note_copy(np.asarray(array))
+    return _core.weight(array.T).transpose([]) if is_transposed else _core.weight(array)
 
 
-def unwrap(operand: Any) -> _core.Handle:
+def unwrap(operand: Any, name: str = "each operand of a step") -> _core.Handle:
     """The handle of anything that a step can take. A bare array becomes an unnamed weight."""
     if isinstance(operand, _Tensor):
         return operand._handle
@@ -252,7 +349,7 @@ def unwrap(operand: Any) -> _core.Handle:
         return _view_of_array(operand)
     if isinstance(operand, Unbound):
         raise TypeError(f"{operand!r} has no values yet; call load_state_dict first")
-    raise TypeError(f"a step takes handles, weights, states and arrays, not {operand!r}")
+    raise wrong(name, operand, "a handle, a weight, a state or an array")
 
 
 def is_tensor(value: Any) -> bool:
@@ -261,7 +358,10 @@ def is_tensor(value: Any) -> bool:
 
 def clamp(x: Any, lo: int | None = None, hi: int | None = None) -> Any:
     """A per-call value, or an integer, kept from `lo` to `hi`."""
-    clamped = _position(x).clamp(lo, hi)
+    if not isinstance(x, (_core.Expression, numbers.Integral)):
+        raise wrong("x", x, "a per-call value or an integer")
+    low = None if lo is None else integer("lo", lo)
+    clamped = _position(x).clamp(low, None if hi is None else integer("hi", hi))
     return clamped if isinstance(x, _core.Expression) else clamped.constant
 
 
@@ -273,4 +373,6 @@ def on_host(fn: Callable[..., Any], *reads: Any, writes: Sequence[Any] = ()) -> 
             array.flags.writeable = False
         fn(*arrays)
 
-    _core.on_host(run, [unwrap(read) for read in reads], [unwrap(write) for write in writes])
+    require_callable("fn", fn)
+    written = [unwrap(x, "each of writes") for x in items("writes", writes, "a list of states")]
+    _core.on_host(run, [unwrap(x, "each of reads") for x in reads], written)

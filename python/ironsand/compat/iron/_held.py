@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._arguments import require, wrong
 from ._handle import Param, State, Unbound, Weight, param
 
 
@@ -73,11 +74,13 @@ def _is_integer(dtype: np.dtype[Any]) -> bool:
 
 
 def bind_params(graph: Holder, tree: Any, prefix: str) -> None:
-    if prefix and not prefix.endswith("."):
+    if require("path", prefix, str, "a string") and not prefix.endswith("."):
         raise ValueError(f"path must end in a dot, as in '{prefix}.'")
     places = [found for found in leaves(graph, prefix) if isinstance(found.value, Unbound)]
     if not places:
         raise ValueError("there is no param left to bind; a graph loads its weights once")
+    if _children(tree) is None:
+        raise wrong("tree", tree, "dicts, lists or namespaces of arrays")
     given = {found.path: found.value for found in leaves(tree) if found.path.startswith(prefix)}
     paths = {place.path for place in places}
     problems = [f"{path} is extra" for path in given if path not in paths]
@@ -94,6 +97,9 @@ def bind_params(graph: Holder, tree: Any, prefix: str) -> None:
         )
         if array.shape != wanted.shape or wrong_kind:
             problems.append(f"{path} is {array.dtype} {array.shape}, not {wanted!r}")
+            bound[id(wanted)] = None
+        elif _is_integer(wanted.dtype) and not np.array_equal(array.astype(wanted.dtype), array):
+            problems.append(f"{path} has values that {wanted.dtype} cannot hold")
             bound[id(wanted)] = None
         elif id(wanted) not in bound:
             bound[id(wanted)] = param(array, dtype=wanted.dtype)

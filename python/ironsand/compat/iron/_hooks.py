@@ -102,11 +102,11 @@ class Hooks:
         for y, result in zip(op.outputs, results, strict=True):
             arrays[y.name][...] = np.reshape(result, arrays[y.name].shape)
 
-    def design(self, description: _core.Description) -> Any:
+    def design(self, description: _core.Description, default: _core.DefaultSequence) -> Any:
         from ._build import design_of
 
         with selected(description.device):
-            return design_of(self._view(description))
+            return design_of(self._view(description), default)
 
     def compute(self, description: _core.Description, lines: list[Any]) -> None:
         from ._build import call_kernel

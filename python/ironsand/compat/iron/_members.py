@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from ml_dtypes import bfloat16
 
+from ._arguments import dtype_of, integer, require, require_callable
+
 REQUIRED: Any = object()
 
 
@@ -40,6 +42,8 @@ class OperatorParam(Member):
         init: bool = True,
         domain: Any = None,
     ) -> None:
+        if derive is not None:
+            require_callable("derive", derive)
         self.default, self.is_tunable, self.derive = default, is_tunable, derive
         self.array, self.init, self.domain = array, init, domain
 
@@ -104,7 +108,10 @@ def per_call(
     dtype: Any = np.int32, *, derive: Callable[[Any], Any] | None = None, bounds: Any = None
 ) -> Any:
     """An integer that cores read at run time. With `bounds=M`, `x[:n]` in a graph gives it."""
-    if not np.issubdtype(dtype, np.integer):
+    require("bounds", bounds, OperatorParam | None, "a param of the operator")
+    if derive is not None:
+        require_callable("derive", derive)
+    if not np.issubdtype(dtype_of("dtype", dtype), np.integer):
         raise TypeError(f"a per-call value is an integer, not {np.dtype(dtype)}")
     return PerCallMember(derive, bounds)
 
@@ -118,6 +125,9 @@ def divisors(
     start: int, of: int, step: int = 1, cap: int | None = None, span: int | None = None
 ) -> tuple[int, ...]:
     """`start`, and up to `span` doublings and halvings of it that are multiples of `step`."""
+    start, of, step = integer("start", start), integer("of", of), integer("step", step, 1)
+    cap = None if cap is None else integer("cap", cap)
+    span = None if span is None else integer("span", span, high=64)
     shifts = range(1, (of.bit_length() if span is None else span) + 1)
     near = {start << n for n in shifts} | {start >> n for n in shifts if start % (1 << n) == 0}
     legal = {n for n in near if of % n == 0 and n % step == 0 and n <= (cap or of)}

@@ -7,6 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from ._arguments import integer, require
 from ._members import Member, OperandMember, PerCallMember, Select
 
 # Two objects larger than this, for each of a few streams, would not fit a core.
@@ -77,10 +78,19 @@ class Operand:
 
     def bind(self, ends: Any) -> None:
         """Gives the host's end of each lane's fifo."""
+        from aie.iron.dataflow.objectfifo import ObjectFifoHandle
+
         ends = list(ends) if isinstance(ends, (tuple, list)) else [ends]
         if self._ends or len(ends) != self.lanes:
             raise ValueError(f"bind {self.name} once, to one end for each of {self.lanes} lanes")
+        for end in ends:
+            require("each of ends", end, ObjectFifoHandle, "a fifo's prod() or cons()")
         self._ends = ends
+
+    def _bound_ends(self) -> list[Any]:
+        if not self._ends:
+            raise ValueError(f"build() must give {self.name} its fifos, or bind it")
+        return self._ends
 
     def fifos(
         self,
@@ -157,8 +167,8 @@ class Operand:
     ) -> Any:
         if length_parameter is not None or repeat_parameter is not None:
             raise NotImplementedError("length_parameter and repeat_parameter are not built")
-        if not self._ends:
-            raise ValueError(f"build() must give {self.name} its fifos, or bind it")
+        require("source or dest", memory, Operand, "an operand of the operator")
+        ends = self._bound_ends()
         if lane is None and self.lanes > 1:
             raise ValueError(f"{self.name} has {self.lanes} lanes; say which with lane=")
         if offset_parameter is not None:
@@ -167,4 +177,6 @@ class Operand:
             options.update(offset=offset, sizes=walk.sizes, strides=walk.strides)
         elif tap is not None:
             options["tap"] = tap
-        return getattr(self._ends[lane or 0], verb)(memory._host, **options)
+        return getattr(ends[integer("lane", lane or 0, -len(ends), len(ends) - 1)], verb)(
+            memory._host, **options
+        )

@@ -10,6 +10,7 @@ import numpy as np
 
 from ironsand import _core
 
+from ._arguments import integer, items, keywords, require, wrong
 from ._declare import kind_of
 from ._described import Declaration, Described
 from ._devices import core_device
@@ -66,7 +67,7 @@ class Operator(Described):
             )
         self._op = _core.Operator(self._concrete_kind(), self._encode(fields))
         if pinned is not None:
-            self._pinned = frozenset(pinned)
+            self._pinned = frozenset(map(str, items("pinned", pinned, "a list of tunables' names")))
             for name in sorted(self._pinned - self.declaration.tunables.keys()):
                 raise TypeError(f"{self.name} has no tunable {name!r} to pin")
 
@@ -141,6 +142,10 @@ class Operator(Described):
         fits: Callable[[int], bool] | None = None,
     ) -> int:
         """Checks `given` against the shims' channels, or picks the most columns that `fits`."""
+        if not hasattr(dev, "cols"):
+            raise wrong("dev", dev, "a device of aie.iron.device")
+        given = None if given is None else integer("given", given)
+        num_channels = integer("num_channels", num_channels, 1)
         declared = self.declaration.operands
         lanes = [each for each in self.buffers if declared[each.name].per is not None]
         streams = max(sum(x.fills for x in lanes), sum(x.drains for x in lanes), 1) * num_channels
@@ -191,7 +196,15 @@ class Operator(Described):
         expected: Mapping[str, Any] | None = None,
     ) -> dict[str, Verdict]:
         """Compares what a call wrote with the reference, by operand name."""
-        from aie.utils.verify import compare
+        from aie.utils.verify import Tolerance, compare
+
+        require("tolerance", tolerance, Tolerance | None, "a Tolerance")
+        if missing := [x.name for x in self.inputs if x.name not in keywords("inputs", inputs)]:
+            raise ValueError(f"inputs must have {missing}, but has only {list(inputs)}")
+        outputs = {y.name for y in self.outputs}
+        known = outputs if expected is None else keywords("expected", expected).keys()
+        if unknown := keywords("written", written).keys() - known:
+            raise ValueError(f"written must have only {sorted(known)}, not {sorted(unknown)}")
 
         given = [np.asarray(inputs[x.name]).reshape(x.shape) for x in self.inputs]
         if expected is None:
@@ -205,15 +218,15 @@ class Operator(Described):
         }
 
     @classmethod
-    def step(cls, /, *operands: Any, **keywords: Any) -> Any:
+    def step(cls, /, *operands: Any, **given: Any) -> Any:
         """Records a step on the inputs, and then the destinations if they are given."""
-        return cls._record(cls._concrete_kind(), operands, keywords)
+        return cls._record(cls._concrete_kind(), operands, given)
 
     @classmethod
-    def _record(cls, what: Any, operands: tuple[Any, ...], keywords: Mapping[str, Any]) -> Any:
+    def _record(cls, what: Any, operands: tuple[Any, ...], given: Mapping[str, Any]) -> Any:
         if not _core.is_recording():
             raise TypeError(f"{cls.__name__}'s step belongs inside a graph's body")
-        named = {name: unwrap(x) if is_tensor(x) else x for name, x in keywords.items()}
+        named = {name: unwrap(x) if is_tensor(x) else x for name, x in given.items()}
         handles = [unwrap(operand) for operand in operands]
         written, has_destinations = _core.step(what, handles, cls._encode(named))
         if has_destinations:

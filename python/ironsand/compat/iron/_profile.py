@@ -9,6 +9,7 @@ from typing import Any, NoReturn, TypeVar
 
 from ironsand import _core
 
+from ._arguments import keywords, path_of, wrong
 from ._operator import Operator, class_of, declared_kinds
 
 _Op = TypeVar("_Op", bound=Operator)
@@ -22,11 +23,10 @@ class FusionKind(str, enum.Enum):
     MERGE = "merge"
 
 
-def _path(path: str | os.PathLike[str]) -> bytes:
-    encoded = os.fsencode(path)
-    if b"\0" in encoded:
-        raise ValueError(f"{path!r} holds a NUL")
-    return encoded
+def _kind_of(cls: Any) -> _core.OperatorClass:
+    if not (isinstance(cls, type) and issubclass(cls, Operator)):
+        raise wrong("cls", cls, "a class of operators, such as iron.operators.GEMM")
+    return cls._concrete_kind()
 
 
 def file_in(folder: str | os.PathLike[str]) -> str:
@@ -42,10 +42,11 @@ class Profile:
 
     def add(self, cls: type[Operator], /, **fields: Any) -> None:
         """The params among `fields` choose the steps, and the tunables are what those steps get."""
-        self._profile.add(cls._kind, cls._encode(fields))
+        self._profile.add(_kind_of(cls), cls._encode(fields))
 
     def tunables_for(self, cls: type[Operator], given: Mapping[str, Any]) -> dict[str, Any]:
-        return cls._decode(self._profile.tunables_for(cls._kind, cls._encode(given)))
+        found = self._profile.tunables_for(_kind_of(cls), cls._encode(keywords("given", given)))
+        return cls._decode(found)
 
     def make(self, cls: type[_Op], /, **fields: Any) -> _Op:
         return cls(**{**fields, **self.tunables_for(cls, fields)})
@@ -59,13 +60,13 @@ class Profile:
             yield cls, cls._decode(keys), cls._decode(tunables)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        self._profile.save(_path(path))
+        self._profile.save(path_of("path", path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Profile:
         """An entry may name an operator of the catalog, or one of yours that is already defined."""
         profile = cls()
-        profile._profile = _core.Profile.load(_path(path), declared_kinds())
+        profile._profile = _core.Profile.load(path_of("path", path), declared_kinds())
         return profile
 
     def add_fusion(self, *_: Any, **__: Any) -> NoReturn:

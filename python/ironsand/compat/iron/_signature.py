@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import inspect
-import operator
 from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, TypeVar, get_args
 
 import numpy as np
 
 from ironsand._core import ParameterSort
+
+from ._arguments import integer
 
 _T = TypeVar("_T")
 Scratchpad = Annotated[_T, "iron.scratchpad"]
@@ -60,7 +61,7 @@ def _parameter(declared: inspect.Parameter) -> Parameter:
     sorts = [_SORTS[mark] for mark in marks if isinstance(mark, str) and mark in _SORTS]
     if not sorts or not np.issubdtype(scalar, np.integer):
         raise TypeError(f"{name} must be annotated Scratchpad[T] or Carried[T], for an integer T")
-    default = operator.index(declared.default) if has_default else None
+    default = integer(f"the default of {name}", declared.default) if has_default else None
     return (name, sorts[0], default, np.dtype(scalar))
 
 

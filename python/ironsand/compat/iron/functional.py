@@ -7,21 +7,20 @@ from typing import Any, NoReturn
 
 from ironsand import _core
 
+from ._arguments import integers, real
 from ._fields import Precision, encode
 from ._handle import Handle, unwrap
 from .operators import CATALOG
 
 
-def _optional(operand: Any) -> _core.Handle:
-    return _core.Handle() if operand is None else unwrap(operand)
+def _optional(operand: Any, name: str) -> _core.Handle:
+    return _core.Handle() if operand is None else unwrap(operand, name)
 
 
 def _require_last_axis(x: Any, normalized_shape: int | Sequence[int]) -> None:
-    shape = (
-        tuple(normalized_shape) if isinstance(normalized_shape, Sequence) else (normalized_shape,)
-    )
-    if shape != x.shape[-1:]:
-        raise ValueError(f"a norm covers the last axis of {x.shape}, not {shape}")
+    shape, own = tuple(integers("normalized_shape", normalized_shape)), tuple(unwrap(x, "x").shape)
+    if shape != own[-1:]:
+        raise ValueError(f"a norm covers the last axis of {own}, not the normalized_shape {shape}")
 
 
 def linear(
@@ -29,7 +28,9 @@ def linear(
 ) -> Handle:
     """`x @ weight.T + bias`, for a weight of (out, in): a GEMV for one row, else a GEMM."""
     keywords = encode({"precision": precision, **tunables})
-    return Handle(_core.linear(unwrap(x), unwrap(weight), _optional(bias), keywords))
+    return Handle(
+        _core.linear(unwrap(x, "x"), unwrap(weight, "weight"), _optional(bias, "bias"), keywords)
+    )
 
 
 def rms_norm(
@@ -37,7 +38,8 @@ def rms_norm(
 ) -> Handle:
     """By default, `eps` is the dtype's epsilon."""
     _require_last_axis(x, normalized_shape)
-    return Handle(_core.rms_norm(unwrap(x), _optional(weight), eps))
+    epsilon = None if eps is None else real("eps", eps)
+    return Handle(_core.rms_norm(unwrap(x), _optional(weight, "weight"), epsilon))
 
 
 def layer_norm(
@@ -48,7 +50,8 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Handle:
     _require_last_axis(x, normalized_shape)
-    return Handle(_core.layer_norm(unwrap(x), _optional(weight), _optional(bias), eps))
+    scale, shift = _optional(weight, "weight"), _optional(bias, "bias")
+    return Handle(_core.layer_norm(unwrap(x), scale, shift, real("eps", eps)))
 
 
 def silu(x: Any) -> Any:

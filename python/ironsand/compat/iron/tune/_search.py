@@ -12,6 +12,7 @@ from typing import Any
 
 from ironsand import _core
 
+from .._arguments import integer, items, keywords, real
 from .._devices import selected
 from .._graph import Graph
 from .._operator import Operator
@@ -80,6 +81,8 @@ def tune(
     `inputs` are a graph's shapes, as `compile` takes them, and `values` are per-call values.
     `progress` prints to standard error, or is called with a line and whether its step is finished.
     """
+    inputs = {} if inputs is None else keywords("inputs", inputs)
+    values = {} if values is None else keywords("values", values)
     if inputs and not isinstance(target, Graph):
         raise TypeError("inputs are the shapes of a graph, and the target is none")
     if not isinstance(target, (Operator, Graph)):
@@ -89,7 +92,7 @@ def tune(
             raise TypeError("the values of recorded calls belong in each Timed")
     if not isinstance(start, Profile | None):
         raise TypeError(f"start must be a Profile, not {start!r}")
-    held = list(hold)
+    held = items("hold", hold, "a list of classes of operators")
     if not all(isinstance(cls, type) and issubclass(cls, Operator) for cls in held):
         raise TypeError(f"hold takes classes of operators, not {hold!r}")
     if dev is None and isinstance(target, Operator):
@@ -104,16 +107,16 @@ def tune(
             _core.current_device(),
             (start or Profile())._profile,
             [cls._concrete_kind() for cls in held],
-            min(exhaustive_up_to, sys.maxsize),
-            math.inf if budget is None else budget,
+            min(integer("exhaustive_up_to", exhaustive_up_to, high=None), sys.maxsize),
+            math.inf if budget is None else real("budget", budget),
         )
         try:
             if isinstance(target, Operator):
-                call = (target._op, set(target.pinned), dict(values or {}))
+                call = (target._op, set(target.pinned), values)
                 return Tuning(_core.tune_operator(*call, options, show, submit))
             record: Record = target
             if isinstance(target, Graph):
-                record = _record_of(target, inputs or {}, values or {})
+                record = _record_of(target, inputs, values)
             return Tuning(_core.tune_calls(lambda x: _calls(record, x), options, show, submit))
         finally:
             if submit:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from .._arguments import items, keywords, real, require
 from .._compiled import Recording
 
 
@@ -15,6 +16,10 @@ class Point:
 
     weight: float
     values: Mapping[str, int]
+
+    def __post_init__(self) -> None:
+        real("weight", self.weight)
+        keywords("values", self.values)
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,10 @@ class Timed:
     def __post_init__(self) -> None:
         if not isinstance(self.recording, Recording):
             raise TypeError(f"Timed takes what graph.record returns, not {self.recording!r}")
+        keywords("values", self.values)
+        keywords("contents", self.contents)
+        for point in items("points", () if self.points is None else self.points, "a list of Point"):
+            require("each of points", point, Point, "a Point")
         if self.varying:
             raise NotImplementedError("Timed's varying is not built: an entry names every param")
 
