@@ -11,7 +11,7 @@ from ironsand._finder import FORCE_VARIABLE
 
 
 def add_generate(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    summary = "generate text with a Llama model on the virtual NPU"
+    summary = "generate text with a language model on the virtual NPU"
     parser = commands.add_parser("generate", help=summary, description=summary)
     add = parser.add_argument
     add("model", metavar="MODEL", help="a folder, or a Hugging Face name")
@@ -34,13 +34,13 @@ def _report(text: str) -> None:
 
 
 def _stream(options: argparse.Namespace) -> None:
-    from iron.applications.llama import Llama
     from iron.lm import Sampler
+    from iron.lm._families import class_for
 
-    sampler = Sampler(options.temperature, min(options.top_k, 2**62), options.seed % 2**64)
+    sampler = Sampler(options.temperature, max(min(options.top_k, 2**62), 0), options.seed % 2**64)
     began = time.perf_counter()
     _report(f"loading {options.model}")
-    model = Llama.from_checkpoint(
+    model = class_for(options.model).from_checkpoint(
         options.model, random_weights=options.random_weights, max_seq_len=options.max_seq_len
     )
     config = model.config

@@ -4,7 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <cstring>
+#include <limits>
 #include <set>
 
 #include "core/allocate.hpp"
@@ -21,13 +24,45 @@ struct Entry {
   std::string name;
   Type type;
   std::int64_t begin, end;
+  /// For 8-bit floats, which `type` calls uint8, the bits of the exponent. Otherwise 0.
+  int exponent_bits;
 };
+
+int float8_exponent_bits(const Json& dtype) {
+  return dtype == "F8_E4M3" ? 4 : dtype == "F8_E5M2" ? 5 : 0;
+}
+
+/// The value of an 8-bit float. E5M2 has infinities, and E4M3 has only one NaN of each sign.
+float float8_value(int byte, int exponent_bits) {
+  const int mantissa_bits = 7 - exponent_bits, bias = (1 << (exponent_bits - 1)) - 1;
+  const int exponent = (byte & 0x7f) >> mantissa_bits, mantissa = byte & ((1 << mantissa_bits) - 1);
+  const int significand = exponent == 0 ? mantissa : mantissa + (1 << mantissa_bits);
+  float size =
+      std::ldexp(static_cast<float>(significand), std::max(exponent, 1) - bias - mantissa_bits);
+  if ((byte & 0x7f) == 0x7f || (exponent_bits == 5 && exponent == 31)) {
+    size = mantissa == 0 ? std::numeric_limits<float>::infinity()
+                         : std::numeric_limits<float>::quiet_NaN();
+  }
+  return byte < 0x80 ? size : -size;
+}
+
+/// bfloat16 holds every 8-bit float exactly.
+Tensor widened(const Tensor& bytes, int exponent_bits) {
+  std::array<bf16, 256> table;
+  for (int byte = 0; byte < 256; ++byte) table[byte] = bf16(float8_value(byte, exponent_bits));
+  Tensor wide = Tensor::zeros({DType::bf16, bytes.shape()});
+  std::ranges::transform(bytes.values<std::uint8_t>(), wide.values<bf16>().begin(),
+                         [&](std::uint8_t byte) { return table[byte]; });
+  return wide;
+}
 
 DType stored_dtype(const File& file, const std::string& name, const Json& given) {
   constexpr std::pair<const char*, DType> known[] = {
       {"BF16", DType::bf16}, {"F16", DType::f16}, {"F32", DType::f32}, {"F64", DType::f64},
       {"I8", DType::i8},     {"I16", DType::i16}, {"I32", DType::i32}, {"I64", DType::i64},
-      {"U8", DType::u8},     {"BOOL", DType::i1}};
+      {"U8", DType::u8},     {"U16", DType::u16}, {"U32", DType::u32}, {"U64", DType::u64},
+      {"BOOL", DType::i1}};
+  if (float8_exponent_bits(given) != 0) return DType::u8;
   for (const auto& [text, dtype] : known) {
     if (given == text) return dtype;
   }
@@ -63,7 +98,7 @@ Entry read_entry(const File& file, const std::string& name, const Json& fields) 
     file.refuse("{} is {}, which does not take the bytes from {} to {}", quoted_name(name),
                 type.text(), offsets[0], offsets[1]);
   }
-  return {name, type, offsets[0], offsets[1]};
+  return {name, type, offsets[0], offsets[1], float8_exponent_bits(field("dtype"))};
 }
 
 void require_exact_cover(const File& file, const std::vector<Entry>& entries, std::int64_t bytes) {
@@ -95,8 +130,15 @@ Checkpoint::Checkpoint(const std::filesystem::path& path, Location where) {
   std::error_code unknown;
   std::filesystem::path chosen = path;
   if (is_directory(path, unknown)) {
-    chosen = path / "model.safetensors.index.json";
-    if (!exists(chosen, unknown)) chosen = path / "model.safetensors";
+    chosen = path / "model.safetensors";
+    const std::filesystem::path index = path / "model.safetensors.index.json";
+    if (!exists(chosen, unknown) && exists(index, unknown)) chosen = index;
+    for (const char* pickled : {"pytorch_model.bin", "pytorch_model.bin.index.json"}) {
+      if (exists(chosen, unknown) || !exists(path / pickled, unknown)) continue;
+      fail(Kind::unsupported, where,
+           "{}: reading PyTorch's own files is not built; use safetensors",
+           (path / pickled).string());
+    }
   }
   if (chosen.extension() == ".json") {
     add_shards(chosen, where);
@@ -130,8 +172,10 @@ void Checkpoint::add_file(const std::filesystem::path& path, Location where) {
                            [](const Entry& entry) { return std::pair(entry.begin, entry.end); });
   const auto start = static_cast<std::int64_t>(length_bytes + length);
   require_exact_cover(file, entries, bytes.bytes() - start);
-  for (const auto& [name, type, begin, end] : entries) {
-    if (!tensors_.emplace(name, tensor_at(bytes, start + begin, type)).second) {
+  for (const auto& [name, type, begin, end, exponent_bits] : entries) {
+    const Tensor stored = tensor_at(bytes, start + begin, type);
+    const Tensor tensor = exponent_bits != 0 ? widened(stored, exponent_bits) : stored;
+    if (!tensors_.emplace(name, tensor).second) {
       file.refuse("{} is in another shard too", quoted_name(name));
     }
     names_.push_back(name);

@@ -7,78 +7,66 @@
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
 #include "ironsand/graph/functional.hpp"
+#include "ironsand/lm/family.hpp"
 #include "ironsand/lm/sampler.hpp"
+#include "lm/weight_ledger.hpp"
 
 namespace ironsand::lm {
-namespace {
 
-const std::string embedding_name = "model.embed_tokens.weight";
-const std::string head_name = "lm_head.weight";
+struct detail::DecoderBlocks {
+  DecoderBlocks(const DecoderConfig& config, WeightLedger& ledger) {
+    const Weights all(ledger), model = all["model"];
+    const Shape table = {config.vocab_size, config.hidden_size};
+    // Tied tables may be stored once under either name. If both are stored, each serves as itself.
+    const bool is_tied = config.tie_word_embeddings;
+    const bool has_head = ledger.has("lm_head.weight");
+    if (!is_tied || has_head) head = all.take("lm_head.weight", table);
+    const bool shares_head = is_tied && has_head && !ledger.has("model.embed_tokens.weight");
+    embedding = shares_head ? head : model.take("embed_tokens.weight", table);
+    if (is_tied && !has_head) head = embedding;
 
-std::string in_layer(std::int64_t layer, std::string_view part) {
-  return fmt::format("model.layers.{}.{}.weight", layer, part);
-}
-
-std::map<std::string, Shape> weight_shapes(const DecoderConfig& config) {
-  const std::int64_t hidden = config.hidden_size, inner = config.intermediate_size;
-  const std::int64_t queries = config.num_attention_heads * config.head_size();
-  const std::int64_t keys = config.num_key_value_heads * config.head_size();
-  std::map<std::string, Shape> shapes = {{embedding_name, {config.vocab_size, hidden}},
-                                         {"model.norm.weight", {hidden}}};
-  if (!config.tie_word_embeddings) shapes[head_name] = {config.vocab_size, hidden};
-  const std::pair<const char*, Shape> parts[] = {
-      {"input_layernorm", {hidden}},           {"self_attn.q_proj", {queries, hidden}},
-      {"self_attn.k_proj", {keys, hidden}},    {"self_attn.v_proj", {keys, hidden}},
-      {"self_attn.o_proj", {hidden, queries}}, {"post_attention_layernorm", {hidden}},
-      {"mlp.gate_proj", {inner, hidden}},      {"mlp.up_proj", {inner, hidden}},
-      {"mlp.down_proj", {hidden, inner}}};
-  for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
-    for (const auto& [part, shape] : parts) shapes[in_layer(layer, part)] = shape;
-  }
-  return shapes;
-}
-
-void require_weights(const DecoderConfig& config, const NamedHandles& weights, Location where) {
-  const auto shapes = weight_shapes(config);
-  std::vector<std::string> problems;
-  for (const auto& [name, shape] : shapes) {
-    const auto found = weights.find(name);
-    if (found == weights.end() || !found->second) {
-      problems.push_back(name + " is missing");
-    } else if (const Handle& given = found->second;
-               given.shape() != shape || !is_float(given.dtype())) {
-      problems.push_back(fmt::format("{} is {}, not {}", name, given.type().text(),
-                                     Type{DType::bf16, shape}.text()));
-    } else if (given.role() != Role::weight || !given.is_dense()) {
-      problems.push_back(name + " is not a dense weight");
+    const Family& family = family_of(config.model_type);
+    for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
+      layers.push_back(family.make_layer(config, layer, model["layers"][std::to_string(layer)]));
+    }
+    norm = RMSNorm(config, model["norm"], config.hidden_size);
+    embedding_scale = config.embedding_multiplier;
+    if (family.scales_embedding) {
+      embedding_scale *= std::sqrt(static_cast<double>(config.hidden_size));
     }
   }
-  for (const auto& [name, handle] : weights) {
-    const bool is_spare = name == head_name || name.ends_with("rotary_emb.inv_freq");
-    if (!shapes.contains(name) && !is_spare) problems.push_back(fmt::format("{:?} is extra", name));
-  }
-  if (problems.empty()) return;
-  constexpr std::int64_t listed = 12;
-  if (const std::int64_t more = std::ssize(problems) - listed; more > 0) {
-    problems.resize(listed);
-    problems.push_back(fmt::format("and {} more", more));
-  }
-  reject(where, "the weights do not fit the model: {}", fmt::join(problems, "; "));
-}
+
+  Handle embedding, head;
+  double embedding_scale;
+  std::vector<Layer> layers;
+  RMSNorm norm;
+};
+
+namespace {
 
 NamedHandles as_weights(const NamedTensors& tensors, Location where) {
   NamedHandles weights;
-  for (const auto& [name, tensor] : tensors) weights[name] = weight(tensor, name, where);
+  for (const auto& [name, tensor] : tensors) {
+    if (tensor.elements() > 0) weights[name] = weight(tensor, name, where);
+  }
   return weights;
 }
 
-/// For each position, the cosine and the sine of each pair's angle.
-Tensor rope_angles(const DecoderConfig& config) {
-  const std::int64_t size = config.head_size();
+/// The angle by which each pair of columns turns from one position to the next, before any scaling.
+std::vector<double> plain_rates(const DecoderConfig& config, double base) {
+  const std::int64_t size = config.rotary_size();
   std::vector<double> rates;
   for (std::int64_t i = 0; i < size; i += 2) {
-    double rate = std::pow(config.rope_theta, -static_cast<double>(i) / static_cast<double>(size));
-    if (const auto& scaling = config.rope_scaling) {
+    rates.push_back(std::pow(base, -static_cast<double>(i) / static_cast<double>(size)));
+  }
+  return rates;
+}
+
+std::vector<double> scaled_rates(const DecoderConfig& config) {
+  std::vector<double> rates = plain_rates(config, config.rope_theta);
+  for (std::size_t i = 0; i < config.rope_factors.size(); ++i) rates[i] /= config.rope_factors[i];
+  if (const auto& scaling = config.rope_scaling) {
+    for (double& rate : rates) {
       const double turns = rate * static_cast<double>(scaling->original_max_position_embeddings) /
                            (2 * std::numbers::pi);
       const double kept = std::clamp((turns - scaling->low_freq_factor) /
@@ -86,15 +74,19 @@ Tensor rope_angles(const DecoderConfig& config) {
                                      0.0, 1.0);
       rate *= kept + (1 - kept) / scaling->factor;
     }
-    rates.push_back(rate);
   }
-  Tensor angles = Tensor::zeros(array_of<bf16>(config.max_seq_len, size));
+  return rates;
+}
+
+/// For each position, the cosine and the sine of each pair's angle.
+Tensor rope_angles(std::int64_t positions, const std::vector<double>& rates, double amplitude) {
+  Tensor angles = Tensor::zeros(array_of<bf16>(positions, 2 * std::ssize(rates)));
   bf16* next = angles.values<bf16>().data();
-  for (std::int64_t position = 0; position < config.max_seq_len; ++position) {
+  for (std::int64_t position = 0; position < positions; ++position) {
     for (const double rate : rates) {
       const double angle = rate * static_cast<double>(position);
-      *next++ = bf16(static_cast<float>(std::cos(angle)));
-      *next++ = bf16(static_cast<float>(std::sin(angle)));
+      *next++ = bf16(static_cast<float>(amplitude * std::cos(angle)));
+      *next++ = bf16(static_cast<float>(amplitude * std::sin(angle)));
     }
   }
   return angles;
@@ -104,9 +96,13 @@ Tensor rope_angles(const DecoderConfig& config) {
 
 NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where) {
   config.validate(where);
+  // Making the blocks from no weights at all tells which ones they ask for.
+  detail::WeightLedger ledger({}, where);
+  const detail::DecoderBlocks blocks(config, ledger);
+  const double norm_middle = 1 - family_of(config.model_type).norm_offset;
   NamedTensors weights;
-  for (const auto& [name, shape] : weight_shapes(config)) {
-    const double middle = shape.size() == 1 ? 1 : 0;
+  for (const auto& [name, shape] : ledger.wanted) {
+    const double middle = shape.size() == 1 && !name.ends_with(".bias") ? norm_middle : 0;
     const double spread = shape.size() == 1 ? 0.2 : std::sqrt(3 / static_cast<double>(shape[1]));
     const std::uint64_t own_seed = seed << 20 | weights.size();
     weights[name] =
@@ -119,16 +115,18 @@ Decoder::Decoder(DecoderConfig config, const NamedTensors& weights, Location whe
     : Decoder(std::move(config), as_weights(weights, where), where) {}
 
 Decoder::Decoder(DecoderConfig config, NamedHandles weights, Location where)
-    : config_(std::move(config)), weights_(std::move(weights)) {
+    : config_(std::move(config)) {
   config_.validate(where);
-  require_weights(config_, weights_, where);
-  for (const auto& [name, shape] : weight_shapes(config_)) {
-    Handle& held = weights_.at(name);
-    if (held.dtype() == DType::bf16) continue;
-    const std::int64_t start = held.offset().evaluate(0) * size_of(held.dtype());
-    held = weight(held.storage()->host.view(start, held.type()).cast(DType::bf16), name, where);
+  detail::WeightLedger ledger(std::move(weights), where);
+  blocks_ = std::make_shared<const detail::DecoderBlocks>(config_, ledger);
+  ledger.settle();
+  const std::int64_t positions = config_.max_seq_len;
+  angles_ = weight(rope_angles(positions, scaled_rates(config_), config_.rope_amplitude),
+                   "rope_angles", where);
+  if (config_.rope_local_base_freq && !config_.sliding_layers.empty()) {
+    const std::vector<double> rates = plain_rates(config_, *config_.rope_local_base_freq);
+    sliding_angles_ = weight(rope_angles(positions, rates, 1), "sliding_rope_angles", where);
   }
-  angles_ = weight(rope_angles(config_), "rope_angles", where);
 
   const auto add_state = [&](const std::string& name, const Type& type) {
     states_[name] = state(type, name, where);
@@ -146,41 +144,24 @@ Decoder::Decoder(DecoderConfig config, NamedHandles weights, Location where)
 
 Returned Decoder::record(const Handle& ids, const Expression& token, const Expression& position,
                          const Expression& start, const Expression& rows) const {
-  const std::int64_t count = ids ? ids.elements() : 1;
-  // The rows of a table, by position, that this call runs.
-  const auto current = [&](const Handle& table) {
-    return ids ? table[Slice{start, start + count}].first(rows)
-               : table[Slice{position, position + 1}];
-  };
-  const Handle& embedding = weights_.at(embedding_name);
+  Call call{.is_prompt = static_cast<bool>(ids),
+            .count = ids ? ids.elements() : 1,
+            .start = ids ? start : position,
+            .position = position,
+            .rows = ids ? rows : Expression(1),
+            .states = &states_};
+  const Handle& embedding = blocks_->embedding;
   Handle x = copy(ids ? embedding.rows(ids.first(rows)) : embedding[Slice{token, token + 1}]);
-  const Handle angles = copy(current(angles_));
+  if (blocks_->embedding_scale != 1) x = x * blocks_->embedding_scale;
+  call.angles = copy(call.current(angles_));
+  call.sliding_angles = sliding_angles_ ? copy(call.current(sliding_angles_)) : call.angles;
 
-  for (std::int64_t layer = 0; layer < config_.num_hidden_layers; ++layer) {
-    const auto own = [&](std::string_view part) { return weights_.at(in_layer(layer, part)); };
-    const auto heads = [&](const Handle& from, std::string_view part) {
-      return linear(from, own(part)).reshape({count, -1, config_.head_size()});
-    };
-    const Handle keys = states_.at(fmt::format("keys.{}", layer));
-    const Handle values = states_.at(fmt::format("values.{}", layer));
+  for (const Layer& layer : blocks_->layers) x = layer(call, x);
 
-    Handle normed = rms_norm(x, own("input_layernorm"), config_.eps);
-    const Handle queries = rope(heads(normed, "self_attn.q_proj"), angles);
-    copy(rope(heads(normed, "self_attn.k_proj"), angles), current(keys));
-    copy(heads(normed, "self_attn.v_proj"), current(values));
-    const Handle attended =
-        step("MHA", {queries, keys.first(position + 1), values.first(position + 1)},
-             {{"heads_interleaved", true}, {"kv_interleaved", true}});
-    x = x + linear(attended.reshape({count, -1}), own("self_attn.o_proj"));
-
-    normed = rms_norm(x, own("post_attention_layernorm"), config_.eps);
-    const Handle gate = silu(linear(normed, own("mlp.gate_proj")));
-    x = x + linear(gate * linear(normed, own("mlp.up_proj")), own("mlp.down_proj"));
-  }
-
-  const Handle last = ids ? copy(Handle(x.storage())[rows - 1]) : x.reshape({-1});
-  const Handle logits = linear(rms_norm(last, weights_.at("model.norm.weight"), config_.eps),
-                               config_.tie_word_embeddings ? embedding : weights_.at(head_name));
+  Handle last = blocks_->norm(ids ? copy(Handle(x.storage())[rows - 1]) : x.reshape({-1}));
+  // The head is linear, and its input is much shorter than the logits.
+  if (config_.logits_scaling != 1) last = last / config_.logits_scaling;
+  const Handle logits = linear(last, blocks_->head);
   const std::vector<Handle> drawn =
       step_all("Sample", {logits, states_.at("draws"), states_.at("tokens")},
                {{"k_max", Sampler::device_top_k}, {"row", position * 4}, {"at", position}});
@@ -196,7 +177,7 @@ Graph Decoder::graph(Location where) const {
         return decoder.record(ids, token, position, start, rows);
       },
       where);
-  graph.name = "Llama";
+  graph.name = family_of(config_.model_type, where).name;
   return graph;
 }
 

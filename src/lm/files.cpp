@@ -33,6 +33,23 @@ void require_modest(const File& file, std::string_view text) {
   }
 }
 
+/// Puts quotes over the ends of each NaN and Infinity, so that no byte changes its place.
+void quote_special_floats(std::string& text) {
+  bool in_string = false;
+  for (std::size_t i = 0; i < text.size(); ++i) {
+    if (text[i] == '"') in_string = !in_string;
+    if (in_string) {
+      i += text[i] == '\\' ? 1 : 0;
+      continue;
+    }
+    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+      if (!std::string_view(text).substr(i).starts_with(word)) continue;
+      text.replace(i, word.size(), '"' + std::string(word.size() - 2, '?') + '"');
+      i += word.size() - 1;
+    }
+  }
+}
+
 }  // namespace
 
 Tensor File::map() const {
@@ -72,7 +89,13 @@ Json File::parse(std::string_view text) const {
   refuse("its JSON is not an object");
 }
 
-Json File::json() const { return parse(text_in(map())); }
+Json File::json() const {
+  const Tensor bytes = map();
+  if (bytes.bytes() > max_json_bytes) return parse(text_in(bytes));  // Which refuses it uncopied.
+  std::string text(text_in(bytes));
+  quote_special_floats(text);
+  return parse(text);
+}
 
 std::string_view text_in(const Tensor& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.bytes())};

@@ -1,6 +1,7 @@
 #pragma once
 
-// Reading files that anyone may have written.
+// A model's files come from strangers, so they may be damaged or enormous.
+// This reads them within fixed limits, and names the file in every error.
 
 #include <cstdint>
 #include <filesystem>
@@ -32,7 +33,8 @@ struct File {
   Tensor map() const;
   /// `text`, which is a part of it, as a JSON object.
   Json parse(std::string_view text) const;
-  /// All of it, as a JSON object.
+  /// All of it, as a JSON object. Python writes NaN and Infinity into such files, and each is
+  /// read as a string, which matters only if a number is wanted there.
   Json json() const;
 };
 

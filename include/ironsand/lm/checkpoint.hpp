@@ -14,11 +14,12 @@ namespace ironsand::lm {
 using NamedTensors = std::map<std::string, Tensor, std::less<>>;
 
 /// The tensors of safetensors files, which are mapped and not copied. They keep their files mapped,
-/// and writing to one changes only this process's memory.
+/// and writing to one changes only this process's memory. 8-bit floats alone are copied, to bf16.
 class Checkpoint {
  public:
   /// `path` is a `.safetensors` file, the `.index.json` of several, or a folder that has either
-  /// under the usual name. A header has at most 16 MiB, and must describe every byte after it.
+  /// under the usual name, where the single file wins. A header has at most 16 MiB, and must
+  /// describe every byte after it.
   explicit Checkpoint(const std::filesystem::path& path, Location where = {});
 
   /// In the order in which the files hold them.

@@ -2,25 +2,30 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "ironsand/graph/graph.hpp"
+#include "ironsand/lm/blocks.hpp"
 #include "ironsand/lm/checkpoint.hpp"
 #include "ironsand/lm/config.hpp"
 
 namespace ironsand::lm {
 
-using NamedHandles = std::map<std::string, Handle, std::less<>>;
+namespace detail {
+struct DecoderBlocks;
+}
 
 /// Seeded weights of the right names and shapes, scaled so that activations stay near one.
 NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where = {});
 
-/// The weights and states of a Llama model, and the steps that use them. Copies share both.
+/// The weights and states of a model of the config's family, and the steps that use them. Copies
+/// share both.
 class Decoder {
  public:
-  /// Weights that are not bf16 are converted. One error lists all that are missing, extra or of
-  /// the wrong shape.
+  /// Weights that are not bf16 are converted. One error lists all that are missing or of the wrong
+  /// shape. Extra ones draw a warning.
   Decoder(DecoderConfig config, NamedHandles weights, Location where = {});
   Decoder(DecoderConfig config, const NamedTensors& weights, Location where = {});
 
@@ -41,9 +46,11 @@ class Decoder {
 
  private:
   DecoderConfig config_;
-  NamedHandles weights_;
+  std::shared_ptr<const detail::DecoderBlocks> blocks_;
   NamedHandles states_;
   Handle angles_;
+  /// Empty unless the sliding layers have angles of their own.
+  Handle sliding_angles_;
 };
 
 }  // namespace ironsand::lm

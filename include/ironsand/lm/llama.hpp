@@ -9,7 +9,7 @@
 
 namespace ironsand::lm {
 
-/// A Llama model, compiled for the virtual NPU.
+/// A decoder model of any family, compiled for the virtual NPU.
 ///
 ///     Llama model = Llama::load("SmolLM2-135M-Instruct");
 ///     const Tokens answer = model.generate({1, 4093, 198}, 40);
@@ -36,5 +36,8 @@ class Llama {
   Session session_;
   GenerationStats stats_;
 };
+
+/// The same class, by a name that suits every family.
+using CausalLM = Llama;
 
 }  // namespace ironsand::lm

@@ -97,9 +97,11 @@ def test_bad_requests_are_named(model):
     ("changes", "error", "cause"),
     [
         ({"model_type": "gpt2"}, NotImplementedError, 'architecture "gpt2"'),
-        ({"attention_bias": True}, NotImplementedError, "attention_bias"),
+        ({"model_type": "granite"}, NotImplementedError, "iron.lm.load chooses"),
+        ({"attention_bias": True}, ValueError, "q_proj.bias is missing"),
+        ({"quantization_config": {}}, NotImplementedError, "quantization_config"),
         ({"rope_scaling": {"type": "yarn"}}, NotImplementedError, "yarn"),
-        ({"hidden_act": "gelu"}, NotImplementedError, "gelu"),
+        ({"hidden_act": "relu2"}, NotImplementedError, "relu2"),
         ({"hidden_size": "64"}, ValueError, "config.json: hidden_size must be an integer"),
         ({"num_attention_heads": 0}, ValueError, "config.json: num_attention_heads"),
         ({"num_hidden_layers": 10**9}, ValueError, "num_hidden_layers"),

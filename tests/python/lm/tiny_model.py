@@ -27,6 +27,8 @@ CONFIG = {
     },
 }
 _DTYPES = {"bfloat16": "BF16", "float16": "F16", "float32": "F32", "int64": "I64"}
+_DTYPES |= {"uint16": "U16", "uint32": "U32", "uint64": "U64"}
+_DTYPES |= {"float8_e4m3fn": "F8_E4M3", "float8_e5m2": "F8_E5M2"}
 
 
 def write_raw(path, header, data=b""):

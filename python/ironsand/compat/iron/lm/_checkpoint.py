@@ -12,6 +12,7 @@ import numpy as np
 
 from ironsand import _core
 
+from .._arguments import integer, path_of, require, shown
 from .._handle import Array, param
 
 _DEEPEST_NAME = 32
@@ -47,7 +48,7 @@ class Checkpoint:
     """A `.safetensors` file, the `.index.json` of several, or their folder; mapped, not copied."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._checkpoint = _core.Checkpoint(os.fsencode(path))
+        self._checkpoint = _core.Checkpoint(path_of("path", path))
         arrays = self._checkpoint.tensors()
         self.tensors: dict[str, Array] = {name: arrays[name] for name in self._checkpoint.names()}
 
@@ -57,7 +58,7 @@ class Checkpoint:
 
     def release(self, array: Array) -> None:
         """Lets the system reclaim the pages of one of the tensors, which stays readable."""
-        if array.flags.c_contiguous:
+        if require("array", array, np.ndarray, "one of the tensors").flags.c_contiguous:
             self._checkpoint.release(array)
 
     def tree(self, fill: str = "read", seed: int = 0, layers: int | None = None) -> Any:
@@ -65,9 +66,10 @@ class Checkpoint:
 
         With `layers`, only that many of the first are kept.
         """
-        if fill not in ("read", "unread", "random"):
-            raise ValueError(f"fill is 'read', 'unread' or 'random', not {fill!r}")
-        rng = np.random.default_rng(seed) if fill == "random" else None
+        if not isinstance(fill, str) or fill not in ("read", "unread", "random"):
+            raise ValueError(f"fill is 'read', 'unread' or 'random', not {shown(fill)}")
+        layers = None if layers is None else integer("layers", layers)
+        rng = np.random.default_rng(integer("seed", seed, 0, None)) if fill == "random" else None
         params = {}
         for name, array in self.tensors.items():
             number = name.partition("layers.")[2].partition(".")[0]
@@ -75,5 +77,7 @@ class Checkpoint:
                 continue
             if rng is not None:
                 array = _random(name, array, rng).astype(array.dtype)
-            params[name] = param(np.zeros(array.shape, array.dtype) if fill == "unread" else array)
+            elif fill == "unread":
+                array = np.zeros(array.shape, array.dtype)
+            params[name] = param(array) if array.size else array
         return _nested(params)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple, TypeVar
 
 from ironsand import _core
 
+from .._arguments import path_of, wrong
+
 _Config = TypeVar("_Config", bound="DecoderConfig")
 
 
@@ -39,6 +41,21 @@ class DecoderConfig:
     tie_word_embeddings: bool = True
     eps: float = 1e-6
     eos: tuple[int, ...] = ()
+    model_type: str = "llama"
+    attention_bias: bool = False
+    mlp_bias: bool = False
+    attention_multiplier: float | None = None
+    embedding_multiplier: float = 1.0
+    residual_multiplier: float = 1.0
+    logits_scaling: float = 1.0
+    sliding_window: int | None = None
+    sliding_layers: tuple[int, ...] = ()
+    layers_without_rope: tuple[int, ...] = ()
+    rotary_dim: int | None = None
+    rope_factors: tuple[float, ...] = ()
+    rope_context: int | None = None
+    rope_amplitude: float = 1.0
+    rope_local_base_freq: float | None = None
 
     def __post_init__(self) -> None:
         config = self._to_core()
@@ -47,24 +64,26 @@ class DecoderConfig:
 
     @classmethod
     def read(cls: type[_Config], path: str | os.PathLike[str]) -> _Config:
-        """From a model's `config.json`. Any architecture but Llama's is NotImplementedError."""
-        config = _core.DecoderConfig.read(os.fsencode(path))
+        """From a model's `config.json`. An unknown `model_type` is NotImplementedError."""
+        config = _core.DecoderConfig.read(path_of("path", path))
         fields: dict[str, Any] = {name: getattr(config, name) for name in _NAMES}
         if scaling := config.rope_scaling:
             numbers = (getattr(scaling, name) for name in RopeScaling._fields)
             fields["rope_scaling"] = RopeScaling(*numbers)
-        return cls(**{**fields, "eos": tuple(config.eos)})
+        fields |= {name: tuple(value) for name, value in fields.items() if isinstance(value, list)}
+        return cls(**fields)
 
     def _to_core(self) -> _core.DecoderConfig:
         config = _core.DecoderConfig()
-        for name in _NAMES:
+        for field in dataclasses.fields(DecoderConfig):
+            name = field.name
             value = getattr(self, name)
             try:
                 if name == "rope_scaling" and value is not None:
                     value = _core.RopeScaling(*value)
                 setattr(config, name, value)
             except TypeError:
-                raise TypeError(f"{name} cannot be {value!r}") from None
+                raise wrong(name, value, f"of the type {field.type}") from None
         return config
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import operator
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, TypeVar
@@ -12,19 +11,22 @@ import numpy as np
 
 from ironsand import _core
 
+from .._arguments import array_of, integer, items, require, wrong
+from .._compiled import CompiledGraph
 from .._graph import Graph
-from .._handle import Array, Handle, State, param, unwrap
+from .._handle import Array, Handle, Param, State, param, unwrap
 from .._held import leaves
 from .._signature import Carried, Scratchpad, carry
 from ._checkpoint import Checkpoint
 from ._config import DecoderConfig
-from ._text import Text, model_folder
+from ._hub import model_folder
+from ._text import Text
 
 _Model = TypeVar("_Model", bound="CausalLM")
 
 
-def _ids(tokens: Iterable[Any]) -> list[int]:
-    ids = [operator.index(token) for token in tokens]
+def _ids(name: str, tokens: Iterable[Any], wanted: str = "a list of token ids") -> list[int]:
+    ids = [integer(f"each id of {name}", x, high=None) for x in items(name, tokens, wanted)]
     for token in ids:
         if abs(token) >= 2**31:
             raise IndexError(f"the token {token} is outside the vocabulary")
@@ -38,7 +40,7 @@ def _state(handle: _core.Handle) -> State:
 
 
 class CausalLM(Graph):
-    """A Llama decoder. `weights` is a `Checkpoint.tree()`, or a dict by Hugging Face names.
+    """A decoder. `weights` is a `Checkpoint.tree()`, or a dict by Hugging Face names.
 
     With no input, its body is a decode step: it runs `token` at `position`. With `ids` it runs the
     first `rows` of them, from `start` up to `position`. Either returns the last logits, and carries
@@ -46,16 +48,37 @@ class CausalLM(Graph):
     """
 
     Config: ClassVar[type[DecoderConfig]] = DecoderConfig
+    # The one family that the class takes, or None for all.
+    model_type: ClassVar[str | None] = None
 
     def __init__(self, config: DecoderConfig, weights: Any) -> None:
+        require("config", config, DecoderConfig, "a DecoderConfig")
         self.config = config
-        self.weights = {path: param(np.asanyarray(array)) for path, array, _, _ in leaves(weights)}
-        handles = {name: unwrap(array) for name, array in self.weights.items()}
-        self._decoder = _core.Decoder(config._to_core(), handles)
-        self.states = {name: _state(handle) for name, handle in self._decoder.states().items()}
+        if self.model_type not in (None, config.model_type):
+            raise NotImplementedError(
+                f'{self.name} runs the architecture "{self.model_type}", not the architecture '
+                f'"{config.model_type}"; iron.lm.load chooses the class for a model'
+            )
+        self.weights = {path: array for path, array, _, _ in leaves(weights)}
+        if not self.weights:
+            raise wrong("weights", weights, "a Checkpoint.tree(), or a dict of arrays by name")
         self.stats = _core.GenerationStats()
-        self._session: _core.Session | None = None
+        self._decode_and_prompt: list[CompiledGraph] = []
         self._text: Text | None = None
+        self._adopt_tensors()
+
+    def _adopt_tensors(self) -> None:
+        """Makes the decoder of `weights`. Its cache is new, since the old one came from others."""
+        for name, given in list(self.weights.items()):
+            array = given if isinstance(given, Param) else array_of(f"weights[{name!r}]", given)
+            if array.size:
+                self.weights[name] = param(array)
+            else:
+                del self.weights[name]
+        handles = {name: unwrap(array) for name, array in self.weights.items()}
+        self._decoder = _core.Decoder(self.config._to_core(), handles)
+        self.states = {name: _state(handle) for name, handle in self._decoder.states().items()}
+        self._session: _core.Session | None = None
 
     def body(
         self,
@@ -84,6 +107,8 @@ class CausalLM(Graph):
         max_seq_len: int | None = None,
     ) -> _Model:
         """From a folder or a Hugging Face name. `random_weights` is a seed for other weights."""
+        if random_weights is not None:
+            integer("random_weights", random_weights, 0, None)
         folder = model_folder(path)
         config = cls.Config.read(folder / "config.json")
         if max_seq_len is not None:
@@ -95,8 +120,8 @@ class CausalLM(Graph):
 
     def load_versions(self: _Model, **options: Any) -> _Model:
         """Compiles both versions for `generate`, with `options` such as `check=True`."""
-        decode, prompt = (self.compile(**shapes, **options) for shapes in self.shapes())
-        self._session = _core.Session(self._decoder, decode._version, prompt._version)
+        self._decode_and_prompt = [self.compile(**shapes, **options) for shapes in self.shapes()]
+        self._session = None
         return self
 
     @classmethod
@@ -114,8 +139,11 @@ class CausalLM(Graph):
 
     @property
     def session(self) -> _core.Session:
-        if self._session is None:
+        if not self._decode_and_prompt:
             raise RuntimeError(f"{self.name} is not compiled; call load_versions() first")
+        decode, prompt = (version._current() for version in self._decode_and_prompt)
+        if self._session is None:
+            self._session = _core.Session(self._decoder, decode, prompt)
         return self._session
 
     @property
@@ -137,11 +165,11 @@ class CausalLM(Graph):
 
     def forget(self, position: int = 0) -> None:
         """Drops what the cache holds from `position` on, so that those tokens run again."""
-        self.session.forget(position)
+        self.session.forget(integer("position", position))
 
     def logits(self, tokens: Iterable[int]) -> Array:
         """For the token after `tokens`. A start that the last call shared does not run again."""
-        return self.session.logits(_ids(tokens))
+        return self.session.logits(_ids("tokens", tokens))
 
     def _draw(self, generation: _core.Generation) -> Iterator[int]:
         self.stats = generation.stats()
@@ -156,8 +184,10 @@ class CausalLM(Graph):
         text = self._text if _is_text(prompt) else None
         if _is_text(prompt) and self.tokenizer is None:
             raise RuntimeError(f"{self.name} has no tokenizer.json, so a prompt must be token ids")
-        ids = text.encode(prompt) if text else _ids(prompt)
-        limit, sampler = min(operator.index(max_tokens), 2**62), sampler or _core.Sampler(0)
+        ids = text.encode(prompt) if text else _ids("prompt", prompt, "text, messages or token ids")
+        limit = min(integer("max_tokens", max_tokens, high=None), 2**62)
+        sampler = _core.Sampler(0) if sampler is None else sampler
+        require("sampler", sampler, _core.Sampler, "an iron.lm.Sampler")
         tokens = self._draw(_core.Generation(self.session, ids, limit, sampler))
         return text.pieces(ids, tokens) if text else tokens
 

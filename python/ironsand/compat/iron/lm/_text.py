@@ -1,99 +1,132 @@
-"""A model's files on the Hugging Face hub, its tokenizer and its chat template."""
+"""A model's tokenizer and its chat template, read as `transformers` reads them."""
 
 from __future__ import annotations
 
-import importlib
 import json
-import os
-import re
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
+
+from .._arguments import shown
+from ._hub import optional
 
 Messages = Sequence[Mapping[str, Any]]
 
+_TOKEN_OPTIONS = ("content", "single_word", "lstrip", "rstrip", "normalized", "special")
 
-def _optional(module: str) -> Any:
+
+def _read_text(path: Path) -> str:
     try:
-        return importlib.import_module(module)
-    except ImportError as error:
-        raise RuntimeError(f"this needs {module}: pip install 'ironsand[lm]'") from error
+        return path.read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise ValueError(f"{path}: it cannot be read as UTF-8 text: {error}") from error
 
 
-def model_folder(path: str | os.PathLike[str]) -> Path:
-    """`path` if it is a folder, else the download of the model of that name."""
-    if os.path.isdir(path):
-        return Path(path)
-    is_name = isinstance(path, str) and re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", path)
-    if not is_name or os.path.exists(path):
-        raise ValueError(f"{os.fspath(path)!r} is neither a folder nor a name like 'owner/model'")
-    hub = _optional("huggingface_hub")
-    wanted = ["*config.json", "model*.safetensors*", "tokenizer.json", "chat_template.jinja"]
+def _read_object(path: Path) -> dict[str, Any]:
+    """Empty if there is no such file."""
+    text = _read_text(path) if path.is_file() else "{}"
     try:
-        return Path(hub.snapshot_download(path, allow_patterns=wanted))
-    except Exception as error:
-        cause = (str(error).strip().splitlines() or [type(error).__name__])[0]
-        raise ValueError(f"{path!r} is not a folder, and cannot be downloaded: {cause}") from error
+        parsed = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path}: it is not a JSON object: {error}") from error
+    if not isinstance(parsed, dict):
+        raise ValueError(f"{path}: it is not a JSON object")
+    return parsed
 
 
-def _refuse_chat(message: str) -> NoReturn:
-    raise ValueError(f"the chat template refuses these messages: {message}")
+def _token(path: Path, name: str, given: Any) -> dict[str, Any]:
+    """A token is stored as its text, or as an object with the options of an `AddedToken`."""
+    fields = given if isinstance(given, dict) else {"content": given}
+    flags = [fields.get(option, False) for option in _TOKEN_OPTIONS[1:]]
+    if not isinstance(fields.get("content"), str) or not all(isinstance(x, bool) for x in flags):
+        raise ValueError(f"{path}: {name} must be a string or an added token, not {shown(given)}")
+    return {option: fields[option] for option in _TOKEN_OPTIONS if option in fields}
 
 
 class Text:
     """Turns prompts into ids, and ids into text. Each file is read when it is first needed."""
 
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        self._folder, self._settings_path = folder, folder / "tokenizer_config.json"
 
     @cached_property
     def tokenizer(self) -> Any:
         path = self._folder / "tokenizer.json"
         if not path.is_file():
             return None
-        tokenizers = _optional("tokenizers")
+        tokenizers, text = optional("tokenizers"), _read_text(path)
         try:
-            return tokenizers.Tokenizer.from_file(str(path))
+            tokenizer = tokenizers.Tokenizer.from_str(text)
         except Exception as error:
             raise ValueError(f"{path}: {error}") from error
+        # The file keeps whatever its last user asked for, and a prompt wants neither.
+        tokenizer.no_truncation()
+        tokenizer.no_padding()
+        # A token that only the other files name is still never split.
+        known = {token.content for token in tokenizer.get_added_tokens_decoder().values()}
+        for token in (*self._added_tokens(), *self._special_tokens.values()):
+            if token["content"] not in known:
+                known.add(token["content"])
+                tokenizer.add_tokens([tokenizers.AddedToken(**token)])
+        return tokenizer
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        path = self._folder / "tokenizer_config.json"
-        try:
-            return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-        except (ValueError, TypeError, RecursionError) as error:
-            raise ValueError(f"{path}: it is not a JSON object: {error}") from error
+        return _read_object(self._settings_path)
+
+    def _added_tokens(self) -> list[dict[str, Any]]:
+        path, by_id = self._settings_path, self._settings.get("added_tokens_decoder") or {}
+        if not isinstance(by_id, dict) or not all(key.isdecimal() for key in by_id):
+            raise ValueError(f"{path}: added_tokens_decoder must be an object by token id")
+        return [_token(path, f"added token {key}", by_id[key]) for key in sorted(by_id, key=int)]
+
+    @cached_property
+    def _special_tokens(self) -> dict[str, dict[str, Any]]:
+        """By names such as `bos_token`."""
+        files = {self._settings_path: self._settings}
+        # Only folders that are older than `added_tokens_decoder` rely on the second file.
+        if "added_tokens_decoder" not in self._settings:
+            path = self._folder / "special_tokens_map.json"
+            files[path] = _read_object(path)
+        return {
+            name: _token(path, name, given) | {"special": True}
+            for path, settings in files.items()
+            for name, given in settings.items()
+            # A flag such as `add_bos_token` has the same ending.
+            if name.endswith("_token") and given and not isinstance(given, bool)
+        }
 
     @cached_property
     def chat_template(self) -> str | None:
         path = self._folder / "chat_template.jinja"
-        template = (
-            path.read_text("utf-8") if path.is_file() else self._settings.get("chat_template")
-        )
-        if isinstance(template, list):
-            template = {each["name"]: each["template"] for each in template}.get("default")
+        template = _read_text(path) if path.is_file() else self._settings.get("chat_template")
+        if isinstance(template, list) and all(
+            isinstance(each, dict) and isinstance(each.get("name"), str) and "template" in each
+            for each in template
+        ):
+            template = {each["name"]: each["template"] for each in template}
+        if isinstance(template, dict):
+            template = template.get("default")
+        if not isinstance(template, str | None):
+            raise ValueError(
+                f"{self._settings_path}: chat_template must be a string, or a list of objects "
+                f"that each have a name and a template, not {shown(template)}"
+            )
         return template
 
     def _render(self, messages: Messages) -> str:
         if self.chat_template is None:
             raise RuntimeError(f"{self._folder} has no chat template; give the prompt as text")
-        # The template is a stranger's program.
-        sandbox = _optional("jinja2.sandbox").ImmutableSandboxedEnvironment(
-            trim_blocks=True, lstrip_blocks=True, extensions=["jinja2.ext.loopcontrols"]
-        )
-        sandbox.globals.update(raise_exception=_refuse_chat, strftime_now=time.strftime)
-        marks = {
-            name: token["content"] if isinstance(token, dict) else token
-            for name, token in self._settings.items()
-            if name.endswith("_token") and token
-        }
+        optional("jinja2")
+        from ._template import ChatRefused, render
+
+        marks = {name: token["content"] for name, token in self._special_tokens.items()}
         try:
-            template = sandbox.from_string(self.chat_template)
-            return str(template.render(marks, messages=messages, add_generation_prompt=True))
-        except _optional("jinja2").TemplateError as error:
+            return render(self.chat_template, messages, marks)
+        except ChatRefused:
+            raise
+        except Exception as error:  # A template is a program, and can raise anything.
             raise ValueError(f"the chat template of {self._folder} fails: {error}") from error
 
     def encode(self, prompt: str | Messages) -> list[int]:

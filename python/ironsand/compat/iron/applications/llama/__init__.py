@@ -1,4 +1,4 @@
 """Llama, and the models of its architecture, such as SmolLM2."""
 
-from ._llama import Llama as Llama
-from ._llama import LlamaConfig as LlamaConfig
+from iron.lm._families import Llama as Llama
+from iron.lm._families import LlamaConfig as LlamaConfig

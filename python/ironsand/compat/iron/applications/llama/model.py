@@ -2,8 +2,8 @@
 
 import sys
 
-from ._llama import Llama as Llama
-from ._llama import LlamaConfig as LlamaConfig
+from iron.lm._families import Llama as Llama
+from iron.lm._families import LlamaConfig as LlamaConfig
 
 if __name__ == "__main__":
     from ironsand._cli import main

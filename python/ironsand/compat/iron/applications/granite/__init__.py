@@ -1,0 +1,4 @@
+"""Granite, which scales its embedding, scores, residuals and logits."""
+
+from iron.lm._families import Granite as Granite
+from iron.lm._families import GraniteConfig as GraniteConfig

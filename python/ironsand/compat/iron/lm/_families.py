@@ -1,0 +1,107 @@
+"""A class for each family of decoders. Their layers are in C++, chosen by `model_type`."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+from typing import Any
+
+from .._fields import Precision
+from ._config import DecoderConfig
+from ._hub import model_folder
+from ._model import CausalLM
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class LlamaConfig(DecoderConfig):
+    """`precision` is the least that products may have. Here they always have the highest."""
+
+    precision: Precision = Precision.MEDIUM
+
+
+class Llama(CausalLM):
+    """`Llama.load("HuggingFaceTB/SmolLM2-135M-Instruct").generate("Once upon a time", 40)`."""
+
+    Config, model_type = LlamaConfig, "llama"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Qwen2Config(DecoderConfig):
+    model_type: str = "qwen2"
+    attention_bias: bool = True
+
+
+class Qwen2(CausalLM):
+    """Qwen2 and Qwen2.5, which have biases on their queries, keys and values."""
+
+    Config, model_type = Qwen2Config, "qwen2"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Qwen3Config(DecoderConfig):
+    model_type: str = "qwen3"
+
+
+class Qwen3(CausalLM):
+    """Qwen3, which norms each head of its queries and keys."""
+
+    Config, model_type = Qwen3Config, "qwen3"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class GraniteConfig(DecoderConfig):
+    model_type: str = "granite"
+
+
+class Granite(CausalLM):
+    """Granite, which scales its embedding, scores, residuals and logits."""
+
+    Config, model_type = GraniteConfig, "granite"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Phi4Config(DecoderConfig):
+    model_type: str = "phi3"
+
+
+class Phi4(CausalLM):
+    """Phi-3 and Phi-4-mini, which store joined projections."""
+
+    Config, model_type = Phi4Config, "phi3"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class SmolLM3Config(DecoderConfig):
+    model_type: str = "smollm3"
+
+
+class SmolLM3(CausalLM):
+    """SmolLM3, which has no RoPE in some layers."""
+
+    Config, model_type = SmolLM3Config, "smollm3"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Gemma3Config(DecoderConfig):
+    model_type: str = "gemma3_text"
+    hidden_act: str = "gelu_pytorch_tanh"
+
+
+class Gemma3(CausalLM):
+    """Gemma 3 for text, most of whose layers attend to a sliding window."""
+
+    Config, model_type = Gemma3Config, "gemma3_text"
+
+
+_BY_TYPE = {cls.model_type: cls for cls in (Llama, Qwen2, Qwen3, Granite, Phi4, SmolLM3, Gemma3)}
+
+
+def class_for(path: str | os.PathLike[str]) -> type[CausalLM]:
+    """It reads the config alone, so that a model which is not built is not downloaded."""
+    config = DecoderConfig.read(model_folder(path, config_only=True) / "config.json")
+    return _BY_TYPE.get(config.model_type, CausalLM)
+
+
+def load(path: str | os.PathLike[str], **options: Any) -> CausalLM:
+    """`load` of the class for the `model_type` of a folder, or of a Hugging Face name."""
+    return class_for(path).load(path, **options)

@@ -1,0 +1,33 @@
+#pragma once
+
+// A model's blocks ask for their weights by name while they are made.
+// The ledger hands them out and notes each request, so that one message can list all that is wrong.
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ironsand/lm/blocks.hpp"
+
+namespace ironsand::lm::detail {
+
+class WeightLedger {
+ public:
+  WeightLedger(NamedHandles given, Location where);
+
+  bool has(const std::string& name) const { return given_.contains(name); }
+  /// As `Weights::take`.
+  Handle take(const std::string& name, const Shape& shape, double offset);
+  /// Throws if a weight was missing or did not fit. Otherwise, warns of any that was not asked for.
+  void settle() const;
+
+  /// Each weight that was asked for.
+  std::map<std::string, Shape> wanted;
+
+ private:
+  NamedHandles given_;
+  std::vector<std::string> problems_;
+  Location where_;
+};
+
+}  // namespace ironsand::lm::detail

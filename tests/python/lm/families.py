@@ -1,0 +1,122 @@
+"""A tiny random checkpoint of each family, and the logits that `transformers` gave for it.
+
+To store those logits again, run this file where torch and transformers are installed. The tests
+need neither: they make the same checkpoints from the seeds, and read `families.npz`.
+"""
+
+import json
+import tempfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+from ml_dtypes import bfloat16
+
+STORED = Path(__file__).with_suffix(".npz")
+TOKENS = [(37 * i * i + 11 * i + 5) % 96 for i in range(24)]
+# A prompt of two chunks, and then decode steps. All are longer than the sliding windows.
+LENGTHS = (20, 21, 22, 23, 24)
+
+_COMMON = {
+    "vocab_size": 96,
+    "hidden_size": 64,
+    "num_hidden_layers": 2,
+    "num_attention_heads": 2,
+    "num_key_value_heads": 1,
+    "intermediate_size": 96,
+    "max_position_embeddings": 64,
+    "pad_token_id": None,
+}
+_WINDOW = {"use_sliding_window": True, "sliding_window": 5}
+_LONG_ROPE = {"type": "longrope", "short_factor": [1 + i / 4 for i in range(16)]}
+_GEMMA = {"model_type": "gemma3_text", "head_dim": 32, "sliding_window": 5}
+# Each leaves out what its family has a default for, so that the defaults are compared too.
+_CASES = {
+    "llama": {
+        "model_type": "llama",
+        "attention_bias": True,
+        "mlp_bias": True,
+        "hidden_act": "gelu",
+        "rope_scaling": {"rope_type": "linear", "factor": 3.0},
+    },
+    "qwen2": {"model_type": "qwen2", "max_window_layers": 1, "rope_theta": 100.0, **_WINDOW},
+    "qwen3": {"model_type": "qwen3", "tie_word_embeddings": True},
+    "granite": {
+        "model_type": "granite",
+        "attention_multiplier": 0.3,
+        "embedding_multiplier": 3.0,
+        "residual_multiplier": 0.6,
+        "logits_scaling": 1.5,
+    },
+    "phi3": {"model_type": "phi3", "sliding_window": 5},
+    "phi4": {
+        "model_type": "phi3",
+        "hidden_size": 128,
+        "partial_rotary_factor": 0.5,
+        "original_max_position_embeddings": 32,
+        "max_position_embeddings": 256,
+        "rope_scaling": _LONG_ROPE | {"long_factor": [9.0] * 16},
+    },
+    "smollm3": {"model_type": "smollm3", "no_rope_layer_interval": 2, **_WINDOW},
+    "gemma3": {
+        **_GEMMA,
+        "query_pre_attn_scalar": 20,
+        "sliding_window_pattern": 2,
+        "rope_local_base_freq": 20.0,
+        "rope_scaling": {"rope_type": "linear", "factor": 2.0},
+    },
+    "gemma3_by_layer_type": {
+        **_GEMMA,
+        "layer_types": ["full_attention", "sliding_attention"],
+        "rope_parameters": {
+            "full_attention": {"rope_type": "default", "rope_theta": 30.0},
+            "sliding_attention": {"rope_type": "default", "rope_theta": 3000.0},
+        },
+    },
+}
+CONFIGS = {case: _COMMON | settings for case, settings in _CASES.items()}
+
+
+def random_weights(shapes):
+    """NumPy promises that `RandomState` gives the same numbers in every release."""
+    weights = {}
+    for name, shape in shapes.items():
+        values = np.random.RandomState(zlib.crc32(name.encode())).standard_normal(shape)
+        scale = shape[-1] ** -0.5 if len(shape) == 2 else 0.3
+        weights[name] = (values * scale + name.endswith("norm.weight")).astype(bfloat16)
+    return weights
+
+
+def stored(case):
+    """The shapes of the weights, the float32 logits, and the error of `transformers` in bf16."""
+    with np.load(STORED) as file:
+        shapes = json.loads(file["shapes"].item())[case]
+        return shapes, file[f"{case}.logits"], float(file[f"{case}.error"])
+
+
+def _store():
+    import torch
+    from transformers import AutoConfig, AutoModelForCausalLM
+
+    arrays, all_shapes = {}, {}
+    for case, settings in CONFIGS.items():
+        logits = {}
+        for dtype in (torch.float32, torch.bfloat16):
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "config.json").write_text(json.dumps(settings))
+                config = AutoConfig.from_pretrained(folder)
+            model = AutoModelForCausalLM.from_config(config, dtype=dtype).eval()
+            parameters = dict(model.named_parameters())
+            all_shapes[case] = {name: list(each.shape) for name, each in parameters.items()}
+            with torch.no_grad():
+                for name, values in random_weights(all_shapes[case]).items():
+                    parameters[name].copy_(torch.from_numpy(values.astype(np.float32)))
+                every = model(torch.tensor([TOKENS])).logits[0].float().numpy()
+            logits[dtype] = every[[length - 1 for length in LENGTHS]]
+        arrays[f"{case}.logits"] = logits[torch.float32]
+        arrays[f"{case}.error"] = np.abs(logits[torch.bfloat16] - logits[torch.float32]).max()
+    np.savez_compressed(STORED, shapes=json.dumps(all_shapes).encode(), **arrays)
+
+
+if __name__ == "__main__":
+    _store()

@@ -1,0 +1,79 @@
+import dataclasses
+import importlib
+import json
+
+import numpy as np
+import pytest
+
+import iron.lm
+from ironsand._cli import main
+from lm import families
+from lm.tiny_model import write_tensors
+
+CLASSES = {
+    "llama": "llama.Llama",
+    "qwen2": "qwen2.Qwen2",
+    "qwen3": "qwen3.Qwen3",
+    "granite": "granite.Granite",
+    "phi3": "phi3.Phi4",
+    "smollm3": "smollm3.SmolLM3",
+    "gemma3_text": "gemma3.Gemma3",
+}
+
+
+def write_case(folder, case, **changes):
+    (folder / "config.json").write_text(json.dumps(families.CONFIGS[case] | changes))
+    write_tensors(folder / "model.safetensors", families.random_weights(families.stored(case)[0]))
+    return folder
+
+
+@pytest.mark.parametrize("case", families.CONFIGS)
+def test_prompt_and_decode_steps_agree_with_transformers(tmp_path, capsys, case):
+    package, name = CLASSES[families.CONFIGS[case]["model_type"]].split(".")
+    cls = getattr(importlib.import_module(f"iron.applications.{package}.model"), name)
+    config = cls.Config.read(write_case(tmp_path, case) / "config.json")
+    config = dataclasses.replace(config, prefill_chunk=16)
+    model = cls(config, iron.lm.Checkpoint(tmp_path).tree()).load_versions()
+    _, expected, error_in_bf16 = families.stored(case)
+    actual = np.float32([model.logits(families.TOKENS[:length]) for length in families.LENGTHS])
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=3 * error_in_bf16)
+    assert capsys.readouterr().err == ""
+
+
+def test_load_and_the_command_choose_by_model_type(tmp_path, capsys, monkeypatch):
+    import tokenizers
+
+    model = iron.lm.load(write_case(tmp_path, "gemma3"), max_seq_len=32)
+    assert (model.name, model.config.max_seq_len, model.eos) == ("Gemma3", 32, (1,))
+    tokenizer = tokenizers.Tokenizer(tokenizers.models.WordLevel({f"w{i}": i for i in range(96)}))
+    tokenizer.save(str(tmp_path / "tokenizer.json"))
+    monkeypatch.setattr("os.environ", {})  # The command sets variables for its own process.
+    assert main(["generate", str(tmp_path), "--prompt", "w7", "--max-tokens", "2"]) == 0
+    assert capsys.readouterr().out.split() == [f"w{id}" for id in model.generate([7], 2)]
+
+
+@pytest.mark.parametrize(
+    ("case", "changes", "error", "cause"),
+    [
+        ("llama", {"model_type": "mamba"}, NotImplementedError, '"mamba".*qwen3.*unsupported'),
+        ("gemma3", {"final_logit_softcapping": 30}, NotImplementedError, "final_logit_softcap"),
+        ("gemma3", {"sliding_window_pattern": 0}, ValueError, "sliding_window_pattern"),
+        ("gemma3", {"query_pre_attn_scalar": 0}, ValueError, "scale of attention"),
+        ("qwen2", {"layer_types": ["full_attention"]}, ValueError, "an entry for each layer"),
+        ("qwen2", {"layer_types": ["mamba", 1]}, ValueError, r"layer_types\[1\] must be a string"),
+        ("qwen3", {"partial_rotary_factor": 0.5}, NotImplementedError, "partial_rotary_factor"),
+        ("phi3", {"partial_rotary_factor": 0.5}, NotImplementedError, "RoPE on 16 columns"),
+        ("phi4", {"partial_rotary_factor": 1}, ValueError, "each of its 32 pairs"),
+        ("smollm3", {"no_rope_layers": [1]}, ValueError, "an entry for each layer"),
+    ],
+)
+def test_what_cannot_run_is_named(tmp_path, case, changes, error, cause):
+    with pytest.raises(error, match=cause):
+        iron.lm.load(write_case(tmp_path, case, **changes))
+
+
+def test_long_rope_stops_at_its_original_context(tmp_path):
+    write_case(tmp_path, "phi4")
+    assert iron.lm.DecoderConfig.read(tmp_path / "config.json").max_seq_len == 32
+    with pytest.raises(NotImplementedError, match="original context of 32"):
+        iron.lm.load(tmp_path, max_seq_len=33)
