@@ -33,6 +33,31 @@ class SequenceFixer final : private machine::SequenceWalker {
     return true;
   }
 
+  bool perform(const ir::WriteRegister& op) override {
+    keep(ir::WriteRegister{op.at, fixed(op.value), fixed(op.mask)});
+    return true;
+  }
+
+  bool perform(const ir::WriteBlock& op) override {
+    keep(op);
+    return true;
+  }
+
+  bool perform(const ir::PatchAddress& op) override {
+    // A host may pass buffers after those that the sequence declares.
+    const int argument = op.argument < body_.parameter_count
+                             ? new_position_[op.argument]
+                             : op.argument - body_.parameter_count + fixed_.parameter_count;
+    keep(ir::PatchAddress{op.at, argument, fixed(op.offset)});
+    return true;
+  }
+
+  bool perform(const ir::PushQueue& op) override {
+    keep(ir::PushQueue{op.column, op.row, op.direction, op.channel, fixed(op.descriptor),
+                       fixed(op.repeats), op.issue_token});
+    return true;
+  }
+
   bool perform(const ir::WriteParameter& op) override {
     const ir::ValueId value = new_value(op.value);
     keep(ir::Constant{value, registers_[op.value]});
@@ -126,9 +151,7 @@ class SequenceFixer final : private machine::SequenceWalker {
 
   Task& task_in(ir::ValueId id) { return tasks_[task_named(id)]; }
 
-  ir::Extent fixed(const ir::Extent& extent) const {
-    return extent.is_fixed() ? extent : ir::Extent{registers_[extent.value].integer};
-  }
+  ir::Extent fixed(const ir::Extent& extent) const { return {value_of(extent)}; }
 
   Channel& channel_of(const ir::TaskTarget& target) {
     const ir::Channel own = target.channel.value_or(ir::Channel{ir::none, {}, 0});

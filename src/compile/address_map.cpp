@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "core/fail.hpp"
+
 namespace ironsand {
 namespace {
 
@@ -11,15 +13,64 @@ bool is_at(const ir::Tile& tile, TilePlace place) {
 
 }  // namespace
 
-std::optional<BufferByte> buffer_at_address(const ir::Design& design, TilePlace tile,
-                                            std::int64_t address) {
+BufferByte memory_at_address(const Image& image, TilePlace tile, std::int64_t address,
+                             std::int64_t bytes, Location where) {
+  const ir::Design& design = image.design;
+  const auto refuse = [&](const std::string& reason) {
+    fail(Kind::out_of_bounds, where, "this reaches bytes {:#x} to {:#x} of tile ({}, {}), {}",
+         address, address + bytes - 1, tile.column, tile.row, reason);
+  };
   for (ir::BufferId id = 0; id < std::ssize(design.buffers); ++id) {
     const ir::Buffer& buffer = design.buffers[id];
     if (!buffer.address || !is_at(design.tiles[buffer.tile], tile)) continue;
     const std::int64_t offset = address - *buffer.address;
-    if (offset >= 0 && offset < buffer.type.bytes()) return BufferByte{id, offset};
+    if (offset + bytes <= 0 || offset >= buffer.type.bytes()) continue;
+    // A buffer that only reserves room is like any other memory.
+    if (image.uses.declared_of_buffer(id).empty() && !buffer.initial_value) continue;
+    if (offset >= 0 && offset + bytes <= buffer.type.bytes()) return {id, offset};
+    refuse(fmt::format("which lie only partly in {}, at {:#x} to {:#x}", design.describe_buffer(id),
+                       *buffer.address, *buffer.address + buffer.type.bytes() - 1));
   }
-  return std::nullopt;
+  const auto spare = image.spare_memory.find({tile.column, tile.row});
+  if (spare == image.spare_memory.end() ||
+      address + bytes > design.buffers[spare->second].type.bytes())
+    refuse("which is past the end of its memory");
+  return {spare->second, address};
+}
+
+int channel_at(const Image& image, TilePlace tile, Direction direction, int index) {
+  for (int id = 0; id < std::ssize(image.channels); ++id) {
+    const ChannelImage& own = image.channels[id];
+    if (own.kind == PortKind::dma && own.channel.direction == direction &&
+        own.channel.index == index && is_at(image.tile_of_channel(id), tile))
+      return id;
+  }
+  return ir::none;
+}
+
+int core_at(const ir::Design& design, TilePlace tile) {
+  for (int id = 0; id < std::ssize(design.cores); ++id) {
+    if (is_at(design.tiles[design.cores[id].tile], tile)) return id;
+  }
+  return ir::none;
+}
+
+int any_channel_at(const Image& image, TilePlace tile) {
+  for (int id = 0; id < std::ssize(image.channels); ++id) {
+    if (is_at(image.tile_of_channel(id), tile)) return id;
+  }
+  return ir::none;
+}
+
+bool receives_trace(const ir::Design& design, TilePlace tile, Direction direction, int index) {
+  for (const ir::ControlFlow& flow : design.control_flows) {
+    for (const ir::SwitchPort& target : flow.targets) {
+      if (flow.source.bundle == "Trace" && direction == Direction::receive &&
+          target.channel == index && is_at(design.tiles[target.tile], tile))
+        return true;
+    }
+  }
+  return false;
 }
 
 ir::LockId lock_with_number(const ir::Design& design, TilePlace tile, int number) {

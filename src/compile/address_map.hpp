@@ -1,11 +1,9 @@
 #pragma once
 
 // Registers and kernels name memory by its address on a tile, and a lock by its number there.
-// This maps both back to the buffers and locks of a design that has been through every pass.
+// This maps those back to the buffers, locks, channels and cores of a compiled design.
 
-#include <optional>
-
-#include "design/ir.hpp"
+#include "compile/image.hpp"
 
 namespace ironsand {
 
@@ -18,9 +16,19 @@ struct BufferByte {
   std::int64_t offset;
 };
 
-/// Nothing if no buffer lies at that address of the tile's own memory.
-std::optional<BufferByte> buffer_at_address(const ir::Design& design, TilePlace tile,
-                                            std::int64_t address);
+/// Where some bytes of a tile's memory lie: in a buffer that the design uses, or else in the tile's
+/// spare memory. Throws `[out-of-bounds]` if they lie partly in such a buffer, or off the tile.
+BufferByte memory_at_address(const Image& image, TilePlace tile, std::int64_t address,
+                             std::int64_t bytes, Location where);
+
+/// `ir::none` if no flow, chain or task of the design names the channel.
+int channel_at(const Image& image, TilePlace tile, Direction direction, int index);
+/// A position in `Image::cores`, or `ir::none`.
+int core_at(const ir::Design& design, TilePlace tile);
+/// Any channel of the tile, which leads to its table of descriptors; or `ir::none`.
+int any_channel_at(const Image& image, TilePlace tile);
+/// Whether the channel is the one by which an event trace leaves the array.
+bool receives_trace(const ir::Design& design, TilePlace tile, Direction direction, int index);
 
 /// `ir::none` if the design gives that number to no lock of the tile.
 ir::LockId lock_with_number(const ir::Design& design, TilePlace tile, int number);

@@ -25,9 +25,7 @@ void lay_out_host_memory(Image& image) {
 /// These operations can be traced, stored and printed, but the machine does not run them.
 void refuse_what_cannot_run(const ir::Design& design) {
   ir::walk(design.sequence.block, [](const ir::Op& op) {
-    if (op.as<ir::WriteRegister>() || op.as<ir::WriteBlock>() || op.as<ir::PatchAddress>() ||
-        op.as<ir::PushQueue>() || op.as<ir::ControlPacket>())
-      fail(Kind::unsupported, op.where, "running a register operation ({})", ir::kind_name(op));
+    if (op.as<ir::ControlPacket>()) fail(Kind::unsupported, op.where, "running a control packet");
     if (op.as<ir::LoadDevice>() || op.as<ir::RunSequence>())
       fail(Kind::unsupported, op.where, "reconfiguring the device in a sequence ({})",
            ir::kind_name(op));
@@ -88,6 +86,7 @@ std::shared_ptr<const Image> compile(const ir::Design& source) {
   check_trace_channel(design, image->warnings);
   check_transfers(design, image->warnings);
 
+  map_registers(*image);
   lay_out_host_memory(*image);
   for (const ir::Core& core : design.cores) image->cores.push_back(generate_bytecode(core.body));
   image->sequence = generate_bytecode(design.sequence);

@@ -23,7 +23,7 @@ class UseFinder {
       for (const ir::Descriptor& descriptor : operation.task->chain.descriptors)
         add_descriptor(operation.channel, descriptor, ir::none);
     }
-    return {buffers_, locks_, std::move(drained_), true};
+    return {buffers_, locks_, std::move(drained_), !image_.writes_registers};
   }
 
  private:

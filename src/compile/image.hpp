@@ -3,6 +3,7 @@
 // The Image is what compiling a design yields, and what the Machine loads. It holds the lowered
 // design with its bytecode, channels and streams, and never changes after it is made.
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -91,6 +92,11 @@ struct Image {
   std::vector<ChannelImage> channels;
   std::vector<StreamImage> streams;
 
+  /// Whether the sequence writes registers that change what the array does.
+  bool writes_registers = false;
+  /// By column and row: the buffer that stands for a tile's memory outside its declared buffers.
+  std::map<std::pair<int, int>, ir::BufferId> spare_memory;
+
   Uses uses;
   std::vector<IslandImage> islands;
   std::vector<int> island_of_core;
@@ -100,6 +106,7 @@ struct Image {
 std::shared_ptr<const Image> compile(const ir::Design& design);
 
 // The last steps of `compile`.
+void map_registers(Image& image);
 void connect_streams(Image& image);
 void find_uses(Image& image);
 void find_islands(Image& image);

@@ -38,11 +38,15 @@ Uses::Uses(const std::vector<BufferUse>& buffers, const std::vector<LockUser>& l
       is_known_(is_known) {}
 
 std::optional<std::span<const BufferUse>> Uses::of_buffer(ir::BufferId id) const {
-  return is_known_ ? std::optional(with_id(buffers_, id)) : std::nullopt;
+  return is_known_ ? std::optional(declared_of_buffer(id)) : std::nullopt;
 }
 
 std::optional<std::span<const LockUser>> Uses::of_lock(ir::LockId id) const {
   return is_known_ ? std::optional(declared_of_lock(id)) : std::nullopt;
+}
+
+std::span<const BufferUse> Uses::declared_of_buffer(ir::BufferId id) const {
+  return with_id(buffers_, id);
 }
 
 std::span<const LockUser> Uses::declared_of_lock(ir::LockId id) const {

@@ -60,6 +60,7 @@ class Uses {
   std::optional<std::span<const BufferUse>> of_buffer(ir::BufferId id) const;
   std::optional<std::span<const LockUser>> of_lock(ir::LockId id) const;
   /// The uses that the design declares, which are all of them unless the answer is unknown.
+  std::span<const BufferUse> declared_of_buffer(ir::BufferId id) const;
   std::span<const LockUser> declared_of_lock(ir::LockId id) const;
 
   // These two are true if the answer is unknown.

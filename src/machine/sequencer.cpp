@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cstring>
 #include <utility>
 
 #include "core/fail.hpp"
@@ -24,6 +25,7 @@ Sequencer::Sequencer(TileArray& array, bool keeps_state)
       image_(array.hardware.image),
       tables_(array.hardware.descriptors),
       checks_(array, [this] { settle(); }),
+      tile_registers_(image_, tables_, *this),
       keeps_state_(keeps_state) {
   for (int parameter = 0; parameter < body_.parameter_count; ++parameter) {
     if (!body_.values[parameter].type.is_scalar() && image_.uses.may_drain_into(parameter))
@@ -33,6 +35,11 @@ Sequencer::Sequencer(TileArray& array, bool keeps_state)
 }
 
 void Sequencer::reset() {
+  tile_registers_.reset();
+  forget_calls();
+}
+
+void Sequencer::forget_calls() {
   calls_.resize(1);
   if (!calls_.back()) calls_.back() = std::make_unique<CallData>();
   this_call().tensors.clear();
@@ -83,6 +90,7 @@ void Sequencer::end_aliases() {
 }
 
 void Sequencer::settle() {
+  tile_registers_.decode_queued();
   try {
     array_.scheduler.settle();
     if (recorder_ != nullptr) recorder_->end_phase();
@@ -105,7 +113,7 @@ void Sequencer::release_finished_calls() {
   // Tasks end in order, so only the oldest calls need looking at.
   const auto running = std::ranges::find_if(calls_, is_running);
   for (auto call = calls_.begin(); call != running; ++call) tables_.forget(**call);
-  if (running == calls_.end()) return reset();
+  if (running == calls_.end()) return forget_calls();
   calls_.erase(calls_.begin(), running);
   calls_.push_back(std::make_unique<CallData>());
 }
@@ -114,18 +122,23 @@ bool Sequencer::perform(const ir::WriteParameter& op) {
   settle();
   std::array<std::byte, 4> word;
   store_scalar(body_.values[op.value].type.dtype, word.data(), registers_[op.value]);
-  std::byte* address = array_.hardware.address_of(op.buffer) + op.index * std::ssize(word);
+  write_memory({op.buffer, op.index * std::ssize(word)}, std::bit_cast<std::uint32_t>(word), ~0U);
+  return true;
+}
+
+void Sequencer::write_memory(BufferByte at, std::uint32_t value, std::uint32_t mask) {
+  std::byte* address = array_.hardware.address_of(at.buffer) + at.offset;
+  std::uint32_t old = 0;
+  std::memcpy(&old, address, sizeof old);
+  value = (old & ~mask) | (value & mask);
   if (Monitor* monitor = array_.hardware.monitor.get()) {
     // No reader can tell whether it came before or after a write that changes nothing.
-    if (monitor->is_written(op.buffer, address) && std::equal(word.begin(), word.end(), address))
-      return true;
-    monitor->access(monitor->sequencer(), op.buffer, address, std::ssize(word), Monitor::Use::write,
+    if (monitor->is_written(at.buffer, address) && value == old) return;
+    monitor->access(monitor->sequencer(), at.buffer, address, sizeof value, Monitor::Use::write,
                     {where()});
   }
-  std::ranges::copy(word, address);
-  if (recorder_ != nullptr)
-    recorder_->sequence().add_word(address, std::bit_cast<std::uint32_t>(word));
-  return true;
+  std::memcpy(address, &value, sizeof value);
+  if (recorder_ != nullptr) recorder_->sequence().add_word(address, value);
 }
 
 bool Sequencer::perform(const ir::SetLock& op) {
@@ -145,7 +158,9 @@ bool Sequencer::perform(const ir::ConfigureTask& op) {
       operation.chain
           ? *operation.chain
           : this_call().chains.emplace_back(encode_task(design_, op, registers_.data()));
-  check_bounds(chain, operation.channel);
+  for (const EncodedDescriptor& descriptor : chain.descriptors) {
+    if (descriptor.host != ir::none) check_bounds(descriptor, operation.channel);
+  }
   ConfiguredTask& task = tasks_.emplace_back(tables_.number_task(operation, chain, this_call()));
   checks_.before_write(task, this_call());
   tables_.write(task, this_call());
@@ -153,39 +168,76 @@ bool Sequencer::perform(const ir::ConfigureTask& op) {
   return true;
 }
 
-void Sequencer::check_bounds(const EncodedChain& chain, int channel) {
-  for (const EncodedDescriptor& descriptor : chain.descriptors) {
-    const int parameter = descriptor.host;
-    if (parameter == ir::none || descriptor.reach <= this_call().tensors[parameter].bytes())
-      continue;
-    const Type& type = body_.values[parameter].type;
-    raise({Kind::out_of_bounds,
-           descriptor.where,
-           fmt::format("{} reaches element {} of host tensor {}, which has {}",
-                       image_.describe_channel(channel),
-                       descriptor.reach / descriptor.element_bytes - 1, parameter + 1,
-                       counted(type.elements(), "element")),
-           {{descriptor.where,
-             fmt::format(
-                 "it starts at element {} and ends {} too far; lower its offset, sizes or strides",
-                 descriptor.offset / descriptor.element_bytes,
-                 descriptor.reach / descriptor.element_bytes - type.elements())}}});
+void Sequencer::check_bounds(const EncodedDescriptor& descriptor, int channel) {
+  const int parameter = descriptor.host;
+  const std::vector<Tensor>& tensors = this_call().tensors;
+  if (parameter < 0 || parameter >= std::ssize(tensors) || !tensors[parameter]) {
+    raise({Kind::signature, descriptor.where,
+           fmt::format(
+               "{} points into argument {}, counted from 0, which is not a tensor of the call",
+               image_.describe_channel(channel), parameter)});
   }
+  if (descriptor.reach <= tensors[parameter].bytes()) return;
+  const Type& type = body_.values[parameter].type;
+  const std::int64_t element = size_of(type.dtype);
+  raise({Kind::out_of_bounds,
+         descriptor.where,
+         fmt::format("{} reaches element {} of host tensor {}, which has {}",
+                     image_.describe_channel(channel), descriptor.reach / element - 1,
+                     parameter + 1, counted(type.elements(), "element")),
+         {{descriptor.where,
+           fmt::format(
+               "it starts at element {} and ends {} too far; lower its offset, sizes or strides",
+               descriptor.offset / element, descriptor.reach / element - type.elements())}}});
 }
 
 bool Sequencer::perform(const ir::StartTask& op) {
   const ConfiguredTask& task = tasks_[task_named(op.task)];
-  DmaChannel& channel = array_.channels[task.operation->channel];
   checks_.before_start(task, this_call(), where());
-  const std::int64_t earlier = channel.finished_tasks() + std::ssize(channel.tasks());
-  for (WrittenDescriptor& descriptor : task.descriptors(this_call())) {
-    descriptor.channel = channel.id;
-    descriptor.task = earlier;
-    descriptor.is_read_once =
-        task.chain->runs == 1 && task.chain->descriptors.size() == 1 && descriptor.next == nullptr;
-  }
-  channel.enqueue(task.queued(this_call()));
+  if (task.first != nullptr && image_.writes_registers)
+    tile_registers_.decode_chain(*task.first, task.operation->channel);
+  push(task.operation->channel, task.queued(this_call()));
   return true;
+}
+
+void Sequencer::push(int channel, const QueuedTask& task) {
+  if (task.first != nullptr)
+    checks_.before_push(array_.channels[channel], task.first->fields->where);
+  array_.channels[channel].enqueue(task);
+}
+
+bool Sequencer::perform(const ir::WriteRegister& op) {
+  tile_registers_.write(op.at, value_of(op.value), value_of(op.mask), this_call(), where());
+  return true;
+}
+
+bool Sequencer::perform(const ir::WriteBlock& op) {
+  tile_registers_.write(op, this_call(), where());
+  return true;
+}
+
+bool Sequencer::perform(const ir::PatchAddress& op) {
+  tile_registers_.patch_address(op, value_of(op.offset), this_call(), where());
+  return true;
+}
+
+bool Sequencer::perform(const ir::PushQueue& op) {
+  tile_registers_.push(queue_of(design_, op, where()), value_of(op.descriptor),
+                       value_of(op.repeats), op.issue_token, this_call(), where());
+  return true;
+}
+
+bool Sequencer::is_queued(const WrittenDescriptor& descriptor) const {
+  return descriptor.channel != ir::none &&
+         array_.channels[descriptor.channel].will_read(descriptor);
+}
+
+void Sequencer::reset_channel(int channel) {
+  array_.stream_of(array_.channels[channel]).abort(array_.channels[channel]);
+}
+
+void Sequencer::control_core(int core, bool restarts, bool runs) {
+  array_.cores[core].control(restarts, runs);
 }
 
 bool Sequencer::perform(const ir::AwaitTask& op) {

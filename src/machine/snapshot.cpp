@@ -32,13 +32,13 @@ ChannelState state_of(const TileArray& array, const DmaChannel& channel) {
                      .task_progress = channel.task_progress(),
                      .last_queued = channel.last_queued};
   for (const QueuedTask& task : channel.tasks()) {
-    if (task.call == nullptr) {
+    if (task.call == nullptr && !array.hardware.image.writes_registers) {
       state.runs_loaded_chain = true;
       state.descriptor = static_cast<int>(channel.current() - task.first);
       continue;
     }
     const auto chain = descriptors_of(task);
-    if (state.is_idle()) state.descriptor = position_in(chain, channel.current());
+    if (state.is_idle()) state.descriptor = std::max(position_in(chain, channel.current()), 0);
     TaskState& own =
         state.tasks.emplace_back(TaskState{{{}, task.runs, task.pad_word}, task.issues_token});
     for (const WrittenDescriptor* descriptor : chain)

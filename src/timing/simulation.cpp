@@ -67,7 +67,7 @@ Simulated simulate(const Model& model, const machine::CallRecord& record,
                                          record.cores[id].laps));
   }
   connect_ports(image, cores, channels);
-  TimedSequence sequence(shared, channels, tables, record.numbers, request.settles);
+  TimedSequence sequence(shared, channels, cores, tables, record.numbers, request.settles);
   shared.clock.wake(sequence);
 
   while (!sequence.has_ended() && (shared.clock.step() || sequence.go_on_after_settling())) {

@@ -30,8 +30,19 @@ void TimedCore::go_to(std::int64_t instruction) {
   owed_cycles_ += segment.cycles;
 }
 
+void TimedCore::control(bool restarts, bool runs) {
+  if (restarts) {
+    std::ranges::fill(held_, 0);
+    is_in_kernel_ = false;
+    owed_cycles_ = 0;
+    go_to(0);
+  }
+  is_enabled_ = runs;
+  shared_.clock.wake(*this);
+}
+
 void TimedCore::act() {
-  while (true) {
+  while (is_enabled_) {
     const Instruction& in = code_.instructions[at_];
     const bool only_steers = in.code == Opcode::note ||
                              (in.code >= Opcode::enter_loop && in.code <= Opcode::jump_unless);

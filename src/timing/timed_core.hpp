@@ -16,6 +16,8 @@ class TimedCore final : public Process {
             machine::CoreSeries series, std::int64_t laps);
 
   void act() override;
+  /// As its control register does.
+  void control(bool restarts, bool runs);
 
   /// The words that wait for it on its cascade.
   Counter cascade_in;
@@ -64,6 +66,7 @@ class TimedCore final : public Process {
   double cycles_per_event_ = 0;
   bool has_worked_ = false;
   bool has_stalled_ = false;
+  bool is_enabled_ = true;
 };
 
 }  // namespace ironsand::timing

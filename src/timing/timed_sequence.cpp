@@ -6,12 +6,14 @@
 namespace ironsand::timing {
 
 TimedSequence::TimedSequence(SharedState& shared, std::deque<TimedChannel>& channels,
-                             machine::DescriptorTables& tables,
+                             std::deque<TimedCore>& cores, machine::DescriptorTables& tables,
                              const std::vector<std::int64_t>& numbers, bool settles)
     : SequenceWalker(shared.image.design, shared.image.sequence),
       shared_(shared),
       channels_(channels),
       tables_(tables),
+      cores_(cores),
+      tile_registers_(shared.image, tables, *this),
       settles_(settles) {
   std::vector<Scalar> scalars;
   scalars.reserve(numbers.size());
@@ -27,18 +29,55 @@ bool TimedSequence::has_spent(double nanoseconds) {
   return false;
 }
 
-bool TimedSequence::has_written_register() {
-  return has_spent(shared_.chip.register_write_cycles / shared_.chip.gigahertz);
+bool TimedSequence::has_settled_and_spent(double nanoseconds) {
+  is_settling_ = settles_ && !has_settled_;
+  if (is_settling_ || !has_spent(nanoseconds)) return false;
+  has_settled_ = false;
+  return true;
 }
 
-bool TimedSequence::perform(const ir::WriteParameter& /*op*/) { return has_written_register(); }
+double TimedSequence::register_nanoseconds() const {
+  return shared_.chip.register_write_cycles / shared_.chip.gigahertz;
+}
+
+bool TimedSequence::perform(const ir::WriteParameter& /*op*/) {
+  return has_spent(register_nanoseconds());
+}
 
 bool TimedSequence::perform(const ir::SetLock& op) {
-  is_settling_ = settles_ && !has_settled_;
-  if (is_settling_ || !has_written_register()) return false;
-  has_settled_ = false;
-  shared_.set(shared_.locks[op.lock], op.value);
+  if (!has_settled_and_spent(register_nanoseconds())) return false;
+  set_lock(op.lock, op.value);
   return true;
+}
+
+bool TimedSequence::perform(const ir::WriteRegister& op) {
+  if (!has_settled_and_spent(register_nanoseconds())) return false;
+  tile_registers_.write(op.at, value_of(op.value), value_of(op.mask), call_, where());
+  return true;
+}
+
+// A block and a patch together cost what the descriptor of a task does.
+bool TimedSequence::perform(const ir::WriteBlock& op) {
+  if (!has_settled_and_spent(shared_.chip.task_nanoseconds / 2)) return false;
+  tile_registers_.write(op, call_, where());
+  return true;
+}
+
+bool TimedSequence::perform(const ir::PatchAddress& op) {
+  if (!has_spent(shared_.chip.task_nanoseconds / 2)) return false;
+  tile_registers_.patch_address(op, value_of(op.offset), call_, where());
+  return true;
+}
+
+bool TimedSequence::perform(const ir::PushQueue& op) {
+  if (!has_spent(register_nanoseconds())) return false;
+  tile_registers_.push(queue_of(design_, op, where()), value_of(op.descriptor),
+                       value_of(op.repeats), op.issue_token, call_, where());
+  return true;
+}
+
+bool TimedSequence::is_queued(const machine::WrittenDescriptor& descriptor) const {
+  return descriptor.channel != ir::none && channels_[descriptor.channel].will_read(descriptor);
 }
 
 bool TimedSequence::perform(const ir::ConfigureTask& op) {
@@ -54,12 +93,14 @@ bool TimedSequence::perform(const ir::ConfigureTask& op) {
 }
 
 bool TimedSequence::perform(const ir::StartTask& op) {
-  if (!has_written_register()) return false;
+  if (!has_spent(register_nanoseconds())) return false;
   const machine::ConfiguredTask& task = tasks_[task_named(op.task)];
   TimedChannel& channel = channels_[task.operation->channel];
   // The running task is not counted, so that a prediction's error alone raises no alarm.
   if (std::ssize(channel.tasks()) > task_queue_depth && overflowing_task == nullptr)
     overflowing_task = task.operation;
+  if (task.first != nullptr && shared_.image.writes_registers)
+    tile_registers_.decode_chain(*task.first, task.operation->channel);
   channel.enqueue(task.queued(call_));
   return true;
 }
@@ -81,6 +122,7 @@ bool TimedSequence::perform(const ir::AwaitToken& /*op*/) {
 }
 
 bool TimedSequence::await(int channel) {
+  tile_registers_.decode_queued();
   Counter& tokens = channels_[channel].tokens;
   if (tokens.value == 0) {
     SharedState::wait_on(tokens, *this);

@@ -53,8 +53,18 @@ void TimedChannel::resume(const machine::ChannelState& state, machine::Descripto
 }
 
 void TimedChannel::enqueue(const machine::QueuedTask& task) {
+  mark_as_queued(task, id_, given_tasks());
   push(task);
   shared_.clock.wake(*this);
+}
+
+void TimedChannel::abort() {
+  drop_tasks();
+  if (path_ != nullptr) std::exchange(path_, nullptr)->close();
+  moving_ = 0;
+  is_setting_up_ = false;
+  // What is on its way to this channel now finds no descriptor, and waits in the stream.
+  for (TimedChannel* sender : senders_) sender->is_direct_ = false;
 }
 
 void TimedChannel::act() {

@@ -23,6 +23,8 @@ class TimedChannel final : public Process, public machine::ChannelWalker<TimedCh
               machine::CallData& earlier);
 
   void enqueue(const machine::QueuedTask& task);
+  /// Drops its tasks, as a reset through its control register does.
+  void abort();
   void act() override;
 
   // For a core's stream port. A process that is refused is woken when it may try again.

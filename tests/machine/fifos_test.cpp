@@ -134,6 +134,7 @@ TEST(Transfers, TakeNumbersFromTheCall) {
 }
 
 TEST(Transfers, KeepTheirTensorPastTheCall) {
+  const Warnings warnings;  // Fills pile up from call to call, which a device would not survive.
   Program program(Device::npu2());
   const ObjectFifo in(ints(128), {.depth = 1}), out(ints(128), {.depth = 1});
   add_stage(program, in.cons(), out.prod(), add_one);

@@ -94,12 +94,15 @@ void TransferChecks::check_rewrite(const WrittenDescriptor& old, const WrittenDe
   if (!is_certain && (!sanitizes_ || is_known_to_be_free(old, user))) return;
 
   const Location& where = fresh.fields->where;
-  if (!is_new(Kind::race, where)) return;
+  if (!is_new(Kind::race, old.fields->where)) return;
   std::string cure = "give the two different numbers";
   if (const ir::ConfigureTask* earlier = image_.first_task_of(old.channel); old.call != nullptr) {
     const std::string wait = earlier != nullptr ? how_to_wait_for(*earlier) : "wait for it";
     cure = old.is_unmanaged ? fmt::format("{}; or {} before this", cure, wait)
-                            : fmt::format("freeing a transfer does not wait for it; {}", wait);
+                            : fmt::format(
+                                  "freeing a transfer does not wait for it; free it only after its "
+                                  "results have arrived, or {}",
+                                  wait);
   }
   array_.hardware.findings.warn(
       {Kind::race,
@@ -126,12 +129,11 @@ void TransferChecks::before_start(const ConfiguredTask& task, CallData& call, Lo
           {where,
            "awaiting or freeing a transfer gives its descriptor away; configure it again"}}});
   }
-  if (task.first != nullptr) before_push(array_.channels[channel], task.first->fields->where);
 }
 
 void TransferChecks::before_push(DmaChannel& channel, Location where) {
   if (sanitizes_) {
-    const std::int64_t given = channel.finished_tasks() + std::ssize(channel.tasks());
+    const std::int64_t given = channel.given_tasks();
     may_overflow_queue |= given - channel.confirmed_tasks() >= task_queue_depth;
   }
   // Past a full queue, the finding has been made.
@@ -153,8 +155,7 @@ void TransferChecks::end_call() {
   for (DmaChannel& channel : array_.channels) {
     const bool is_drain = image_.tile_of_channel(channel.id).kind == TileKind::shim &&
                           !channel.image.sends() && channel.last_queued.known();
-    if (is_drain &&
-        channel.confirmed_tasks() < channel.finished_tasks() + std::ssize(channel.tasks())) {
+    if (is_drain && channel.confirmed_tasks() < channel.given_tasks()) {
       const ir::ConfigureTask* task = image_.first_task_of(channel.id);
       array_.hardware.findings.warn(
           {Kind::leftover,

@@ -66,6 +66,17 @@ void Core::reset() {
   at_ = code_.instructions.data();
   last_lap_ = nullptr;
   idle_laps_ = 0;
+  is_enabled_ = true;
+}
+
+void Core::control(bool restarts, bool runs) {
+  if (restarts) {
+    MarkListener* marks = context_.marks;
+    reset();
+    context_.marks = marks;
+  }
+  is_enabled_ = runs;
+  wake();
 }
 
 bool Core::has_long_calls() const {
@@ -94,6 +105,7 @@ void Core::follow(const AliasSlot& slot) {
 }
 
 Actor::Stop Core::run() {
+  if (!is_enabled_) return Stop::waiting;
   const Instruction* at = at_;
   const auto stop = [&](Stop reason) {
     at_ = at;

@@ -35,6 +35,8 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKernel> kernels);
   void reset();
   Stop run() override;
+  /// As its control register does. A restart keeps its memory.
+  void control(bool restarts, bool runs);
 
   /// Whether some call is long enough that other threads could use the time.
   bool has_long_calls() const;
@@ -92,6 +94,7 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   const Instruction* last_lap_ = nullptr;
   /// Laps since it last changed a lock.
   int idle_laps_ = 0;
+  bool is_enabled_ = true;
   std::set<const Instruction*> warned_;
 };
 

@@ -45,8 +45,16 @@ void DmaChannel::reset() {
 void DmaChannel::enqueue(const QueuedTask& task) {
   if (task.first != nullptr) last_queued = task.first->fields->where;
   if (agent != nullptr) task_clocks_.give(hardware_.monitor->sequencer(), 1);
+  mark_as_queued(task, id, given_tasks());
   push(task);
   stream_->wake();
+}
+
+void DmaChannel::abort() {
+  // A dropped task that had not begun has still to take its clock.
+  if (agent != nullptr) task_clocks_.clear();
+  drop_tasks();
+  task_started_at_ = bytes_moved;
 }
 
 void DmaChannel::begin_task(const QueuedTask& task) {
@@ -57,14 +65,14 @@ bool DmaChannel::begin_descriptor() {
   const EncodedDescriptor& fields = descriptor();
   std::byte* base = nullptr;
   if (fields.host != ir::none) {
-    const CallData& call = *current_->call;
+    const CallData& call = *call_;
     base = call.tensors[fields.host].data() + fields.offset;
     can_be_aliased_ = fields.host < 64 && (call.constant_tensors >> fields.host & 1) != 0;
   } else {
     base = start_in_tile();
   }
   if (fields.iteration.size > 1) {
-    base += current_->step * fields.iteration.stride;
+    base += current_->step % fields.iteration.size * fields.iteration.stride;
     current_->step = static_cast<int>((current_->step + 1) % fields.iteration.size);
   }
   cursor_.start(base, fields.walk);

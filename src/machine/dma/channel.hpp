@@ -21,6 +21,8 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
   void reset();
 
   void enqueue(const QueuedTask& task);
+  /// Drops its tasks, as a reset through its control register does. Its stream must be told.
+  void abort();
 
   Cursor& cursor() { return cursor_; }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace ironsand::machine {
 namespace {
@@ -48,6 +49,15 @@ void Stream::reset() {
     receiver.clocks.clear();
     receiver.taken_by = nullptr;
   }
+}
+
+void Stream::abort(DmaChannel& channel) {
+  channel.abort();
+  for (Sender& sender : senders_) {
+    if (sender.channel == &channel && sender.path != nullptr)
+      std::exchange(sender.path, nullptr)->close();
+  }
+  wake();
 }
 
 Actor::Stop Stream::run() {

@@ -19,6 +19,8 @@ class Stream final : public Actor {
          Island& island);
   void reset();
   Stop run() override;
+  /// Resets one of its channels.
+  void abort(DmaChannel& channel);
 
   // For a core's stream port, which is woken when it may try again.
   void add_port_user(Actor& core) { port_users_.push_back(&core); }

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 
 #include "machine/rules/descriptor_table.hpp"
 
@@ -33,6 +34,7 @@ class ChannelWalker {
   /// The running task first.
   const std::deque<QueuedTask>& tasks() const { return tasks_; }
   std::int64_t finished_tasks() const { return finished_tasks_; }
+  std::int64_t given_tasks() const { return finished_tasks_ + std::ssize(tasks_); }
   /// The descriptor that it has read last from the table, if it has a task.
   const WrittenDescriptor* current() const { return current_; }
   const EncodedDescriptor& descriptor() const { return *fields_; }
@@ -45,7 +47,7 @@ class ChannelWalker {
   bool will_read(const WrittenDescriptor& wanted) const {
     if (wanted.task != finished_tasks_ || current_ == nullptr) return wanted.task > finished_tasks_;
     if (runs_left_ > 1) return true;
-    const WrittenDescriptor* next = current_->next;
+    const WrittenDescriptor* next = next_;
     // A chain may end in a ring, and none is longer than a table.
     for (int left = 64; next != nullptr && next != &wanted && left > 0; --left) next = next->next;
     return next == &wanted;
@@ -53,8 +55,14 @@ class ChannelWalker {
 
  protected:
   void clear() {
+    drop_tasks();
+    finished_tasks_ = 0;
+  }
+
+  void drop_tasks() {
+    finished_tasks_ = given_tasks();
     tasks_.clear();
-    finished_tasks_ = remaining_ = 0;
+    remaining_ = 0;
     current_ = nullptr;
     has_lock_ = false;
   }
@@ -72,6 +80,8 @@ class ChannelWalker {
   }
 
   WrittenDescriptor* current_ = nullptr;
+  /// Whose tensors the current descriptor moves.
+  const CallData* call_ = nullptr;
 
  private:
   friend Channel;
@@ -80,7 +90,13 @@ class ChannelWalker {
 
   void read(WrittenDescriptor& descriptor) {
     current_ = &descriptor;
+    next_ = descriptor.next;
+    call_ = descriptor.call;
     fields_ = descriptor.fields;
+    if (!descriptor.is_in_words) return;
+    // Nothing else ever changes a descriptor's fields, so only these need a real copy.
+    copy_ = std::make_unique<EncodedDescriptor>(*descriptor.fields);
+    fields_ = copy_.get();
   }
 
   bool advance() {
@@ -98,7 +114,7 @@ class ChannelWalker {
 
   void finish_descriptor() {
     channel().end_descriptor();
-    if (current_->next != nullptr) return read(*current_->next);
+    if (next_ != nullptr) return read(*next_);
     if (--runs_left_ > 0) return read(*tasks_.front().first);
     finish_oldest_task();
     begin_oldest_task();
@@ -119,11 +135,13 @@ class ChannelWalker {
   }
 
   const EncodedDescriptor* fields_ = nullptr;
+  WrittenDescriptor* next_ = nullptr;
   std::int64_t remaining_ = 0;
   bool has_lock_ = false;
   std::int64_t runs_left_ = 0;
   std::int64_t finished_tasks_ = 0;
   std::deque<QueuedTask> tasks_;
+  std::unique_ptr<EncodedDescriptor> copy_;
 };
 
 }  // namespace ironsand::machine

@@ -16,6 +16,16 @@ QueuedTask ConfiguredTask::queued(const CallData& call) const {
   return {first, chain->runs, operation->task->issue_token, chain->pad_word, &call};
 }
 
+void mark_as_queued(const QueuedTask& task, int channel, std::int64_t earlier) {
+  // A chain may end in a ring, which leads back to a descriptor that is marked already.
+  for (WrittenDescriptor* own = task.first;
+       own != nullptr && (own->channel != channel || own->task != earlier); own = own->next) {
+    own->channel = channel;
+    own->task = earlier;
+    own->is_read_once = task.runs == 1 && task.first->next == nullptr;
+  }
+}
+
 WrittenDescriptor* add_descriptors(CallData& call, const EncodedChain& chain) {
   if (chain.descriptors.empty()) return nullptr;
   const std::size_t first = call.descriptors.size();
@@ -71,9 +81,16 @@ void DescriptorTables::load() {
       own.step = static_cast<int>(fields.iteration.current);
       own.channel = id;
       own.task = 0;
+      own.is_in_words = false;
       entry(id, own.number) = &own;
     }
   }
+}
+
+void DescriptorTables::put(int channel, WrittenDescriptor& descriptor) {
+  Table& table = tables_[table_of_channel_[channel]];
+  table.entries[descriptor.number] = &descriptor;
+  table.written |= only_descriptor(descriptor.number);
 }
 
 void DescriptorTables::begin_sequence() {

@@ -35,6 +35,8 @@ struct WrittenDescriptor {
   int step = 0;
   /// It was written by `dma_memcpy_nd`, whose numbers are the user's to manage and are never freed.
   bool is_unmanaged = false;
+  /// Its registers have been written directly, so `fields` changes when they are written again.
+  bool is_in_words = false;
 
   /// The channel that it was last queued on, and how many tasks that had been given before.
   int channel = ir::none;
@@ -65,6 +67,9 @@ struct QueuedTask {
   /// Null for a chain that started at load.
   const CallData* call;
 };
+
+/// Notes in each descriptor of a task that the channel will run it, after so many earlier tasks.
+void mark_as_queued(const QueuedTask& task, int channel, std::int64_t earlier);
 
 /// A chain that the sequence has written, and can start.
 struct ConfiguredTask {
@@ -102,6 +107,8 @@ class DescriptorTables {
   WrittenDescriptor*& entry(int channel, int number) {
     return tables_[table_of_channel_[channel]].entries[number];
   }
+  /// Makes the descriptor the entry for its number.
+  void put(int channel, WrittenDescriptor& descriptor);
   /// Whether a task that is neither awaited nor freed has that number.
   bool is_kept(int channel, int number) const {
     return (tables_[table_of_channel_[channel]].kept & only_descriptor(number)) != 0;

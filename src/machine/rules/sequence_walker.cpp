@@ -19,9 +19,7 @@ constexpr bool never_reaches_sequencer =
               ir::Unary, ir::Reinterpret>;
 
 template <class Op>
-constexpr bool is_not_built =
-    is_one_of<Op, ir::WriteRegister, ir::WriteBlock, ir::PatchAddress, ir::PushQueue,
-              ir::LoadDevice, ir::RunSequence, ir::ControlPacket>;
+constexpr bool is_not_built = is_one_of<Op, ir::LoadDevice, ir::RunSequence, ir::ControlPacket>;
 
 }  // namespace
 

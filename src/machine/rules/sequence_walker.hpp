@@ -28,10 +28,17 @@ class SequenceWalker : protected Interpreter {
   virtual bool perform(const ir::AwaitTask& op) = 0;
   virtual bool perform(const ir::FreeTask& op) = 0;
   virtual bool perform(const ir::AwaitToken& op) = 0;
+  virtual bool perform(const ir::WriteRegister& op) = 0;
+  virtual bool perform(const ir::WriteBlock& op) = 0;
+  virtual bool perform(const ir::PatchAddress& op) = 0;
+  virtual bool perform(const ir::PushQueue& op) = 0;
   /// Called after every `passes_between_polls` passes of loops. It may throw.
   virtual void poll() {}
   static constexpr int passes_between_polls = 1 << 16;
 
+  std::int64_t value_of(const ir::Extent& extent) const {
+    return extent.is_fixed() ? extent.constant : registers_[extent.value].integer;
+  }
   /// The line of the operation that is being performed.
   const Location& where() const { return at_->source->where; }
   /// For a `ConfigureTask` or an `AwaitToken`: its position in `Image::channel_operations`.
