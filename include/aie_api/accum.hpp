@@ -1,5 +1,8 @@
 #pragma once
 
+// This is `aie::accum`, the wide register that products are summed in. Going from it to a vector is
+// where the core's rounding and saturation apply.
+
 #include "vector.hpp"
 
 namespace aie {
@@ -14,7 +17,7 @@ constexpr auto default_tag() {
   constexpr bool is_complex = is_complex_v<A> || is_complex_v<B>;
   constexpr unsigned a_bits = type_bits_v<part_of<A>>;
   constexpr unsigned b_bits = type_bits_v<part_of<B>>;
-  if constexpr (is_floating_point_v<A> || is_floating_point_v<B> || std::is_same_v<B, bfp16ebs8>) {
+  if constexpr (is_floating_point_v<A> || is_floating_point_v<B> || is_block_type_v<B>) {
     return std::conditional_t<is_complex, caccfloat, accfloat>();
   } else if constexpr (a_bits >= 32 && b_bits >= 32) {
     return std::conditional_t<is_complex, cacc64, acc64>();
@@ -36,15 +39,28 @@ constexpr bool has_same_lanes =
 
 }  // namespace detail
 
+enum class AccumClass { Int, CInt, FP, CFP };
+
 template <class Tag, unsigned N>
 class accum : public detail::register_of<accum, Tag, N> {
   static_assert(detail::is_tag<Tag>, "an accumulator needs a tag such as acc32 or accfloat");
   using lane = detail::lane_of<Tag>;
+  IRONSAND_REFUSE_IF(complex_vector, detail::is_complex_v<Tag>);
+  IRONSAND_REFUSE_IF(small_accumulator,
+                     !detail::is_complex_v<Tag> && N < (std::is_same_v<lane, int32_t> ? 8 : 4));
 
  public:
   using native_type = accum;
+  using storage_t = accum;
 
   static constexpr unsigned accum_bits() { return 8 * sizeof(lane); }
+  static constexpr unsigned accum_min_bits() { return detail::element<Tag>::asked_bits; }
+  static constexpr unsigned value_bits() { return detail::type_bits_v<Tag>; }
+  static constexpr unsigned memory_bits() { return value_bits(); }
+  static constexpr AccumClass value_class() {
+    if (accum::is_floating_point()) return accum::is_complex() ? AccumClass::CFP : AccumClass::FP;
+    return accum::is_complex() ? AccumClass::CInt : AccumClass::Int;
+  }
 
   accum() = default;
 
@@ -102,12 +118,46 @@ class accum : public detail::register_of<accum, Tag, N> {
     }
   }
 
+  template <class T>
+  void from_vector(const block_vector<T, N>& from, int /*shift*/ = 0) {
+    *this = from.to_accum();
+  }
+
+  /// Takes the bits as signed or not, whatever their type says.
+  template <class T>
+  IRONSAND_INLINE void from_vector_sign(const vector<T, N>& from, bool is_signed, int shift = 0) {
+    if constexpr (detail::is_floating_point_v<T>) {
+      from_vector(from, shift);
+    } else if (is_signed) {
+      from_vector(from.template cast_to<detail::with_sign_t<T, true>>(), shift);
+    } else {
+      from_vector(from.template cast_to<detail::with_sign_t<T, false>>(), shift);
+    }
+  }
+
+  /// Saturates to the range of signed or of unsigned numbers, whatever `T` says.
+  template <class T>
+  IRONSAND_INLINE auto to_vector_sign(bool is_signed, int shift = 0) const {
+    if constexpr (detail::is_floating_point_v<Tag>) {
+      return to_vector<T>(shift);
+    } else {
+      return is_signed ? to_vector<detail::with_sign_t<T, true>>(shift).template cast_to<T>()
+                       : to_vector<detail::with_sign_t<T, false>>(shift).template cast_to<T>();
+    }
+  }
+
+  IRONSAND_INLINE auto to_vector() const
+    requires detail::is_floating_point_v<Tag>
+  {
+    return to_vector<std::conditional_t<detail::is_complex_v<Tag>, cfloat, float>>();
+  }
+
   /// Shifts integers to the right, then rounds and saturates in the core's modes.
   template <class T>
   IRONSAND_INLINE auto to_vector(int shift = 0) const {
     static_assert(detail::is_complex_v<T> == detail::is_complex_v<Tag>,
                   "a complex accumulator gives a complex vector, and a real one a real one");
-    if constexpr (std::is_same_v<T, bfp16ebs8>) {
+    if constexpr (detail::is_block_type_v<T>) {
       return block_vector<T, N>(*this);
     } else if constexpr (detail::is_floating_point_v<T> != detail::is_floating_point_v<Tag>) {
       static_assert(sizeof(vector<T, N>) == sizeof(accum),

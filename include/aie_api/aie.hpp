@@ -1,6 +1,7 @@
 #pragma once
 
-// The kernel API of AMD's AI Engine, for a host: see docs/kernels.md.
+// This is the kernel API of AMD's AI Engine, for a host. docs/kernel-api.md lists what it has, and
+// where it differs from the device.
 
 // Kernels count on these being here.
 #include <algorithm>
@@ -36,10 +37,13 @@
 #include "arithmetic.hpp"
 #include "block_vector.hpp"
 #include "compare.hpp"
+#include "concepts.hpp"
 #include "convert.hpp"
 #include "elementary.hpp"
+#include "expr.hpp"
 #include "fft.hpp"
 #include "intrinsics.hpp"
+#include "iterator.hpp"
 #include "lut.hpp"
 #include "mask.hpp"
 #include "memory.hpp"
@@ -51,6 +55,8 @@
 #include "reduce.hpp"
 #include "shuffle.hpp"
 #include "sliding_mul.hpp"
+#include "span.hpp"
+#include "tensor_stream.hpp"
 #include "tile.hpp"
 #include "utils.hpp"
 #include "vector.hpp"

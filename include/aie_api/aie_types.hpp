@@ -1,6 +1,7 @@
 #pragma once
 
-// Element types, accumulator tags and the core's modes.
+// These are the types of elements, the tags of accumulators and the core's modes. The types are
+// global, as under the device's compiler.
 
 #include <limits>
 #include <type_traits>
@@ -49,6 +50,10 @@ using cbfloat16 = aie::detail::complex<bfloat16>;
 struct bfp16ebs8 {
   uint8 byte;
 };
+/// The same with sixteen values in 17 bytes.
+struct bfp16ebs16 {
+  uint8 byte;
+};
 
 // A tag asks for at least so many bits, and the device gives 32 or 64.
 using acc16 = aie::detail::accumulator_tag<int32_t, 1, 16>;
@@ -68,8 +73,70 @@ struct accauto {};
 
 namespace aie {
 
-using rounding_mode = ironsand::Rounding;
-using saturation_mode = ironsand::Saturation;
+// The modes have the device's own numbers, because kernels pass them as numbers too.
+enum class rounding_mode : unsigned {
+  floor = 0,
+  ceil = 1,
+  symmetric_floor = 2,
+  symmetric_ceil = 3,
+  negative_inf = 8,
+  positive_inf = 9,
+  symmetric_zero = 10,
+  symmetric_inf = 11,
+  conv_even = 12,
+  conv_odd = 13,
+};
+
+/// `truncate` is an older name.
+enum class saturation_mode : unsigned { none = 0, saturate = 1, truncate = 1, symmetric = 3 };
+
+namespace detail {
+
+/// In the order of `ironsand::Rounding`.
+inline constexpr rounding_mode rounding_modes[] = {
+    rounding_mode::floor,          rounding_mode::ceil,           rounding_mode::symmetric_floor,
+    rounding_mode::symmetric_ceil, rounding_mode::positive_inf,   rounding_mode::negative_inf,
+    rounding_mode::symmetric_inf,  rounding_mode::symmetric_zero, rounding_mode::conv_even,
+    rounding_mode::conv_odd};
+
+constexpr rounding_mode device_mode(ironsand::Rounding mode) {
+  return rounding_modes[static_cast<unsigned>(mode)];
+}
+constexpr saturation_mode device_mode(ironsand::Saturation mode) {
+  return mode == ironsand::Saturation::symmetric ? saturation_mode::symmetric
+                                                 : static_cast<saturation_mode>(mode);
+}
+
+}  // namespace detail
+
+// A unit test may compare a mode with the state of its core.
+constexpr bool operator==(rounding_mode a, ironsand::Rounding b) {
+  return a == detail::device_mode(b);
+}
+constexpr bool operator==(saturation_mode a, ironsand::Saturation b) {
+  return a == detail::device_mode(b);
+}
+
+#define AIE_API_PLATFORM_VERSION 200
+#define AIE_API_ML_VERSION (__AIE_ARCH__ * 10)
+
+/// The device that the kernel is being built for.
+struct arch {
+  enum ArchVersion : unsigned { AIE = 10, AIE_ML = 20, XDNA_2 = 21 };
+  enum ArchGeneration : unsigned { Gen1 = 1, Gen2 = 2 };
+  static constexpr ArchVersion version = detail::is_npu2 ? XDNA_2 : AIE_ML;
+  static constexpr ArchGeneration generation = Gen2;
+
+  /// Whether it is any of these versions or generations.
+  template <class... Choices>
+  static constexpr bool is(Choices... choices) {
+    return ((unsigned{choices} == version || unsigned{choices} == generation) || ...);
+  }
+};
+
+/// The range of a shift into or out of an accumulator.
+constexpr int min_shift = -4;
+constexpr int max_shift = 59;
 
 /// Enough for any vector.
 constexpr unsigned vector_decl_align = detail::is_npu2 ? 64 : 32;

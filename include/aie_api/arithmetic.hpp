@@ -1,6 +1,7 @@
 #pragma once
 
-// Lane by lane: sums, signs, bits and shifts.
+// These work lane by lane: sums, signs, bit operations and shifts. Integers wrap, and a bfloat16 is
+// rounded in the core's mode.
 
 #include "accum.hpp"
 
@@ -11,8 +12,13 @@ namespace detail {
 template <Accum A, class Operand>
 IRONSAND_INLINE auto lanes_as(const Operand& operand) {
   if constexpr (Number<Operand>) {
-    using T = std::conditional_t<A::is_floating_point() && A::is_real(), float, Operand>;
-    return lanes(A(broadcast<T, A::size()>(operand)));
+    using T = plain_t<Operand>;
+    if constexpr (A::is_complex()) {
+      return lanes(A(broadcast<T, A::size()>(operand)));
+    } else {
+      IRONSAND_REFUSE_IF(scalar_type, !is_valid_element_type_v<T>);
+      return splat<A::size()>(static_cast<lane_of<typename A::value_type>>(T(operand)));
+    }
   } else {
     static_assert(
         Operand::size() == A::size() && Operand::is_floating_point() == A::is_floating_point(),
@@ -21,12 +27,34 @@ IRONSAND_INLINE auto lanes_as(const Operand& operand) {
   }
 }
 
-template <Vector V, class Simd>
-IRONSAND_INLINE V clamped(const Simd& wide) {
-  constexpr bounds limit = bounds_of<typename V::value_type>;
-  const Simd held =
-      lesser(greater(wide, splat<V::size()>(limit.low)), splat<V::size()>(limit.high));
-  return from_lanes<V>(convert<lane_of<typename V::value_type>>(held));
+/// A sum or a difference with no product. NPU1 flushes only its result, so two denormals can add up
+/// to a normal number.
+template <bool is_difference, class Simd>
+IRONSAND_INLINE Simd sum_of(const Simd& a, const Simd& b) {
+  if constexpr (!is_npu2 && std::is_floating_point_v<lane_in<Simd>>) {
+    return flush(is_difference ? a - b : a + b);
+  } else {
+    return is_difference ? minus(a, b) : plus(a, b);
+  }
+}
+
+/// The bits of two operands, for the bit operations that the native types have on floats too.
+#define IRONSAND_ON_BITS(name, op)                                            \
+  template <class A, class B>                                                 \
+  IRONSAND_INLINE auto name(const A& a, const B& b) {                         \
+    using V = vector_among<A, B>;                                             \
+    count_steps(V::bytes());                                                  \
+    return from_cells<V>(cells(as_operand<V>(a)) op cells(as_operand<V>(b))); \
+  }
+IRONSAND_ON_BITS(and_of_bits, &)
+IRONSAND_ON_BITS(or_of_bits, |)
+IRONSAND_ON_BITS(xor_of_bits, ^)
+#undef IRONSAND_ON_BITS
+
+template <Vector V>
+IRONSAND_INLINE V flipped_bits(const V& value) {
+  count_steps(V::bytes());
+  return from_cells<V>(~cells(value));
 }
 
 template <Vector V>
@@ -35,35 +63,42 @@ using accum_for =
 
 }  // namespace detail
 
-// Integers wrap. A bfloat16 is rounded in the core's mode.
-#define IRONSAND_SUM(name, operation, op)                                                         \
-  template <class A, class B>                                                                     \
-    requires detail::Lanewise<A, B>                                                               \
-  IRONSAND_INLINE auto name(const A& a, const B& b) {                                             \
-    using V = detail::vector_among<A, B>;                                                         \
-    detail::count_steps(V::bytes(), std::is_same_v<typename V::value_type, bfloat16> ? 2 : 1);    \
-    return detail::rounded<V>(detail::operation(detail::lanes_as<V>(a), detail::lanes_as<V>(b))); \
-  }                                                                                               \
-  template <Accum A, class B>                                                                     \
-  IRONSAND_INLINE A name(const A& a, const B& b) {                                                \
-    detail::count_products(detail::pieces(A::bytes(), 128));                                      \
-    return detail::from_lanes<A>(detail::operation(detail::lanes(a), detail::lanes_as<A>(b)));    \
-  }                                                                                               \
-  template <class A, class B>                                                                     \
-    requires detail::Lanewise<A, B>                                                               \
-  IRONSAND_INLINE auto saturating_##name(const A& a, const B& b) {                                \
-    using V = detail::vector_among<A, B>;                                                         \
-    static_assert(V::is_integral() && V::is_real(), "only integers saturate");                    \
-    detail::count_steps(V::bytes(), 3);                                                           \
-    return detail::clamped<V>(detail::convert<int64_t>(detail::lanes_as<V>(a))                    \
-                                  op detail::convert<int64_t>(detail::lanes_as<V>(b)));           \
+// The saturating forms pass through an accumulator and set no mode, so they too wrap unless the
+// core's mode says otherwise.
+#define IRONSAND_SUM(name, is_difference, op)                                                  \
+  template <class A, class B>                                                                  \
+    requires detail::Lanewise<A, B>                                                            \
+  IRONSAND_INLINE auto name(const A& a, const B& b) {                                          \
+    using V = detail::vector_among<A, B>;                                                      \
+    detail::count_steps(V::bytes(), std::is_same_v<typename V::value_type, bfloat16> ? 2 : 1); \
+    return detail::rounded<V>(                                                                 \
+        detail::sum_of<is_difference>(detail::lanes_as<V>(a), detail::lanes_as<V>(b)));        \
+  }                                                                                            \
+  template <Accum A, class B>                                                                  \
+  IRONSAND_INLINE A name(const A& a, const B& b) {                                             \
+    detail::count<detail::WorkUnit::vector>(detail::pieces(A::bytes(), 128));                  \
+    return detail::from_lanes<A>(                                                              \
+        detail::sum_of<is_difference>(detail::lanes(a), detail::lanes_as<A>(b)));              \
+  }                                                                                            \
+  template <class A, class B>                                                                  \
+    requires detail::Lanewise<A, B>                                                            \
+  IRONSAND_INLINE auto saturating_##name(const A& a, const B& b) {                             \
+    using V = detail::vector_among<A, B>;                                                      \
+    static_assert(V::is_integral(), "only integers saturate");                                 \
+    detail::count_steps(V::bytes(), 3);                                                        \
+    using T = typename V::value_type;                                                          \
+    using wide = std::conditional_t<sizeof(detail::lane_of<T>) < 4, int32, int64_t>;           \
+    return detail::from_lanes<V>(detail::saturate<detail::part_of<T>>(detail::convert<wide>(   \
+        detail::lanes_as<V>(a)) op detail::convert<wide>(detail::lanes_as<V>(b))));            \
   }
-IRONSAND_SUM(add, plus, +)
-IRONSAND_SUM(sub, minus, -)
+IRONSAND_SUM(add, false, +)
+IRONSAND_SUM(sub, true, -)
 #undef IRONSAND_SUM
 
+/// As in AMD's header, an unsigned vector comes back unchanged.
 template <detail::Register R>
 IRONSAND_INLINE R neg(const R& value) {
+  if constexpr (!R::is_signed()) return value;
   detail::count_steps(R::bytes());
   return detail::from_lanes<R>(detail::negated(detail::lanes(value)));
 }
@@ -94,6 +129,7 @@ IRONSAND_INLINE vector<Part, N> imag(const vector<detail::complex<Part>, N>& val
 
 template <Vector V>
 IRONSAND_INLINE V conj(const V& value) {
+  IRONSAND_REFUSE_IF(real_conjugate, V::is_real());
   if constexpr (V::is_real()) {
     return value;
   } else {
@@ -103,24 +139,23 @@ IRONSAND_INLINE V conj(const V& value) {
   }
 }
 
-#define IRONSAND_BITWISE(name, op)                                               \
-  template <class A, class B>                                                    \
-    requires detail::Lanewise<A, B>                                              \
-  IRONSAND_INLINE auto name(const A& a, const B& b) {                            \
-    using V = detail::vector_among<A, B>;                                        \
-    detail::count_steps(V::bytes());                                             \
-    return detail::from_cells<V>(detail::cells(detail::as_vector<V>(a))          \
-                                     op detail::cells(detail::as_vector<V>(b))); \
+#define IRONSAND_BITWISE(name, operation)                                                \
+  template <class A, class B>                                                            \
+    requires detail::Lanewise<A, B>                                                      \
+  IRONSAND_INLINE auto name(const A& a, const B& b) {                                    \
+    IRONSAND_REFUSE_IF(bits_of_floats, detail::vector_among<A, B>::is_floating_point()); \
+    IRONSAND_REFUSE_IF(scalar_second, !Vector<B>);                                       \
+    return detail::operation(a, b);                                                      \
   }
-IRONSAND_BITWISE(bit_and, &)
-IRONSAND_BITWISE(bit_or, |)
-IRONSAND_BITWISE(bit_xor, ^)
+IRONSAND_BITWISE(bit_and, and_of_bits)
+IRONSAND_BITWISE(bit_or, or_of_bits)
+IRONSAND_BITWISE(bit_xor, xor_of_bits)
 #undef IRONSAND_BITWISE
 
 template <Vector V>
 IRONSAND_INLINE V bit_not(const V& value) {
-  detail::count_steps(V::bytes());
-  return detail::from_cells<V>(~detail::cells(value));
+  IRONSAND_REFUSE_IF(bits_of_floats, V::is_floating_point());
+  return detail::flipped_bits(value);
 }
 
 // The device shifts through an accumulator, so the core's modes apply.

@@ -1,23 +1,33 @@
 #pragma once
 
-// Block floating point, which NPU2 alone has.
+// This is block floating point, which NPU2 alone has. The values of a block share one exponent.
 
 #include "accum.hpp"
 
 namespace aie {
 
-/// As it lies in memory: for every eight values, the largest biased exponent `e` and then eight
+/// As it lies in memory: for every 8 or 16 values, the largest biased exponent `e` and then their
 /// mantissas `m`, each worth `m * 2^(e - 133)`.
 template <class T, unsigned N>
 class block_vector {
-  static_assert(std::is_same_v<T, bfp16ebs8> && N % 8 == 0, "blocks are of eight bfp16ebs8");
+  static constexpr unsigned width = std::is_same_v<T, bfp16ebs16> ? 16 : 8;
+  static_assert(detail::is_block_type_v<T> && N % width == 0,
+                "blocks are of eight bfp16ebs8 or of sixteen bfp16ebs16");
   static_assert(detail::is_npu2 || N == 0, "NPU1 has no block floating point");
 
  public:
   using value_type = T;
+  using native_type = block_vector;
 
   static constexpr unsigned size() { return N; }
-  static constexpr unsigned memory_bytes() { return N / 8 * 9; }
+  static constexpr unsigned block_size() { return width; }
+  static constexpr unsigned blocks() { return N / width; }
+  static constexpr unsigned mantissa_bits() { return 8; }
+  static constexpr unsigned exponent_bits() { return 8; }
+  static constexpr unsigned bytes() { return N + blocks(); }
+  static constexpr unsigned bits() { return 8 * bytes(); }
+  static constexpr unsigned memory_bytes() { return bytes(); }
+  static constexpr unsigned memory_bits() { return bits(); }
 
   block_vector() = default;
 
@@ -32,33 +42,48 @@ class block_vector {
   block_vector<T, Part> extract(unsigned index) const {
     detail::require(index < N / Part, "it extracted a part that is past the end of its vector");
     block_vector<T, Part> part;
-    __builtin_memcpy(static_cast<void*>(&part), blocks_ + index * Part / 8, sizeof part);
+    __builtin_memcpy(static_cast<void*>(&part), blocks_ + index * Part / width, sizeof part);
     return part;
   }
+
+  template <unsigned Part>
+  block_vector& insert(unsigned index, const block_vector<T, Part>& part) {
+    detail::require(index < N / Part, "it inserted a part past the end of its vector");
+    __builtin_memcpy(blocks_ + index * Part / width, &part, sizeof part);
+    return *this;
+  }
+
+  /// As part `index` of a larger one. The other lanes are undefined on the device, and zero here.
+  template <unsigned Whole>
+  block_vector<T, Whole> grow(unsigned index = 0) const {
+    return block_vector<T, Whole>{}.insert(index, *this);
+  }
+
+  const block_vector& to_native() const { return *this; }
 
  private:
   struct block {
     uint8 exponent;
-    int8 mantissas[8];
+    int8 mantissas[width];
   };
-  using eight_floats = detail::simd<float, 8>;
 
   IRONSAND_OUT_OF_LINE static block_vector encode(accum<accfloat, N> values) {
     using namespace detail;
     block_vector encoded;
-    for (unsigned i = 0; i < N / 8; ++i) {
-      const auto bits = view<int32>(flush(lanes(values.template extract<8>(i))));
+    for (unsigned i = 0; i < N / width; ++i) {
+      const auto bits = view<int32>(flush(lanes(values.template extract<width>(i))));
       const auto exponents = bits >> 23 & 255;
       int32 largest = 0;
-      for (unsigned j = 0; j < 8; ++j) largest = exponents[j] > largest ? exponents[j] : largest;
+      for (unsigned j = 0; j < width; ++j)
+        largest = exponents[j] > largest ? exponents[j] : largest;
       // Each magnitude in units of 2^-17 of a mantissa's, with a last bit for whatever falls off.
-      const auto whole = exponents == 0 ? splat<8>(0) : (bits & 0x7fffff) | 0x800000;
-      const auto gap = lesser(largest - exponents, splat<8>(30));
+      const auto whole = exponents == 0 ? splat<width>(0) : (bits & 0x7fffff) | 0x800000;
+      const auto gap = lesser(largest - exponents, splat<width>(30));
       const auto magnitude = whole >> gap | ((whole >> gap << gap != whole) & 1);
       const auto rounded = shift_and_round(bits < 0 ? -magnitude : magnitude, 17);
-      const auto mantissas = convert<int8>(lesser(rounded, splat<8>(127)));
+      const auto mantissas = convert<int8>(lesser(rounded, splat<width>(127)));
       encoded.blocks_[i].exponent = static_cast<uint8>(largest);
-      __builtin_memcpy(encoded.blocks_[i].mantissas, &mantissas, 8);
+      __builtin_memcpy(encoded.blocks_[i].mantissas, &mantissas, width);
     }
     return encoded;
   }
@@ -66,16 +91,17 @@ class block_vector {
   IRONSAND_OUT_OF_LINE static accum<accfloat, N> decode(block_vector encoded) {
     using namespace detail;
     accum<accfloat, N> values;
-    for (unsigned i = 0; i < N / 8; ++i) {
+    for (unsigned i = 0; i < N / width; ++i) {
       const block& from = encoded.blocks_[i];
-      const auto mantissas = convert<float>(convert<int32>(bits_as<simd<int8, 8>>(from.mantissas)));
+      const auto mantissas =
+          convert<float>(convert<int32>(bits_as<simd<int8, width>>(from.mantissas)));
       const auto scale = bits_as<float>(uint32{from.exponent} << 23);
-      values.insert(i, bits_as<accum<accfloat, 8>>(mantissas * (1.0F / 64) * scale));
+      values.insert(i, bits_as<accum<accfloat, width>>(mantissas * (1.0F / 64) * scale));
     }
     return values;
   }
 
-  block blocks_[N / 8];
+  block blocks_[N / width];
 };
 
 template <class T, unsigned N, auto... Bank>
@@ -125,5 +151,10 @@ class block_vector_output_buffer_stream {
  private:
   T* at_;
 };
+
+template <class T, unsigned N, auto... Bank>
+using block_vector_restrict_input_buffer_stream = block_vector_input_buffer_stream<T, N, Bank...>;
+template <class T, unsigned N, auto... Bank>
+using block_vector_restrict_output_buffer_stream = block_vector_output_buffer_stream<T, N, Bank...>;
 
 }  // namespace aie

@@ -1,18 +1,40 @@
 #pragma once
 
+// These are the comparisons, which give masks, and the choices between lanes. Floats are compared
+// by subtraction, as on the device, so two equal infinities are not equal.
+
+#include <tuple>
+
 #include "mask.hpp"
 #include "vector.hpp"
 
 namespace aie {
+namespace detail {
 
-#define IRONSAND_COMPARISON(name, op)                                             \
-  template <class A, class B>                                                     \
-    requires detail::Lanewise<A, B>                                               \
-  IRONSAND_INLINE auto name(const A& a, const B& b) {                             \
-    using V = detail::vector_among<A, B>;                                         \
-    static_assert(V::is_real(), "complex numbers have no order");                 \
-    detail::count_steps(V::bytes());                                              \
-    return mask<V::size()>::of(detail::lanes_as<V>(a) op detail::lanes_as<V>(b)); \
+/// Two sets of lanes that compare as the operands do on the device.
+template <Vector V, class A, class B>
+IRONSAND_INLINE auto compared(const A& a, const B& b) {
+  count_steps(V::bytes());
+  struct {
+    decltype(lanes_as<V>(a)) left, right;
+  } sides{lanes_as<V>(a), lanes_as<V>(b)};
+  if constexpr (std::is_same_v<part_of<typename V::value_type>, float>) {
+    sides.left = minus(sides.left, sides.right);
+    sides.right = splat<count_of<decltype(sides.right)>>(0.0F);
+  }
+  return sides;
+}
+
+}  // namespace detail
+
+#define IRONSAND_COMPARISON(name, op)                             \
+  template <class A, class B>                                     \
+    requires detail::Lanewise<A, B>                               \
+  IRONSAND_INLINE auto name(const A& a, const B& b) {             \
+    using V = detail::vector_among<A, B>;                         \
+    static_assert(V::is_real(), "complex numbers have no order"); \
+    const auto sides = detail::compared<V>(a, b);                 \
+    return mask<V::size()>::of(sides.left op sides.right);        \
   }
 IRONSAND_COMPARISON(lt, <)
 IRONSAND_COMPARISON(le, <=)
@@ -24,8 +46,8 @@ template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto eq(const A& a, const B& b) {
   using V = detail::vector_among<A, B>;
-  detail::count_steps(V::bytes());
-  const auto same = detail::lanes_as<V>(a) == detail::lanes_as<V>(b);
+  const auto sides = detail::compared<V>(a, b);
+  const auto same = sides.left == sides.right;
   if constexpr (V::is_complex()) {
     return mask<V::size()>::of(detail::evens(same) & detail::odds(same));
   } else {
@@ -36,7 +58,14 @@ IRONSAND_INLINE auto eq(const A& a, const B& b) {
 template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto neq(const A& a, const B& b) {
-  return ~eq(a, b);
+  using V = detail::vector_among<A, B>;
+  if constexpr (std::is_same_v<typename V::value_type, float>) {
+    // It means less or greater, so it too is false where the difference is NaN.
+    const auto sides = detail::compared<V>(a, b);
+    return mask<V::size()>::of((sides.left < sides.right) | (sides.left > sides.right));
+  } else {
+    return ~eq(a, b);
+  }
 }
 
 /// In every lane.
@@ -59,15 +88,16 @@ IRONSAND_INLINE auto select(const A& a, const B& b, const mask<N>& takes_b) {
   using V = detail::vector_among<A, B>;
   static_assert(V::size() == N, "the mask and the vector differ in size");
   detail::count_steps(V::bytes());
-  const auto if_clear = detail::cells(detail::as_vector<V>(a));
-  const auto if_set = detail::cells(detail::as_vector<V>(b));
+  const auto if_clear = detail::cells(detail::as_operand<V>(a));
+  const auto if_set = detail::cells(detail::as_operand<V>(b));
   using truth = std::make_signed_t<detail::lane_in<decltype(if_set)>>;
   return detail::from_cells<V>(detail::convert<truth>(takes_b.lanes()) < 0 ? if_set : if_clear);
 }
 
-template <detail::Number T, unsigned N>
-IRONSAND_INLINE vector<T, N> select(const T& a, const T& b, const mask<N>& takes_b) {
-  return select(broadcast<T, N>(a), b, takes_b);
+template <detail::Number A, detail::Number B, unsigned N>
+  requires std::is_same_v<detail::plain_t<A>, detail::plain_t<B>>
+IRONSAND_INLINE auto select(const A& a, const B& b, const mask<N>& takes_b) {
+  return select(broadcast<detail::plain_t<A>, N>(a), b, takes_b);
 }
 
 #define IRONSAND_EXTREME(name, operation)                                   \
@@ -77,15 +107,16 @@ IRONSAND_INLINE vector<T, N> select(const T& a, const T& b, const mask<N>& takes
     using V = detail::vector_among<A, B>;                                   \
     static_assert(V::is_real(), "complex numbers have no order");           \
     detail::count_steps(V::bytes());                                        \
-    return detail::from_lanes<V>(                                           \
-        detail::operation(detail::lanes_as<V>(a), detail::lanes_as<V>(b))); \
+    return detail::from_lanes<V>(detail::operation<typename V::value_type>( \
+        detail::lanes_as<V>(a), detail::lanes_as<V>(b)));                   \
   }
-IRONSAND_EXTREME(max, greater)
-IRONSAND_EXTREME(min, lesser)
+IRONSAND_EXTREME(max, greater_of)
+IRONSAND_EXTREME(min, lesser_of)
 #undef IRONSAND_EXTREME
 
 template <Vector V, class Low, class High>
 IRONSAND_INLINE V clamp(const V& value, const Low& low, const High& high) {
+  IRONSAND_REFUSE_IF(mixed_bounds, Vector<Low> != Vector<High>);
   return aie::min(aie::max(value, low), high);
 }
 
@@ -97,6 +128,45 @@ IRONSAND_INLINE auto maxdiff(const A& a, const B& b) {
   detail::count_steps(V::bytes());
   const auto floor = detail::lanes_as<V>(b);
   return detail::rounded<V>(detail::minus(detail::greater(detail::lanes_as<V>(a), floor), floor));
+}
+
+// With a third argument, integers are taken as signed or not, whatever their type says.
+#define IRONSAND_WITH_SIGN(name)                                              \
+  template <class A, class B>                                                 \
+    requires detail::Lanewise<A, B>                                           \
+  IRONSAND_INLINE auto name(const A& a, const B& b, bool is_signed) {         \
+    using V = detail::vector_among<A, B>;                                     \
+    using T = typename V::value_type;                                         \
+    const V x = detail::as_operand<V>(a), y = detail::as_operand<V>(b);       \
+    if constexpr (V::is_floating_point()) {                                   \
+      return aie::name(x, y);                                                 \
+    } else {                                                                  \
+      using S = vector<detail::with_sign_t<T, true>, V::size()>;              \
+      using U = vector<detail::with_sign_t<T, false>, V::size()>;             \
+      return is_signed ? V(aie::name(S(x), S(y))) : V(aie::name(U(x), U(y))); \
+    }                                                                         \
+  }
+IRONSAND_WITH_SIGN(max)
+IRONSAND_WITH_SIGN(min)
+IRONSAND_WITH_SIGN(maxdiff)
+#undef IRONSAND_WITH_SIGN
+
+/// The greater of each pair, and a mask that is set where it came from `b`.
+template <Vector V>
+IRONSAND_INLINE std::tuple<V, mask<V::size()>> max_cmp(const V& a, const V& b) {
+  return {aie::max(a, b), lt(a, b)};
+}
+
+/// The lesser of each pair, and a mask that is set where `a` is not less than `b`.
+template <Vector V>
+IRONSAND_INLINE std::tuple<V, mask<V::size()>> min_cmp(const V& a, const V& b) {
+  return {aie::min(a, b), ge(a, b)};
+}
+
+/// Whether any lane has that value.
+template <detail::Number Value, Vector V>
+IRONSAND_INLINE bool contains(const Value& value, const V& among) {
+  return !eq(value, among).empty();
 }
 
 }  // namespace aie

@@ -1,5 +1,8 @@
 #pragma once
 
+// These convert between floats and fixed point, and between widths of integers. They also
+// reinterpret bits as another type.
+
 #include "accum.hpp"
 
 namespace aie {
@@ -59,14 +62,22 @@ IRONSAND_INLINE auto to_fixed(const vector<T, N>& value, int shift = 0) {
 
 template <class To = void, detail::Number T>
 IRONSAND_INLINE auto to_fixed(T value, int shift = 0) {
-  using From = std::conditional_t<detail::is_complex_v<T>, T, float>;
-  return to_fixed<To>(broadcast<From, 2>(value), shift).get(0);
+  IRONSAND_REFUSE_IF(
+      fixed_type, !detail::is_complex_v<T> && !detail::is_one_of_v<To, void, int8, int16, int32>);
+  if constexpr (detail::is_complex_v<T>) {
+    return to_fixed<To>(broadcast<T, 4>(value), shift).get(0);
+  } else {
+    using R = detail::asked_or<To, float, int32, void>;
+    detail::count_float_steps(1, 4);
+    return R(detail::float_to_integer<R, false>(detail::splat<2>(float(value)), shift)[0]);
+  }
 }
 
 /// `value / 2^shift`, from a vector or an accumulator of integers.
 template <class To = void, detail::Register From>
 IRONSAND_INLINE auto to_float(const From& value, int shift = 0) {
   static_assert(From::is_integral(), "to_float takes integers");
+  IRONSAND_REFUSE_IF(accumulator_to_bfloat16, Accum<From> && std::is_same_v<To, bfloat16>);
   detail::count_float_steps(From::size(), 4);
   using R = detail::asked_or<To, typename From::value_type, float, cfloat>;
   return detail::rounded<vector<R, From::size()>>(detail::convert<float>(detail::lanes(value)) *
@@ -76,7 +87,7 @@ IRONSAND_INLINE auto to_float(const From& value, int shift = 0) {
 template <class To = void, detail::Number T>
 IRONSAND_INLINE auto to_float(T value, int shift = 0) {
   using From = std::conditional_t<detail::is_complex_v<T>, T, int32>;
-  return to_float<To>(broadcast<From, 2>(value), shift).get(0);
+  return to_float<To>(broadcast<From, 8>(value), shift).get(0);
 }
 
 /// The same bits, as a vector, or as an accumulator if `To` is a tag.

@@ -1,10 +1,11 @@
 #pragma once
 
-// The device approximates these in ways that are not published. Here they are computed in floats
-// and then rounded, so they are close to the device's results but not the same bits.
+// These are square roots, inverses, `tanh` and `exp2`, and the scalar forms of the vector
+// functions. Where the device's way is known, it is in detail/approximations.hpp.
 
 #include <initializer_list>
 
+#include "detail/approximations.hpp"
 #include "multiply.hpp"
 
 namespace aie {
@@ -13,14 +14,64 @@ namespace detail {
 template <class T>
 concept RealFloat = Number<T> && is_floating_point_v<T> && !is_complex_v<T>;
 
-template <Register R, class Function>
-IRONSAND_INLINE auto each_lane(const R& value, const Function& function) {
+enum class elementary { sqrt, inv, invsqrt };
+
+/// Whether the device's library computes it in the vector unit, by a published approximation.
+template <elementary function, class T, bool is_vector>
+constexpr bool is_approximated =
+    function != elementary::sqrt && (std::is_same_v<T, bfloat16> || (is_vector && !is_npu2));
+
+/// One lane. A result for a bfloat16 is exactly a bfloat16.
+template <elementary function, class T, bool is_vector>
+IRONSAND_INLINE auto elementary_of(float x, ironsand::Rounding mode) {
+  constexpr bool is_narrow = std::is_same_v<T, bfloat16>;
+  constexpr bool is_inverse = function == elementary::inv;
+  if constexpr (!is_approximated<function, T, is_vector>) {
+    IRONSAND_REFUSE_IF(square_root, !is_npu2 && !is_inverse);
+    if constexpr (function == elementary::sqrt) {
+      return is_narrow ? to_bfloat16(__builtin_sqrtf(x), mode) : __builtin_sqrtf(x);
+    } else {
+      return 1.0F / (is_inverse ? x : __builtin_sqrtf(x));
+    }
+  } else if constexpr (is_narrow) {
+    return is_inverse ? bfloat16_inv(x, mode) : bfloat16_invsqrt(x, mode);
+  } else {
+    return is_inverse ? npu1_inv(x) : npu1_invsqrt(x, mode);
+  }
+}
+
+template <elementary function, Register R>
+IRONSAND_INLINE auto each_lane(const R& value) {
   static_assert(R::is_floating_point() && R::is_real(), "this function takes real floats");
-  // The scalar unit does these, a lane at a time.
-  count_steps(64, 2 * R::size());
+  using T = typename R::value_type;
+  if constexpr (is_approximated<function, T, true>) {
+    count_products((function == elementary::inv ? 5 : 4) * product_cycles<T, T>(R::size()));
+    count_float_steps(R::size(), 5);
+  } else {
+    // The scalar unit does these, a lane at a time.
+    count_steps(64, 2 * R::size());
+  }
+  const ironsand::Rounding mode = ironsand::this_core().rounding;
   auto result = lanes(value);
-  for (unsigned i = 0; i < R::size(); ++i) result[i] = function(result[i]);
-  return result;
+  for (unsigned i = 0; i < R::size(); ++i) {
+    result[i] = elementary_of<function, T, true>(result[i], mode);
+  }
+  return from_lanes<R>(result);
+}
+
+/// An integer gives an integer, with the fraction dropped.
+template <elementary function, class T>
+IRONSAND_INLINE auto one_lane(T value) {
+  const float result =
+      elementary_of<function, T, false>(static_cast<float>(value), ironsand::this_core().rounding);
+  if constexpr (std::is_same_v<T, bfloat16>) {
+    return bits_as<T>(static_cast<uint16>(bits_of_float(result) >> 16));
+  } else if constexpr (std::is_integral_v<T>) {
+    require(result < 0x1p31F, "it took the inverse of 0, or the square root of a negative integer");
+    return static_cast<T>(result);
+  } else {
+    return result;
+  }
 }
 
 /// Within 3e-7 of its size. Not the C library's, which is slower and differs between hosts.
@@ -51,30 +102,27 @@ IRONSAND_INLINE Floats hyperbolic_tangent(const Floats& x) {
 template <class T, class Floats>
 IRONSAND_INLINE auto nonlinear_result(const Floats& value) {
   static_assert(is_npu2 || sizeof(T) == 0, "NPU1 has no tanh or exp2; use lut_based_ops.h");
+  IRONSAND_REFUSE_IF(nonlinear_result, !std::is_same_v<T, bfloat16>);
   count_steps(sizeof value, 2);
-  const auto result = round_to_bfloat16(flush(value), rounding_mode::conv_even);
+  const auto result = round_to_bfloat16(flush(value), ironsand::Rounding::conv_even);
   return from_lanes<vector<T, count_of<Floats>>>(view<uint32>(result) & 0xffff0000U);
 }
 
 }  // namespace detail
 
-#define IRONSAND_ELEMENTARY(name, formula)                                                   \
-  template <detail::Number T>                                                                \
-  IRONSAND_INLINE auto name(T value) {                                                       \
-    const auto x = static_cast<float>(value);                                                \
-    return std::conditional_t<std::is_same_v<T, bfloat16>, T, float>(formula);               \
-  }                                                                                          \
-  template <Vector V>                                                                        \
-  IRONSAND_INLINE V name(const V& value) {                                                   \
-    return detail::rounded<V>(detail::each_lane(value, [](float x) { return formula; }));    \
-  }                                                                                          \
-  template <Accum A>                                                                         \
-  IRONSAND_INLINE A name(const A& value) {                                                   \
-    return detail::from_lanes<A>(detail::each_lane(value, [](float x) { return formula; })); \
+#define IRONSAND_ELEMENTARY(name)                                                 \
+  template <detail::Number T>                                                     \
+  IRONSAND_INLINE auto name(T value) {                                            \
+    return detail::one_lane<detail::elementary::name, detail::plain_t<T>>(value); \
+  }                                                                               \
+  template <detail::Register R>                                                   \
+  IRONSAND_INLINE R name(const R& value) {                                        \
+    IRONSAND_REFUSE_IF(function_of_accumulator, Accum<R>);                        \
+    return detail::each_lane<detail::elementary::name>(value);                    \
   }
-IRONSAND_ELEMENTARY(sqrt, __builtin_sqrtf(x))
-IRONSAND_ELEMENTARY(inv, 1.0F / x)
-IRONSAND_ELEMENTARY(invsqrt, 1.0F / __builtin_sqrtf(x))
+IRONSAND_ELEMENTARY(sqrt)
+IRONSAND_ELEMENTARY(inv)
+IRONSAND_ELEMENTARY(invsqrt)
 #undef IRONSAND_ELEMENTARY
 
 template <class T = bfloat16, unsigned N>
@@ -84,18 +132,25 @@ IRONSAND_INLINE vector<T, N> tanh(const vector<float, N>& value) {
 
 template <class T = bfloat16, unsigned N>
 IRONSAND_INLINE vector<T, N> exp2(const vector<float, N>& value) {
-  return detail::nonlinear_result<T>(detail::power_of_two_of(detail::lanes(value)));
+  auto powers = detail::lanes(value);
+  for (unsigned i = 0; i < N; ++i) powers[i] = detail::coarse_exp2(powers[i]);
+  return detail::nonlinear_result<T>(powers);
 }
 
 /// `a * inv(b)`, so the inverse is rounded first.
 template <class A, class B>
   requires detail::Factors<A, B>
 IRONSAND_INLINE auto div(const A& a, const B& b) {
-  return aie::mul(a, aie::inv(b));
+  if constexpr (std::is_integral_v<detail::plain_t<B>>) {
+    IRONSAND_REFUSE_IF(factor_types, sizeof(B) > 0);
+    return aie::mul(a, 1.0F / static_cast<float>(b));
+  } else {
+    return aie::mul(a, aie::inv(b));
+  }
 }
 
 // Scalar forms of the vector functions, which the device has for floats.
-inline float div(float a, float b) { return a * inv(b); }
+inline float div(float a, float b) { return a / b; }
 
 #define IRONSAND_SCALAR(name, Result, formula) \
   template <detail::RealFloat T>               \
@@ -117,14 +172,25 @@ IRONSAND_SCALAR(neq, bool, a != b)
 // clang-format on
 #undef IRONSAND_SCALAR
 
-template <detail::Number T>
-constexpr T abs(T value) {
-  return value < T(0) ? T(-value) : value;
+template <detail::RealFloat T>
+constexpr T mac(T sum, T a, T b) {
+  return sum + a * b;
 }
 
-template <detail::Number T>
-constexpr T neg(T value) {
-  return T(-value);
+template <detail::RealFloat T>
+constexpr T msc(T sum, T a, T b) {
+  return sum - a * b;
+}
+
+template <detail::Number Value, class T = detail::plain_t<Value>>
+constexpr T abs(Value value) {
+  return T(value) < T(0) ? T(-T(value)) : T(value);
+}
+
+/// As in AMD's header, an unsigned number comes back unchanged.
+template <detail::Number Value, class T = detail::plain_t<Value>>
+constexpr T neg(Value value) {
+  return std::is_unsigned_v<detail::lane_of<T>> ? T(value) : T(-T(value));
 }
 
 }  // namespace aie

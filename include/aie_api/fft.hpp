@@ -1,8 +1,8 @@
 #pragma once
 
-// Stages of a decimation-in-time FFT. A stage of radix R joins R transforms of `n / (R * V)` points
-// into one, V times over, where V is the vectorization: `n / R` first, and 1 last. Twiddle table r
-// holds `exp(-2 pi i r j V / n)` for each j.
+// These are the stages of a decimation-in-time FFT. A stage of radix R joins R transforms of
+// `n / (R * V)` points into one, V times over, where V is the vectorization: `n / R` first, and 1
+// last. Twiddle table r holds `exp(-2 pi i r j V / n)` for each j.
 
 #include "detail/narrow.hpp"
 
@@ -23,10 +23,30 @@ IRONSAND_ALWAYS_INLINE Part fft_result(float value, unsigned /*shift*/) {
   }
 }
 
+/// `value * exp(2 pi i steps / Radix)`. For radix 3 and 5 the device rounds its constants to the
+/// twiddles' precision, and this does not, so the last bits differ.
+template <unsigned Radix, class Real>
+IRONSAND_INLINE complex<Real> turned(complex<Real> value, unsigned steps) {
+  if constexpr (4 % Radix == 0) {
+    for (unsigned i = 0; i < steps * (4 / Radix); ++i) value = {-value.imag, value.real};
+    return value;
+  } else {
+    constexpr double cosine = Radix == 3 ? -0.5 : 0.30901699437494742;
+    constexpr double sine = Radix == 3 ? 0.86602540378443865 : 0.95105651629515357;
+    complex<double> exact(value.real, value.imag);
+    for (unsigned i = 0; i < steps; ++i) {
+      exact = {exact.real * cosine - exact.imag * sine, exact.real * sine + exact.imag * cosine};
+    }
+    return {exact.real, exact.imag};
+  }
+}
+
 template <unsigned Radix, class Input, class Output, class Twiddle>
 IRONSAND_ALWAYS_INLINE void fft_stage(const Input* x, const Twiddle* const (&twiddles)[Radix - 1],
                                       unsigned n, unsigned vectorization, unsigned twiddle_shift,
                                       unsigned shift, bool is_inverse, Output* out) {
+  IRONSAND_REFUSE_IF(complex_vector, sizeof(Input) > 0);
+  IRONSAND_REFUSE_IF(fft_radix, is_npu2 && Radix % 2 == 1);
   using real = std::conditional_t<is_floating_point_v<Input>, float, int64_t>;
   require(vectorization != 0 && n % (Radix * vectorization) == 0 && twiddle_shift < 32,
           "the size of an FFT stage must be a multiple of its radix times its vectorization");
@@ -46,10 +66,7 @@ IRONSAND_ALWAYS_INLINE void fft_stage(const Input* x, const Twiddle* const (&twi
     for (unsigned q = 0; q < Radix; ++q) {
       complex<real> sum(0, 0);
       for (unsigned r = 0; r < Radix; ++r) {
-        complex<real> term = terms[r];
-        // Multiplying by i three times is multiplying by -i.
-        const unsigned quarter_turns = r * q * (4 / Radix) * (is_inverse ? 1 : 3) % 4;
-        for (unsigned turn = 0; turn < quarter_turns; ++turn) term = {-term.imag, term.real};
+        const auto term = turned<Radix>(terms[r], r * q * (is_inverse ? 1 : Radix - 1) % Radix);
         sum = {sum.real + term.real, sum.imag + term.imag};
       }
       out[q * (n / Radix) + at] = {fft_result<part_of<Output>>(sum.real, shift),
@@ -76,6 +93,24 @@ IRONSAND_ALWAYS_INLINE void fft_dit_r4_stage(const Input* x, const Twiddle* seco
                                              unsigned twiddle_shift, unsigned shift,
                                              bool is_inverse, Output* out) {
   detail::fft_stage<4>(x, {first, second, third}, n, Vectorization, twiddle_shift, shift,
+                       is_inverse, out);
+}
+
+template <unsigned Vectorization, class Input, class Output, class Twiddle>
+IRONSAND_ALWAYS_INLINE void fft_dit_r3_stage(const Input* x, const Twiddle* first,
+                                             const Twiddle* second, unsigned n,
+                                             unsigned twiddle_shift, unsigned shift,
+                                             bool is_inverse, Output* out) {
+  detail::fft_stage<3>(x, {first, second}, n, Vectorization, twiddle_shift, shift, is_inverse, out);
+}
+
+template <unsigned Vectorization, class Input, class Output, class Twiddle>
+IRONSAND_ALWAYS_INLINE void fft_dit_r5_stage(const Input* x, const Twiddle* first,
+                                             const Twiddle* second, const Twiddle* third,
+                                             const Twiddle* fourth, unsigned n,
+                                             unsigned twiddle_shift, unsigned shift,
+                                             bool is_inverse, Output* out) {
+  detail::fft_stage<5>(x, {first, second, third, fourth}, n, Vectorization, twiddle_shift, shift,
                        is_inverse, out);
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// The device compiler's global functions on vectors.
+// These are the device compiler's global functions on vectors. Only those that public kernels use
+// are here.
 
 #include "compare.hpp"
 #include "convert.hpp"
@@ -21,10 +22,10 @@ IRONSAND_GLOBAL(sub, sub)
 IRONSAND_GLOBAL(neg, neg)
 IRONSAND_GLOBAL(max, max)
 IRONSAND_GLOBAL(min, min)
-IRONSAND_GLOBAL(band, bit_and)
-IRONSAND_GLOBAL(bor, bit_or)
-IRONSAND_GLOBAL(bxor, bit_xor)
-IRONSAND_GLOBAL(bneg, bit_not)
+IRONSAND_GLOBAL(band, detail::and_of_bits)
+IRONSAND_GLOBAL(bor, detail::or_of_bits)
+IRONSAND_GLOBAL(bxor, detail::xor_of_bits)
+IRONSAND_GLOBAL(bneg, detail::flipped_bits)
 #undef IRONSAND_GLOBAL
 using aie::concat;
 
@@ -200,7 +201,7 @@ template <class T, aie::Accum Acc>
 IRONSAND_INLINE Acc mac_8x8_8x8T(const aie::block_vector<T, 64>& a,
                                  const aie::block_vector<T, 64>& b_transposed, const Acc& sum) {
   aie::mmul<8, 8, 8, T> tiles(sum);
-  tiles.mac(a, b_transposed);
+  tiles.mac(a, aie::op_transpose(b_transposed));
   return tiles.to_accum();
 }
 
@@ -214,10 +215,10 @@ IRONSAND_INLINE auto mul_8x8_8x8T(const aie::block_vector<T, 64>& a,
 // comes back in the low bits of its own 64, so that a vector holds eight.
 
 template <aie::Vector Addresses, aie::Vector V>
-IRONSAND_ALWAYS_INLINE void load_lut_int8(const void* copy_ab, const void* /*copy_cd*/,
+IRONSAND_ALWAYS_INLINE void load_lut_int8(const void* copy_ab, const void* copy_cd,
                                           const Addresses& addresses, V& entries) {
   // Every 8-bit key has an entry.
-  const aie::detail::doubled_table table(copy_ab, 256 * sizeof(uint16));
+  const aie::detail::doubled_table table(copy_ab, copy_cd, 256 * sizeof(uint16));
   aie::detail::count_load(64);
   aie::detail::simd<uint64_t, 8> found{};
   for (unsigned i = 0; i < 8; ++i) found[i] = table.at<uint16>(addresses[i] >> 2);
@@ -245,7 +246,10 @@ constexpr aie::rounding_mode rnd_conv_even = aie::rounding_mode::conv_even;
 constexpr aie::rounding_mode rnd_conv_odd = aie::rounding_mode::conv_odd;
 
 inline void set_rnd(aie::rounding_mode mode) { aie::set_rounding(mode); }
+inline void set_rnd(unsigned mode) { set_rnd(aie::rounding_mode{mode}); }
 inline aie::rounding_mode get_rnd() { return aie::get_rounding(); }
+inline void set_satmode(unsigned mode) { aie::set_saturation(aie::saturation_mode{mode}); }
+inline unsigned get_satmode() { return static_cast<unsigned>(aie::get_saturation()); }
 inline void set_sat() { aie::set_saturation(aie::saturation_mode::saturate); }
 inline void set_symsat() { aie::set_saturation(aie::saturation_mode::symmetric); }
 inline void clr_sat() { aie::set_saturation(aie::saturation_mode::none); }

@@ -1,6 +1,7 @@
 #pragma once
 
-// Lookup tables, in the layout that lets the device read four entries at once.
+// These read lookup tables, which lie in the layout that lets the device read four entries at once.
+// There are two copies of a table, and in each one every group of bytes appears twice in a row.
 
 #include "convert.hpp"
 #include "multiply.hpp"
@@ -8,15 +9,24 @@
 namespace aie {
 namespace detail {
 
-/// A table in which every group of bytes appears twice in a row.
 class doubled_table {
  public:
-  /// NPU1's groups are of 16 bytes. Tables for NPU2 come with groups of 32 and of 16, and `bytes`
-  /// of entries tell which: where both would fit, both give the same entries.
-  doubled_table(const void* start, unsigned bytes) : start_(static_cast<const char*>(start)) {
-    for (unsigned at = 0; is_npu2 && group_ == 16 && at + 16 <= bytes; at += 16) {
-      if (__builtin_memcmp(start_ + 2 * at, start_ + 2 * at + 16, 16) != 0) group_ = 32;
-    }
+  /// NPU1's groups are of 16 bytes, and NPU2's of 32. A table for NPU1 is read rightly for NPU2
+  /// too, though the device would not. `bytes` is the size of the entries, each counted once.
+  IRONSAND_ALWAYS_INLINE doubled_table(const void* start, [[maybe_unused]] const void* other_copy,
+                                       unsigned bytes)
+      : start_(static_cast<const char*>(start)), group_(is_npu2 && !repeats(16, bytes) ? 32 : 16) {
+    IRONSAND_HAZARD_IF(!repeats(is_npu2 ? 32 : 16, bytes),
+                       "uses a lookup table that is not in the device's layout",
+                       is_npu2
+                           ? "on NPU2 each group of 256 bits must appear twice in a row; groups "
+                             "of 128 are NPU1's layout, and give wrong entries"
+                           : "on NPU1 each group of 128 bits must appear twice in a row; groups "
+                             "of 256 are NPU2's layout, and give wrong entries")
+    IRONSAND_HAZARD_IF(__builtin_memcmp(start, other_copy, size_t{2} * bytes) != 0,
+                       "uses a lookup table whose two copies differ",
+                       "the device reads half of the lanes from each copy; give both the same "
+                       "entries")
   }
 
   template <class Entry>
@@ -29,8 +39,15 @@ class doubled_table {
   }
 
  private:
+  bool repeats(unsigned group, unsigned bytes) const {
+    for (unsigned at = 0; at + group <= bytes; at += group) {
+      if (__builtin_memcmp(start_ + 2 * at, start_ + 2 * at + group, group) != 0) return false;
+    }
+    return true;
+  }
+
   const char* start_;
-  unsigned group_ = 16;
+  unsigned group_;
 };
 
 constexpr unsigned clamp_index(int64_t index, unsigned count) {
@@ -55,7 +72,8 @@ struct lut {
   const void* copies[2];
 };
 
-/// Entry `(key >> step_bits) + bias` for each key.
+/// Entry `(key >> step_bits) + bias` for each key. The device narrows the key to an address in the
+/// core's mode, so a key just under a step can round up to the next entry.
 template <class Key, class Table, lut_oor_policy policy = lut_oor_policy::saturate>
 class parallel_lookup {
   using value = typename Table::offset_type;
@@ -63,8 +81,9 @@ class parallel_lookup {
   using entry = std::conditional_t<sizeof(value) == 1, int16, value>;
 
  public:
-  parallel_lookup(const Table& table, unsigned step_bits = 0, unsigned bias = 0)
-      : table_(table.copies[0], table.entries * sizeof(entry)),
+  IRONSAND_ALWAYS_INLINE parallel_lookup(const Table& table, unsigned step_bits = 0,
+                                         unsigned bias = 0)
+      : table_(table.copies[0], table.copies[1], table.entries * sizeof(entry)),
         entries_(table.entries),
         step_bits_(step_bits),
         bias_(static_cast<int>(bias)) {}
@@ -73,8 +92,14 @@ class parallel_lookup {
   IRONSAND_ALWAYS_INLINE auto fetch(const vector<Key, N>& keys) const {
     vector<value, Wanted != 0 ? Wanted : N> values;
     detail::count_lookup(values.size());
+    IRONSAND_REFUSE_IF(many_keys, N > 32 || sizeof values > 64);
+    constexpr unsigned address_bits = sizeof(entry) == 2 ? 2 : sizeof(entry) == 4 ? 3 : 4;
+    auto steps = detail::convert<int64_t>(detail::lanes(keys));
+    steps = step_bits_ > address_bits
+                ? detail::shift_and_round(steps, step_bits_ - address_bits) >> address_bits
+                : steps >> step_bits_;
     for (unsigned i = 0; i < values.size(); ++i) {
-      const int index = static_cast<int>(keys[i] >> step_bits_) + bias_;
+      const int index = static_cast<int>(steps[i]) + bias_;
       values[i] = value(table_.at<entry>(policy == lut_oor_policy::truncate
                                              ? index & (entries_ - 1)
                                              : detail::clamp_index(index, entries_)));
@@ -105,8 +130,9 @@ class linear_approx {
       std::conditional_t<is_float, accfloat, std::conditional_t<sizeof(T) == 1, acc32, acc64>>;
 
  public:
-  linear_approx(const Table& table, int step_bits, int bias = 0, int offset_shift = 0)
-      : table_(table.copies[0], table.entries * sizeof(segment)),
+  IRONSAND_ALWAYS_INLINE linear_approx(const Table& table, int step_bits, int bias = 0,
+                                       int offset_shift = 0)
+      : table_(table.copies[0], table.copies[1], table.entries * sizeof(segment)),
         entries_(table.entries),
         step_bits_(step_bits),
         bias_(bias),
@@ -121,14 +147,14 @@ class linear_approx {
     } else {
       steps = detail::from_lanes<vector<int32, N>>(detail::convert<int32>(detail::lanes(x)) >>
                                                    step_bits_);
-      within = bit_and(x, (1 << step_bits_) - 1);
+      within = bit_and(T((1 << step_bits_) - 1), x);
     }
     detail::count_lookup(2 * N);
     vector<slope_type, N> slopes;
     vector<part, N> offsets;
     for (unsigned i = 0; i < N; ++i) {
       const auto found =
-          table_.at<segment>(detail::clamp_index(int64_t{steps[i]} + bias_, entries_));
+          table_.at<segment>(detail::clamp_index(int64_t{steps.get(i)} + bias_, entries_));
       offsets[i] = found.offset;
       if constexpr (is_float) {
         slopes[i] = detail::bits_as<slope_type>(uint16(detail::bits_as<uint32>(found.slope) >> 16));

@@ -1,98 +1,172 @@
 #pragma once
 
+// A mask holds one truth for each lane of a vector. Comparisons make masks, and `select` uses them.
+
+#include <array>
+
 #include "detail/lanes.hpp"
 
 namespace aie {
 
-/// One truth for each lane of a vector.
+/// Lane 0 is the lowest bit of the first word.
 template <unsigned N>
 class mask {
+  static constexpr unsigned word_count = (N + 31) / 32;
+  static constexpr uint32 used_bits = N % 32 == 0 ? ~0U : (1U << N % 32) - 1;
+
  public:
   constexpr mask() = default;
   constexpr explicit mask(bool initial) {
-    for (int8& lane : lanes_) lane = initial ? -1 : 0;
+    if (initial) *this = ~*this;
   }
 
-  /// Lane 0 is the lowest bit of the first word.
   template <class... Words>
   static constexpr mask from_uint32(Words... words) {
+    IRONSAND_REFUSE_IF(mask_words, sizeof...(Words) != word_count);
     return from_words<uint32>(words...);
   }
   template <class... Words>
   static constexpr mask from_uint64(Words... words) {
+    IRONSAND_REFUSE_IF(mask_words, sizeof...(Words) != word_count / 2);
     return from_words<uint64_t>(words...);
   }
-  constexpr uint32 to_uint32(unsigned index = 0) const { return word<uint32>(index); }
-  constexpr uint64_t to_uint64(unsigned index = 0) const { return word<uint64_t>(index); }
+  template <unsigned Part, class... Rest>
+    requires(N == Part * (1 + sizeof...(Rest)))
+  static constexpr mask from_masks(const mask<Part>& first, const Rest&... rest) {
+    mask whole;
+    whole.insert(0, first);
+    [[maybe_unused]] unsigned index = 0;
+    (whole.template insert<Part>(++index, rest), ...);
+    return whole;
+  }
+
+  constexpr uint32 to_uint32(unsigned index = 0) const {
+    return index < word_count ? words_[index] : 0;
+  }
+  constexpr uint64_t to_uint64(unsigned index = 0) const {
+    return to_uint32(2 * index) | uint64_t{to_uint32(2 * index + 1)} << 32;
+  }
+  constexpr const std::array<uint32, word_count>& data() const { return words_; }
+
+  /// Part `index`, counted in parts of that size.
+  template <unsigned Part>
+  constexpr mask<Part> extract(unsigned index) const {
+    mask<Part> part;
+    for (unsigned i = 0; i < Part; ++i) {
+      if (test(index * Part + i)) part.set(i);
+    }
+    return part;
+  }
+  template <unsigned Part>
+  constexpr mask<Part> get_submask(unsigned index) const {
+    return extract<Part>(index);
+  }
+  template <unsigned Part>
+  constexpr mask& insert(unsigned index, const mask<Part>& part) {
+    for (unsigned i = 0; i < Part; ++i) {
+      part.test(i) ? set(index * Part + i) : clear(index * Part + i);
+    }
+    return *this;
+  }
 
   static constexpr unsigned size() { return N; }
-  constexpr bool test(unsigned lane) const { return lanes_[checked(lane)] != 0; }
-  constexpr void set(unsigned lane) { lanes_[checked(lane)] = -1; }
-  constexpr void clear(unsigned lane) { lanes_[checked(lane)] = 0; }
+  constexpr bool test(unsigned lane) const { return (words_[word_of(lane)] >> lane % 32 & 1) != 0; }
+  constexpr void set(unsigned lane) { words_[word_of(lane)] |= 1U << lane % 32; }
+  constexpr void clear(unsigned lane) { words_[word_of(lane)] &= ~(1U << lane % 32); }
 
   constexpr unsigned count() const {
     unsigned total = 0;
-    for (const int8 lane : lanes_) total += lane & 1;
+    for (const uint32 word : words_) total += __builtin_popcount(word);
     return total;
+  }
+  /// How many lanes are clear, from the last one down to the first that is set.
+  constexpr unsigned clz() const {
+    for (unsigned i = word_count; i-- > 0;) {
+      if (words_[i] != 0) return N - (32 * i + 32 - __builtin_clz(words_[i]));
+    }
+    return N;
   }
   constexpr bool empty() const { return count() == 0; }
   constexpr bool full() const { return count() == N; }
 
   constexpr bool operator==(const mask&) const = default;
-  IRONSAND_INLINE mask operator~() const { return of(~lanes()); }
-  IRONSAND_INLINE mask operator&(const mask& other) const { return of(lanes() & other.lanes()); }
-  IRONSAND_INLINE mask operator|(const mask& other) const { return of(lanes() | other.lanes()); }
-  IRONSAND_INLINE mask operator^(const mask& other) const { return of(lanes() ^ other.lanes()); }
-  mask& operator&=(const mask& other) { return *this = *this & other; }
-  mask& operator|=(const mask& other) { return *this = *this | other; }
+  IRONSAND_INLINE constexpr mask operator~() const {
+    mask flipped;
+    for (unsigned i = 0; i < word_count; ++i) flipped.words_[i] = ~words_[i];
+    flipped.words_.back() &= used_bits;
+    return flipped;
+  }
+  IRONSAND_INLINE constexpr mask& operator&=(const mask& other) {
+    for (unsigned i = 0; i < word_count; ++i) words_[i] &= other.words_[i];
+    return *this;
+  }
+  IRONSAND_INLINE constexpr mask& operator|=(const mask& other) {
+    for (unsigned i = 0; i < word_count; ++i) words_[i] |= other.words_[i];
+    return *this;
+  }
+  IRONSAND_INLINE constexpr mask operator&(const mask& other) const { return mask(*this) &= other; }
+  IRONSAND_INLINE constexpr mask operator|(const mask& other) const { return mask(*this) |= other; }
+  IRONSAND_INLINE constexpr mask operator^(const mask& other) const {
+    IRONSAND_REFUSE_IF(mask_xor, N > 0);
+    return (*this | other) & ~(*this & other);
+  }
   constexpr mask operator<<(unsigned by) const {
     mask moved;
-    for (unsigned i = by; i < N; ++i) moved.lanes_[i] = lanes_[i - by];
+    for (unsigned i = by; i < N; ++i) moved.words_[i / 32] |= uint32{test(i - by)} << i % 32;
     return moved;
   }
   constexpr mask operator>>(unsigned by) const {
     mask moved;
-    for (unsigned i = by; i < N; ++i) moved.lanes_[i - by] = lanes_[i];
+    for (unsigned i = by; i < N; ++i) {
+      if (test(i)) moved.set(i - by);
+    }
     return moved;
   }
+  constexpr mask& operator<<=(unsigned by) { return *this = *this << by; }
+  constexpr mask& operator>>=(unsigned by) { return *this = *this >> by; }
 
-  /// Not on the device: to and from lanes of all ones or all zeros, as comparisons give them.
+  /// The device has neither of these two. They convert from and to lanes of all ones or all zeros,
+  /// as the host's comparisons give them.
   template <class Simd>
   IRONSAND_INLINE static mask of(const Simd& truths) {
-    return detail::bits_as<mask>(detail::convert<int8>(truths));
+    mask made;
+    if constexpr (N < 8) {
+      for (unsigned i = 0; i < N; ++i) made.words_[0] |= uint32{truths[i] != 0} << i;
+    } else {
+      const auto packed = detail::pack_truths(truths);
+      __builtin_memcpy(made.words_.data(), &packed, N / 8);
+    }
+    return made;
   }
-  IRONSAND_INLINE auto lanes() const { return detail::bits_as<detail::simd<int8, N>>(*this); }
+  IRONSAND_INLINE auto lanes() const {
+    if constexpr (N < 8) {
+      detail::simd<int8, N> truths{};
+      for (unsigned i = 0; i < N; ++i) truths[i] = test(i) ? -1 : 0;
+      return truths;
+    } else {
+      return detail::unpack_truths<N>(words_.data());
+    }
+  }
 
  private:
-  static constexpr unsigned checked(unsigned lane) {
+  static constexpr unsigned word_of(unsigned lane) {
     if (lane >= N) detail::misuse("it used a lane that is past the end of its mask");
-    return lane;
+    return lane / 32;
   }
 
   template <class Word, class... Given>
   static constexpr mask from_words(Given... given) {
-    constexpr unsigned width = 8 * sizeof(Word);
+    constexpr unsigned halves = sizeof(Word) / sizeof(uint32);
     const Word words[] = {static_cast<Word>(given)...};
-    mask result;
-    constexpr unsigned given_lanes = width * sizeof...(Given);
-    for (unsigned i = 0; i < given_lanes; ++i) {
-      if (i == N) break;
-      result.lanes_[i] = (words[i / width] >> i % width & 1) != 0 ? -1 : 0;
+    mask made;
+    for (unsigned i = 0; i < word_count && i / halves < sizeof...(Given); ++i) {
+      made.words_[i] = static_cast<uint32>(words[i / halves] >> i % halves * 32);
     }
-    return result;
+    made.words_.back() &= used_bits;
+    return made;
   }
 
-  template <class Word>
-  constexpr Word word(unsigned index) const {
-    constexpr unsigned width = 8 * sizeof(Word);
-    Word bits = 0;
-    for (unsigned i = 0; i < width && index * width + i < N; ++i) {
-      bits |= Word(lanes_[index * width + i] & 1) << i;
-    }
-    return bits;
-  }
-
-  int8 lanes_[N] = {};
+  std::array<uint32, word_count> words_ = {};
 };
 
 }  // namespace aie

@@ -1,24 +1,42 @@
 #pragma once
 
-// Loads, stores and iterators. An aligned access rounds its address down, as the device does.
+// These are the loads and stores of vectors, and the plain iterator over them. An aligned access
+// rounds its address down, as the device does.
 
 #include "vector.hpp"
 
 namespace aie {
 
-/// The memory bank of an access, which matters only to the device's scheduler.
-enum class aie_dm_resource { none, a, b, c, d, stack };
-
 namespace detail {
+
 template <class T, unsigned N>
 using vector_at =
     vector<std::remove_cv_t<T>, N != 0 ? N : native_vector_length_v<std::remove_cv_t<T>>>;
+
+template <class T>
+IRONSAND_INLINE std::remove_volatile_t<T>* without_volatile(T* pointer) {
+  IRONSAND_REFUSE_IF(volatile_pointer, std::is_volatile_v<T>);
+  return const_cast<std::remove_volatile_t<T>*>(pointer);
 }
+
+template <class T>
+IRONSAND_INLINE T* rounded_down(T* pointer, size_t bytes) {
+  require(bytes != 0 && (bytes & (bytes - 1)) == 0,
+          "it rounded an address down to a size that is not a power of two");
+  return (T*)((const char*)pointer - reinterpret_cast<uintptr_t>(pointer) % bytes);
+}
+
+}  // namespace detail
+
+/// The bytes that the address of such a vector is rounded down to.
+template <class T, unsigned N>
+constexpr unsigned vector_ldst_align_v =
+    detail::alignment_for(N * detail::type_bits_v<std::remove_cv_t<T>> / 8);
 
 template <unsigned N = 0, aie_dm_resource = aie_dm_resource::none, class T>
 IRONSAND_ALWAYS_INLINE detail::vector_at<T, N> load_v(T* from) {
   detail::vector_at<T, N> value;
-  value.load(const_cast<const std::remove_cv_t<T>*>(from));
+  value.load(detail::without_volatile(from));
   return value;
 }
 
@@ -26,27 +44,42 @@ template <unsigned N = 0, aie_dm_resource = aie_dm_resource::none, class T>
 IRONSAND_ALWAYS_INLINE detail::vector_at<T, N> load_unaligned_v(T* from,
                                                                 unsigned /*aligned_elems*/ = 1) {
   detail::vector_at<T, N> value;
-  value.load_unaligned(const_cast<const std::remove_cv_t<T>*>(from));
+  value.load_unaligned(detail::without_volatile(from));
   return value;
 }
 
 /// Rounds the address down to a multiple of `elements` on purpose.
-template <unsigned N, class T>
+template <unsigned N, aie_dm_resource = aie_dm_resource::none, class T>
 IRONSAND_ALWAYS_INLINE detail::vector_at<T, N> load_floor_v(T* from, unsigned elements = N) {
   return load_v<N>(from - reinterpret_cast<uintptr_t>(from) / sizeof(T) % elements);
 }
 
 template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>
 IRONSAND_ALWAYS_INLINE T* store_v(T* to, const vector<std::remove_cv_t<T>, N>& value) {
-  value.store(const_cast<std::remove_cv_t<T>*>(to));
+  value.store(detail::without_volatile(to));
   return to;
 }
 
 template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>
 IRONSAND_ALWAYS_INLINE T* store_unaligned_v(T* to, const vector<std::remove_cv_t<T>, N>& value,
                                             unsigned /*aligned_elems*/ = 1) {
-  value.store_unaligned(const_cast<std::remove_cv_t<T>*>(to));
+  value.store_unaligned(detail::without_volatile(to));
   return to;
+}
+
+template <unsigned N, aie_dm_resource = aie_dm_resource::none, class T>
+IRONSAND_ALWAYS_INLINE detail::vector_at<T, N> load_floor_bytes_v(T* from, size_t bytes) {
+  return load_v<N>(detail::rounded_down(from, bytes));
+}
+
+template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>
+IRONSAND_ALWAYS_INLINE T* store_floor_bytes_v(T* to, const vector<T, N>& value, size_t bytes) {
+  return store_v(detail::rounded_down(to, bytes), value);
+}
+
+template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>
+IRONSAND_ALWAYS_INLINE T* store_floor_v(T* to, const vector<T, N>& value, unsigned elements = N) {
+  return store_floor_bytes_v(to, value, elements * sizeof(T));
 }
 
 /// Walks memory a vector at a time. `T` is const for one that only reads.
@@ -70,6 +103,7 @@ class vector_iterator {
   constexpr vector_iterator operator+(ptrdiff_t count) const { return at_ + count * step; }
   constexpr vector_iterator operator-(ptrdiff_t count) const { return *this + -count; }
   constexpr ptrdiff_t operator-(const vector_iterator& other) const {
+    IRONSAND_REFUSE_IF(iterator_difference, sizeof(T) > 0);
     return (at_ - other.at_) / step;
   }
   constexpr vector_iterator& operator+=(ptrdiff_t count) { return *this = *this + count; }

@@ -1,8 +1,11 @@
 #pragma once
 
+// This is `aie::mmul`, the product of two small matrices into an accumulator. The products of each
+// sum are added in order, so the result is the same on every host.
+
 #include "block_vector.hpp"
 #include "detail/mmul_shapes.hpp"
-#include "multiply.hpp"
+#include "expr.hpp"
 #include "shuffle.hpp"
 
 namespace aie {
@@ -31,7 +34,7 @@ IRONSAND_INLINE auto tile_lanes(const V& tile) {
     const auto bits = cells(tile);
     return lanes(from_cells<V>(bits & ~(ones_where_zero(bits & 0x7f80) >> 1)));
   } else if constexpr (V::is_floating_point()) {
-    return flush(lanes(tile));
+    return flush(lanes(tile)) - rest_of_split(lanes(tile));
   } else {
     return convert<Lane>(lanes(tile));
   }
@@ -120,6 +123,11 @@ class mmul {
   static_assert(detail::has_mmul_shape<Rows, Inner, Columns, TypeA, TypeB>(),
                 "NPU1 has no mmul of this shape for these types");
 #endif
+  static constexpr bool is_wide =
+      sizeof(detail::lane_of<detail::tag_or_default<Tag, TypeA, TypeB>>) == 8;
+  IRONSAND_REFUSE_IF(mmul_accumulator, is_wide ? detail::type_bits_v<TypeA> == 8
+                                               : detail::is_one_of_v<TypeA, int32, uint32> ||
+                                                     detail::is_one_of_v<TypeB, int32, uint32>);
   template <class T, unsigned Size>
   using tile =
       std::conditional_t<std::is_same_v<T, bfp16ebs8>, block_vector<T, Size>, vector<T, Size>>;
@@ -149,6 +157,44 @@ class mmul {
   }
 
   IRONSAND_INLINE void mac(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
+    IRONSAND_REFUSE_IF(untransposed_blocks, std::is_same_v<TypeB, bfp16ebs8>);
+    add_product(a, b);
+  }
+
+  /// The second tile is the transpose of B, so that its blocks lie along the sum.
+  IRONSAND_INLINE void mac(const tile<TypeA, size_A>& a,
+                           const detail::transposed_operand<tile<TypeB, size_B>>& b) {
+    add_product(a, b.value);
+  }
+
+  template <class A, class B>
+    requires(detail::SignedOperand<A> || detail::SignedOperand<B>)
+  IRONSAND_INLINE void mac(const A& a, const B& b) {
+    sum_ = detail::by_signs(a, b, [&]<class X, class Y>(const X& x, const Y& y) {
+      mmul<M, K, N, typename X::value_type, typename Y::value_type, value_type> tiles(sum_);
+      tiles.mac(x, y);
+      return tiles.to_accum();
+    });
+  }
+
+  template <class A, class B>
+    requires(detail::SignedOperand<A> || detail::SignedOperand<B> ||
+             std::is_same_v<B, detail::transposed_operand<tile<TypeB, size_B>>>)
+  IRONSAND_INLINE void mul(const A& a, const B& b) {
+    sum_ = accum_type{};
+    mac(a, b);
+  }
+
+  IRONSAND_INLINE accum_type to_accum() const { return sum_; }
+  IRONSAND_INLINE operator accum_type() const { return sum_; }
+
+  template <class T>
+  IRONSAND_INLINE auto to_vector(int shift = 0) const {
+    return sum_.template to_vector<T>(shift);
+  }
+
+ private:
+  IRONSAND_INLINE void add_product(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
     detail::count_products(
         detail::pieces(size_A * Columns, detail::matrix_products<TypeA, TypeB>()));
     constexpr bool is_bfloat16 = std::is_same_v<TypeA, bfloat16>;
@@ -164,16 +210,30 @@ class mmul {
     }
   }
 
-  IRONSAND_INLINE accum_type to_accum() const { return sum_; }
-  IRONSAND_INLINE operator accum_type() const { return sum_; }
-
-  template <class T>
-  IRONSAND_INLINE auto to_vector(int shift = 0) const {
-    return sum_.template to_vector<T>(shift);
-  }
-
- private:
   accum_type sum_{};
 };
+
+/// The product of two tiles, as an `mmul`.
+template <unsigned M, unsigned K, unsigned N, class Tag = accauto, class A, class B>
+IRONSAND_INLINE auto mmul_fn(const A& a, const B& b) {
+  mmul<M, K, N, typename A::value_type, typename B::value_type, Tag> tiles;
+  tiles.mul(a, b);
+  return tiles;
+}
+
+/// The same, added to an accumulator.
+template <unsigned M, unsigned K, unsigned N, Accum Acc, class A, class B>
+IRONSAND_INLINE auto mmac_fn(const Acc& sum, const A& a, const B& b) {
+  mmul<M, K, N, typename A::value_type, typename B::value_type, typename Acc::value_type> tiles(
+      sum);
+  tiles.mac(a, b);
+  return tiles;
+}
+
+template <unsigned M, unsigned K, unsigned N, class... Types, class A, class B>
+IRONSAND_INLINE auto mmac_fn(mmul<M, K, N, Types...>& tiles, const A& a, const B& b) {
+  tiles.mac(a, b);
+  return tiles;
+}
 
 }  // namespace aie

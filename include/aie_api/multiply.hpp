@@ -1,6 +1,9 @@
 #pragma once
 
-// Lane-by-lane products, which go to an accumulator.
+// These are the lane-by-lane products. Each goes to an accumulator, whose width follows from the
+// factors' types unless a tag names it.
+
+#include <array>
 
 #include "arithmetic.hpp"
 
@@ -11,7 +14,8 @@ template <class Operand>
 struct factor {
   using type = std::conditional_t<
       std::is_same_v<Operand, double>, float,
-      std::conditional_t<std::is_enum_v<Operand> || std::is_same_v<Operand, bool>, int, Operand>>;
+      std::conditional_t<std::is_enum_v<Operand> || std::is_same_v<Operand, bool>, int,
+                         plain_t<Operand>>>;
 };
 template <class T, unsigned N>
 struct factor<vector<T, N>> {
@@ -26,6 +30,21 @@ template <class A, class B>
 concept Factors = (Vector<A> && Vector<B> && A::size() == B::size()) || (Vector<A> && Number<B>) ||
                   (Number<A> && Vector<B>);
 
+/// Whether the device multiplies elements of these types. Integers may differ by one step in width.
+template <class A, class B>
+constexpr bool is_valid_product() {
+  constexpr unsigned a_bits = type_bits_v<part_of<A>>;
+  constexpr unsigned b_bits = type_bits_v<part_of<B>>;
+  if (!is_valid_element_type_v<A> || !is_valid_element_type_v<B>) return false;
+  if (is_floating_point_v<A> || is_floating_point_v<B>)
+    return std::is_same_v<part_of<A>, part_of<B>>;
+  return a_bits <= 2 * b_bits && b_bits <= 2 * a_bits;
+}
+
+/// The type that a factor has as it is written.
+template <class Operand>
+using written_t = std::conditional_t<Vector<Operand>, factor_t<Operand>, plain_t<Operand>>;
+
 template <class Tag, class A, class B>
 using product_accum =
     accum<tag_or_default<Tag, factor_t<A>, factor_t<B>>, vector_among<A, B>::size()>;
@@ -36,7 +55,12 @@ IRONSAND_INLINE auto widened(const Operand& operand) {
   static_assert(Acc::is_floating_point() == is_floating_point_v<factor_t<Operand>> ||
                     (Acc::is_floating_point() && Number<Operand>),
                 "the device does not multiply integers by floats");
-  return convert<lane>(lanes_as<vector<factor_t<Operand>, Acc::size()>>(operand));
+  using T = factor_t<Operand>;
+  if constexpr (Vector<Operand> || is_complex_v<T>) {
+    return convert<lane>(lanes(as_vector<vector<T, Acc::size()>>(operand)));
+  } else {
+    return splat<Acc::size()>(static_cast<lane>(T(operand)));
+  }
 }
 
 /// Wider factors are put together from products of 16 bits, and floats from those of bfloat16.
@@ -57,20 +81,21 @@ IRONSAND_INLINE auto product(const A& a, const B& b) {
   constexpr bool is_b_complex = is_complex_v<factor_t<B>>;
   static_assert(Acc::is_complex() == (is_a_complex || is_b_complex),
                 "a complex product needs a complex accumulator, and a real one a real one");
+  IRONSAND_REFUSE_IF(factor_types, !is_valid_product<written_t<A>, written_t<B>>());
   // A number is given the type of the vector.
-  using Left = factor_t<vector_among<A, B>>;
-  count_products(product_cycles<Left, factor_t<vector_among<B, A>>>(Acc::size()));
+  using T = factor_t<vector_among<A, B>>;
+  count_products(product_cycles<T, factor_t<vector_among<B, A>>>(Acc::size()));
   const auto x = widened<Acc>(a);
   const auto y = widened<Acc>(b);
   if constexpr (is_a_complex && is_b_complex) {
-    return zip(minus(times(evens(x), evens(y)), times(odds(x), odds(y))),
-               plus(times(evens(x), odds(y)), times(odds(x), evens(y))));
+    return zip(minus(times_of<T>(evens(x), evens(y)), times_of<T>(odds(x), odds(y))),
+               plus(times_of<T>(evens(x), odds(y)), times_of<T>(odds(x), evens(y))));
   } else if constexpr (is_a_complex) {
-    return times(x, zip(y, y));
+    return times_of<T>(x, zip(y, y));
   } else if constexpr (is_b_complex) {
-    return times(zip(x, x), y);
+    return times_of<T>(zip(x, x), y);
   } else {
-    return times(x, y);
+    return times_of<T>(x, y);
   }
 }
 
@@ -92,14 +117,14 @@ IRONSAND_INLINE auto negmul(const A& a, const B& b) {
 /// `sum + a * b`.
 template <Accum Acc, class A, class B>
   requires detail::Factors<A, B>
-IRONSAND_INLINE Acc mac(const Acc& sum, const A& a, const B& b) {
+IRONSAND_INLINE auto mac(const Acc& sum, const A& a, const B& b) {
   return detail::from_lanes<Acc>(detail::plus(detail::lanes(sum), detail::product<Acc>(a, b)));
 }
 
 /// `sum - a * b`.
 template <Accum Acc, class A, class B>
   requires detail::Factors<A, B>
-IRONSAND_INLINE Acc msc(const Acc& sum, const A& a, const B& b) {
+IRONSAND_INLINE auto msc(const Acc& sum, const A& a, const B& b) {
   return detail::from_lanes<Acc>(detail::minus(detail::lanes(sum), detail::product<Acc>(a, b)));
 }
 
@@ -129,8 +154,8 @@ IRONSAND_INLINE auto abs_square(const vector<detail::complex<Part>, N>& value, i
 
 /// `sum + coefficients[start] * data[0] + coefficients[start + 1] * data[1] + ...`.
 template <unsigned Lanes, Accum Acc, Vector Coefficients, Vector... Data>
-IRONSAND_INLINE Acc accumulate(const Acc& sum, const Coefficients& coefficients, unsigned start,
-                               const Data&... data) {
+IRONSAND_INLINE auto accumulate(const Acc& sum, const Coefficients& coefficients, unsigned start,
+                                const Data&... data) {
   Acc total = sum;
   ((total = mac(total, coefficients[start++], data.template extract<Lanes>(0))), ...);
   return total;
@@ -145,26 +170,20 @@ IRONSAND_INLINE auto accumulate(const Coefficients& coefficients, unsigned start
   return accumulate<Lanes>(Acc{}, coefficients, start, first, rest...);
 }
 
-// The device folds these into the product that takes them. Here they are computed first.
-template <class Operand>
-IRONSAND_INLINE Operand op_none(const Operand& operand) {
-  return operand;
+/// The same with the data in an array.
+template <unsigned Lanes, Accum Acc, Vector Coefficients, Vector Data, size_t Count>
+IRONSAND_INLINE auto accumulate(const Acc& sum, const Coefficients& coefficients, unsigned start,
+                                const std::array<Data, Count>& data) {
+  Acc total = sum;
+  for (const Data& each : data) total = accumulate<Lanes>(total, coefficients, start++, each);
+  return total;
 }
-template <Accum Acc>
-IRONSAND_INLINE Acc op_add(const Acc& sum) {
-  return sum;
-}
-template <class Acc>
-IRONSAND_INLINE Acc op_zero(const Acc& sum, bool is_zeroed) {
-  return is_zeroed ? Acc{} : sum;
-}
-template <Vector V>
-IRONSAND_INLINE V op_abs(const V& value) {
-  return aie::abs(value);
-}
-template <Vector V>
-IRONSAND_INLINE V op_conj(const V& value) {
-  return aie::conj(value);
+
+template <unsigned Lanes, class Tag = accauto, Vector Coefficients, Vector Data, size_t Count>
+IRONSAND_INLINE auto accumulate(const Coefficients& coefficients, unsigned start,
+                                const std::array<Data, Count>& data) {
+  using Acc = decltype(accumulate<Lanes, Tag>(coefficients, start, data[0]));
+  return accumulate<Lanes>(Acc{}, coefficients, start, data);
 }
 
 }  // namespace aie

@@ -1,7 +1,7 @@
 #pragma once
 
-// The device compiler's own vector types, and the intrinsics that each of them has. Here they are
-// the same types as `aie::vector` and `aie::accum`.
+// These are the device compiler's own vector types, and the intrinsics that each of them has. Here
+// they are the same types as `aie::vector` and `aie::accum`.
 
 #include "block_vector.hpp"
 
@@ -41,7 +41,7 @@ IRONSAND_INLINE R filled(Value value) {
   }                                                                                       \
   template <unsigned Whole>                                                               \
   IRONSAND_INLINE auto extract_v##count##T(const aie::Kind<T, Whole>& whole, int index) { \
-    return whole.template extract<count>(index);                                          \
+    return aie::detail::part_at<count, aie::Kind, T, Whole>(whole, index);                \
   }                                                                                       \
   template <unsigned Part>                                                                \
   IRONSAND_INLINE auto set_v##count##T(int index, const aie::Kind<T, Part>& part) {       \
@@ -91,6 +91,8 @@ IRONSAND_NATIVE_SIZES(IRONSAND_NATIVE_ACCUM, accfloat, 8, 16, 32, 64)
 #undef IRONSAND_NATIVE
 
 using v64bfp16ebs8 = aie::block_vector<bfp16ebs8, 64>;
+using v64bfp16ebs16 = aie::block_vector<bfp16ebs16, 64>;
+using v128bfp16ebs16 = aie::block_vector<bfp16ebs16, 128>;
 using v128bfp16ebs8 = aie::block_vector<bfp16ebs8, 128>;
 
 template <unsigned N>

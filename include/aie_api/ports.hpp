@@ -1,6 +1,6 @@
 #pragma once
 
-// Cascades, streams and locks. Each call waits until it can finish.
+// These reach out of the core: cascades, streams and locks. Each call waits until it can finish.
 
 #include "native_types.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-// Moving elements between lanes. "Down" is toward lane 0.
+// These move elements between lanes. "Down" is toward lane 0.
 
 #include "vector.hpp"
 
@@ -39,11 +39,18 @@ IRONSAND_INLINE void require_chunk(unsigned chunk, unsigned most) {
 }
 
 template <class T, unsigned N>
-IRONSAND_INLINE vector<T, N / 2> every_other(const vector<T, N>& value, unsigned chunk,
-                                             unsigned first) {
+IRONSAND_INLINE auto every_other(const vector<T, N>& value, unsigned chunk, unsigned first) {
+  IRONSAND_REFUSE_IF(small_vector, is_small_vector<T, N / 2>);
   require_chunk(chunk, N / 2);
   return rearrange<N / 2>(value,
                           [=](unsigned i) { return (i / chunk * 2 + first) * chunk + i % chunk; });
+}
+
+/// Lane `i` of the two results, end to end, is lane `index(i)` of the two operands.
+template <Vector V, class Index>
+IRONSAND_INLINE std::pair<V, V> interleaved(const V& a, const V& b, const Index& index) {
+  const auto both = rearrange<2 * V::size()>(concat(a, b), index);
+  return {both.template extract<V::size()>(0), both.template extract<V::size()>(1)};
 }
 
 }  // namespace detail
@@ -119,16 +126,98 @@ template <Vector V>
 IRONSAND_INLINE std::pair<V, V> interleave_zip(const V& a, const V& b, unsigned chunk) {
   constexpr unsigned N = V::size();
   detail::require_chunk(chunk, N);
-  const auto zipped = detail::rearrange<2 * N>(concat(a, b), [=](unsigned i) {
-    return i / chunk % 2 * N + i / chunk / 2 * chunk + i % chunk;
-  });
-  return {zipped.template extract<N>(0), zipped.template extract<N>(1)};
+  return detail::interleaved(
+      a, b, [=](unsigned i) { return i / chunk % 2 * N + i / chunk / 2 * chunk + i % chunk; });
 }
 
 /// The even chunks of `a` and `b`, and the odd ones.
 template <Vector V>
 IRONSAND_INLINE std::pair<V, V> interleave_unzip(const V& a, const V& b, unsigned chunk) {
   return {filter_even(concat(a, b), chunk), filter_odd(concat(a, b), chunk)};
+}
+
+/// A chunk size that the device works out ahead of a loop.
+template <class T, unsigned N>
+struct interleave_zip_mode {
+  constexpr explicit interleave_zip_mode(unsigned chunk_size) : chunk(chunk_size) {}
+  unsigned chunk;
+};
+
+template <class T, unsigned N>
+struct interleave_unzip_mode {
+  constexpr explicit interleave_unzip_mode(unsigned chunk_size) : chunk(chunk_size) {}
+  unsigned chunk;
+};
+
+template <class T, unsigned N>
+struct filter_mode {
+  static constexpr filter_mode even(unsigned chunk_size) { return {chunk_size, 0}; }
+  static constexpr filter_mode odd(unsigned chunk_size) { return {chunk_size, 1}; }
+  unsigned chunk;
+  unsigned first;
+};
+
+template <class T, unsigned N>
+IRONSAND_INLINE auto interleave_zip(const vector<T, N>& a, const vector<T, N>& b,
+                                    interleave_zip_mode<T, N> mode) {
+  return interleave_zip(a, b, mode.chunk);
+}
+
+template <class T, unsigned N>
+IRONSAND_INLINE auto interleave_unzip(const vector<T, N>& a, const vector<T, N>& b,
+                                      interleave_unzip_mode<T, N> mode) {
+  return interleave_unzip(a, b, mode.chunk);
+}
+
+template <class T, unsigned N>
+IRONSAND_INLINE auto filter(const vector<T, N>& value, filter_mode<T, N> mode) {
+  return detail::every_other(value, mode.chunk, mode.first);
+}
+
+/// Lane `i` of the two results, end to end, is lane `picks[i]` of `a` and `b`, end to end.
+template <Vector V, class... Picks>
+  requires(sizeof...(Picks) == 2 * V::size())
+IRONSAND_INLINE std::pair<V, V> interleave_custom(const V& a, const V& b, Picks... picks) {
+  const unsigned from[] = {static_cast<unsigned>(picks)...};
+  return detail::interleaved(a, b, [&](unsigned i) { return from[i]; });
+}
+
+template <unsigned... picks, Vector V>
+IRONSAND_INLINE std::pair<V, V> interleave_custom_static(const V& a, const V& b) {
+  return interleave_custom(a, b, picks...);
+}
+
+/// Chunks of `a` in turn with reversed chunks of `b`, for vectors of 16 lanes.
+template <class T>
+IRONSAND_INLINE auto interleave_butterfly(const vector<T, 16>& a, const vector<T, 16>& b,
+                                          unsigned chunk) {
+  detail::require_chunk(chunk, 16);
+  return detail::interleaved(a, b, [=](unsigned i) {
+    if (chunk == 16) return i < 16 ? i : 47 - i;
+    const unsigned result = i / 16, pair = i % 16 / (2 * chunk) * 2, within = i % chunk;
+    if (i / chunk % 2 == 0) return (pair + result) * chunk + within;
+    // A chunk of `a` meets the other chunk of its pair in `b`, except where they are halves.
+    return 16 + (pair + (chunk == 8 ? result : 1 - result)) * chunk + chunk - 1 - within;
+  });
+}
+
+/// AMD's header gives the same lanes for both names.
+template <class T>
+IRONSAND_INLINE auto interleave_butterfly_half(const vector<T, 16>& a, const vector<T, 16>& b,
+                                               unsigned chunk) {
+  return interleave_butterfly(a, b, chunk);
+}
+
+/// The first halves of all chunks, zipped, and then their second halves, zipped and reversed.
+template <class T>
+IRONSAND_INLINE auto interleave_crossover(const vector<T, 16>& a, const vector<T, 16>& b,
+                                          unsigned chunk) {
+  detail::require_chunk(chunk, 16);
+  return detail::interleaved(a, b, [=](unsigned i) {
+    if (chunk == 1) return i;
+    const unsigned start = i % 16 / chunk * chunk, within = i % chunk / 2;
+    return i < 16 ? start + within + i % 2 * 16 : start + chunk - 1 - within + (1 - i % 2) * 16;
+  });
 }
 
 namespace detail {

@@ -1,17 +1,22 @@
 #pragma once
 
-// The core's own state. Its modes last from kernel to kernel, and from call to call.
+// This is the core's own state: its modes, its place and its clock. The modes last from kernel to
+// kernel, and from call to call.
 
-#include <utility>
+#include <initializer_list>
 
 #include "aie_types.hpp"
 
 namespace aie {
 
-inline rounding_mode get_rounding() { return ironsand::this_core().rounding; }
-inline void set_rounding(rounding_mode mode) {
-  detail::require(mode <= rounding_mode::conv_odd, "it set a rounding mode that does not exist");
-  ironsand::this_core().rounding = mode;
+inline rounding_mode get_rounding() { return detail::device_mode(ironsand::this_core().rounding); }
+inline void set_rounding(ironsand::Rounding mode) { ironsand::this_core().rounding = mode; }
+IRONSAND_INLINE void set_rounding(rounding_mode mode) {
+  for (uint8 i = 0; const rounding_mode known : detail::rounding_modes) {
+    if (known == mode) return set_rounding(ironsand::Rounding{i});
+    ++i;
+  }
+  detail::misuse("it set a rounding mode that does not exist");
 }
 /// Returns the mode that it replaces.
 inline rounding_mode swap_rounding(rounding_mode mode) {
@@ -20,10 +25,22 @@ inline rounding_mode swap_rounding(rounding_mode mode) {
   return earlier;
 }
 
-inline saturation_mode get_saturation() { return ironsand::this_core().saturation; }
-inline void set_saturation(saturation_mode mode) { ironsand::this_core().saturation = mode; }
+inline saturation_mode get_saturation() {
+  return detail::device_mode(ironsand::this_core().saturation);
+}
+inline void set_saturation(ironsand::Saturation mode) { ironsand::this_core().saturation = mode; }
+IRONSAND_INLINE void set_saturation(saturation_mode mode) {
+  using ironsand::Saturation;
+  for (const Saturation known : {Saturation::none, Saturation::saturate, Saturation::symmetric}) {
+    if (mode == known) return set_saturation(known);
+  }
+  detail::misuse("it set a saturation mode that does not exist");
+}
+/// Returns the mode that it replaces.
 inline saturation_mode swap_saturation(saturation_mode mode) {
-  return std::exchange(ironsand::this_core().saturation, mode);
+  const saturation_mode earlier = get_saturation();
+  set_saturation(mode);
+  return earlier;
 }
 
 struct tile_id {
@@ -39,12 +56,10 @@ class tile {
     const ironsand::CoreContext& core = ironsand::this_core();
     return {static_cast<uint16>(core.row), static_cast<uint16>(core.column)};
   }
-  /// With rows counted from the first row of cores.
+  /// AMD's header takes 3 from the row, though an NPU's cores start on row 2, which so gives 65535.
   tile_id id() const {
-    constexpr uint16 first_core_row = 2;
     const tile_id place = global_id();
-    return {static_cast<uint16>(place.row < first_core_row ? 0 : place.row - first_core_row),
-            place.col};
+    return {static_cast<uint16>(place.row - 3), place.col};
   }
 
   /// Predicted. Reading it takes a cycle, so a loop that waits for it ends.

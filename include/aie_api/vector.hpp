@@ -1,8 +1,15 @@
 #pragma once
 
-#include "detail/register.hpp"
+// This is `aie::vector`, with the functions that make one. It also has the rule for a number that
+// stands for a vector in an operation.
+
+#include "vector_elem_ref.hpp"
 
 namespace aie {
+
+/// The memory banks of an access, which matter only to the device's scheduler.
+enum class aie_dm_resource { none, a, b, c, d, stack, ab, ac, ad, bc, bd, cd };
+
 namespace detail {
 
 /// An element of a vector of 4-bit numbers, which has no address.
@@ -31,6 +38,20 @@ using integer_like = std::conditional_t<
     std::conditional_t<std::is_signed_v<lane_of<T>>, std::make_signed_t<unsigned_of<Bits / 8>>,
                        unsigned_of<Bits / 8>>>;
 
+/// The integer of the same width, with or without a sign.
+template <class T, bool is_signed>
+using with_sign_t = integer_like<std::conditional_t<is_signed, int, unsigned>, type_bits_v<T>>;
+
+/// Whether `v[i]` gives a `vector_elem_ref`. A complex number stays a plain reference, for the sake
+/// of its members.
+template <class T>
+constexpr bool has_lane_objects =
+#ifdef IRONSAND_PLAIN_HOST
+    false;
+#else
+    !is_complex_v<T> && type_bits_v<T> != 4;
+#endif
+
 template <class T>
 IRONSAND_ALWAYS_INLINE T* aligned_down(T* pointer, unsigned alignment) {
 #ifdef IRONSAND_LOADED_KERNEL
@@ -54,6 +75,11 @@ template <class T, unsigned N>
 class vector : public detail::register_of<vector, T, N> {
   static_assert(detail::Number<T> && !detail::is_tag<T> && !std::is_same_v<T, double>,
                 "the device has no vector of this type");
+  IRONSAND_REFUSE_IF(element_type, !detail::is_valid_element_type_v<T>);
+  IRONSAND_REFUSE_IF(complex_vector, detail::is_complex_v<T>);
+  // These two are native types as well, so only the calls that make them can be refused.
+  IRONSAND_REFUSE_IF(small_vector, detail::is_small_vector<T, N> &&
+                                       !(N == 4 && detail::is_one_of_v<T, int16, bfloat16>));
   static constexpr bool is_packed = detail::type_bits_v<T> == 4;
   using detail::register_of<vector, T, N>::data_;
 
@@ -67,11 +93,15 @@ class vector : public detail::register_of<vector, T, N> {
  public:
   using native_type = vector;
 
+  using storage_t = vector;
+
+  static constexpr unsigned type_bits() { return detail::type_bits_v<T>; }
+
   vector() = default;
 
   /// The first elements; the rest are zero.
   template <detail::Number First, detail::Number... Rest>
-  IRONSAND_INLINE explicit vector(First first, Rest... rest) : vector::register_of{} {
+  IRONSAND_INLINE explicit vector(const First& first, const Rest&... rest) : vector::register_of{} {
     static_assert(sizeof...(Rest) < N, "there are more values than lanes");
     unsigned index = 0;
     set(T(first), index);
@@ -91,20 +121,25 @@ class vector : public detail::register_of<vector, T, N> {
     requires(detail::is_floating_point_v<T> && detail::is_floating_point_v<Tag>)
   IRONSAND_INLINE vector(const accum<Tag, N>& from) : vector(from.template to_vector<T>()) {}
 
-  IRONSAND_INLINE T get(unsigned index) const {
-    return T(const_cast<vector&>(*this).elem_ref(index));
-  }
-  IRONSAND_INLINE void set(T value, unsigned index) { elem_ref(index) = value; }
-  IRONSAND_INLINE T operator[](unsigned index) const { return get(index); }
-  IRONSAND_INLINE decltype(auto) operator[](unsigned index) { return elem_ref(index); }
+  IRONSAND_INLINE T get(unsigned index) const { return T(const_cast<vector&>(*this).lane(index)); }
+  IRONSAND_INLINE void set(T value, unsigned index) { lane(index) = value; }
+  IRONSAND_INLINE T operator[](unsigned index) const& { return get(index); }
+  IRONSAND_INLINE decltype(auto) operator[](unsigned index) & { return elem_ref(index); }
+  /// A reference object could outlive a temporary vector.
+  IRONSAND_INLINE decltype(auto) operator[](unsigned index) && { return lane(index); }
 
   IRONSAND_INLINE decltype(auto) elem_ref(unsigned index) {
-    detail::require(index < N, "it used a lane that is past the end of its vector");
-    if constexpr (is_packed) {
-      return detail::nibble_ref<T>(data_[index / 2], index % 2 * 4);
+    if constexpr (detail::has_lane_objects<T>) {
+      check_lane(index);
+      return vector_elem_ref<T, N>(*this, index);
     } else {
-      return reinterpret_cast<T*>(data_)[index];
+      return lane(index);
     }
+  }
+  IRONSAND_INLINE auto elem_ref(unsigned index) const { return elem_const_ref(index); }
+  IRONSAND_INLINE auto elem_const_ref(unsigned index) const {
+    check_lane(index);
+    return vector_elem_const_ref<T, N>(*this, index);
   }
 
   /// Moves every element up by one, and puts `value` first.
@@ -118,6 +153,7 @@ class vector : public detail::register_of<vector, T, N> {
   /// Each integer in twice the bits.
   template <class To = void>
   IRONSAND_INLINE auto unpack() const {
+    IRONSAND_REFUSE_IF(bits_of_floats, detail::is_floating_point_v<T>);
     using wide = std::conditional_t<std::is_void_v<To>,
                                     detail::integer_like<T, 2 * detail::type_bits_v<T>>, To>;
     return detail::from_lanes<vector<wide, N>>(
@@ -127,6 +163,7 @@ class vector : public detail::register_of<vector, T, N> {
   /// Each integer in half the bits, saturating in the core's mode.
   template <class To = void>
   IRONSAND_INLINE auto pack() const {
+    IRONSAND_REFUSE_IF(bits_of_floats, detail::is_floating_point_v<T>);
     using narrow = std::conditional_t<std::is_void_v<To>,
                                       detail::integer_like<T, detail::type_bits_v<T> / 2>, To>;
     using room = std::conditional_t<sizeof(T) < 4, int32, int64_t>;
@@ -134,27 +171,72 @@ class vector : public detail::register_of<vector, T, N> {
         detail::saturate<narrow>(detail::convert<room>(detail::lanes(*this))));
   }
 
+  /// As `unpack` and `pack`, taking the bits as signed or not, whatever their type says.
+  template <class To = void>
+  IRONSAND_INLINE auto unpack_sign(bool is_signed) const {
+    using result = decltype(unpack<To>());
+    using wide = typename result::value_type;
+    return is_signed ? detail::bits_as<result>(
+                           as<true>().template unpack<detail::with_sign_t<wide, true>>())
+                     : detail::bits_as<result>(
+                           as<false>().template unpack<detail::with_sign_t<wide, false>>());
+  }
+  template <class To = void>
+  IRONSAND_INLINE auto pack_sign(bool is_signed) const {
+    using result = decltype(pack<To>());
+    using narrow = typename result::value_type;
+    return is_signed ? detail::bits_as<result>(
+                           as<true>().template pack<detail::with_sign_t<narrow, true>>())
+                     : detail::bits_as<result>(
+                           as<false>().template pack<detail::with_sign_t<narrow, false>>());
+  }
+
+  template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void load(const T* from) {
     load_unaligned(detail::aligned_down(from, alignof(vector)));
   }
+  template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void store(T* to) const {
     store_unaligned(detail::aligned_down(to, alignof(vector)));
   }
+  template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void load_unaligned(const T* from, unsigned /*aligned_elems*/ = 1) {
+    IRONSAND_REFUSE_IF(small_vector, detail::is_small_vector<T, N>);
     detail::count_load(sizeof(vector));
     const typename in_memory::type value = reinterpret_cast<const in_memory*>(from)->value;
     this->copy_bits(value);
   }
+  template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void store_unaligned(T* to, unsigned /*aligned_elems*/ = 1) const {
     detail::count_store(sizeof(vector));
     reinterpret_cast<in_memory*>(to)->value = detail::bits_as<typename in_memory::type>(*this);
+  }
+
+ private:
+  IRONSAND_INLINE static void check_lane(unsigned index) {
+    detail::require(index < N, "it used a lane that is past the end of its vector");
+  }
+
+  IRONSAND_INLINE decltype(auto) lane(unsigned index) {
+    check_lane(index);
+    if constexpr (is_packed) {
+      return detail::nibble_ref<T>(data_[index / 2], index % 2 * 4);
+    } else {
+      return reinterpret_cast<T*>(data_)[index];
+    }
+  }
+
+  template <bool is_signed>
+  IRONSAND_INLINE auto as() const {
+    return this->template cast_to<detail::with_sign_t<T, is_signed>>();
   }
 };
 
 template <class T = void, unsigned N = 0, detail::Number Value>
 IRONSAND_INLINE auto broadcast(Value value) {
-  using E = std::conditional_t<std::is_void_v<T>, Value, T>;
+  using E = std::conditional_t<std::is_void_v<T>, detail::plain_t<Value>, T>;
   constexpr unsigned count = N != 0 ? N : native_vector_length_v<E>;
+  IRONSAND_REFUSE_IF(small_vector, detail::is_small_vector<E, count>);
   using cell = detail::unsigned_of<sizeof(E)>;
   return detail::from_cells<vector<E, count>>(
       detail::splat<count>(detail::bits_as<cell>(E(value))));
@@ -163,7 +245,13 @@ IRONSAND_INLINE auto broadcast(Value value) {
 /// A vector, or an accumulator if `T` is a tag.
 template <class T, unsigned N = native_vector_length_v<T>>
 IRONSAND_INLINE auto zeros() {
+  IRONSAND_REFUSE_IF(small_vector, detail::is_small_vector<T, N>);
   return std::conditional_t<detail::is_tag<T>, accum<T, N>, vector<T, N>>{};
+}
+
+template <class T>
+constexpr T zero() {
+  return T(0);
 }
 
 template <detail::Register First, class... Rest>
@@ -178,6 +266,11 @@ IRONSAND_INLINE auto concat(const First& first, const Rest&... rest) {
 template <class A, class B>
 IRONSAND_INLINE auto concat(const std::pair<A, B>& halves) {
   return concat(halves.first, halves.second);
+}
+
+template <class... Parts>
+IRONSAND_INLINE auto concat(const std::tuple<Parts...>& parts) {
+  return std::apply([](const Parts&... each) { return concat(each...); }, parts);
 }
 
 namespace detail {
@@ -197,9 +290,17 @@ IRONSAND_INLINE V as_vector(const Operand& operand) {
   }
 }
 
+/// The same for an operand of a lane-by-lane operation, where a number must have the lanes' type.
+template <Vector V, class Operand>
+IRONSAND_INLINE auto as_operand(const Operand& operand) {
+  IRONSAND_REFUSE_IF(scalar_type,
+                     !Vector<Operand> && !std::is_same_v<plain_t<Operand>, typename V::value_type>);
+  return as_vector<V>(operand);
+}
+
 template <Vector V, class Operand>
 IRONSAND_INLINE auto lanes_as(const Operand& operand) {
-  return lanes(as_vector<V>(operand));
+  return lanes(as_operand<V>(operand));
 }
 
 }  // namespace detail

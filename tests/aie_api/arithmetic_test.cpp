@@ -16,9 +16,12 @@ void check_integer_arithmetic() {
 
   EXPECT_LANES(aie::add(v, w), wrap(a(i) + b(i)));
   EXPECT_LANES(aie::sub(3, w), wrap(3 - b(i)));
-  EXPECT_LANES(aie::saturating_add(v, w), std::clamp(a(i) + b(i), low, high));
-  EXPECT_LANES(aie::saturating_sub(v, w), std::clamp(a(i) - b(i), low, high));
-  EXPECT_LANES(aie::neg(v), wrap(-a(i)));
+  for (const auto mode : {Saturation::saturate, Saturation::symmetric, Saturation::none}) {
+    aie::set_saturation(mode);
+    EXPECT_LANES(aie::saturating_add(v, w), saturated(a(i) + b(i), bits, is_signed));
+    EXPECT_LANES(aie::saturating_sub(v, w), saturated(a(i) - b(i), bits, is_signed));
+  }
+  EXPECT_LANES(aie::neg(v), is_signed ? wrap(-a(i)) : a(i));
   EXPECT_LANES(aie::abs(v), wrap(std::abs(a(i))));
   EXPECT_LANES(aie::max(v, w), std::max(a(i), b(i)));
   EXPECT_LANES(aie::min(v, w), std::min(a(i), b(i)));
@@ -34,6 +37,47 @@ TEST_F(AieApi, IntegersWrap) {
   check_integer_arithmetic<uint8>();
   check_integer_arithmetic<int16>();
   check_integer_arithmetic<int32>();
+}
+
+TEST_F(AieApi, OnlyTheLastStepOfANarrowSumSaturates) {
+  aie::set_saturation(Saturation::saturate);
+  EXPECT_EQ(aie::reduce_add(aie::broadcast<int16, 8>(10000)), 32767);
+  EXPECT_EQ(aie::reduce_add(aie::broadcast<int8, 16>(-100)), -128);
+  // The halves of these wrap first, to -5536 and to 0.
+  EXPECT_EQ(aie::reduce_add(aie::broadcast<int16, 16>(30000)), -32768);
+  EXPECT_EQ(aie::reduce_add(aie::broadcast<uint8, 64>(64)), 0);
+  EXPECT_EQ(aie::reduce_add(aie::broadcast<int32, 4>(1 << 30)), 0);
+}
+
+TEST_F(AieApi, FloatVectorsHandleInfinityAsTheDeviceDoes) {
+  const auto v = make<float, 16>([](int i) { return i == 0 ? INFINITY : i == 1 ? -INFINITY : i; });
+  const auto are_nan = [](const auto& sum) {
+    return make<int32, 16>([&](int i) { return std::isnan(values(sum)[i].real()); });
+  };
+  EXPECT_LANES(are_nan(aie::mul(v, 2.0F)), i < 2);
+  EXPECT_LANES(are_nan(aie::mac(aie::zeros<accfloat, 16>(), 1.0F, v)), i < 2);
+  EXPECT_LANES(are_nan(aie::mul(aie::from_vector<accfloat>(v).to_vector<bfloat16>(), bfloat16(2))),
+               0);
+  EXPECT_LANES(aie::mul_square(aie::broadcast<float, 16>(1e30F)), INFINITY);
+  aie::mmul<4, 8, 4, float> tiles;
+  tiles.mul(aie::concat(aie::abs(v), ramp<float, 16>()), ramp<float, 32>(1));
+  EXPECT_LANES(are_nan(tiles.to_accum()), i < 4);
+
+  EXPECT_LANES(aie::ge(v, v), i >= 2);
+  EXPECT_LANES(aie::eq(v, v), i >= 2);
+  EXPECT_LANES(aie::neq(v, v), 0);
+  EXPECT_LANES(aie::lt(v, 5.0F), i >= 1 && i < 5);
+}
+
+TEST_F(AieApi, TheZerosOfBfloat16AreOrderedButEqual) {
+  const auto plus = aie::zeros<bfloat16, 16>();
+  const auto minus = aie::neg(plus);
+  for (const auto& [a, b] : {std::pair(plus, minus), std::pair(minus, plus)}) {
+    EXPECT_LANES(aie::max(a, b).cast_to<uint16>(), 0);
+    EXPECT_LANES(aie::min(a, b).cast_to<uint16>(), 0x8000);
+    // AMD's header adds zero to the left side of each comparison, which clears its sign.
+    EXPECT_LANES(aie::eq(a, b), 1);
+  }
 }
 
 TEST_F(AieApi, Bits) {
@@ -122,20 +166,29 @@ TEST_F(AieApi, ElementaryFunctions) {
   const auto v = ramp<float, 16>(0.25, 0.25);
   EXPECT_LANES_NEAR(aie::sqrt(v), 1e-6, std::sqrt(double(v[i])));
   EXPECT_LANES_NEAR(aie::invsqrt(accum<accfloat, 16>(v)), 1e-6, std::pow(double(v[i]), -0.5));
-  EXPECT_LANES(aie::inv(ramp<bfloat16, 16>(1)), to_bf16(1.0 / (i + 1)));
   EXPECT_LANES_NEAR(aie::div(ramp<float, 16>(), v), 1e-6, i / double(v[i]));
   EXPECT_LANES(aie::tanh<bfloat16>(-v), to_bf16(std::tanh(-double(v[i])), Mode::conv_even));
-  EXPECT_LANES(aie::exp2<bfloat16>(v), to_bf16(std::exp2(double(v[i])), Mode::conv_even));
+  // It runs straight between whole powers of two, from an input that is cut to bfloat16.
+  const auto coarse = [](double x) {
+    const double cut = to_bf16(x, Mode::symmetric_floor);
+    if (cut < -126) return 0.0;
+    const double fixed = std::floor(std::min(cut, 128.0) * 128) / 128;
+    return to_bf16(std::ldexp(1 + fixed - std::floor(fixed), int(std::floor(fixed))));
+  };
+  EXPECT_LANES(aie::exp2<bfloat16>(v), coarse(v[i]));
+  EXPECT_EQ(float(aie::exp2(-v)[1]), 0.75);
   for (const double step : {1e-20, 0.003, 0.031, 0.9, 17.3, 1e30}) {
     const auto x = ramp<float, 16>(-7.5 * step, step);
-    const auto flushed = [](double value) { return value < 0x1p-126 ? 0 : value; };
     EXPECT_LANES(aie::tanh(x), to_bf16(std::tanh(double(x[i])), Mode::conv_even));
-    EXPECT_LANES(aie::exp2(x), to_bf16(flushed(std::exp2(double(x[i]))), Mode::conv_even));
+    EXPECT_LANES(aie::exp2(x), coarse(x[i]));
   }
   const auto not_numbers = aie::broadcast<float, 16>(NAN);
   EXPECT_TRUE(std::isnan(float(aie::tanh(not_numbers)[0])) &&
               std::isnan(float(aie::exp2(not_numbers)[0])));
   EXPECT_EQ(aie::sqrt(16.0F) + aie::inv(4.0F) + aie::invsqrt(4.0F) + aie::div(1.0F, 8.0F), 4.875);
+  EXPECT_EQ(aie::div(5.0F, 3.0F), 5.0F / 3.0F);
+  static_assert(std::is_same_v<decltype(aie::sqrt(17)), int>);
+  EXPECT_EQ(aie::sqrt(17) + aie::inv(2), 4);
 }
 
 TEST_F(AieApi, SlidingProductsWrapRoundTheirVectors) {
@@ -189,6 +242,27 @@ TEST_F(AieApi, FftStagesMakeAFourierTransform) {
     aie::fft_dit_r4_stage<4>(y, tw[1], tw[2], tw[3], 32, is_inverse, x);
     aie::fft_dit_r4_stage<1>(x, tw[4], tw[5], tw[6], 32, is_inverse, y);
   });
+}
+
+TEST_F(AieApi, FftStagesOfRadixThreeAndFive) {
+  constexpr int n = 15;
+  const auto signal = [](int i) { return Number(i * 37 % 200 - 100, i * i % 90 - 45); };
+  const auto turn = [](double turns) { return std::polar(1.0, -2 * M_PI * turns); };
+  const auto table = [&](int r) {
+    return make<cint16, 4>([&](int j) { return 16384.0 * turn(double(r * j) / n); });
+  };
+  vector<cint16, 4> tw[] = {table(0), table(1), table(2), table(3), table(4)};
+  aie::set_rounding(Mode::conv_even);
+  for (const bool is_inverse : {false, true}) {
+    auto x = make<cint32, 16>(signal);
+    auto y = x;
+    aie::fft_dit_r3_stage<5>(&x[0], &tw[0][0], &tw[0][0], n, 14, 14, is_inverse, &y[0]);
+    aie::fft_dit_r5_stage<1>(&y[0], &tw[1][0], &tw[2][0], &tw[3][0], &tw[4][0], n, 14, 14,
+                             is_inverse, &x[0]);
+    EXPECT_LANES_NEAR(x, 3, i == n ? signal(n) : sum_of(n, [&](int j) {
+                        return signal(j) * turn((is_inverse ? -1.0 : 1.0) * i * j / n);
+                      }));
+  }
 }
 
 }  // namespace lanes

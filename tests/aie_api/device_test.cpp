@@ -127,6 +127,59 @@ TEST_F(AieApi, LinearApproximations) {
                (7 * i / 16 - 3) * (7 * i % 16) + 40 * (7 * i / 16));
 }
 
+TEST_F(AieApi, ALookupNarrowsItsAddressInTheModeOfTheCore) {
+  const auto entries = doubled<uint16>(32, [](int i) { return i; });
+  using Table = aie::lut<4, uint16>;
+  const aie::parallel_lookup<uint16, Table> lookup({32, entries.data(), entries.data()}, 4);
+  const auto keys = ramp<uint16, 16>(20);
+  EXPECT_LANES(lookup.fetch(keys), (20 + i) / 16);
+  // An entry has four addresses, so each address stands for four keys.
+  aie::set_rounding(Mode::ceil);
+  EXPECT_LANES(lookup.fetch(keys), (20 + i + 3) / 16);
+}
+
+TEST_F(AieApi, InversesAreThePublishedApproximations) {
+  // The counts and the bound were found by running AMD's steps on these values.
+  int inexact_inverses = 0;
+  int inexact_roots = 0;
+  double worst_root = 0;
+  for (int start = 0; start < 256; start += 16) {
+    const auto x = ramp<uint16, 16>(0x3f80 + start).cast_to<bfloat16>();
+    const auto exact = [&](int i) { return double(float(x[i])); };
+    const auto inverses = aie::inv(x);
+    const auto roots = aie::invsqrt(x);
+    EXPECT_LANES(inverses, float(aie::inv(x[i])));
+    EXPECT_LANES(roots, float(aie::invsqrt(x[i])));
+    EXPECT_LANES_NEAR(inverses, 0.012, 1 / exact(i));
+    EXPECT_LANES_NEAR(roots, 0.012, 1 / std::sqrt(exact(i)));
+    const auto floats = aie::from_vector<accfloat>(x).to_vector();
+    EXPECT_LANES_NEAR(aie::inv(floats), 2e-7, 1 / exact(i));
+    const auto float_roots = aie::invsqrt(floats);
+    for (int i = 0; i < 16; ++i) {
+      inexact_inverses += float(inverses[i]) != to_bf16(1 / exact(i));
+      inexact_roots += float(roots[i]) != to_bf16(1 / std::sqrt(exact(i)));
+      worst_root = std::max(worst_root, std::abs(float_roots[i] * std::sqrt(exact(i)) - 1));
+    }
+  }
+  EXPECT_EQ(inexact_inverses, 46);
+  EXPECT_EQ(inexact_roots, 82);
+  EXPECT_NEAR(worst_root, on_npu2 ? 0 : 6.5e-4, 2e-7);
+}
+
+TEST_F(AieApi, Npu1FlushesOnlyTheResultOfASum) {
+  const auto denormal = aie::broadcast<uint16, 16>(0x60).cast_to<bfloat16>();
+  EXPECT_LANES(aie::add(denormal, denormal).cast_to<uint16>(), on_npu2 ? 0 : 0xc0);
+}
+
+TEST_F(AieApi, AKernelCanAskWhichDeviceItIsFor) {
+  EXPECT_EQ(aie::arch::is(aie::arch::XDNA_2), on_npu2);
+  EXPECT_EQ(aie::arch::is(aie::arch::AIE, aie::arch::AIE_ML), !on_npu2);
+  EXPECT_TRUE(aie::arch::is(aie::arch::Gen2));
+  EXPECT_EQ(AIE_API_ML_VERSION, on_npu2 ? 210 : 200);
+  EXPECT_EQ((aie::vector_ldst_align_v<int16, 32>), on_npu2 ? 64U : 32U);
+  EXPECT_EQ(__AIECC__ + __PEANO__ + __AIENGINE__, 3);
+}
+
 TEST_F(AieApi, TableBasedFunctions) {
   const auto near = [](double value) { return to_bf16(value, Mode::conv_even); };
   for (const double step : {0.3, 10.7}) {

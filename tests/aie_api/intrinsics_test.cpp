@@ -170,7 +170,7 @@ TEST_F(AieApi, CascadesStreamsAndLocksGoThroughThePorts) {
 TEST_F(AieApi, TheTileKnowsItsPlaceAndTime) {
   ironsand::this_core() = {.column = 3, .row = 4, .cycles = 100};
   const aie::tile tile = aie::tile::current();
-  EXPECT_EQ(tile.global_id().col * 100 + tile.global_id().row * 10 + tile.id().row, 342);
+  EXPECT_EQ(tile.global_id().col * 100 + tile.global_id().row * 10 + tile.id().row, 341);
   const uint64_t before = tile.cycles();
   EXPECT_GE(before, 100U);
   EXPECT_GT(get_cycles(), before);

@@ -21,6 +21,39 @@ TEST_F(AieApi, ModesBelongToTheCoreAndStartAsFloorAndWrap) {
   EXPECT_EQ(aie::get_saturation(), Saturation::none);
 }
 
+TEST_F(AieApi, ModesHaveTheNumbersOfTheDevice) {
+  constexpr unsigned numbers[] = {0, 1, 2, 3, 9, 8, 11, 10, 12, 13};
+  for (int i = 0; i < 10; ++i) {
+    set_rnd(numbers[i]);
+    EXPECT_EQ(aie::get_rounding(), all_modes[i]);
+    EXPECT_EQ(ironsand::this_core().rounding, static_cast<ironsand::Rounding>(i));
+  }
+  set_satmode(3);
+  EXPECT_EQ(aie::get_saturation(), Saturation::symmetric);
+  EXPECT_DEATH(set_rnd(4U), "does not exist");
+  EXPECT_DEATH(set_satmode(2), "does not exist");
+}
+
+/// Out of line, so that the compiler knows neither the value nor that the mode stays the same.
+template <class T>
+[[gnu::noinline]] double narrowed_scalar(T value) {
+  asm volatile("" : "+m"(value));
+  return static_cast<float>(static_cast<bfloat16>(value));
+}
+
+TEST_F(AieApi, AScalarRoundsInTheModeOfTheCoreUnlessItIsAConstant) {
+  constexpr bfloat16 constant = 1.007F;
+  EXPECT_EQ(float(constant), 1.0078125);
+  for (const Mode mode : all_modes) {
+    aie::set_rounding(mode);
+    for (int i = -520; i <= 520; ++i) {
+      EXPECT_EQ(narrowed_scalar(float(2 * i + i % 2)), to_bf16(2 * i + i % 2));
+      EXPECT_EQ(narrowed_scalar(i + 1e-12), to_bf16(i + 1e-12));
+      EXPECT_EQ(narrowed_scalar(i), to_bf16(i));
+    }
+  }
+}
+
 TEST_F(AieApi, IntegersNarrowInEveryMode) {
   for (const Mode mode : all_modes) {
     for (const auto saturation : {Saturation::none, Saturation::saturate, Saturation::symmetric}) {

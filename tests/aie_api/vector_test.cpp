@@ -11,7 +11,8 @@ static_assert(sizeof(vector<int4, 64>) == 32 && sizeof(vector<bfloat16>) == 64);
 static_assert(sizeof(accum<acc48, 16>) == 128 && sizeof(accum<cacc48, 8>) == 128);
 static_assert(std::is_trivial_v<bfloat16> && std::is_trivial_v<v16int32>);
 
-TEST_F(AieApi, ScalarBfloat16IsANumberThatRoundsToNearestEven) {
+TEST_F(AieApi, ScalarBfloat16IsANumber) {
+  aie::set_rounding(Mode::conv_even);
   for (volatile double x : {1 + 0x1p-8, 1 + 0x3p-8, -1 - 0x1p-8 - 0x1p-40, 0.1, 0x1p-130, 3.4e38}) {
     EXPECT_EQ(float(bfloat16(x)), to_bf16(x, Mode::conv_even));
     EXPECT_EQ(float(bfloat16(float(x))), to_bf16(float(x), Mode::conv_even));

@@ -1,20 +1,18 @@
 #pragma once
 
-// The way from a kernel to its core.
+// This is the way from a kernel to its core's state. It also has the macros for inlining, and the
+// calls that end a kernel which has gone wrong.
 
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "../../ironsand/core/core_context.hpp"
 #include "../toolchain/prelude.h"
+#include "hazard.h"
+#include "refusals.hpp"
 
-// Inlining keeps vectors in registers. With no lines of its own, the code counts as the user's
-// line, where a breakpoint can then stop and an access to memory is reported.
-#ifdef __clang__
-#define IRONSAND_ALWAYS_INLINE __attribute__((always_inline, nodebug)) inline
-#else
-#define IRONSAND_ALWAYS_INLINE __attribute__((always_inline, artificial)) inline
-#endif
+// Inlining keeps vectors in registers.
+#define IRONSAND_ALWAYS_INLINE IRONSAND_AT_CALLER inline
 #ifdef __OPTIMIZE__
 #define IRONSAND_INLINE IRONSAND_ALWAYS_INLINE
 #else
@@ -34,14 +32,15 @@ extern "C" void ironsand_misaligned(const void* address, unsigned alignment);
 
 namespace ironsand {
 
+static_assert(offsetof(CoreContext, rounding) == 0, "a scalar bfloat16 reads the mode there");
+
 /// The core that this code runs on. Outside a design, each thread is a core; a unit test may reset
 /// it, or give it ports.
 IRONSAND_INLINE CoreContext& this_core() {
 #ifdef IRONSAND_LOADED_KERNEL
   return *ironsand_core;
 #else
-  static thread_local CoreContext core;
-  return core;
+  return ironsand_thread_core;
 #endif
 }
 

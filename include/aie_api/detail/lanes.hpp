@@ -1,12 +1,35 @@
 #pragma once
 
-// Arithmetic is done on the compiler's own vectors, which it splits to fit any host.
+// Arithmetic is done on the compiler's own vectors, which it splits to fit any host. This maps
+// element types to such vectors, and has the steps that the vector unit takes on them.
 
 #include <utility>
 
 #include "../aie_types.hpp"
 
+namespace aie {
+template <class T, unsigned N>
+class vector_elem_ref;
+template <class T, unsigned N>
+class vector_elem_const_ref;
+}  // namespace aie
+
 namespace aie::detail {
+
+template <class T>
+struct referred {
+  using type = T;
+};
+template <class T, unsigned N>
+struct referred<vector_elem_ref<T, N>> : referred<T> {};
+template <class T, unsigned N>
+struct referred<vector_elem_const_ref<T, N>> : referred<T> {};
+/// The type of a number, which may be given as `v[i]`.
+template <class T>
+using plain_t = typename referred<T>::type;
+
+template <class T, class... Choices>
+constexpr bool is_one_of_v = (std::is_same_v<T, Choices> || ...);
 
 template <class T, unsigned N>
 struct simd_of {
@@ -55,6 +78,7 @@ struct element<complex<Part>> : element<Part> {
 template <class Lane, unsigned Parts, unsigned AskedBits>
 struct element<accumulator_tag<Lane, Parts, AskedBits>> : element<Lane> {
   static constexpr unsigned parts = Parts;
+  static constexpr unsigned asked_bits = AskedBits;
   static constexpr unsigned bits = 8 * sizeof(Lane) * Parts;
 };
 
@@ -75,8 +99,17 @@ template <class Lane, unsigned Parts, unsigned AskedBits>
 constexpr bool is_tag<accumulator_tag<Lane, Parts, AskedBits>> = true;
 
 template <class T>
-concept Number = std::is_arithmetic_v<T> || !std::is_same_v<part_of<T>, T> ||
-                 !std::is_same_v<lane_of<T>, T> || std::is_enum_v<T>;
+concept Number =
+    std::is_arithmetic_v<T> || !std::is_same_v<part_of<T>, T> || !std::is_same_v<lane_of<T>, T> ||
+    std::is_enum_v<T> || !std::is_same_v<plain_t<T>, T>;
+
+/// Whether the device has vectors of it.
+template <class T>
+constexpr bool is_valid_element_type_v =
+    is_one_of_v<T, int4, uint4, int8, uint8, int16, uint16, int32, uint32, bfloat16, float, cint16,
+                cint32, cbfloat16, cfloat>;
+template <class T>
+constexpr bool is_block_type_v = is_one_of_v<T, bfp16ebs8, bfp16ebs16>;
 
 template <class To, class From>
 IRONSAND_INLINE To bits_as(const From& from) {
@@ -158,6 +191,49 @@ IRONSAND_INLINE Simd ones_where_zero(const Simd& value) {
 #endif
 }
 
+#ifdef __clang__
+
+template <unsigned N>
+struct bit_vector {
+  using type __attribute__((ext_vector_type(N))) = bool;
+};
+
+/// One bit for each of at least eight lanes that are all ones or all zeros.
+template <class Simd>
+IRONSAND_INLINE auto pack_truths(const Simd& truths) {
+  using bits = typename bit_vector<count_of<Simd>>::type;
+  return bits_as<simd<uint8, count_of<Simd> / 8>>(__builtin_convertvector(truths, bits));
+}
+
+template <unsigned N>
+IRONSAND_INLINE simd<int8, N> unpack_truths(const void* packed) {
+  typename bit_vector<N>::type bits;
+  __builtin_memcpy(&bits, packed, N / 8);
+  return (simd<int8, N>)(__builtin_convertvector(bits, simd<int8, N>) != 0);
+}
+
+#else
+
+// GCC has no vectors of bits. A product by `each_byte` adds up the bytes of a word, or copies one
+// byte to all eight.
+constexpr uint64_t bit_of_each_byte = 0x8040201008040201;
+constexpr uint64_t each_byte = 0x0101010101010101;
+
+template <class Simd>
+IRONSAND_INLINE auto pack_truths(const Simd& truths) {
+  const auto bytes = view<uint64_t>(convert<int8>(truths));
+  return convert<uint8>((bytes & bit_of_each_byte) * each_byte >> 56);
+}
+
+template <unsigned N>
+IRONSAND_INLINE simd<int8, N> unpack_truths(const void* packed) {
+  simd<uint8, N / 8> bits;
+  __builtin_memcpy(&bits, packed, N / 8);
+  return (simd<int8, N>)(view<int8>(convert<uint64_t>(bits) * each_byte & bit_of_each_byte) != 0);
+}
+
+#endif
+
 /// Denormals as zeros of the same sign, which is how the vector unit sees them.
 template <class Simd>
 IRONSAND_INLINE Simd flush(const Simd& value) {
@@ -182,6 +258,23 @@ IRONSAND_LANE_OPERATION(minus, -)
 IRONSAND_LANE_OPERATION(times, *)
 #undef IRONSAND_LANE_OPERATION
 
+/// The device cuts each float factor into bfloat16 parts by subtraction, so an infinite one makes
+/// the product NaN. This is NaN where `factor` is infinite, and otherwise a zero to subtract.
+template <class Floats>
+IRONSAND_INLINE Floats rest_of_split(const Floats& factor) {
+  return factor - factor;  // NOLINT(misc-redundant-expression)
+}
+
+/// A product of elements of type `T`.
+template <class T, class Simd>
+IRONSAND_INLINE Simd times_of(const Simd& a, const Simd& b) {
+  if constexpr (std::is_same_v<part_of<T>, float>) {
+    return times(a, b) - (rest_of_split(a) + rest_of_split(b));
+  } else {
+    return times(a, b);
+  }
+}
+
 template <class Simd>
 IRONSAND_INLINE Simd negated(const Simd& value) {
   if constexpr (std::is_floating_point_v<lane_in<Simd>>) {
@@ -198,6 +291,24 @@ IRONSAND_INLINE Simd lesser(const Simd& a, const Simd& b) {
 template <class Simd>
 IRONSAND_INLINE Simd greater(const Simd& a, const Simd& b) {
   return a < b ? b : a;
+}
+
+/// The same for elements of type `T`, where a bfloat16's -0 is less than its +0.
+template <class T, class Simd>
+IRONSAND_INLINE Simd lesser_of(const Simd& a, const Simd& b) {
+  if constexpr (std::is_same_v<T, bfloat16>) {
+    return view<float>(view<uint32>(lesser(a, b)) | (view<uint32>(b) & view<uint32>(a == b)));
+  } else {
+    return lesser(a, b);
+  }
+}
+template <class T, class Simd>
+IRONSAND_INLINE Simd greater_of(const Simd& a, const Simd& b) {
+  if constexpr (std::is_same_v<T, bfloat16>) {
+    return view<float>(view<uint32>(greater(a, b)) & (view<uint32>(b) | view<uint32>(a != b)));
+  } else {
+    return greater(a, b);
+  }
 }
 
 }  // namespace aie::detail

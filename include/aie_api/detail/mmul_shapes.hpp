@@ -1,6 +1,7 @@
 #pragma once
 
-// The products of tiles that each device has.
+// This is the table of the products of tiles that each device has. An `mmul` of another shape does
+// not build.
 
 #include "lanes.hpp"
 

@@ -1,6 +1,7 @@
 #pragma once
 
-// Rounding and saturation, as the core's modes ask.
+// This takes an accumulator's lanes to those of a vector. It rounds and saturates as the core's
+// modes ask.
 
 #include "lanes.hpp"
 
@@ -25,39 +26,21 @@ struct rounding_rule {
 
 constexpr rounding_rule::bias down{0, 0}, up{2, 1}, tie_down{1, 1}, tie_up{1, 0};
 
-/// For two's complement, in the order of `rounding_mode`.
+/// For two's complement, in the order of `ironsand::Rounding`.
 inline constexpr rounding_rule integer_rules[] = {
     {false, down, down},       {false, up, up},           {false, down, up},
     {false, up, down},         {false, tie_up, tie_up},   {false, tie_down, tie_down},
     {false, tie_up, tie_down}, {false, tie_down, tie_up}, {true, tie_down, tie_up},
     {true, tie_up, tie_down}};
 
-struct bfloat16_rule {
-  uint32 deciding_bit, if_clear, if_set;
-};
-
-/// A float holds its magnitude, so for a negative one the directions are swapped.
-inline constexpr auto bfloat16_rules = [] {
-  struct {
-    bfloat16_rule of[10];
-  } rules{};
-  for (unsigned mode = 0; mode < 10; ++mode) {
-    const rounding_rule rule = integer_rules[mode];
-    const auto if_set = rule.if_set.at<uint32>(16);
-    rules.of[mode] = {rule.by_parity ? 0x10000U : 0x80000000U, rule.if_clear.at<uint32>(16),
-                      rule.by_parity ? if_set : 0xffffU - if_set};
-  }
-  return rules;
-}();
-
 /// The nearest bfloat16 numbers in the mode's sense, in the high halves of the lanes.
 template <class Floats>
 IRONSAND_INLINE Floats round_to_bfloat16(const Floats& value,
-                                         rounding_mode mode = ironsand::this_core().rounding) {
-  const bfloat16_rule rule = bfloat16_rules.of[static_cast<unsigned>(mode)];
+                                         ironsand::Rounding mode = ironsand::this_core().rounding) {
+  const ironsand_bfloat16_rule rule = ironsand_bfloat16_rules[static_cast<unsigned>(mode)];
   const auto bits = view<uint32>(value);
-  const auto is_clear = ones_where_zero(bits & rule.deciding_bit);
-  const auto rounded = bits + rule.if_set + (is_clear & (rule.if_clear - rule.if_set));
+  const auto is_clear = ones_where_zero(bits & rule.deciding_bit_);
+  const auto rounded = bits + rule.if_set_ + (is_clear & (rule.if_clear_ - rule.if_set_));
 #ifdef __clang__
   // NOLINTNEXTLINE(misc-redundant-expression): true of NaN alone.
   const auto is_nan = view<uint32>(value != value);
@@ -97,9 +80,9 @@ template <class T, class Lane>
 IRONSAND_INLINE bounds saturation_bounds() {
   constexpr bounds widest = bounds_of<Lane>;
   constexpr bounds own = bounds_of<T>;
-  const saturation_mode mode = ironsand::this_core().saturation;
-  if (mode == saturation_mode::none) return widest;
-  return {own.low < 0 && mode == saturation_mode::symmetric ? own.low + 1 : own.low,
+  const ironsand::Saturation mode = ironsand::this_core().saturation;
+  if (mode == ironsand::Saturation::none) return widest;
+  return {own.low < 0 && mode == ironsand::Saturation::symmetric ? own.low + 1 : own.low,
           own.high < widest.high ? own.high : widest.high};
 }
 
@@ -132,9 +115,12 @@ IRONSAND_OUT_OF_LINE int64_t narrow_one(int64_t value, int shift) {
 /// Shift, round and saturate: accumulator lanes to those of the integer type `T`.
 template <class T, class Simd>
 IRONSAND_INLINE auto narrow(const Simd& value, int shift) {
-  if (static_cast<unsigned>(shift) < 8 * sizeof(lane_in<Simd>) - 2) {
+  if (static_cast<unsigned>(shift) < (sizeof(lane_in<Simd>) == 4 ? 30 : max_shift + 1)) {
     return saturate<T>(shift == 0 ? value : shift_and_round(value, shift));
   }
+  IRONSAND_HAZARD_IF(shift < min_shift || shift > max_shift,
+                     "narrows an accumulator with a shift outside -4 to 59",
+                     "the device has no such shift; do it in two steps")
   const Simd wide = value;
   simd<lane_of<T>, count_of<Simd>> narrowed{};
   for (unsigned i = 0; i < count_of<Simd>; ++i) {

@@ -1,6 +1,9 @@
 #pragma once
 
-// What vectors and accumulators share.
+// Vectors and accumulators are both plain bytes. This has the members that they share, and the
+// conversions between those bytes and the lanes that arithmetic is done on.
+
+#include <tuple>
 
 #include "narrow.hpp"
 #include "work.hpp"
@@ -31,6 +34,21 @@ constexpr unsigned alignment_for(unsigned bytes) {
   return bytes < vector_decl_align ? bytes : vector_decl_align;
 }
 
+/// Whether a vector of that size is too small for the device.
+template <class T, unsigned N>
+constexpr bool is_small_vector = !is_tag<T> && N * type_bits_v<T> < 128;
+
+/// The same bytes as `whole.extract<Part>(index)`, which the native types may take in any size.
+template <unsigned Part, template <class, unsigned> class Kind, class T, unsigned N>
+IRONSAND_INLINE Kind<T, Part> part_at(const Kind<T, N>& whole, unsigned index) {
+  static_assert(Part <= N, "the part is larger than the whole");
+  require(index < N / Part, "it extracted a part that is past the end of its vector");
+  Kind<T, Part> part;
+  __builtin_memcpy(static_cast<void*>(&part),
+                   reinterpret_cast<const char*>(&whole) + index * sizeof part, sizeof part);
+  return part;
+}
+
 /// The operations on raw bytes that vectors and accumulators share. `Kind` is one of the two.
 template <template <class, unsigned> class Kind, class T, unsigned N>
 class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
@@ -57,11 +75,24 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
   /// Part `index`, counted in parts of that size.
   template <unsigned Part>
   IRONSAND_INLINE Kind<T, Part> extract(unsigned index) const {
-    static_assert(Part <= N, "the part is larger than the whole");
-    require(index < N / Part, "it extracted a part that is past the end of its vector");
-    Kind<T, Part> part;
-    __builtin_memcpy(static_cast<void*>(&part), data_ + index * sizeof part, sizeof part);
-    return part;
+    IRONSAND_REFUSE_IF(small_vector, is_small_vector<T, Part>);
+    return part_at<Part, Kind, T, N>(static_cast<const Kind<T, N>&>(*this), index);
+  }
+
+  /// All the parts of that size, as a tuple.
+  template <unsigned Part>
+  IRONSAND_INLINE auto split() const {
+    return parts<Part>(std::make_integer_sequence<unsigned, N / Part>());
+  }
+
+  /// Replaces the whole by these parts, end to end.
+  template <class... Parts>
+  IRONSAND_INLINE Kind<T, N>& upd_all(const Parts&... parts) {
+    static_assert(((Parts::size() * sizeof...(Parts) == N) && ...),
+                  "the parts must fill the whole");
+    unsigned index = 0;
+    (insert(index++, Kind<T, Parts::size()>(parts)), ...);
+    return static_cast<Kind<T, N>&>(*this);
   }
 
   template <unsigned Part>
@@ -98,6 +129,11 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
   const Kind<T, N>& to_native() const { return static_cast<const Kind<T, N>&>(*this); }
 
  protected:
+  template <unsigned Part, unsigned... index>
+  IRONSAND_INLINE auto parts(std::integer_sequence<unsigned, index...> /*indices*/) const {
+    return std::make_tuple(extract<Part>(index)...);
+  }
+
   template <class From>
   IRONSAND_INLINE void copy_bits(const From& from) {
     static_assert(sizeof from == sizeof data_);
@@ -141,11 +177,31 @@ IRONSAND_INLINE R from_cells(const Simd& from) {
   }
 }
 
+/// Warns if nothing was assigned to an accumulator. A sanitized kernel is built so that the
+/// compiler fills its local variables with one repeated byte.
+template <Accum A>
+IRONSAND_ALWAYS_INLINE void expect_set([[maybe_unused]] const A& value) {
+#ifdef IRONSAND_OBSERVED_KERNEL
+#ifdef __clang__
+  constexpr uint32 filling = 0xaaaaaaaa;
+#else
+  constexpr uint32 filling = 0xfefefefe;
+#endif
+  const auto words = bits_as<simd<uint32, sizeof(A) / 4>>(value) ^ filling;
+  uint32 difference = words[0];
+  for (unsigned i = 1; difference == 0 && i < sizeof(A) / 4; ++i) difference = words[i];
+  IRONSAND_HAZARD_IF(difference == 0, "reads an accumulator that was never given a value",
+                     "on a device it holds whatever its register held; start it with aie::zeros or "
+                     "with aie::mul")
+#endif
+}
+
 /// The values, exactly, in the form that they are computed in.
 template <Register R>
 IRONSAND_INLINE auto lanes(const R& from) {
   using T = typename R::value_type;
   constexpr unsigned count = R::size() * element<T>::parts;
+  if constexpr (Accum<R>) expect_set(from);
   if constexpr (std::is_same_v<T, int4>) {
     return view<int8>(cells(from) << 4) >> 4;
   } else if constexpr (std::is_same_v<T, uint4>) {

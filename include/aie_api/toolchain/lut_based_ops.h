@@ -1,6 +1,7 @@
 #pragma once
 
-// exp, 1/x and tanh in bfloat16, with the values of the device's lookup tables.
+// These are exp, 1/x and tanh in bfloat16, as upstream's runtime library has them. They give the
+// values of its lookup tables.
 
 #include "../aie.hpp"
 
@@ -47,7 +48,7 @@ inline constexpr float tanh_segments[16][2] = {{1, 0},
 }  // namespace aie::detail
 
 /// Takes `x` as 8.8 fixed point, so it wraps outside -128 to 128.
-inline v16accfloat getExpBf16(v16bfloat16 x) {
+IRONSAND_INLINE v16accfloat getExpBf16(v16bfloat16 x) {
   using namespace aie::detail;
   const auto fixed = aie::to_fixed<int16>(x, 8);
   count_lookup(16);
@@ -72,7 +73,7 @@ inline bfloat16 getInvBf16(float x) {
   return aie::detail::bits_as<bfloat16>(static_cast<uint16>((exponent << 7) + inverse));
 }
 
-inline v16bfloat16 getTanhBf16(v16bfloat16 x) {
+IRONSAND_INLINE v16bfloat16 getTanhBf16(v16bfloat16 x) {
   const auto quarters = aie::clamp(aie::to_fixed<int32>(x, 2), -16, 15);
   aie::detail::count_lookup(32);
   v16float slopes;

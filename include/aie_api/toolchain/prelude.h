@@ -1,7 +1,7 @@
 #pragma once
 
-// What the device's compiler knows with no include. It comes before every kernel, in C too, so it
-// brings in no library and uses no name that a -D flag might define.
+// This is what the device's compiler knows with no include. It comes before every kernel, in C too,
+// so it brings in no library and uses no name that a -D flag might define.
 
 #include <stddef.h>
 #include <stdint.h>
@@ -14,6 +14,28 @@
 #define __AIE2__ 1
 #elif __AIE_ARCH__ == 21 && !defined(__AIE2P__)
 #define __AIE2P__ 1
+#endif
+
+// With IRONSAND_PLAIN_HOST a kernel is built as ordinary host code: these macros are not defined,
+// `v[i]` is a plain reference, and upstream's own loop hints are used.
+#ifndef IRONSAND_PLAIN_HOST
+#ifndef __AIECC__
+#define __AIECC__ 1
+#endif
+#ifndef __PEANO__
+#define __PEANO__ 1
+#endif
+#ifndef __AIENGINE__
+#define __AIENGINE__ 1
+#endif
+#endif
+
+// With no lines of its own, inlined code counts as the caller's line, where a breakpoint can then
+// stop and a fault is reported.
+#ifdef __clang__
+#define IRONSAND_AT_CALLER __attribute__((__always_inline__, __nodebug__))
+#else
+#define IRONSAND_AT_CALLER __attribute__((__always_inline__, __artificial__))
 #endif
 
 // NOLINTBEGIN(modernize-use-using)
@@ -91,3 +113,9 @@ static inline void event1(void) { ironsand_mark(1); }
 
 /// Adds to the kernel's predicted time. The device's compiler has no such macro.
 #define IRONSAND_SPEND_CYCLES(count) ironsand_spend(count)
+
+#if defined(IRONSAND_LOADED_KERNEL) && !defined(IRONSAND_PLAIN_HOST)
+// Kernels include upstream's copy by a relative path. Its guard makes these hints the ones in use.
+#define _AIE_KERNEL_UTILS_
+#include "aie_kernel_utils.h"
+#endif

@@ -87,6 +87,26 @@ IRONSAND_HOOK void* __wrap_memset(void* to, int value, size_t bytes) {
   return __real_memset(to, value, bytes);
 }
 
+IRONSAND_HOOK void ironsand_hazard(const char* deed, const char* cure) {
+  if (ironsand::MemoryObserver* observer = ironsand_core->observer) {
+    observer->hazard(deed, cure, IRONSAND_CALLER);
+  }
+}
+
+IRONSAND_HOOK void ironsand_broken_promise(uint64_t passes, uint64_t least, uint64_t most) {
+  ironsand::MemoryObserver* observer = ironsand_core->observer;
+  if (observer == nullptr) return;
+  char deed[128];
+  __builtin_snprintf(deed, sizeof deed, "makes %llu %s of a loop that promises at %s %llu",
+                     static_cast<unsigned long long>(passes), passes == 1 ? "pass" : "passes",
+                     passes < least ? "least" : "most",
+                     static_cast<unsigned long long>(passes < least ? least : most));
+  observer->hazard(deed,
+                   "the device's compiler relies on the promise, so the core may hang or run past "
+                   "its data; correct the promise or the size",
+                   IRONSAND_CALLER);
+}
+
 IRONSAND_HOOK void ironsand_misaligned(const void* address, unsigned alignment) {
   if (ironsand::MemoryObserver* observer = ironsand_core->observer) {
     observer->misaligned(address, alignment, IRONSAND_CALLER);
