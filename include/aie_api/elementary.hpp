@@ -14,6 +14,20 @@ namespace detail {
 template <class T>
 concept RealFloat = Number<T> && is_floating_point_v<T> && !is_complex_v<T>;
 
+/// Applies `function` to each lane. It works on an array, where the compiler vectorises the loop.
+template <class Floats, class Function>
+IRONSAND_INLINE Floats map_lanes(const Floats& value, const Function& function) {
+  struct {
+    float at[count_of<Floats>];
+  } each;
+  __builtin_memcpy(&each, &value, sizeof each);
+#ifdef __clang__
+#pragma clang loop unroll(disable)
+#endif
+  for (unsigned i = 0; i < count_of<Floats>; ++i) each.at[i] = function(each.at[i]);
+  return bits_as<Floats>(each);
+}
+
 enum class elementary { sqrt, inv, invsqrt };
 
 /// Whether the device's library computes it in the vector unit, by a published approximation.
@@ -52,11 +66,9 @@ IRONSAND_INLINE auto each_lane(const R& value) {
     count_steps(64, 2 * R::size());
   }
   const ironsand::Rounding mode = ironsand::this_core().rounding;
-  auto result = lanes(value);
-  for (unsigned i = 0; i < R::size(); ++i) {
-    result[i] = elementary_of<function, T, true>(result[i], mode);
-  }
-  return from_lanes<R>(result);
+  return from_lanes<R>(map_lanes(lanes(value), [mode](float x) IRONSAND_AT_CALLER {
+    return elementary_of<function, T, true>(x, mode);
+  }));
 }
 
 /// An integer gives an integer, with the fraction dropped.
@@ -132,9 +144,8 @@ IRONSAND_INLINE vector<T, N> tanh(const vector<float, N>& value) {
 
 template <class T = bfloat16, unsigned N>
 IRONSAND_INLINE vector<T, N> exp2(const vector<float, N>& value) {
-  auto powers = detail::lanes(value);
-  for (unsigned i = 0; i < N; ++i) powers[i] = detail::coarse_exp2(powers[i]);
-  return detail::nonlinear_result<T>(powers);
+  return detail::nonlinear_result<T>(detail::map_lanes(
+      detail::lanes(value), [](float x) IRONSAND_AT_CALLER { return detail::coarse_exp2(x); }));
 }
 
 /// `a * inv(b)`, so the inverse is rounded first.

@@ -153,7 +153,11 @@ def test_a_sanitized_kernel_reports_its_hazards_at_their_lines(compiler, tmp_pat
     result = subprocess.run(
         [sys.executable, "-m", "ironsand", "run", "--sanitize", "--device", "npu2", "design.py"],
         cwd=tmp_path,
-        env=os.environ | {"CXX": compiler + " -ftrivial-auto-var-init=pattern", "IRONSAND_CACHE": str(tmp_path / "cache")},
+        env=os.environ
+        | {
+            "CXX": compiler + " -ftrivial-auto-var-init=pattern",
+            "IRONSAND_CACHE": str(tmp_path / "cache"),
+        },
         capture_output=True,
         text=True,
     )

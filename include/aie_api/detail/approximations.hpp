@@ -1,7 +1,8 @@
 #pragma once
 
 // These are the device's approximate functions, for one lane. Users' kernels and the built-in ones
-// both call them, so they take plain floats and read no state of the core.
+// both call them, so they take plain floats and read no state of the core. They are always inlined,
+// so that a loop over them can be vectorised.
 
 #include "../../ironsand/core/core_context.hpp"
 #include "round_bfloat16.h"
@@ -24,7 +25,7 @@ constexpr float to_bfloat16(float value, ironsand::Rounding mode) {
 /// NPU2's instruction, whose result is a bfloat16. Its bits are not published, so this model is
 /// fitted to measurements of its error, which is 6% near zero and 49% at -100. The input is cut to
 /// a bfloat16, and the result runs straight between whole powers of two.
-constexpr float coarse_exp2(float x) {
+[[gnu::always_inline]] constexpr float coarse_exp2(float x) {
   const float cut = float_of_bits(bits_of_float(flush_denormal(x)) & 0xffff0000U);
   const float raised = cut > -127 ? cut : -127;
   const float scaled = (raised < 128 ? raised : 128) * 128;
@@ -62,7 +63,7 @@ struct float_steps {
 
 /// Improves a guess at `1 / x` by a step with tuned constants, and then by one of Newton's.
 template <class Steps>
-constexpr float refine_inverse(float x, float guess, const Steps& steps) {
+[[gnu::always_inline]] constexpr float refine_inverse(float x, float guess, const Steps& steps) {
   const float correction = steps.narrow(1.436142F - Steps::times(x, guess));
   const float corrected = steps.narrow(Steps::times(correction, guess));
   const float negated = steps.narrow(-Steps::times(corrected, Steps::constant(1.9395974F)));
@@ -71,7 +72,8 @@ constexpr float refine_inverse(float x, float guess, const Steps& steps) {
 
 /// Guesses `1 / sqrt(x)` from half of the bits of `x`, and improves that by one tuned step.
 template <class Steps>
-constexpr float approximate_invsqrt(float x, ironsand::Rounding mode, const Steps& steps) {
+[[gnu::always_inline]] constexpr float approximate_invsqrt(float x, ironsand::Rounding mode,
+                                                           const Steps& steps) {
   constexpr float scale = 0.703952253F;
   constexpr float offset = scale * 2.38924456F;
   // The halving is a shift out of an accumulator, so an odd number is a tie in the core's mode.
@@ -90,22 +92,22 @@ constexpr float approximate_invsqrt(float x, ironsand::Rounding mode, const Step
 }
 
 /// `aie::inv` of a bfloat16, on both devices. Every step is narrowed in the core's mode.
-constexpr float bfloat16_inv(float x, ironsand::Rounding mode) {
+[[gnu::always_inline]] constexpr float bfloat16_inv(float x, ironsand::Rounding mode) {
   return refine_inverse(x, float_of_bits(0x7eb50000U - bits_of_float(x)), bfloat16_steps{mode});
 }
 
 /// `aie::invsqrt` of a bfloat16, on both devices.
-constexpr float bfloat16_invsqrt(float x, ironsand::Rounding mode) {
+[[gnu::always_inline]] constexpr float bfloat16_invsqrt(float x, ironsand::Rounding mode) {
   return approximate_invsqrt(x, mode, bfloat16_steps{mode});
 }
 
 /// `aie::inv` of a vector of floats on NPU1.
-constexpr float npu1_inv(float x) {
+[[gnu::always_inline]] constexpr float npu1_inv(float x) {
   return refine_inverse(x, float_of_bits(0x7eb53567U - bits_of_float(x)), float_steps{});
 }
 
 /// `aie::invsqrt` of a vector of floats on NPU1, which is wrong by up to 6.5e-4 of its size.
-constexpr float npu1_invsqrt(float x, ironsand::Rounding mode) {
+[[gnu::always_inline]] constexpr float npu1_invsqrt(float x, ironsand::Rounding mode) {
   return approximate_invsqrt(x, mode, float_steps{});
 }
 
