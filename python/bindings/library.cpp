@@ -4,8 +4,10 @@
 
 #include "bindings.hpp"
 #include "ironsand/kernels/convolution.hpp"
+#include "ironsand/kernels/data_movement.hpp"
 #include "ironsand/kernels/elementwise.hpp"
 #include "ironsand/kernels/matrix.hpp"
+#include "ironsand/kernels/transformer.hpp"
 #include "ironsand/kernels/vision.hpp"
 #include "kernels/simd/rounding.hpp"
 
@@ -27,6 +29,18 @@ void bind_factory(nb::module_& module, const char* name, Kernel (*factory)(Param
 void bind_library(nb::module_& module) {
   using std::int64_t;
   nb::class_<kernels::RowSizes>(module, "RowSizes").def(nb::init<int64_t, int64_t, int64_t>());
+  nb::class_<kernels::Q4nxSizes>(module, "Q4nxSizes")
+      .def(nb::init<int64_t, int64_t, int64_t, int64_t>());
+  nb::class_<kernels::RowTable>(module, "RowTable")
+      .def(nb::init<int64_t, int64_t, int64_t, int64_t>());
+  nb::class_<kernels::Placeholder>(module, "Placeholder")
+      .def(nb::init<std::int32_t, std::int32_t>());
+  nb::class_<kernels::SampleSizes>(module, "SampleSizes")
+      .def(nb::init<int64_t, int64_t>())
+      .def_ro_static("draw_words", &kernels::SampleSizes::draw_words)
+      .def_ro_static("state_words", &kernels::SampleSizes::state_words)
+      .def_ro_static("header_words", &kernels::SampleSizes::header_words)
+      .def("summary_words", &kernels::SampleSizes::summary_words);
   nb::enum_<Rounding> rounding(module, "Rounding");
   for (std::size_t i = 0; i < std::size(builtin::rounding_names); ++i) {
     rounding.value(builtin::rounding_names[i], static_cast<Rounding>(i));
@@ -77,6 +91,26 @@ void bind_library(nb::module_& module) {
   IRONSAND_FACTORY(bn_conv2dk1_partial_get_relu_i8);
   IRONSAND_FACTORY(bn_conv2dk1_input_split_partial_put_ui8);
   IRONSAND_FACTORY(bn_conv2dk1_input_split_partial_skip_get);
+  IRONSAND_FACTORY(rms_norm);
+  IRONSAND_FACTORY(rms_norm_eps);
+  IRONSAND_FACTORY(layer_norm);
+  IRONSAND_FACTORY(layer_norm_eps);
+  IRONSAND_FACTORY(layer_norm_f32);
+  IRONSAND_FACTORY(layer_norm_affine_cast);
+  IRONSAND_FACTORY(rope);
+  IRONSAND_FACTORY(mm_activation_epilogue);
+  IRONSAND_FACTORY(sample_select);
+  IRONSAND_FACTORY(sample_combine);
+  IRONSAND_FACTORY(zero);
+  IRONSAND_FACTORY(axpy);
+  IRONSAND_FACTORY(convert_copy);
+  IRONSAND_FACTORY(affine_cast);
+  IRONSAND_FACTORY(limbs_f32);
+  IRONSAND_FACTORY(transpose);
+  IRONSAND_FACTORY(expand);
+  IRONSAND_FACTORY(q4nx_dequant);
+  IRONSAND_FACTORY(merge_rows);
+  IRONSAND_FACTORY(row_addresses);
 #undef IRONSAND_FACTORY
 
   module.def("kernel_mm", [](int64_t m, int64_t k, int64_t n, DType input, DType output,

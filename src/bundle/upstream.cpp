@@ -21,8 +21,8 @@ UpstreamBuild upstream_build(const Kernel& kernel, Architecture architecture) {
          {{kernel.where(), "declare it through the kernel library, or give its source"}}});
   }
   if (build.file.empty()) build.file = kernels::library_path(source->file, architecture);
-  build.needs_tables =
-      source->uses_tables && build.file == kernels::library_path(source->file, Architecture::aie2);
+  build.needs_tables = source->uses_tables && architecture == Architecture::aie2 &&
+                       build.file == kernels::library_path(source->file, Architecture::aie2);
   if (!source->inferred_flags) return build;
   const builtin::Declaration declared(kernel, architecture);
   for (const auto& [name, value] : source->inferred_flags(declared)) {

@@ -180,7 +180,8 @@ void expect_the_bits_of_the_built_in_kernels(const Device& device) {
       kernel = Kernel("twin" + std::to_string(position), kernel.parameters(), source);
     }
     // Strict, so that any finding fails: a call that the device lacks, or too large a stack.
-    Executable(Design(std::make_shared<ir::Design>(call.design)), {.strict = true})
+    Executable(Design(std::make_shared<ir::Design>(call.design)),
+               {.strict = true, .sanitize = true})
         .call(call.before);
     for (std::size_t i = 0; i < call.after.size(); ++i) {
       const Tensor& actual = std::get<Tensor>(call.before[i]);

@@ -5,7 +5,9 @@
 #include <cmath>
 
 #include "kernels/library/families.hpp"
+#include "kernels/library/later_release.hpp"
 #include "kernels/simd/simd.hpp"
+#include "kernels/tanh_pieces.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/library/activation_simd.cpp"
@@ -39,10 +41,30 @@ class Activations {
     return hn::GatherIndex(FloatTag(), powers_, upper);
   }
 
-  /// `x * (1 + tanh(argument)) / 2`, where `argument` is still in an accumulator.
-  HWY_INLINE Floats gated(Floats x, Floats argument) const {
+  /// `1 + tanh(argument)`, where `argument` is still in an accumulator.
+  HWY_INLINE Floats raised_tanh(Floats argument) const {
     const Floats tanh = is_npu2_ ? nearest_(tanh_of(argument)) : tanh_by_table(narrow(argument));
-    return times(x, hn::Mul(narrow_(hn::Add(flush(tanh), splat(1))), splat(0.5F)));
+    return narrow_(hn::Add(flush(tanh), splat(1)));
+  }
+
+  /// `x * (1 + tanh(argument)) / 2`.
+  HWY_INLINE Floats gated(Floats x, Floats argument) const {
+    return times(x, hn::Mul(raised_tanh(argument), splat(0.5F)));
+  }
+
+  /// SiLU of a float. Its two upper bf16 parts each meet a sigmoid that is only a bf16.
+  HWY_INLINE Floats wide_silu(Floats x) const {
+    const Floats high = from_bits(hn::And(bits_of(x), splat_word(0xffff0000)));
+    const Floats sigmoid = times(raised_tanh(hn::Mul(narrow(x), splat(0.5F))), splat(0.5F));
+    return hn::Add(hn::Mul(high, sigmoid), hn::Mul(narrow(hn::Sub(x, high)), sigmoid));
+  }
+
+  /// GELU of a float, in steps of bf16 of which the last is not narrowed.
+  HWY_INLINE Floats wide_gelu(Floats x) const {
+    x = narrow(x);
+    x = hn::IfThenElse(hn::Lt(x, splat(-8)), splat(-8), x);
+    const Floats factor = narrow(fused(times(x, x), splat(gelu_cubic), splat(gelu_linear)));
+    return hn::Mul(times(x, splat(0.5F)), raised_tanh(hn::Mul(x, factor)));
   }
 
   HWY_INLINE Floats silu(Floats x) const { return gated(x, hn::Mul(x, splat(0.5F))); }
@@ -118,6 +140,23 @@ void exp_tile(const Scalar* arguments, Rounding mode, bool is_npu2) {
   }
 }
 
+/// `count` is a multiple of 16. An activation that the device's kernel does not know is a copy.
+void epilogue_row(const float* in, float* out, std::int64_t count, std::int64_t activation,
+                  Rounding mode, bool is_npu2) {
+  const Activations unit(mode, is_npu2);
+  for (std::int64_t i = 0; i < count; i += lanes) {
+    Floats x = hn::LoadU(FloatTag(), in + i);
+    if (activation == 1 || activation == 2) {
+      // An accumulator gives +0 for either zero.
+      x = canonical(
+          hn::Add(flush(activation == 1 ? unit.wide_silu(x) : unit.wide_gelu(x)), splat(0)));
+    } else if (activation == 3) {
+      x = hn::IfThenZeroElse(hn::Le(x, splat(0)), x);
+    }
+    hn::StoreU(x, FloatTag(), out + i);
+  }
+}
+
 /// `count` is a multiple of the device's vector, `width`. NPU1 does not subtract the maximum.
 void softmax_row(const bf16* in, bf16* out, std::int64_t count, int width, Rounding mode,
                  bool is_npu2) {
@@ -152,6 +191,7 @@ HWY_EXPORT(gelu_tile);
 HWY_EXPORT(swiglu_tile);
 HWY_EXPORT(exp_tile);
 HWY_EXPORT(softmax_row);
+HWY_EXPORT(epilogue_row);
 
 HostCode activation(int inputs, void (*run)(const Scalar*, Rounding, bool)) {
   std::vector roles(inputs, Role::in);
@@ -174,15 +214,33 @@ KernelFunction softmax(const Declaration& declared) {
   };
 }
 
+KernelFunction epilogue(const Declaration& declared) {
+  return [declared](CoreContext& core, const Scalar* arguments) {
+    const std::int64_t count = count_in_steps(declared, arguments[2], 16);
+    const float* in = declared.array<float>(arguments, 0, count);
+    auto* out = declared.array<float>(arguments, 1, count);
+    HWY_DYNAMIC_DISPATCH(epilogue_row)(in, out, count, int_of(arguments[3]), core.rounding,
+                                       declared.is_npu2());
+  };
+}
+
+constexpr Rate silu_rate = {50, 17}, gelu_rate = {65, 32};
+
+/// An activation that changes from call to call is priced as the slowest.
+Price epilogue_price(const PricedCall& call) {
+  const std::int64_t activation = call.numbers[3].value_or(2);
+  return vector_loop(activation == 1 ? silu_rate : activation == 2 ? gelu_rate : Rate{1, 1})(call);
+}
+
 }  // namespace
 
 void add_activation_kernels(Registry& registry) {
   const auto source = [](const char* file) {
     return UpstreamSource{.file = file, .uses_tables = true};
   };
-  registry.add("silu_bf16", activation(1, IRONSAND_DISPATCHER(silu_tile)), vector_loop({50, 17}),
+  registry.add("silu_bf16", activation(1, IRONSAND_DISPATCHER(silu_tile)), vector_loop(silu_rate),
                source("silu.cc"));
-  registry.add("gelu_bf16", activation(1, IRONSAND_DISPATCHER(gelu_tile)), vector_loop({65, 32}),
+  registry.add("gelu_bf16", activation(1, IRONSAND_DISPATCHER(gelu_tile)), vector_loop(gelu_rate),
                source("gelu.cc"));
   registry.add("swiglu_bf16", activation(3, IRONSAND_DISPATCHER(swiglu_tile)),
                vector_loop({59, 26}), source("swiglu.cc"));
@@ -190,6 +248,12 @@ void add_activation_kernels(Registry& registry) {
                source("bf16_exp.cc"));
   registry.add("softmax_bf16", {{Role::in, Role::out, Role::integer}, softmax},
                vector_loop({39, 10}), source("softmax.cc"));
+  registry.add("mm_activation_epilogue_row",
+               {{Role::in, Role::out, Role::integer, Role::integer}, epilogue},
+               Cost(epilogue_price),
+               UpstreamSource{.file = "transformer/mm_activation_epilogue.cc",
+                              .uses_tables = true,
+                              .has_common_symbol = true});
 }
 
 }  // namespace ironsand::builtin

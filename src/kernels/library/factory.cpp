@@ -10,7 +10,7 @@ namespace ironsand::kernels {
 
 std::string library_path(std::string_view file, Architecture architecture) {
   // Later releases, which alone have these, sort their sources by subject.
-  if (file.starts_with("core/") || file.starts_with("eltwise/"))
+  if (file.find('/') != std::string_view::npos && !file.starts_with("bottleneck/"))
     return fmt::format("aie_kernels/{}", file);
   constexpr std::string_view rewritten[] = {"bf16_exp.cc", "conv2dk1_i8.cc", "gelu.cc",  "mm.cc",
                                             "silu.cc",     "softmax.cc",     "swiglu.cc"};
@@ -54,6 +54,12 @@ void Factory::require_dtype(DType dtype, std::initializer_list<DType> allowed) c
   for (const DType each : allowed) names.push_back(name_of(each));
   refuse(fmt::format("unsupported dtype {}: dtype must be {}", name_of(dtype),
                      fmt::join(names, " or ")));
+}
+
+void Factory::require_multiple(std::string_view name, std::int64_t size, std::int64_t step) const {
+  if (size > 0 && size % step == 0) return;
+  refuse(fmt::format("{} must be a positive {}, not {}", name,
+                     step == 1 ? "integer" : fmt::format("multiple of {}", step), size));
 }
 
 std::string Factory::bit_width_flag(DType dtype) const {

@@ -25,6 +25,8 @@ class Factory {
   /// A flat array of the product of `extents`, which must be positive.
   Type array(DType dtype, const Shape& extents) const;
   void require_dtype(DType dtype, std::initializer_list<DType> allowed) const;
+  /// Refuses a `size` that is not a positive multiple of `step`. `name` is the factory's for it.
+  void require_multiple(std::string_view name, std::int64_t size, std::int64_t step) const;
   /// `-DBIT_WIDTH`, for uint8, int16 or int32.
   std::string bit_width_flag(DType dtype) const;
   [[noreturn]] void refuse(std::string_view problem) const;

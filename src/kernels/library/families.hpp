@@ -13,10 +13,14 @@ void add_matmul_kernels(Registry& registry);
 void add_vision_kernels(Registry& registry);
 void add_convolution_kernels(Registry& registry);
 void add_mobilenet_kernels(Registry& registry);
+void add_transformer_kernels(Registry& registry);
+void add_data_movement_kernels(Registry& registry);
+void add_sampling_kernels(Registry& registry);
 
 inline constexpr Family library_families[] = {
-    add_elementwise_kernels, add_activation_kernels,  add_matmul_kernels,
-    add_vision_kernels,      add_convolution_kernels, add_mobilenet_kernels,
+    add_elementwise_kernels, add_activation_kernels,    add_matmul_kernels,
+    add_vision_kernels,      add_convolution_kernels,   add_mobilenet_kernels,
+    add_transformer_kernels, add_data_movement_kernels, add_sampling_kernels,
 };
 
 }  // namespace ironsand::builtin

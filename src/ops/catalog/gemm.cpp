@@ -215,7 +215,7 @@ struct Gemm : OperatorDefinition {
           b_col_maj
               ? TransferPattern(left * depth,
                                 {{run.count, n * depth}, {steps, k}, {n, depth}, {k, 1}})
-              : TransferPattern(left, {{run.count, across}, {1, 0}, {steps * k, width}, {n, 1}});
+              : TransferPattern(left, {{run.count, across}, {steps * k, width}, {1, 0}, {n, 1}});
       const TransferPattern c =
           c_col_maj
               ? TransferPattern(left * height + top,

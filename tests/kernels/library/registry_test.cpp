@@ -1,3 +1,4 @@
+#include "ironsand/kernels/transformer.hpp"
 #include "kernels/library/harness.hpp"
 #include "kernels/simd/rounding.hpp"
 
@@ -36,6 +37,29 @@ TEST(Registry, RefusesASecondRecordForOneSymbol) {
   EXPECT_THROW(registry.add("twice", {}, builtin::scalar_loop(), builtin::UpstreamSource{}),
                std::logic_error);
   static_assert(!std::is_default_constructible_v<builtin::Cost>);
+}
+
+TEST(Registry, TakesACommonSymbolOnlyFromADeclarationThatNamesItsFile) {
+  const std::vector parameters = {words, words, number};
+  EXPECT_EQ(builtin::find_record(Kernel("rms_norm", parameters, {.object_file = "mine.o"})),
+            nullptr);
+  EXPECT_NE(builtin::find_record(
+                Kernel("rms_norm", parameters, {.file = "aie_kernels/norm/rms_norm.cc"})),
+            nullptr);
+}
+
+TEST(Registry, LaterKernelsRefuseCallsAndFlagsThatTheirSourcesWould) {
+  const std::vector<bf16> row(64);
+  EXPECT_THAT(error_of([&] { call(kernels::layer_norm(64), {row, row, 24}); }),
+              Says("16 elements at a time", "[unsupported]"));
+  EXPECT_THAT(error_of([&] { call(kernels::rms_norm(64), {row, row, 65}); }),
+              Says("65 bfloat16", "[out-of-bounds]"));
+  const std::string file = "aie_kernels/zero/zero.cc";
+  EXPECT_THAT(link_error(Kernel("zero", {words}, {.file = file, .flags = {"-DZERO_TYPE=float"}})),
+              Says("needs -DTILE_SIZE"));
+  EXPECT_THAT(link_error(Kernel("zero", {words},
+                                {.file = file, .flags = {"-DZERO_TYPE=float", "-DTILE_SIZE=33"}})),
+              Says("132 uint8"));
 }
 
 TEST(Registry, FindsARecordUnderTheSymbolThatAnObjectExports) {

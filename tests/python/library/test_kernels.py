@@ -6,7 +6,7 @@ import aie.iron as iron
 from aie.iron import In, ObjectFifo, Out, Program, Runtime, Worker, kernels
 from aie.iron.device import NPU1, NPU2
 
-FACTORIES = [name for name in kernels.__all__ if name.islower() and not name.endswith("_ref")]
+FACTORIES = [name for name in kernels.factories() if name != "merge_rows"]
 
 
 @pytest.fixture(params=[NPU1, NPU2])
@@ -112,6 +112,6 @@ def test_refusals_name_their_cause():
         kernels.gelu(512)
     with pytest.raises(ValueError, match="unsupported dtypes float32 to int16"):
         kernels.mm(input_dtype=np.float32)
-    with pytest.raises(NotImplementedError, match="kernels.rms_norm"):
-        kernels.rms_norm(64)
+    with pytest.raises(NotImplementedError, match="kernels.mha"):
+        kernels.mha(64)
     assert not hasattr(kernels, "nonsense")

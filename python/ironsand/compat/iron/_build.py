@@ -134,6 +134,8 @@ def call_kernel(op: Any, lines: list[Any]) -> None:
     for operand, line in zip(op.buffers, lines, strict=True):
         by_role["Out" if operand.drains else "In"].append(line)
     bound = dict(contract.parameter_bindings)
+    if len(by_role["Param"]) == sum(role.__name__ == "Param" for role in contract.roles):
+        bound = {}  # The operator gives every scalar itself.
     roles = {i: role.__name__ for i, role in enumerate(contract.roles) if i not in bound}
     if sorted(roles.values()) != sorted(role for role, each in by_role.items() for _ in each):
         counts = {role: len(each) for role, each in by_role.items()}

@@ -2,6 +2,7 @@
 
 from .conv_pipeline import row_at_a_time, row_at_a_time_tiled, row_at_a_time_with_skip, sliding_3row
 from .for_each import for_each, for_each_typed
+from .kernel_design import KernelDesign
 from .reduce import reduce, reduce_typed
 from .transform import (
     transform,
@@ -15,6 +16,7 @@ from .transform import (
 )
 
 __all__ = [
+    "KernelDesign",
     "for_each", "for_each_typed", "reduce", "reduce_typed", "row_at_a_time", "row_at_a_time_tiled",
     "row_at_a_time_with_skip", "sliding_3row", "transform", "transform_binary",
     "transform_binary_typed", "transform_parallel", "transform_parallel_binary",

@@ -9,32 +9,58 @@ import numpy as np
 from numpy.typing import NDArray
 
 from aie.iron.kernel import ExternalFunction
+from aie.utils.compile.jit.markers import In, Out
+from aie.utils.verify import Tolerance
 from ironsand import _core
+
+from ._contract import Param
+from ._declare import APPROXIMATE, declare
+from .core import conv_even
 
 
 def silu(tile_size: int = 1024) -> ExternalFunction:
     """`(in, out)`."""
-    return ExternalFunction._wrap(_core.kernel_silu(tile_size))
+    kernel = _core.kernel_silu(tile_size)
+    return declare(kernel, (In, Out), reference=silu_ref, tolerance=APPROXIMATE, setup=conv_even)
 
 
 def gelu(tile_size: int = 1024) -> ExternalFunction:
     """`(in, out)`, in the tanh form."""
-    return ExternalFunction._wrap(_core.kernel_gelu(tile_size))
+    kernel = _core.kernel_gelu(tile_size)
+    return declare(kernel, (In, Out), reference=gelu_ref, tolerance=APPROXIMATE, setup=conv_even)
 
 
 def swiglu(tile_size: int = 1024) -> ExternalFunction:
     """`(x, w1, w2, out)`: `x * w1 * silu(x * w2)`."""
-    return ExternalFunction._wrap(_core.kernel_swiglu(tile_size))
+    kernel = _core.kernel_swiglu(tile_size)
+    return declare(
+        kernel, (In, In, In, Out), reference=swiglu_ref, tolerance=APPROXIMATE, setup=conv_even
+    )
 
 
 def bf16_exp(tile_size: int = 1024) -> ExternalFunction:
     """`(in, out)`."""
-    return ExternalFunction._wrap(_core.kernel_bf16_exp(tile_size))
+    kernel = _core.kernel_bf16_exp(tile_size)
+    return declare(
+        kernel,
+        (In, Out),
+        reference=bf16_exp_ref,
+        tolerance=Tolerance.relative(0.128),
+        setup=conv_even,
+    )
 
 
 def softmax(tile_size: int = 1024) -> ExternalFunction:
     """`(in, out, n)`."""
-    return ExternalFunction._wrap(_core.kernel_softmax(tile_size))
+    kernel = _core.kernel_softmax(tile_size)
+    return declare(
+        kernel,
+        (In, Out, Param),
+        {2: tile_size},
+        reference=softmax_ref,
+        tolerance=Tolerance.relative(0.128),
+        setup=conv_even,
+    )
 
 
 def _in_float32(
@@ -54,6 +80,10 @@ def silu_ref(x: NDArray[Any]) -> NDArray[Any]:
 
 def gelu_ref(x: NDArray[Any]) -> NDArray[Any]:
     return _in_float32(lambda v: v / 2 * (1 + np.tanh(0.7978845608 * (v + 0.044715 * v**3))), x)
+
+
+def swiglu_ref(x: NDArray[Any], w1: NDArray[Any], w2: NDArray[Any]) -> NDArray[Any]:
+    return _in_float32(lambda v: v * w1.astype(v.dtype) * silu_ref(v * w2.astype(v.dtype)), x)
 
 
 def bf16_exp_ref(x: NDArray[Any]) -> NDArray[Any]:

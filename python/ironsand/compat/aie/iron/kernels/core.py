@@ -7,6 +7,8 @@ from enum import Enum
 from aie.iron.kernel import ExternalFunction
 from ironsand import _core
 
+from ._declare import declare
+
 
 class RoundingMode(str, Enum):
     """A core starts in `FLOOR`. All after `CEIL` round to nearest, and name the way of ties."""
@@ -23,9 +25,7 @@ class RoundingMode(str, Enum):
 
 def set_rounding(mode: RoundingMode | str = RoundingMode.CONV_EVEN) -> ExternalFunction:
     """The mode lasts until something changes it again."""
-    return ExternalFunction._wrap(
-        _core.kernel_set_rounding(_core.Rounding[RoundingMode(mode).value])
-    )
+    return declare(_core.kernel_set_rounding(_core.Rounding[RoundingMode(mode).value]), ())
 
 
 def conv_even() -> ExternalFunction:

@@ -2,16 +2,72 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
+from aie.helpers.util import np_ndarray_type_get_dtype
 from aie.iron.kernel import ExternalFunction, Kernel
+from aie.utils.compile.jit.markers import In, InOut
+from aie.utils.verify import Tolerance
 from ironsand import _core
 
+from ._contract import TensorLayout
+from ._declare import EXACT, declare
+from .core import conv_even
 
-def _with_siblings(kernel: _core.Kernel, **siblings: _core.Kernel) -> Any:
-    function = ExternalFunction._wrap(kernel)
+_OF_FLOATS = Tolerance.relative(0.05, 0.5, note="sums of bfloat16 products, which may cancel")
+
+
+def mm_ref(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """In int64 or float32, of two matrices or two stacks of them."""
+    wide = np.int64 if a.dtype.kind in "iu" else np.float32
+    return np.asarray(a.astype(wide) @ b.astype(wide))
+
+
+def mv_ref(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    return mm_ref(a, b[..., None])[..., 0]
+
+
+def _in_blocks(shape: tuple[int, int], block: tuple[int, int], by_column: bool) -> TensorLayout:
+    """A row-major grid of row-major blocks, or the transpose of the matrix stored that way."""
+    grid = (shape[0] // block[0], block[0], shape[1] // block[1], block[1])
+    axes = (0, 3, 1, 4, 2) if by_column else (0, 1, 3, 2, 4)
+
+    def pack(matrices: NDArray[Any]) -> NDArray[Any]:
+        return matrices.reshape(-1, *grid).transpose(axes)
+
+    def unpack(rows: NDArray[Any]) -> NDArray[Any]:
+        stored = rows.reshape(-1, *(grid[axis - 1] for axis in axes[1:]))
+        return stored.transpose(np.argsort(axes)).reshape(-1, *shape)
+
+    return TensorLayout(shape, pack, unpack, block=block)
+
+
+def _product(
+    kernel: _core.Kernel, layouts: tuple[TensorLayout, ...], reference: Any
+) -> ExternalFunction:
+    is_exact = np.dtype(np_ndarray_type_get_dtype(kernel.parameters[0])).kind in "iu"
+    (rows, depth), results = layouts[0].shape, layouts[2].shape
+    return declare(
+        kernel,
+        (In, In, InOut),
+        layouts=layouts,
+        initializers=((2, lambda product: product.zero),),
+        reference=lambda a, b: reference(
+            a.reshape(-1, rows, depth), b.reshape(-1, *layouts[1].shape)
+        ),
+        tolerance=EXACT if is_exact else _OF_FLOATS,
+        setup=None if is_exact else conv_even,
+        acc_dtype=np.int32 if is_exact else np.float32,
+        reduction=depth,
+        ops_per_call=2 * depth * math.prod(results),
+    )
+
+
+def _with_siblings(function: ExternalFunction, **siblings: _core.Kernel) -> Any:
     for name, sibling in siblings.items():
         setattr(function, name, Kernel._wrap(sibling))
     return function
@@ -32,7 +88,13 @@ def mm(
     """If vectorized, matrices are grids of blocks: r x s, s x t and r x t, for `.mac_dims`."""
     flags = map(bool, (vectorized, b_col_maj, c_col_maj, emulate_bf16_mmul_with_bfp16))
     multiply, zero, blocks = _core.kernel_mm(dim_m, dim_k, dim_n, input_dtype, output_dtype, *flags)
-    function = _with_siblings(multiply, zero=zero)
+    r, s, t = blocks if vectorized else (1, 1, 1)
+    layouts = (
+        _in_blocks((dim_m, dim_k), (r, s), False),
+        _in_blocks((dim_k, dim_n), (s, t), b_col_maj),
+        _in_blocks((dim_m, dim_n), (r, t), c_col_maj),
+    )
+    function = _with_siblings(_product(multiply, layouts, mm_ref), zero=zero)
     function.mac_dims = blocks
     return function
 
@@ -47,7 +109,9 @@ def mv(
 ) -> Any:
     """If vectorized, `a[r, k]` is at `(k // 2 * dim_m + r) * 2 + k % 2`."""
     multiply, zero = _core.kernel_mv(dim_m, dim_k, input_dtype, output_dtype, bool(vectorized))
-    return _with_siblings(multiply, zero=zero)
+    matrix = _in_blocks((dim_m, dim_k), (dim_m, 2) if vectorized else (1, 1), False)
+    layouts = (matrix, TensorLayout((dim_k,)), TensorLayout((dim_m,)))
+    return _with_siblings(_product(multiply, layouts, mv_ref), zero=zero)
 
 
 def cascade_mm(
@@ -62,6 +126,7 @@ def cascade_mm(
     first, middle, last, zero = _core.kernel_cascade_mm(
         dim_m, dim_k, dim_n, input_dtype, output_dtype
     )
-    function = _with_siblings(last, put_only=first, put_get=middle, zero=zero)
+    product = declare(last, (In, In, InOut), unsupported="it reads sums from the cascade")
+    function = _with_siblings(product, put_only=first, put_get=middle, zero=zero)
     function.get_only, function.mac_dims = function, (1, 1, 1)
     return function
