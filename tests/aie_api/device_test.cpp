@@ -1,6 +1,7 @@
 // What differs between the devices. This file is built for each.
 
 #include <lut_based_ops.h>
+#include <vec_math.h>
 
 #include "lanes.hpp"
 
@@ -193,6 +194,20 @@ TEST_F(AieApi, TableBasedFunctions) {
     const auto x = ramp<bfloat16, 16>(start, 0.15625);
     EXPECT_LANES_NEAR(getTanhBf16(x), 0.025, std::tanh(float(x[i])));
   }
+}
+
+TEST_F(AieApi, TheApproximationsOfTheRuntimeLibrary) {
+  aie::set_rounding(Mode::conv_even);
+  const auto positive = ramp<bfloat16, 32>(1, 0.25);
+  EXPECT_LANES_NEAR(getRsqrtBf16(positive), 0.01, 1 / std::sqrt(1 + i / 4.0));
+  EXPECT_LANES_NEAR(getSqrtBf16(positive), 0.03, std::sqrt(1 + i / 4.0));
+  EXPECT_LANES_NEAR(getErfBf16(ramp<bfloat16, 16>(-1, 0.125)), 0.03, std::erf(i / 8.0 - 1));
+  const auto x = ramp<bfloat16, 16>(-6, 0.75);
+  EXPECT_LANES_NEAR(getSigmoidBf16(x), 0.025, 1 / (1 + std::exp(6 - 0.75 * i)));
+  EXPECT_LANES(getFloorBf16(x), std::floor(0.75 * i - 6));
+  EXPECT_LANES(getCeilBf16(x), std::ceil(0.75 * i - 6));
+  EXPECT_LANES(getAbs(x), std::abs(0.75 * i - 6));
+  EXPECT_LANES(getFloorBf16(aie::broadcast<bfloat16, 16>(-0x1p40F)), -0x1p40);
 }
 
 }  // namespace lanes
