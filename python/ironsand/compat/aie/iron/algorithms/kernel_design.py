@@ -167,7 +167,7 @@ class KernelDesign:
             data, guards = np.hsplit(tiles, [elems(self._plan.types[i])])
             stripped.append(data.flatten())
             changed.append(int((guards.copy().view(np.uint8) != 0x55).sum()))
-        return one_or_all(stripped), one_or_all(changed)
+        return one_or_all(stripped) if self.guard else outputs, one_or_all(changed)
 
     def _params_among(self, inputs: Sequence[Any]) -> Sequence[Any]:
         found: list[Any] = self.fn.param_values(inputs)
