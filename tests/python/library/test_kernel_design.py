@@ -142,6 +142,15 @@ def test_a_users_kernel_with_params_guards_and_two_outputs():
         KernelDesign(kernel, calls=3).run(inputs)
 
 
+def test_guards_and_offsets_suit_arrays_of_any_rank():
+    assert verdict_on(kernels.zero((4, 8), bfloat16), guard=True)
+    assert verdict_on(kernels.mm(16, 16, 16), guard=True)
+    harness = KernelDesign(kernels.filter2d(64))
+    inputs = harness.sample_inputs()
+    for options in ({"guard": True}, {"arg_byte_offsets": [(5, 32)]}):
+        assert (KernelDesign(harness.fn, **options).run(inputs) == harness.run(inputs)).all()
+
+
 def test_a_guard_shows_a_write_past_the_tile():
     harness = KernelDesign(own_kernel("spill", [WORDS, WORDS], roles=(In, Out)), guard=True)
     with pytest.raises(AssertionError, match=r"spill: output guard overwritten \(4 bytes"):

@@ -16,6 +16,7 @@ from aie.iron.buffer import Buffer
 from aie.iron.controlflow import range_
 from aie.iron.dataflow import ObjectFifo
 from aie.iron.device.device import get_current_device
+from aie.iron.kernel import Kernel
 from aie.iron.kernels._contract import Param, _is_tensor_type
 from aie.iron.program import Program
 from aie.iron.runtime import Runtime
@@ -23,6 +24,7 @@ from aie.iron.worker import Worker
 from aie.utils.callabledesign import CallableDesign
 from aie.utils.compile.jit.markers import CompileTime, In, InOut, Out
 from aie.utils.verify import poisoned
+from ironsand import _core
 
 GUARD_BYTES = 64
 # A `Param` at an offset lies in a buffer that is this much larger.
@@ -237,11 +239,21 @@ class OneCore:
                 for group, source in zip(self.groups, sources, strict=True):
                     held = source.acquire(len(group))
                     values |= zip(group, held if len(group) > 1 else [held], strict=True)
-                self.fn(*(values[i] for i in range(len(self.types))))
+                self._callable(self.fn)(*(values[i] for i in range(len(self.types))))
                 for group, source in zip(self.groups, sources, strict=True):
                     source.release(len(group))
             for sink in sinks.values():
                 sink.release(1)
+
+    def _callable(self, kernel: Any) -> Any:
+        """A part of a larger buffer is flat, so a kernel that may get one is declared to match."""
+        if not self.guard and not self.offsets:
+            return kernel
+        types = [
+            _flat(elems(each), shape_dtype(each)[1]) if _is_tensor_type(each) else each
+            for each in kernel.arg_types()
+        ]
+        return Kernel._wrap(_core.Kernel(kernel.name, types, kernel._core.source))
 
     def _prepared_output(self, position: int, held: Any) -> Any:
         if self.is_guarded(position):
@@ -250,5 +262,5 @@ class OneCore:
                 held[i] = poison
             held = held[self._part(position)]
         if initializer := dict(self.contract.initializers).get(position):
-            initializer(self.fn)(held)
+            self._callable(initializer(self.fn))(held)
         return held
