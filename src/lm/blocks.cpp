@@ -95,13 +95,13 @@ GatedMLP::GatedMLP(const DecoderConfig& config, const Weights& weights, const Ml
   const std::int64_t hidden = config.hidden_size, inner = config.intermediate_size;
   const bool bias = config.mlp_bias;
   const std::vector<Linear> projections =
-      options.joined
-          ? Linear(weights["gate_up_proj"], hidden, 2 * inner, bias).split({inner, inner})
+      !options.joined.empty()
+          ? Linear(weights[options.joined], hidden, 2 * inner, bias).split({inner, inner})
           : std::vector{Linear(weights["gate_proj"], hidden, inner, bias),
                         Linear(weights["up_proj"], hidden, inner, bias)};
   gate_proj_ = projections[0];
   up_proj_ = projections[1];
-  down_proj_ = Linear(weights["down_proj"], inner, hidden, bias);
+  down_proj_ = Linear(weights[options.down], inner, hidden, bias);
 }
 
 Handle GatedMLP::operator()(const Handle& x) const {
@@ -118,7 +118,7 @@ DecoderLayer::DecoderLayer(const DecoderConfig& config, std::int64_t layer, cons
       input_norm_(config, weights["input_layernorm"], config.hidden_size),
       mlp_norm_(config, weights["post_attention_layernorm"], config.hidden_size),
       attention_(config, layer, weights["self_attn"], attention),
-      mlp_(config, weights["mlp"], mlp) {}
+      mlp_(config, weights[mlp.name], mlp) {}
 
 Handle DecoderLayer::add_residual(const Handle& x, const Handle& output) const {
   if (residual_multiplier_ == 1) return x + output;

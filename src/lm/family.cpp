@@ -99,7 +99,7 @@ void read_windows(const Settings& model, DecoderConfig& config,
   for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
     if (types.empty() ? slides(layer) : types[layer] == "sliding_attention") {
       config.sliding_layers.push_back(layer);
-    } else if (!types.empty() && types[layer] != "full_attention") {
+    } else if (!types.empty() && types[layer] != "full_attention" && types[layer] != "attention") {
       model.not_built("the layer type " + quoted_name(types[layer]));
     }
   }

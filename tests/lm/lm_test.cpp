@@ -3,6 +3,7 @@
 #include <fstream>
 #include <random>
 
+#include "ironsand/lm/family.hpp"
 #include "ironsand/lm/llama.hpp"
 #include "support/diagnostics.hpp"
 
@@ -49,6 +50,31 @@ TEST(Llama, DecodesFromTheCacheThatItsFirstPromptLeft) {
   values.set(0, 64);
   model.session().logits(Tokens{1, 2, 3, 4});
   EXPECT_EQ(values.at(0), 64);
+}
+
+TEST(Family, AProgramCanAddItsOwn) {
+  // With a gain of one after each layer, it is Llama.
+  const auto make_layer = [](const DecoderConfig& config, std::int64_t layer,
+                             const Weights& weights) -> Layer {
+    return [inner = DecoderLayer(config, layer, weights),
+            gain = weights.take("gain", {config.hidden_size})](const Call& call, const Handle& x) {
+      return inner(call, x) * gain;
+    };
+  };
+  static const Family& family = add_family({.model_type = "gained",
+                                            .name = "Gained",
+                                            .read = [](const Settings&, DecoderConfig&) {},
+                                            .make_layer = make_layer});
+  DecoderConfig config = tiny;
+  config.model_type = family.model_type;
+  NamedTensors weights = random_weights(tiny, 3);
+  const Tokens prompt = {1, 2, 3};
+  const Tensor expected = Llama(Decoder(tiny, weights)).session().logits(prompt);
+  EXPECT_THAT(error_of([&] { Decoder(config, weights); }), Says("model.layers.0.gain is missing"));
+  weights["model.layers.0.gain"] = Tensor::full(array_of<bf16>(64), 1);
+  CausalLM model(Decoder(config, weights));
+  EXPECT_EQ(model.graph().name, "Gained");
+  EXPECT_TRUE(model.session().logits(prompt) == expected);
 }
 
 TEST(Decoder, ListsEveryWeightThatDoesNotFit) {

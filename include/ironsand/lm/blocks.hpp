@@ -105,8 +105,11 @@ class Attention {
 };
 
 struct MlpOptions {
-  /// One `gate_up_proj` holds the rows of both projections.
-  bool joined = false;
+  /// Its name in a layer.
+  std::string name = "mlp";
+  /// If it is given, the name of one weight that holds the rows of `gate_proj` and of `up_proj`.
+  std::string joined = {};
+  std::string down = "down_proj";
 };
 
 /// `down_proj(act(gate_proj(x)) * up_proj(x))`.

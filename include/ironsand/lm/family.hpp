@@ -18,7 +18,7 @@ struct Family {
   /// The name of its graph.
   std::string name;
   /// A JSON object of the values that `transformers` gives the keys that a file leaves out.
-  std::string defaults;
+  std::string defaults = "{}";
   /// Reads its own settings, once the sizes that all families have are in `config`.
   std::function<void(const Settings& model, DecoderConfig& config)> read;
   /// Makes one layer from the weights under "model.layers.N".

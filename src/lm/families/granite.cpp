@@ -1,4 +1,5 @@
-// Granite is Llama with multipliers on its embedding, scores, residuals and logits.
+// Granite is Llama with multipliers on its embedding, scores, residuals and logits. Granite 4 is
+// built where it has neither experts nor Mamba layers.
 
 #include "ironsand/lm/family.hpp"
 
@@ -19,6 +20,31 @@ void read_granite(const Settings& model, DecoderConfig& config) {
 Layer granite_layer(const DecoderConfig& config, std::int64_t layer, const Weights& weights) {
   return DecoderLayer(config, layer, weights);
 }
+
+void read_granite_hybrid(const Settings& model, DecoderConfig& config) {
+  if (model.get<std::int64_t>("num_local_experts", 8) != 0) model.not_built("a mixture of experts");
+  if (!model.has("layer_types")) model.not_built("a model of Mamba layers");
+  read_windows(model, config, [](std::int64_t) { return false; });
+  read_granite(model, config);
+  config.mlp_bias = false;
+  config.intermediate_size = model.get<std::int64_t>("shared_intermediate_size", 1024);
+  if (model.get<std::string>("position_embedding_type", "nope") == "rope") return;
+  for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
+    config.layers_without_rope.push_back(layer);
+  }
+}
+
+Layer granite_hybrid_layer(const DecoderConfig& config, std::int64_t layer,
+                           const Weights& weights) {
+  return DecoderLayer(config, layer, weights, {},
+                      {.name = "shared_mlp", .joined = "input_linear", .down = "output_linear"});
+}
+
+[[maybe_unused]] const Family& granite_hybrid = add_family({.model_type = "granitemoehybrid",
+                                                            .name = "GraniteHybrid",
+                                                            .defaults = R"({"eos_token_id": 2})",
+                                                            .read = read_granite_hybrid,
+                                                            .make_layer = granite_hybrid_layer});
 
 [[maybe_unused]] const Family& granite = add_family({.model_type = "granite",
                                                      .name = "Granite",

@@ -16,7 +16,7 @@ void read_phi3(const Settings& model, DecoderConfig& config) {
 }
 
 Layer phi3_layer(const DecoderConfig& config, std::int64_t layer, const Weights& weights) {
-  return DecoderLayer(config, layer, weights, {.joined = true}, {.joined = true});
+  return DecoderLayer(config, layer, weights, {.joined = true}, {.joined = "gate_up_proj"});
 }
 
 [[maybe_unused]] const Family& phi3 =

@@ -114,6 +114,7 @@ def test_other_changes_record_nothing_again():
         lambda w: w[::-1],
         lambda w: w.astype(np.float32).astype(bfloat16),
         lambda w: iron.param(ONE * 0) + w,
+        lambda w: np.concatenate([w[32:], w[:32]]),
         lambda w: float(w[3]),
         lambda w: float(w.max()),
     ],

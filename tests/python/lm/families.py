@@ -29,6 +29,13 @@ _COMMON = {
 }
 _WINDOW = {"use_sliding_window": True, "sliding_window": 5}
 _LONG_ROPE = {"type": "longrope", "short_factor": [1 + i / 4 for i in range(16)]}
+_HYBRID = {
+    "model_type": "granitemoehybrid",
+    "layer_types": ["attention", "attention"],
+    "num_local_experts": 0,
+    "shared_intermediate_size": 128,
+    "attention_multiplier": 0.3,
+}
 _GEMMA = {"model_type": "gemma3_text", "head_dim": 32, "sliding_window": 5}
 # Each leaves out what its family has a default for, so that the defaults are compared too.
 _CASES = {
@@ -48,6 +55,8 @@ _CASES = {
         "residual_multiplier": 0.6,
         "logits_scaling": 1.5,
     },
+    "granite_hybrid": {**_HYBRID, "position_embedding_type": "rope", "residual_multiplier": 0.6},
+    "granite_hybrid_without_rope": {**_HYBRID, "attention_bias": True},
     "phi3": {"model_type": "phi3", "sliding_window": 5},
     "phi4": {
         "model_type": "phi3",

@@ -89,6 +89,11 @@ def test_tied_tables_extra_weights_and_replaced_ones(tmp_path, capsys):
     assert logits(weights) == model.logits([1]).tolist()
     model.weights[EMBEDDING] = iron.param(weights[HEAD])
     expected = model.logits([1]).tolist()
+    early = CausalLM(untied, weights)
+    early.weights[EMBEDDING] = np.float32(weights[HEAD])
+    assert early.load_versions().logits([1]).tolist() == expected
+    early.weights[EMBEDDING][:] = 0
+    assert not early.logits([1]).any()
     del weights[EMBEDDING]
     assert logits(weights) == expected
     assert capsys.readouterr().err == ""

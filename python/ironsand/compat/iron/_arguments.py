@@ -18,7 +18,9 @@ _LARGEST = 2**63 - 1
 def shown(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"an array of {value.dtype} {value.shape}"
-    return reprlib.repr(value)
+    brief = reprlib.Repr()
+    brief.maxother = brief.maxstring = 80
+    return brief.repr(value)
 
 
 def wrong(name: str, value: Any, wanted: str) -> TypeError:

@@ -48,6 +48,8 @@ def _returned(result: Any) -> tuple[list[_core.Handle], dict[str, Any]]:
         CATALOG["Copy"].step(x) if copies else x for x, copies in zip(items, updated, strict=True)
     ]
     for item in items:
+        if isinstance(item, State):
+            raise TypeError(f"a body returns handles, not {item!r}; return Copy.step of it")
         if not isinstance(item, Handle):
             raise TypeError(f"a body returns handles, and iron.carry(...) last, not {shown(item)}")
     for name, value in carried.items():
@@ -130,10 +132,12 @@ class Graph(Holder):
             self._adopt_tensors()
             graph.invalidate()
             self._holdings.start_again()
+        elif not self._holdings.has_recorded:
+            self._adopt_tensors()
         return graph
 
     def _adopt_tensors(self) -> None:
-        """For a subclass that keeps something that it made from its tensors."""
+        """For a subclass that makes something from its tensors: they may have been replaced."""
 
     def inline(self, method: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> _Result:
         """Inside a body: records `method` there, under this graph's profile if it has one."""

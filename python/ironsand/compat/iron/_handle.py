@@ -256,6 +256,15 @@ class Param(Array):
             _note_values_taken(side)
         return super().__array_wrap__(array, context, *others)
 
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        result = super().__array_function__(function, types, args, options)
+        if recording_sources.get() is not None and isinstance(result, np.ndarray):
+            for given in (*args, *options.values()):
+                for each in given if isinstance(given, (list, tuple)) else (given,):
+                    if isinstance(each, Param) and not np.may_share_memory(result, each):
+                        _note_values_taken(each)
+        return result
+
     def __getitem__(self, key: Any) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
         parts = (p for k in keys for p in ((k.start, k.stop) if isinstance(k, slice) else (k,)))

@@ -194,6 +194,10 @@ class Holdings:
         self.is_watching |= after.has_places or bool(self._sources.copied)
         return result
 
+    @property
+    def has_recorded(self) -> bool:
+        return self._search is not None
+
     def have_changed(self, graph: Holder) -> bool:
         search, sources = self._search, self._sources
         if search is None:

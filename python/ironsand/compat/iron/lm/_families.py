@@ -60,6 +60,17 @@ class Granite(CausalLM):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
+class GraniteHybridConfig(DecoderConfig):
+    model_type: str = "granitemoehybrid"
+
+
+class GraniteHybrid(CausalLM):
+    """Granite 4, where it has neither experts nor Mamba layers."""
+
+    Config, model_type = GraniteHybridConfig, "granitemoehybrid"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Phi4Config(DecoderConfig):
     model_type: str = "phi3"
 
@@ -93,7 +104,10 @@ class Gemma3(CausalLM):
     Config, model_type = Gemma3Config, "gemma3_text"
 
 
-_BY_TYPE = {cls.model_type: cls for cls in (Llama, Qwen2, Qwen3, Granite, Phi4, SmolLM3, Gemma3)}
+_BY_TYPE = {
+    cls.model_type: cls
+    for cls in (Llama, Qwen2, Qwen3, Granite, GraniteHybrid, Phi4, SmolLM3, Gemma3)
+}
 
 
 def class_for(path: str | os.PathLike[str]) -> type[CausalLM]:

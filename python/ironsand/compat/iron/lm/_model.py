@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 import os
+import weakref
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
+from ml_dtypes import bfloat16
 
 from ironsand import _core
 
@@ -65,20 +67,27 @@ class CausalLM(Graph):
         self.stats = _core.GenerationStats()
         self._decode_and_prompt: list[CompiledGraph] = []
         self._text: Text | None = None
+        self._session: tuple[_core.CompiledGraph, _core.Session] | None = None
+        self._adopted: dict[str, weakref.ref[Any]] = {}
         self._adopt_tensors()
 
     def _adopt_tensors(self) -> None:
         """Makes the decoder of `weights`. Its cache is new, since the old one came from others."""
+        adopted = {name: id(reference()) for name, reference in self._adopted.items()}
+        if adopted and adopted == {name: id(array) for name, array in self.weights.items()}:
+            return
         for name, given in list(self.weights.items()):
             array = given if isinstance(given, Param) else array_of(f"weights[{name!r}]", given)
             if array.size:
-                self.weights[name] = param(array)
+                self.weights[name] = param(
+                    array, dtype=bfloat16 if array.dtype.kind == "f" else None
+                )
             else:
                 del self.weights[name]
         handles = {name: unwrap(array) for name, array in self.weights.items()}
         self._decoder = _core.Decoder(self.config._to_core(), handles)
         self.states = {name: _state(handle) for name, handle in self._decoder.states().items()}
-        self._session: _core.Session | None = None
+        self._adopted = {name: weakref.ref(array) for name, array in self.weights.items()}
 
     def body(
         self,
@@ -121,7 +130,6 @@ class CausalLM(Graph):
     def load_versions(self: _Model, **options: Any) -> _Model:
         """Compiles both versions for `generate`, with `options` such as `check=True`."""
         self._decode_and_prompt = [self.compile(**shapes, **options) for shapes in self.shapes()]
-        self._session = None
         return self
 
     @classmethod
@@ -142,9 +150,9 @@ class CausalLM(Graph):
         if not self._decode_and_prompt:
             raise RuntimeError(f"{self.name} is not compiled; call load_versions() first")
         decode, prompt = (version._current() for version in self._decode_and_prompt)
-        if self._session is None:
-            self._session = _core.Session(self._decoder, decode, prompt)
-        return self._session
+        if self._session is None or self._session[0] is not decode:
+            self._session = (decode, _core.Session(self._decoder, decode, prompt))
+        return self._session[1]
 
     @property
     def tokenizer(self) -> Any:
