@@ -272,6 +272,7 @@ struct Attention : OperatorDefinition {
   /// One query against `count` keys and values, `stride` apart.
   void attend_on_host(const bf16* query, const bf16* keys, const bf16* values, std::int64_t count,
                       std::int64_t stride, bf16* out) const {
+    check_interrupt();
     const std::int64_t width = d;
     std::vector<double> scores(count), sums(width);
     double greatest = -std::numeric_limits<double>::infinity(), total = 0;

@@ -26,6 +26,7 @@ Tensor product_on_host(const Tensor& a, const Tensor& b, const ProductShape& sha
   const double* stored = wide_b.values<double>().data();
   std::vector<double> right(depth * n), sums(n);
   for (std::int64_t i = 0; i < depth; ++i) {
+    OperatorDefinition::check_interrupt();
     for (std::int64_t j = 0; j < n; ++j) {
       const double value = stored[b_col_maj ? j * k + i : i * n + j];
       right[i * n + j] = sizes ? std::abs(value) : value;
@@ -34,6 +35,7 @@ Tensor product_on_host(const Tensor& a, const Tensor& b, const ProductShape& sha
   Tensor product = Tensor::zeros({DType::f64, {m * n}});
   double* out = product.values<double>().data();
   for (std::int64_t row = 0; row < rows; ++row) {
+    OperatorDefinition::check_interrupt();
     std::ranges::fill(sums, 0);
     for (std::int64_t i = 0; i < depth; ++i) {
       const double factor = sizes ? std::abs(left[row * k + i]) : left[row * k + i];

@@ -154,6 +154,7 @@ struct Gemv : LaneOperator {
     const std::int64_t m = M, k = K;
     for (std::int64_t batch = 0; batch < batches(); ++batch) {
       for (std::int64_t row = 0; row < call[valid_rows]; ++row) {
+        check_interrupt();
         const bf16* left = &a[(batch / repeats * m + row) * k];
         const bf16* right = &b[batch * k];
         double sum = 0;

@@ -106,6 +106,7 @@ struct Softmax : LaneOperator {
   void reference(const HostCall& call) const override {
     std::vector<double> row(call[valid_cols]);
     for (std::int64_t start = 0; start < call[valid_rows] * cols; start += cols) {
+      check_interrupt();
       std::ranges::copy(call[x].values<const bf16>().subspan(start, row.size()), row.begin());
       double greatest = -std::numeric_limits<double>::infinity(), total = 0;
       for (const double value : row) greatest = std::max(greatest, value);
