@@ -82,7 +82,9 @@ Json File::parse(std::string_view text) const {
     Json parsed = Json::parse(text);
     if (parsed.is_object()) return parsed;
   } catch (const Json::parse_error& error) {
-    refuse("its JSON is damaged at byte {}", error.byte);
+    const std::string_view cause = error.what();
+    refuse("its JSON is damaged at byte {}: {}", error.byte,
+           quoted_name(cause.substr(cause.find("] ") + 2)));
   } catch (const Json::exception&) {
     refuse("its JSON has a number that is out of range");
   }

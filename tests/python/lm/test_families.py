@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import iron.lm
+from aie.iron.device import from_name
 from ironsand._cli import main
 from lm import families
 from lm.tiny_model import write_tensors
@@ -39,6 +40,17 @@ def test_prompt_and_decode_steps_agree_with_transformers(tmp_path, capsys, case)
     actual = np.float32([model.logits(families.TOKENS[:length]) for length in families.LENGTHS])
     np.testing.assert_allclose(actual, expected, rtol=0, atol=3 * error_in_bf16)
     assert capsys.readouterr().err == ""
+
+
+@pytest.mark.parametrize("case", ["phi4", "gemma3"])
+def test_the_steps_pass_their_checks_under_the_sanitizer(tmp_path, monkeypatch, case):
+    monkeypatch.setenv("IRONSAND_SANITIZE", "1")
+    monkeypatch.setenv("IRONSAND_STRICT", "1")
+    model = iron.lm.CausalLM.from_checkpoint(write_case(tmp_path, case), max_seq_len=24)
+    model.load_versions(check=True, dev=from_name("npu1", n_cols=None))
+    _, expected, error_in_bf16 = families.stored(case)
+    actual = np.float32([model.logits(families.TOKENS[:length]) for length in families.LENGTHS[:2]])
+    np.testing.assert_allclose(actual, expected[:2], rtol=0, atol=3 * error_in_bf16)
 
 
 def test_load_and_the_command_choose_by_model_type(tmp_path, capsys, monkeypatch):
