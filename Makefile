@@ -39,6 +39,7 @@ test: programs ## run the C++ tests, the examples and the Python tests
 
 bench: programs ## measure against peers; SUITES="dataflow graphs" picks some
 	$(VENV)/pip install -q -r bench/requirements.txt
+	$(VENV)/pytest -q -m peer
 	$(VENV)/python bench/run.py $(SUITES)
 
 lint: package ## clang-format, clang-tidy, ruff and mypy

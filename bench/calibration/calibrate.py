@@ -34,7 +34,7 @@ START = {
     (EVERY_CHIP, "task_nanoseconds"): 1000.0,
     (EVERY_CHIP, "kernel_factor"): 1.0,
 }
-#: A constant is its start times a whole power of its ratio, so that the fits share most replays.
+#: A constant is its start times a whole power of its ratio, so that the fits share most simulations.
 RATIOS = {
     DISPATCH: 1.03,
     "ddr_bytes_per_nanosecond": 1.08,
@@ -61,15 +61,15 @@ class Row:
         os.environ["IRONSAND_CHIP"] = self.chip
         iron.set_current_device(from_name(DEVICES[self.chip], n_cols=None))
         self.prediction = getattr(rebuilt, fields["design"])(**arguments)
-        self.replays = {}
+        self.simulations = {}
 
     def predict(self, constants):
         own = {name: x for (chip, name), x in constants.items() if chip in (self.chip, EVERY_CHIP)}
         dispatch, own[DISPATCH] = own[DISPATCH], 0
         key = tuple(own.values())
-        if key not in self.replays:
-            self.replays[key] = self.prediction.with_constants(own)
-        return (dispatch + self.replays[key]) / 1000
+        if key not in self.simulations:
+            self.simulations[key] = self.prediction.with_constants(own)
+        return (dispatch + self.simulations[key]) / 1000
 
 
 def fit(rows, pool):

@@ -39,6 +39,7 @@ void bind_timing(nb::module_& module) {
   using Released = nb::call_guard<nb::gil_scoped_release>;
   nb::class_<Prediction>(module, "Prediction")
       .def("__float__", &Prediction::nanoseconds, Released())
+      .def_prop_ro("is_extrapolated", &Prediction::is_extrapolated, Released())
       .def("with_constants", &predict_with, Released());
 }
 

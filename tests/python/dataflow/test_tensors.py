@@ -42,8 +42,10 @@ def test_a_subview_shares_memory_on_cache_lines():
             whole.subview(offset, shape)
 
 
+@pytest.mark.peer
 def test_torch_shares_or_copies():
-    torch = pytest.importorskip("torch")
+    import torch
+
     ours = iron.ones(3, dtype=bfloat16)
     ours.to_torch()[1] = 2.5
     assert ours.numpy().tolist() == [1, 2.5, 1]
