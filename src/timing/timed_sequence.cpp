@@ -96,8 +96,7 @@ bool TimedSequence::perform(const ir::StartTask& op) {
   if (!has_spent(register_nanoseconds())) return false;
   const machine::ConfiguredTask& task = tasks_[task_named(op.task)];
   TimedChannel& channel = channels_[task.operation->channel];
-  // The running task is not counted, so that a prediction's error alone raises no alarm.
-  if (std::ssize(channel.tasks()) > task_queue_depth && overflowing_task == nullptr)
+  if (std::ssize(channel.tasks()) >= machine::most_tasks && overflowing_task == nullptr)
     overflowing_task = task.operation;
   if (task.first != nullptr && shared_.image.writes_registers)
     tile_registers_.decode_chain(*task.first, task.operation->channel);

@@ -34,16 +34,17 @@ struct TransferFaults : ::testing::Test {
   std::optional<ObjectFifo> in, out;
 };
 
-TEST_F(TransferFaults, AFifthOnABlockedChannelIsLost) {
+TEST_F(TransferFaults, AFifthInTheQueueOfABlockedChannelIsLost) {
   const auto fills_then_drain = [&](int fills) {
     return warnings_of(fills * 1024, {}, [&](const Array& x, const Array& y) {
       for (int part = 0; part < fills; ++part) fill(x, part, 1024);
       out->cons().drain(y, {.wait = true});
     });
   };
-  EXPECT_THAT(fills_then_drain(4), IsEmpty());
-  EXPECT_THAT(fills_then_drain(12),
-              ElementsAre(Says("the fill of 'in' is blocked with 4 transfers", "[deadlock]")));
+  // The first fill is running, so it has left the queue.
+  EXPECT_THAT(fills_then_drain(5), IsEmpty());
+  EXPECT_THAT(fills_then_drain(6),
+              ElementsAre(Says("the fill of 'in' is blocked with 4 more transfers", "[deadlock]")));
 }
 
 TEST_F(TransferFaults, AQueueThatKeepsDrainingIsSoundUnlessItIsPredictedToFallBehind) {
@@ -121,8 +122,8 @@ TEST_F(TransferFaults, ALoopCanRunOutOfDescriptors) {
 
 TEST_F(TransferFaults, AFindingIsAnErrorWhenStrict) {
   EXPECT_THAT(error_of([&] {
-                warnings_of(5 * 1024, {.strict = true}, [&](const Array& x, const Array& y) {
-                  for (int part = 0; part < 5; ++part) fill(x, part, 1024);
+                warnings_of(6 * 1024, {.strict = true}, [&](const Array& x, const Array& y) {
+                  for (int part = 0; part < 6; ++part) fill(x, part, 1024);
                   out->cons().drain(y, {.wait = true});
                 });
               }),

@@ -134,17 +134,17 @@ void TransferChecks::before_start(const ConfiguredTask& task, CallData& call, Lo
 void TransferChecks::before_push(DmaChannel& channel, Location where) {
   if (sanitizes_) {
     const std::int64_t given = channel.given_tasks();
-    may_overflow_queue |= given - channel.confirmed_tasks() >= task_queue_depth;
+    may_overflow_queue |= given - channel.confirmed_tasks() >= most_tasks;
   }
   // Past a full queue, the finding has been made.
-  if (std::ssize(channel.tasks()) != task_queue_depth) return;
+  if (std::ssize(channel.tasks()) != most_tasks) return;
   settle_();
-  if (std::ssize(channel.tasks()) < task_queue_depth || !is_new(Kind::deadlock, where)) return;
+  if (std::ssize(channel.tasks()) < most_tasks || !is_new(Kind::deadlock, where)) return;
   array_.hardware.findings.warn(
       {Kind::deadlock,
        where,
-       fmt::format("{} is blocked with {} transfers queued, which is all that a channel holds, so "
-                   "a device drops this one and hangs",
+       fmt::format("{} is blocked with {} more transfers in its queue, which is all that it holds, "
+                   "so a device drops this one and hangs",
                    image_.describe_channel(channel.id), task_queue_depth),
        {{where, fmt::format("first queue the {} that lets them finish, or wait for an earlier "
                             "transfer, or merge several into one pattern",

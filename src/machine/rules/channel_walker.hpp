@@ -11,6 +11,10 @@
 
 namespace ironsand::machine {
 
+/// The task that a channel is running has left its queue, so a full channel has one task more than
+/// its queue holds. Upstream's cascade matrix product relies on that, and runs on devices.
+constexpr std::int64_t most_tasks = task_queue_depth + 1;
+
 /// `Channel` is the derived class. It has these members:
 ///
 ///     void begin_task(const QueuedTask&);
@@ -21,7 +25,7 @@ namespace ironsand::machine {
 template <class Channel>
 class ChannelWalker {
  public:
-  /// A device holds `task_queue_depth` tasks, and drops any more. This keeps them, so that a run
+  /// A device holds `most_tasks`, and drops any more. This keeps them, so that a run
   /// can go on after the finding.
   void push(const QueuedTask& task) {
     tasks_.push_back(task);
