@@ -1,7 +1,11 @@
+#include <cstdlib>
+
 #include "compile/image.hpp"
 #include "compile/passes.hpp"
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
+#include "design/dump.hpp"
+#include "design/verify_ir.hpp"
 
 namespace ironsand {
 namespace {
@@ -42,6 +46,12 @@ void refuse_what_cannot_run(const ir::Design& design) {
   }
 }
 
+void dump_if_asked(std::string_view pass, const ir::Design& design) {
+  const char* setting = std::getenv("IRONSAND_DUMP_IR");
+  if (setting != nullptr && std::string_view(setting) == "1")
+    fmt::print(stderr, "// after {}\n{}\n", pass, ir::dump(design));
+}
+
 }  // namespace
 
 std::string Image::describe_channel(int id) const {
@@ -72,19 +82,23 @@ std::shared_ptr<const Image> compile(const ir::Design& source) {
   const auto image = std::make_shared<Image>(source);
   ir::Design& design = image->design;
 
-  refuse_what_cannot_run(design);
-  verify(design);
-  place(design);
-  lower_fifos(design);
-  assign_channels(design);
-  check_reach(design);
-  allocate_memory(design, image->warnings);
-  allocate_locks(design, image->warnings);
-  fold_rings(design, image->warnings);
-  number_descriptors(design, image->warnings);
-  route(design, image->warnings);
-  check_trace_channel(design, image->warnings);
-  check_transfers(design, image->warnings);
+// Runs a pass, and then prints the design under the pass's name if that is asked for.
+#define IRONSAND_PASS(pass, ...) (pass(__VA_ARGS__), dump_if_asked(#pass, design))
+  IRONSAND_PASS(verify_ir, design);
+  IRONSAND_PASS(refuse_what_cannot_run, design);
+  IRONSAND_PASS(verify, design);
+  IRONSAND_PASS(place, design);
+  IRONSAND_PASS(lower_fifos, design);
+  IRONSAND_PASS(assign_channels, design);
+  IRONSAND_PASS(check_reach, design);
+  IRONSAND_PASS(allocate_memory, design, image->warnings);
+  IRONSAND_PASS(allocate_locks, design, image->warnings);
+  IRONSAND_PASS(fold_rings, design, image->warnings);
+  IRONSAND_PASS(number_descriptors, design, image->warnings);
+  IRONSAND_PASS(route, design, image->warnings);
+  IRONSAND_PASS(check_trace_channel, design, image->warnings);
+  IRONSAND_PASS(check_transfers, design, image->warnings);
+#undef IRONSAND_PASS
 
   map_registers(*image);
   lay_out_host_memory(*image);

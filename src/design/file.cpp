@@ -5,12 +5,15 @@
 #include "ironsand/design/file.hpp"
 
 #include <fstream>
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <sstream>
+#include <utility>
 
 #include "core/fail.hpp"
 #include "core/write_file.hpp"
-#include "design/ir.hpp"
+#include "design/ir_checks.hpp"
+#include "design/verify_ir.hpp"
 
 namespace ironsand {
 namespace {
@@ -112,9 +115,36 @@ IRONSAND_FIELDS(ir::Design, n.device, n.name, n.where, n.cores_per_column, n.til
 /// differ.
 struct Archiver {
   bool saves;
+  /// How many blocks are open.
+  mutable int depth = 0;
+
+  /// An empty list is stored as null.
+  void require_list(const Json& json) const {
+    if (!saves && !json.is_array() && !json.is_null())
+      reject(Location::unknown(), "a {} stands where a list should", json.type_name());
+  }
+
+  template <class Leaf>
+  static Leaf leaf_of(const Json& json) {
+    if constexpr (std::is_enum_v<Leaf>) {
+      return static_cast<Leaf>(leaf_of<std::underlying_type_t<Leaf>>(json));
+    } else if constexpr (std::is_same_v<Leaf, bool>) {
+      if (json.is_boolean()) return json.get<bool>();
+    } else if constexpr (std::is_integral_v<Leaf>) {
+      if (json.is_number_unsigned()
+              ? std::in_range<Leaf>(json.get<std::uint64_t>())
+              : json.is_number_integer() && std::in_range<Leaf>(json.get<std::int64_t>())) {
+        return json.get<Leaf>();
+      }
+    } else if (json.is_string()) {
+      return json.get<std::string>();
+    }
+    reject(Location::unknown(), "a {} does not fit its field", json.type_name());
+  }
 
   template <class... Fields>
   void in_order(Json& json, Fields&... values) const {
+    require_list(json);
     std::size_t position = 0;
     ((saves || position < json.size() ? exchange(json[position++], values) : void()), ...);
   }
@@ -126,7 +156,7 @@ struct Archiver {
       if (saves)
         json = node;
       else
-        json.get_to(node);
+        node = leaf_of<Node>(json);
     } else {
       std::apply([&](auto&... values) { in_order(json, values...); }, fields(node));
     }
@@ -134,6 +164,12 @@ struct Archiver {
 
   template <class Item>
   void exchange(Json& json, std::vector<Item>& items) const {
+    require_list(json);
+    constexpr int nests = std::is_same_v<Item, ir::Op> ? 1 : 0;
+    depth += nests;
+    if (depth > ir::max_nesting + 1)
+      reject(Location::unknown(), "loops and branches are nested more than {} deep",
+             ir::max_nesting);
     for (std::size_t i = 0; i < (saves ? items.size() : json.size()); ++i) {
       if constexpr (std::is_same_v<Item, Kernel>) {
         if (!saves) items.emplace_back("unnamed", std::vector<Type>());
@@ -142,6 +178,7 @@ struct Archiver {
       }
       exchange(json[i], items[i]);
     }
+    depth -= nests;
   }
 
   template <class Item>
@@ -153,7 +190,10 @@ struct Archiver {
   template <class... Items>
   void exchange(Json& json, std::variant<Items...>& item) const {
     std::size_t position = item.index();
+    require_list(json);
     exchange(json[0], position);
+    if (position >= sizeof...(Items))
+      reject(Location::unknown(), "there is no operation {}", position);
     std::size_t candidate = 0;
     if (!saves) ((candidate++ == position ? void(item = Items{}) : void()), ...);
     std::visit([&](auto& node) { exchange(json[1], node); }, item);
@@ -174,7 +214,7 @@ struct Archiver {
   void exchange(Json& json, Device& device) const {
     std::string name = device.name();
     exchange(json, name);
-    device = Device::named(name);
+    device = Device::named(name, Location::unknown());
   }
 
   void exchange(Json& json, Tensor& tensor) const {
@@ -183,7 +223,11 @@ struct Archiver {
     const auto* data = reinterpret_cast<const std::uint8_t*>(tensor.data());
     std::vector<std::uint8_t> bytes(data, data + tensor.bytes());
     in_order(json, type, bytes);
-    if (!saves) tensor = Tensor::of(bytes).view(0, type);
+    if (saves) return;
+    if (static_cast<std::size_t>(type.dtype) >= detail::dtype_rows.size() ||
+        type.bytes() != std::ssize(bytes))
+      reject(Location::unknown(), "a tensor's bytes do not match its type");
+    tensor = Tensor::of(bytes).view(0, type, Location::unknown());
   }
 
   void exchange(Json& json, Kernel& kernel) const {
@@ -197,7 +241,7 @@ struct Archiver {
   }
 };
 
-/// FNV-1a. The IR is trusted once it is loaded, so damage must be caught before.
+/// FNV-1a. It catches damage that would leave a well-formed design with another meaning.
 std::string checksum_of(std::string_view text) {
   std::uint64_t hash = 0xcbf29ce484222325;
   for (const unsigned char c : text) hash = (hash ^ c) * 0x100000001b3;
@@ -244,7 +288,15 @@ Design load_design(const std::filesystem::path& path, Location where) {
       checksum_of(text.view()) == checksum ? Json::parse(text.view(), nullptr, false) : Json();
   if (!json.is_array()) reject(where, "{} is damaged; compile the design again", path.string());
   auto design = std::make_shared<ir::Design>(ir::Design{Device::npu2(), "", where});
-  Archiver{false}.exchange(json, *design);
+  try {
+    Archiver{false}.exchange(json, *design);
+    ir::verify_ir(*design);
+  } catch (const Error& cause) {
+    throw Error({Kind::invalid,
+                 where,
+                 fmt::format("{} is damaged; compile the design again", path.string()),
+                 {{cause.diagnostic().where, cause.diagnostic().message}}});
+  }
   return Design(std::move(design));
 }
 

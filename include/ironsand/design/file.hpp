@@ -13,7 +13,7 @@ void save_design(const Design& design, const std::filesystem::path& path, Locati
 /// A short name that two designs share only if their files would be the same.
 std::string design_digest(const Design& design);
 
-/// Refuses a file that is damaged, or that `save_design` did not write.
+/// Refuses a file that is damaged, that holds a malformed design, or that is larger than 1 GiB.
 Design load_design(const std::filesystem::path& path, Location where = {});
 
 }  // namespace ironsand

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "ironsand/design/module.hpp"
 #include "ironsand/design/program.hpp"
 
 namespace ironsand {
@@ -17,5 +18,6 @@ struct MlirOptions {
 
 /// The design in the `aie` dialect of MLIR, as mlir-aie's compiler takes it.
 std::string to_mlir(const Design& design, const MlirOptions& options = {});
+std::string to_mlir(const Module& module, const MlirOptions& options = {});
 
 }  // namespace ironsand

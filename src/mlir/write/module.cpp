@@ -89,9 +89,7 @@ class DeviceWriter {
                                  design_.name == "main" ? "" : " " + symbol(design_.name))};
     device.where = design_.where;
     device.regions.push_back(std::move(region_));
-    Operation module{{}, "module"};
-    module.regions.emplace_back().operations.push_back(std::move(device));
-    return declared_.printer.print(module);
+    return declared_.printer.print(device, 1);
   }
 
  private:
@@ -312,7 +310,7 @@ class DeviceWriter {
   }
 
   void write_sequence(const NamedSequence& sequence, std::vector<std::string> first_lines) {
-    where_ = design_.sequence_where;
+    where_ = sequence.where.known() ? sequence.where : design_.sequence_where;
     Region region = sequence_region(declared_, sequence.body);
     for (std::string& line : std::exchange(declared_.new_globals, {})) emit(std::move(line));
     if (options_.reload_each_call) {
@@ -341,9 +339,7 @@ class DeviceWriter {
   Region region_;
 };
 
-}  // namespace
-
-std::string module_text(const ir::Design& design, const MlirOptions& options,
+std::string device_text(const ir::Design& design, const MlirOptions& options,
                         const std::vector<LinkName>& kernels,
                         const std::vector<NamedSequence>& sequences) {
   if (!options.pin_placement) return DeviceWriter(design, options).write(kernels, sequences);
@@ -351,6 +347,14 @@ std::string module_text(const ir::Design& design, const MlirOptions& options,
   verify(placed);
   place(placed);
   return DeviceWriter(placed, options).write(kernels, sequences);
+}
+
+}  // namespace
+
+std::string module_text(const ir::Design& design, const MlirOptions& options,
+                        const std::vector<LinkName>& kernels,
+                        const std::vector<NamedSequence>& sequences) {
+  return "module {\n" + device_text(design, options, kernels, sequences) + "}\n";
 }
 
 }  // namespace ironsand::mlir
@@ -363,6 +367,13 @@ std::string to_mlir(const Design& design, const MlirOptions& options) {
   for (const mlir::LinkName& kernel : kernels) symbols.insert(kernel.symbol);
   return mlir::module_text(design.ir(), options, kernels,
                            {{take_name(symbols, "sequence"), design.ir().sequence}});
+}
+
+std::string to_mlir(const Module& module, const MlirOptions& options) {
+  std::string text = "module {\n";
+  for (const auto& [design, sequences] : module.ir().devices)
+    text += mlir::device_text(design, options, mlir::link_names(design), sequences);
+  return text + "}\n";
 }
 
 }  // namespace ironsand

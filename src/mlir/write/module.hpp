@@ -6,15 +6,13 @@
 #include <string>
 #include <vector>
 
+#include "design/module.hpp"
 #include "ironsand/export/mlir.hpp"
 #include "mlir/write/kernels.hpp"
 
 namespace ironsand::mlir {
 
-struct NamedSequence {
-  std::string name;
-  ir::Body body;
-};
+using NamedSequence = ir::Sequence;
 
 /// The design, with these sequences in place of its own.
 std::string module_text(const ir::Design& design, const MlirOptions& options,

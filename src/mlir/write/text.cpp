@@ -188,9 +188,9 @@ void Printer::print(const Operation& operation, const Scope& outer, int depth, s
   out += '\n';
 }
 
-std::string Printer::print(const Operation& root) {
+std::string Printer::print(const Operation& root, int depth) {
   std::string out;
-  print(root, {}, 0, out);
+  print(root, {}, depth, out);
   return out;
 }
 

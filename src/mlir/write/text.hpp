@@ -55,7 +55,7 @@ class Printer {
  public:
   /// With no hint, the value gets a number.
   Name new_name(std::string hint = {});
-  std::string print(const Operation& root);
+  std::string print(const Operation& root, int depth);
 
   /// Ends each operation whose line is known with a `loc`.
   bool prints_locations = false;
