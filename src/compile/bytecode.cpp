@@ -145,16 +145,23 @@ class Generator {
     generate(op.body);
     source_ = source;
 
-    if (op.carried.empty() && !is_endless) try_lanes(entry, op.index);
+    const bool is_tested = op.proceeds != ir::none;
+    if (op.carried.empty() && !is_endless && !is_tested) try_lanes(entry, op.index);
+    // The condition may be a carried value, which is about to change.
+    const int proceeds = is_tested ? new_register() : ir::none;
+    if (is_tested) move(proceeds, op.proceeds);
     std::vector<int> next;
     for (const ir::ValueId value : op.yielded) move(next.emplace_back(new_register()), value);
     for (std::size_t i = 0; i < next.size(); ++i) move(op.carried[i], next[i]);
+    if (is_tested) emit({.code = Opcode::note, .a = proceeds, .imm = code_.notes++});
+    const int exit = is_tested ? emit({.code = Opcode::jump_unless, .a = proceeds}) : ir::none;
     emit({.code = is_endless ? Opcode::next_lap : Opcode::next_pass,
           .a = op.index,
           .b = op.stop,
           .c = op.step,
           .imm = entry + 1});
     land_here(entry);
+    if (is_tested) land_here(exit);
     for (std::size_t i = 0; i < op.results.size(); ++i) move(op.results[i], op.carried[i]);
   }
 

@@ -148,6 +148,9 @@ struct For {
   /// It was written as a loop with no end. Ask `is_endless`, which also knows the usual large
   /// bounds.
   bool endless = false;
+  /// If this is set, the loop also ends after a pass in which this value is false. Only a worker's
+  /// loop can have it.
+  ValueId proceeds = none;
 };
 
 /// `results` are the values that the side which ran has yielded.

@@ -115,7 +115,7 @@ struct OpDetails {
                                    op.step, flag("endless", is_endless(op, body)));
     if (!op.carried.empty())
       text += fmt::format(" carrying {} from {}", listed('%', op.carried), listed('%', op.initial));
-    return text;
+    return text + reference("while", '%', op.proceeds);
   }
   std::string operator()(const If& op) const { return listed('%', {op.condition}); }
   std::string operator()(const Acquire& op) const { return listed('e', {op.end}); }

@@ -57,7 +57,7 @@ IRONSAND_FIELDS(ir::Store, n.value, n.array, n.indices)
 IRONSAND_FIELDS(ir::Copy, n.source, n.target)
 IRONSAND_FIELDS(ir::Call, n.kernel, n.arguments)
 IRONSAND_FIELDS(ir::For, n.index, n.start, n.stop, n.step, n.initial, n.carried, n.yielded,
-                n.results, n.body, n.endless)
+                n.results, n.body, n.endless, n.proceeds)
 IRONSAND_FIELDS(ir::If, n.condition, n.then, n.otherwise, n.results, n.then_yielded, n.else_yielded)
 IRONSAND_FIELDS(ir::Acquire, n.end, n.results)
 IRONSAND_FIELDS(ir::Release, n.end, n.count)

@@ -21,6 +21,7 @@ bool is_endless(const For& loop, const Body& body) {
   // Programs write "for ever" as `sys.maxsize`, or as the largest 32-bit number.
   constexpr std::int64_t least_bound = 0x7fffffff, unreachable_bound = std::int64_t{1} << 62;
   constexpr std::int64_t least_passes = 1 << 24;
+  if (loop.proceeds != none) return false;
   if (loop.endless) return true;
   const auto &start = body.values[loop.start].constant, &stop = body.values[loop.stop].constant,
              &step = body.values[loop.step].constant;

@@ -30,7 +30,9 @@ struct OperandLister {
   void operator()(const Store& op) { add_all(op.value, op.array, op.indices); }
   void operator()(const Copy& op) { add_all(op.source, op.target); }
   void operator()(const Call& op) { add(op.arguments); }
-  void operator()(const For& op) { add_all(op.start, op.stop, op.step, op.initial, op.yielded); }
+  void operator()(const For& op) {
+    add_all(op.start, op.stop, op.step, op.initial, op.yielded, op.proceeds);
+  }
   void operator()(const If& op) { add_all(op.condition, op.then_yielded, op.else_yielded); }
   void operator()(const WriteParameter& op) { add(op.value); }
   void operator()(const ConfigureTask& op) { add_all(op.chain.runs, op.chain.descriptors); }

@@ -115,8 +115,10 @@ WriteBlock write_descriptor(const Device& device,
          name_of(kind), limits_of(kind).descriptors - 1, number);
   }
   for (const auto& [name, value] : attributes) {
-    // Older programs give `ddr_id`, which `address_patch` has replaced.
-    if (name == "column" || name == "row" || name == "bd_id" || name == "ddr_id") continue;
+    // Older programs give `ddr_id` and `column_num`, which the device's compiler no longer reads.
+    if (name == "column" || name == "row" || name == "bd_id" || name == "ddr_id" ||
+        name == "column_num")
+      continue;
     if (!has_field(memory_fields, name) && !has_field(shim_fields, name))
       reject(where, "a descriptor has no field '{}'", name);
     if (value != 0 && name.find("_zero_") != std::string::npos && kind != TileKind::memory)

@@ -134,7 +134,7 @@ class BodyVerifier : Checks {
     define_number(op.index, DType::index);
     for (std::size_t i = 0; i < op.carried.size(); ++i)
       define_number(op.carried[i], number(op.initial[i]));
-    check_block(op.body, op.yielded, op.carried);
+    check_block(op.body, op.yielded, op.carried, op.proceeds);
     end_scope(outer);
     require(op.results.size() == op.carried.size(),
             "a loop has more or fewer results than it carries");
@@ -368,7 +368,7 @@ class BodyVerifier : Checks {
 
   /// The block must yield one value for each of `targets`, of its dtype.
   void check_block(const Block& block, const std::vector<ValueId>& yielded,
-                   const std::vector<ValueId>& targets) {
+                   const std::vector<ValueId>& targets, ValueId proceeds = none) {
     require_range(depth_++, 0, max_nesting, "the nesting of loops and branches");
     const std::size_t outer = in_scope_.size();
     const Location owner = where_;
@@ -377,6 +377,8 @@ class BodyVerifier : Checks {
       std::visit(*this, op.what);
     }
     where_ = owner;
+    require(proceeds == none || (core_ != nullptr && number(proceeds) == DType::i1),
+            "only a worker's loop can have a condition, which must be a comparison");
     require(yielded.size() == targets.size(),
             "a block yields more or fewer values than are expected");
     for (std::size_t i = 0; i < yielded.size(); ++i)

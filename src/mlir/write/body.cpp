@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/names.hpp"
+#include "design/operands.hpp"
 #include "mlir/write/transfers.hpp"
 
 namespace ironsand::mlir {
@@ -129,11 +130,17 @@ class BodyWriter : TransferWriter {
   void operator()(const ir::Load& op) {
     const Name loaded = emit_value(fmt::format("memref.load {}[{}] : {}", names_[op.array],
                                                list(op.indices), type_of(op.array)));
-    names_[op.result] = retyped(loaded, dtype_of(op.result), signless(dtype_of(op.result)));
+    const DType dtype = dtype_of(op.result);
+    if (is_unsigned(dtype) && is_only_stored(op.result)) {
+      unconverted_.insert(op.result);
+      names_[op.result] = loaded;
+    } else {
+      names_[op.result] = retyped(loaded, dtype, signless(dtype));
+    }
   }
 
   void operator()(const ir::Store& op) {
-    const Name value = as_declared(op.value);
+    const Name value = unconverted_.contains(op.value) ? names_[op.value] : as_declared(op.value);
     emit(fmt::format("memref.store {}, {}[{}] : {}", value, names_[op.array], list(op.indices),
                      type_of(op.array)));
   }
@@ -162,6 +169,7 @@ class BodyWriter : TransferWriter {
   }
 
   void operator()(const ir::For& op) {
+    if (op.proceeds != ir::none) return write_while(op);
     Region body;
     body.arguments.push_back(names_[op.index] = declared_.printer.new_name());
     Operation loop{{},
@@ -236,12 +244,47 @@ class BodyWriter : TransferWriter {
     }
   }
 
+  /// The whole body goes in the first region, which tests at its end. Only the reader makes such a
+  /// loop, and it leaves the index unused and the bound out of reach.
+  void write_while(const ir::For& op) {
+    Region before, after{" do"};
+    Operation loop{.results = {}, .text = {}, .where = where_};
+    std::vector<std::string> bindings, types, parameters;
+    for (std::size_t i = 0; i < op.carried.size(); ++i) {
+      before.arguments.push_back(names_[op.carried[i]] = declared_.printer.new_name());
+      after.arguments.push_back(declared_.printer.new_name());
+      loop.results.push_back(names_[op.results[i]] = declared_.printer.new_name());
+      types.push_back(type_of(op.carried[i]));
+      bindings.push_back(fmt::format("{} = {}", names_[op.carried[i]], names_[op.initial[i]]));
+      parameters.push_back(fmt::format("{}: {}", after.arguments.back(), types.back()));
+    }
+    const auto typed = [&](const std::string& values) {
+      return types.empty() ? "" : fmt::format(" {} : {}", values, fmt::join(types, ", "));
+    };
+    write_into(before, op.body);
+    before.operations.push_back(
+        {{}, fmt::format("scf.condition({}){}", names_[op.proceeds], typed(list(op.yielded)))});
+    if (!types.empty())
+      after.operations.push_back({{}, fmt::format("^bb0({}):", fmt::join(parameters, ", "))});
+    after.operations.push_back(
+        {{}, "scf.yield" + typed(fmt::format("{}", fmt::join(after.arguments, ", ")))});
+    loop.text = fmt::format("scf.while ({0}) : ({1}) -> ({1})", fmt::join(bindings, ", "),
+                            fmt::format("{}", fmt::join(types, ", ")));
+    loop.regions = {std::move(before), std::move(after)};
+    out_->push_back(std::move(loop));
+  }
+
   /// A load and the sequences that are run after it make one `aiex.configure`.
   std::size_t write_configure(std::span<const ir::Op> ops) {
     const auto* load = ops.front().as<ir::LoadDevice>();
     std::size_t count = 1;
-    while (load != nullptr && count < ops.size() && ops[count].as<ir::RunSequence>() != nullptr)
-      ++count;
+    for (std::size_t i = 1;
+         load != nullptr && i < ops.size() && ops[i].as<ir::LoadDevice>() == nullptr; ++i) {
+      const std::span<const ir::Op> one = ops.subspan(i, 1);
+      ir::walk(one, [&](const ir::Op& op) {
+        count = op.as<ir::RunSequence>() != nullptr ? i + 1 : count;
+      });
+    }
     if (count == 1) return 0;
     Region region;
     write_into(region, ops.subspan(1, count - 1));
@@ -256,6 +299,20 @@ class BodyWriter : TransferWriter {
     write(block);
     out_ = outer;
     where_ = where;
+  }
+
+  /// An unsigned number that only goes from one array to another needs no conversion.
+  bool is_only_stored(ir::ValueId id) {
+    if (uses_.empty()) {
+      uses_.resize(body_.values.size());
+      ir::walk(body_.block, [&](const ir::Op& op) {
+        const auto* store = op.as<ir::Store>();
+        for (const ir::ValueId operand : ir::operands_of(op))
+          (store != nullptr && store->value == operand ? uses_[operand].is_stored
+                                                       : uses_[operand].is_computed_with) = true;
+      });
+    }
+    return uses_[id].is_stored && !uses_[id].is_computed_with;
   }
 
   /// `memref.copy` would need a run-time library for gaps, and a core has none.
@@ -284,6 +341,12 @@ class BodyWriter : TransferWriter {
     return fmt::format("{}({}, {})", symbol(design_.fifo_of(end).name()),
                        design_.ends[end].is_producer ? "Produce" : "Consume", count);
   }
+
+  struct Use {
+    bool is_stored = false, is_computed_with = false;
+  };
+  std::vector<Use> uses_;
+  std::set<ir::ValueId> unconverted_;
 };
 
 }  // namespace

@@ -127,7 +127,7 @@ std::string TransferWriter::target_symbol(const ir::TaskTarget& target) const {
 }
 
 std::string TransferWriter::extent_text(const ir::Extent& extent, DType dtype) {
-  if (extent.is_fixed()) return std::to_string(extent.constant);
+  if (const auto number = known(extent)) return std::to_string(*number);
   auto* inside = std::exchange(out_, casts_out_ != nullptr ? casts_out_ : out_);
   Name name = converted(names_[extent.value], dtype_of(extent.value), dtype);
   out_ = inside;
@@ -212,9 +212,15 @@ std::size_t TransferWriter::write_memcpy(std::span<const ir::Op> ops) {
   return free != nullptr && free->task == task->result ? 3 : 2;
 }
 
+std::optional<std::int64_t> TransferWriter::known(const ir::Extent& extent) const {
+  if (extent.is_fixed()) return extent.constant;
+  const auto& number = info(extent.value).constant;
+  return number ? std::optional(number->integer) : std::nullopt;
+}
+
 Name TransferWriter::word_operand(const ir::Extent& extent) {
-  return extent.is_fixed() ? constant(DType::i32, {.integer = extent.constant})
-                           : extent_text(extent, DType::i32);
+  const auto number = known(extent);
+  return number ? constant(DType::i32, {.integer = *number}) : extent_text(extent, DType::i32);
 }
 
 std::vector<std::string> TransferWriter::place_attributes(const ir::RegisterAddress& at) const {

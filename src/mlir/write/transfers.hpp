@@ -3,6 +3,7 @@
 // This prints the operations that steer DMAs: chains of descriptors, the sequence's tasks, and
 // register writes. The writer of bodies derives from it, and adds arithmetic and control flow.
 
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -40,6 +41,8 @@ class TransferWriter : protected ValueWriter {
 
  private:
   void write_descriptor(const ir::Descriptor& descriptor);
+  /// The extent's number, if it is fixed or its value is a constant.
+  std::optional<std::int64_t> known(const ir::Extent& extent) const;
   /// A fixed extent is printed as a literal.
   std::string extent_text(const ir::Extent& extent, DType dtype);
   /// A fixed extent is printed as a constant.
