@@ -66,7 +66,7 @@ IRONSAND_INLINE auto each_lane(const R& value) {
     count_steps(64, 2 * R::size());
   }
   const ironsand::Rounding mode = ironsand::this_core().rounding;
-  return from_lanes<R>(map_lanes(lanes(value), [mode](float x) IRONSAND_AT_CALLER {
+  return from_lanes<R>(map_lanes(lanes(value), [mode](float x) __attribute__((always_inline)) {
     return elementary_of<function, T, true>(x, mode);
   }));
 }
@@ -145,7 +145,8 @@ IRONSAND_INLINE vector<T, N> tanh(const vector<float, N>& value) {
 template <class T = bfloat16, unsigned N>
 IRONSAND_INLINE vector<T, N> exp2(const vector<float, N>& value) {
   return detail::nonlinear_result<T>(detail::map_lanes(
-      detail::lanes(value), [](float x) IRONSAND_AT_CALLER { return detail::coarse_exp2(x); }));
+      detail::lanes(value),
+      [](float x) __attribute__((always_inline)) { return detail::coarse_exp2(x); }));
 }
 
 /// `a * inv(b)`, so the inverse is rounded first.
@@ -153,7 +154,7 @@ template <class A, class B>
   requires detail::Factors<A, B>
 IRONSAND_INLINE auto div(const A& a, const B& b) {
   if constexpr (std::is_integral_v<detail::plain_t<B>>) {
-    IRONSAND_REFUSE_IF(factor_types, sizeof(B) > 0);
+    IRONSAND_REFUSE(factor_types, B);
     return aie::mul(a, 1.0F / static_cast<float>(b));
   } else {
     return aie::mul(a, aie::inv(b));
@@ -194,13 +195,13 @@ constexpr T msc(T sum, T a, T b) {
 }
 
 template <detail::Number Value, class T = detail::plain_t<Value>>
-constexpr T abs(Value value) {
+constexpr T abs(const Value& value) {
   return T(value) < T(0) ? T(-T(value)) : T(value);
 }
 
 /// As in AMD's header, an unsigned number comes back unchanged.
 template <detail::Number Value, class T = detail::plain_t<Value>>
-constexpr T neg(Value value) {
+constexpr T neg(const Value& value) {
   return std::is_unsigned_v<detail::lane_of<T>> ? T(value) : T(-T(value));
 }
 

@@ -45,7 +45,7 @@ template <unsigned Radix, class Input, class Output, class Twiddle>
 IRONSAND_ALWAYS_INLINE void fft_stage(const Input* x, const Twiddle* const (&twiddles)[Radix - 1],
                                       unsigned n, unsigned vectorization, unsigned twiddle_shift,
                                       unsigned shift, bool is_inverse, Output* out) {
-  IRONSAND_REFUSE_IF(complex_vector, sizeof(Input) > 0);
+  IRONSAND_REFUSE(complex_vector, Input);
   IRONSAND_REFUSE_IF(fft_radix, is_npu2 && Radix % 2 == 1);
   using real = std::conditional_t<is_floating_point_v<Input>, float, int64_t>;
   require(vectorization != 0 && n % (Radix * vectorization) == 0 && twiddle_shift < 32,

@@ -107,7 +107,7 @@ class mask {
   IRONSAND_INLINE constexpr mask operator&(const mask& other) const { return mask(*this) &= other; }
   IRONSAND_INLINE constexpr mask operator|(const mask& other) const { return mask(*this) |= other; }
   IRONSAND_INLINE constexpr mask operator^(const mask& other) const {
-    IRONSAND_REFUSE_IF(mask_xor, N > 0);
+    IRONSAND_REFUSE(mask_xor, mask);
     return (*this | other) & ~(*this & other);
   }
   constexpr mask operator<<(unsigned by) const {
@@ -156,7 +156,7 @@ class mask {
 
   template <class Word, class... Given>
   static constexpr mask from_words(Given... given) {
-    constexpr unsigned halves = sizeof(Word) / sizeof(uint32);
+    constexpr unsigned halves = sizeof(Word) / 4;
     const Word words[] = {static_cast<Word>(given)...};
     mask made;
     for (unsigned i = 0; i < word_count && i / halves < sizeof...(Given); ++i) {

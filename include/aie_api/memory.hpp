@@ -103,7 +103,7 @@ class vector_iterator {
   constexpr vector_iterator operator+(ptrdiff_t count) const { return at_ + count * step; }
   constexpr vector_iterator operator-(ptrdiff_t count) const { return *this + -count; }
   constexpr ptrdiff_t operator-(const vector_iterator& other) const {
-    IRONSAND_REFUSE_IF(iterator_difference, sizeof(T) > 0);
+    IRONSAND_REFUSE(iterator_difference, T);
     return (at_ - other.at_) / step;
   }
   constexpr vector_iterator& operator+=(ptrdiff_t count) { return *this = *this + count; }

@@ -21,7 +21,7 @@ concept Preferred = true;
   template <class A, class B>                                                                 \
     requires detail::HasRegister<A, B>                                                        \
   IRONSAND_INLINE auto operator op(const A& a, const B& b)->decltype(aie::function(a, b)) {   \
-    IRONSAND_REFUSE_IF(operator_not_in_scope, sizeof(A) > 0);                                 \
+    IRONSAND_REFUSE(operator_not_in_scope, A);                                                \
     return aie::function(a, b);                                                               \
   }                                                                                           \
   namespace operators {                                                                       \
@@ -46,18 +46,18 @@ IRONSAND_OPERATOR(==, eq)
 IRONSAND_OPERATOR(!=, neq)
 #undef IRONSAND_OPERATOR
 
-#define IRONSAND_UNARY_OPERATOR(op, function)                 \
-  template <detail::Register R>                               \
-  IRONSAND_INLINE R operator op(const R& value) {             \
-    IRONSAND_REFUSE_IF(operator_not_in_scope, sizeof(R) > 0); \
-    return aie::function(value);                              \
-  }                                                           \
-  namespace operators {                                       \
-  template <detail::Register R>                               \
-    requires detail::Preferred<R>                             \
-  IRONSAND_INLINE R operator op(const R& value) {             \
-    return aie::function(value);                              \
-  }                                                           \
+#define IRONSAND_UNARY_OPERATOR(op, function)     \
+  template <detail::Register R>                   \
+  IRONSAND_INLINE R operator op(const R& value) { \
+    IRONSAND_REFUSE(operator_not_in_scope, R);    \
+    return aie::function(value);                  \
+  }                                               \
+  namespace operators {                           \
+  template <detail::Register R>                   \
+    requires detail::Preferred<R>                 \
+  IRONSAND_INLINE R operator op(const R& value) { \
+    return aie::function(value);                  \
+  }                                               \
   }
 IRONSAND_UNARY_OPERATOR(-, neg)
 IRONSAND_UNARY_OPERATOR(~, bit_not)
@@ -66,7 +66,7 @@ IRONSAND_UNARY_OPERATOR(~, bit_not)
 #define IRONSAND_ASSIGNING_OPERATOR(op, function, refusal) \
   template <detail::Register A, class B>                   \
   IRONSAND_INLINE A& operator op(A & a, const B & b) {     \
-    IRONSAND_REFUSE_IF(refusal, sizeof(A) > 0);            \
+    IRONSAND_REFUSE(refusal, A);                           \
     return a = aie::function(a, b);                        \
   }
 IRONSAND_ASSIGNING_OPERATOR(+=, add, operator_not_in_scope)

@@ -24,7 +24,7 @@ constexpr bool has_sliding_product() {
 
 /// The members that every kind of sliding product has. `Ops::add_products` is the sum itself.
 template <class Ops, class Acc>
-struct sliding_ops_of {
+struct sliding_ops_of {  // NOLINT(bugprone-crtp-constructor-accessibility): it has no state.
   using accum_type = Acc;
 
   template <class Coefficients, class Data>

@@ -59,6 +59,7 @@ class mdspan {
 template <class T, size_t... Extents>
 using restrict_mdspan = mdspan<T, Extents...>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name.
 #define IRONSAND_SPANS(name)                                               \
   template <class T, size_t A = dynamic_extent>                            \
   using name = mdspan<T, A>;                                               \
@@ -75,5 +76,6 @@ using restrict_mdspan = mdspan<T, Extents...>;
 IRONSAND_SPANS(span)
 IRONSAND_SPANS(restrict_span)
 #undef IRONSAND_SPANS
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace aie

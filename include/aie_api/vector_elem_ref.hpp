@@ -103,7 +103,7 @@ class vector_elem_ref {
  private:
   IRONSAND_INLINE T& lane() const { return reinterpret_cast<T*>(&parent)[offset]; }
   IRONSAND_INLINE auto& variable() const {
-    IRONSAND_REFUSE_IF(lane_as_variable, N > 0);
+    IRONSAND_REFUSE(lane_as_variable, T);
     return lane();
   }
 };

@@ -18,6 +18,9 @@
 #define IRONSAND_REFUSE_IF(refusal, ...) \
   static_assert(::aie::detail::refused::refusal(std::bool_constant<(__VA_ARGS__)>()))
 
+/// Refuses every use of the template that `Type` belongs to.
+#define IRONSAND_REFUSE(refusal, Type) IRONSAND_REFUSE_IF(refusal, !std::is_void_v<Type>)
+
 #define IRONSAND_REFUSAL(name, text)                                \
   constexpr bool name(std::false_type /*allowed*/) { return true; } \
   IRONSAND_REFUSED(text) constexpr bool name(std::true_type /*refused*/) { return true; }
