@@ -28,7 +28,12 @@ AccessPattern pattern_from(const Shape& tensor, const PatternFields& fields, Loc
 
 }  // namespace
 
+void bind_tensor_pattern(nb::module_& module);
+void bind_weight_formats(nb::module_& module);
+
 void bind_tiling(nb::module_& module) {
+  bind_tensor_pattern(module);
+  bind_weight_formats(module);
   module.def("with_allocation_scheme", [](const Design& design, const std::string& name) {
     return with_allocation_scheme(design, name, caller());
   });

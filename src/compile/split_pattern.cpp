@@ -180,11 +180,6 @@ std::optional<SplitPattern> split_as_device(const TaskPattern& pattern) {
   return split;
 }
 
-std::int64_t descriptors_for(const ir::Design& design, const ir::ConfigureTask& task) {
-  const std::optional<SplitPattern> split = split_of(design, task);
-  return split ? split->descriptors : std::ssize(task.chain.descriptors);
-}
-
 std::int64_t max_outermost_steps(const ir::Design& design, const ir::ConfigureTask& task) {
   const auto split = task.is_memcpy ? split_of(design, task) : std::nullopt;
   return max_iteration_steps * (split ? split->descriptors : 1);

@@ -53,9 +53,6 @@ struct SplitPattern {
 /// Empty if that compiler finds no way, or needs more descriptors than the tile has.
 std::optional<SplitPattern> split_as_device(const TaskPattern& pattern);
 
-/// How many descriptors a task takes on the device.
-std::int64_t descriptors_for(const ir::Design& design, const ir::ConfigureTask& task);
-
 /// How many times the task's outermost dimension may step. It is more than a descriptor can for a
 /// `dma_memcpy_nd` that becomes several transfers.
 std::int64_t max_outermost_steps(const ir::Design& design, const ir::ConfigureTask& task);

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ironsand import _core
+
+if TYPE_CHECKING:
+    from matplotlib.animation import FuncAnimation
 
 Fields = tuple[int, list[int], list[int]]  # offset, sizes, strides
 Grid = NDArray[np.int32]
@@ -41,5 +45,16 @@ class Visitor(ABC):
     ) -> None:
         from .visualization2d import visualize_from_accesses
 
-        order, count = self.accesses()
+        order, count = np.atleast_2d(*self.accesses())
         visualize_from_accesses(order, count if counts else None, title, arrows, path, show)
+
+    def _animate(self, parts: Iterable[Visitor], title: str | None, counts: bool) -> FuncAnimation:
+        from .visualization2d import animate_from_accesses
+
+        empty = _core.visits_of(self._tensor_dims, [])
+        frames = [empty, *(np.atleast_2d(*part.accesses()) for part in parts)]
+        return animate_from_accesses(
+            [order for order, _ in frames],
+            [count for _, count in frames] if counts else None,
+            type(self).__name__ if title is None else title,
+        )

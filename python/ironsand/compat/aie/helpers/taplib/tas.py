@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, MutableSequence, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ironsand import _core
-
 from ._visits import Fields, Visitor
 from .tap import TensorAccessPattern
 from .utils import validate_and_clean_sizes_strides, validate_offset, validate_tensor_dims
@@ -61,7 +59,7 @@ class TensorAccessSequence(Visitor, MutableSequence[TensorAccessPattern]):
         return [tap._fields for tap in self._taps]
 
     def _fitting(self, tap: TensorAccessPattern) -> TensorAccessPattern:
-        if list(tap.tensor_dims) != list(self._tensor_dims):
+        if list(self._tensor_dims) not in (list(tap.tensor_dims), [1, *tap.tensor_dims]):
             raise ValueError(
                 f"a pattern over {tap.tensor_dims} cannot join a sequence over {self._tensor_dims}"
             )
@@ -88,12 +86,7 @@ class TensorAccessSequence(Visitor, MutableSequence[TensorAccessPattern]):
         self, title: str | None = None, animate_access_count: bool = False
     ) -> FuncAnimation:
         """An empty frame, then one for each pattern."""
-        from .visualization2d import animate_from_accesses
-
-        frames = [_core.visits_of(self._tensor_dims, []), *(tap.accesses() for tap in self)]
-        counts = [count for _, count in frames] if animate_access_count else None
-        heading = type(self).__name__ if title is None else title
-        return animate_from_accesses([order for order, _ in frames], counts, heading)
+        return self._animate(self, title, animate_access_count)
 
     def insert(self, index: int, value: TensorAccessPattern) -> None:
         self._taps.insert(index, self._fitting(value))

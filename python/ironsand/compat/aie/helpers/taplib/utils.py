@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -30,6 +31,11 @@ def validate_tensor_dims(
     shape = _core.checked_tensor_shape(_integers(tensor_dims))
     _check_rank(shape, expected_dims, "dimensions")
     return tuple(shape) if isinstance(tensor_dims, tuple) and len(tensor_dims) > 1 else shape
+
+
+def row_major_strides(dims: Sequence[Any]) -> list[Any]:
+    """The stride of each dimension of a dense tensor, in elements."""
+    return [math.prod(dims[axis + 1 :]) for axis in range(len(dims))]
 
 
 def validate_offset(offset: int, tensor_dims: Sequence[int] | None) -> int:
