@@ -5,6 +5,7 @@
 #include <cstring>
 #include <utility>
 
+#include "compile/passes.hpp"
 #include "core/fail.hpp"
 #include "machine/check/deadlock.hpp"
 #include "machine/check/leftovers.hpp"
@@ -160,6 +161,13 @@ bool Sequencer::perform(const ir::ConfigureTask& op) {
           : this_call().chains.emplace_back(encode_task(design_, op, registers_.data()));
   for (const EncodedDescriptor& descriptor : chain.descriptors) {
     if (descriptor.host != ir::none) check_bounds(descriptor, operation.channel);
+  }
+  // One run of bytes, made once, always fits a descriptor, and most computed transfers are that.
+  if (!operation.chain && chain.runs > 0 &&
+      (chain.runs > 1 || chain.descriptors[0].walk.levels > 0)) {
+    for (Diagnostic& warning : check_computed_transfer(design_, op, registers_.data())) {
+      array_.hardware.findings.warn(std::move(warning));
+    }
   }
   ConfiguredTask& task = tasks_.emplace_back(tables_.number_task(operation, chain, this_call()));
   checks_.before_write(task, this_call());

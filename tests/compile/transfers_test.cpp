@@ -69,6 +69,21 @@ TEST(WidePatterns, ThatBecomeAChainKeepTheWrongRepeatCount) {
   EXPECT_EQ(verdict_on({{1031, 2}}), "") << "a chain of ranges that each run once is sound";
 }
 
+TEST(WidePatterns, AreFoundWhenTheSequenceComputesTheirSize) {
+  Program program(Device::npu2());
+  const ObjectFifo in(ints(256));
+  const ObjectFifo out = in.cons().forward();
+  program.sequence({ints(8192), ints(4096), Type{DType::i32}}, [&](const Array& x, const Array& y,
+                                                                   const Value& width) {
+    in.prod().fill(x, {.pattern = TransferPattern(0, {{2, 4096}, {width, 1}})});
+    out.cons().drain(y, {.pattern = TransferPattern(0, {{width * 2, 1}}), .wait = true});
+  });
+  Executable executable(program.finish(), {.strict = true});
+  const Tensor x = Tensor::arange(ints(8192)), y = Tensor::zeros(ints(4096));
+  EXPECT_EQ(error_of([&] { executable(x, y, 1024); }), "(no error)");
+  EXPECT_THAT(error_of([&] { executable(x, y, 2048); }), Says("innermost size of 2048"));
+}
+
 TEST(Repeats, OfOneRunStopAt65) {
   for (const bool is_memcpy : {false, true}) {
     EXPECT_EQ(verdict_on({{65, 0}, {1, 0}, {1, 0}, {16, 1}}, {.is_memcpy = is_memcpy}), "");
