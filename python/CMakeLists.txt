@@ -7,6 +7,8 @@ file(GLOB sources CONFIGURE_DEPENDS bindings/*.cpp)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_core PRIVATE ironsand ironsand_internal)
 target_compile_definitions(_core PRIVATE IRONSAND_VERSION="${PROJECT_VERSION}")
+# See bindings/thread_exit.cpp.
+target_link_options(_core PRIVATE LINKER:--wrap=PyObject_Vectorcall)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 ironsand_warnings(_core)
 ironsand_unity(_core)

@@ -1,5 +1,8 @@
 #pragma once
 
+// What every file of the bindings shares: the user's line, running without the GIL, and the
+// conversions between NumPy's types and the library's. Include it in place of nanobind's headers.
+
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/function.h>
 #include <nanobind/stl/optional.h>
@@ -24,6 +27,9 @@ Location caller();
 /// Reports an error of compiling or running, which is also about to be raised.
 void announce(const Error& error);
 
+/// Never returns in a daemon thread that an exiting Python is trying to end.
+void sleep_if_python_has_exited();
+
 /// Runs `action` without the GIL, and announces an error before it goes on to Python.
 template <class Action>
 auto run_released(const Action& action) {
@@ -41,6 +47,9 @@ bool from_python(nb::handle object, DType& dtype);
 bool from_python(nb::handle object, Type& type);
 bool from_python(nb::handle object, Tensor& tensor);
 bool from_python(nb::handle object, Dim& dim);
+/// Notes that a binding could not take `object` as `wanted`, for the message of the error to come.
+void note_refusal(nb::handle object, const char* wanted) noexcept;
+
 nb::object to_python(DType dtype);
 nb::object to_python(const Type& type);
 nb::object to_python(const Tensor& tensor);
@@ -55,10 +64,12 @@ nb::object to_python(const Dim& dim);
     NB_TYPE_CASTER(CppType, const_name(python_name))                                 \
     bool from_python(handle source, uint32_t, cleanup_list*) noexcept {              \
       try {                                                                          \
-        return ironsand::python::from_python(source, value);                         \
+        if (ironsand::python::from_python(source, value)) return true;               \
       } catch (const std::exception&) {                                              \
-        return false;                                                                \
+        PyErr_Clear();                                                               \
       }                                                                              \
+      ironsand::python::note_refusal(source, #CppType);                              \
+      return false;                                                                  \
     }                                                                                \
     static handle from_cpp(const Value& source, rv_policy, cleanup_list*) noexcept { \
       try {                                                                          \

@@ -3,6 +3,7 @@
 #include <frameobject.h>
 
 #include "bindings.hpp"
+#include "design/conversion.hpp"
 
 namespace ironsand::python {
 namespace {
@@ -43,6 +44,8 @@ thread_local std::optional<Location> deferred_line;
 thread_local const Diagnostic* announced = nullptr;
 
 void translate(const std::exception_ptr& thrown, void*) {
+  // The unwinding of a thread is no C++ exception, and arrives as a null one.
+  if (!thrown) sleep_if_python_has_exited();
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
@@ -110,6 +113,16 @@ void bind_errors(nb::module_& module) {
       "reject",
       [](std::string message) { throw Error({Kind::invalid, caller(), std::move(message)}); },
       nb::sig("def reject(message: str, /) -> typing.NoReturn"));
+  module.def(
+      "reject_argument",
+      [](std::string message, std::optional<Location> where) {
+        throw TypeError({Kind::invalid, where.value_or(caller()), std::move(message)});
+      },
+      "message"_a, "where"_a.none(),
+      nb::sig("def reject_argument(message: str, where: Location | None) -> typing.NoReturn"));
+  module.def("warn_of_conversion", [](std::string message) {
+    warn_unless_strict({Kind::invalid, caller(), std::move(message)});
+  });
   module.def(
       "unsupported",
       [](const std::string& feature) {

@@ -3,6 +3,9 @@
 namespace ironsand::python {
 
 void bind_errors(nb::module_& module);
+void bind_entry_points(nb::module_& module);
+void bind_file_watch(nb::module_& module);
+void bind_thread_exit(nb::module_& module);
 void bind_device(nb::module_& module);
 void bind_trace(nb::module_& module);
 void bind_program(nb::module_& module);
@@ -31,6 +34,9 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
 
   bind_errors(module);
+  bind_entry_points(module);
+  bind_file_watch(module);
+  bind_thread_exit(module);
   bind_device(module);
   bind_trace(module);
   bind_program(module);

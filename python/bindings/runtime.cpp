@@ -1,31 +1,89 @@
+#include <nanobind/stl/shared_ptr.h>
+
 #include "core/fail.hpp"
 #include "ironsand/design/file.hpp"
 #include "ironsand/runtime/executable.hpp"
 #include "kernels/link.hpp"
 #include "machine/schedule/scheduler.hpp"
 #include "operand.hpp"
+#include "runtime/context_cache.hpp"
+#include "runtime/sent_bytes.hpp"
 
 namespace ironsand::python {
 namespace {
 
-Argument to_argument(nb::handle object, Location where) {
-  if (Tensor tensor; from_python(object, tensor)) {
-    if (nb::cast<bool>(object.attr("flags").attr("writeable"))) return tensor;
-    return tensor.clone();
-  }
+/// A read-only array, and the copy that the design gets in its place.
+struct ReadOnlyArgument {
+  std::size_t position;
+  Tensor given, copy;
+};
+
+Argument to_number(nb::handle object, std::size_t position, Location where) {
   if (const auto number = try_operand(object, where)) {
     if (const auto* integer = std::get_if<std::int64_t>(&number->held)) return *integer;
     if (const auto* real = std::get_if<double>(&number->held)) return *real;
   }
-  reject<TypeError>(where, "a design is called with contiguous tensors and numbers, not {}",
-                    nb::inst_name(object).c_str());
+  reject<TypeError>(where,
+                    "argument {} of a design must be a contiguous tensor or a number, not {}",
+                    position + 1, nb::inst_name(object).c_str());
 }
 
 Prediction call_executable(Executable& executable, const nb::sequence& objects) {
   const Location where = caller();
   std::vector<Argument> arguments;
-  for (const nb::handle object : objects) arguments.push_back(to_argument(object, where));
-  return run_released([&] { return executable.call(arguments, where).predicted_nanoseconds; });
+  std::vector<ReadOnlyArgument> read_only;
+  for (const nb::handle object : objects) {
+    if (Tensor tensor; !from_python(object, tensor)) {
+      arguments.push_back(to_number(object, arguments.size(), where));
+    } else if (nb::cast<bool>(object.attr("flags").attr("writeable"))) {
+      arguments.emplace_back(std::move(tensor));
+    } else {
+      read_only.push_back({arguments.size(), tensor, tensor.clone()});
+      arguments.emplace_back(read_only.back().copy);
+    }
+  }
+  return run_released([&] {
+    Prediction prediction = executable.call(arguments, where).predicted_nanoseconds;
+    for (const auto& [position, given, copy] : read_only) {
+      if (given == copy) continue;
+      reject(where, "argument {} is a read-only array, and the design writes it", position + 1);
+    }
+    return prediction;
+  });
+}
+
+void bind_context_cache(nb::module_& module) {
+  nb::class_<ContextCache>(module, "ContextCache")
+      .def(nb::init<>())
+      .def("load",
+           [](ContextCache& self, const std::string& name, const Design& design) {
+             if (auto found = self.find(name)) return found;
+             check_loadable(design);
+             return run_released([&] { return self.load(name, design); });
+           })
+      .def("load_files",
+           [](ContextCache& self, const std::string& configuration,
+              const std::string& instructions) {
+             const Location where = caller();
+             const nb::gil_scoped_release released;
+             return self.load_files(configuration, instructions, where);
+           })
+      .def("unload_file",
+           [](ContextCache& self, const std::string& path) { self.unload_file(path); })
+      .def("clear", &ContextCache::clear);
+}
+
+void bind_sent_bytes(nb::module_& module) {
+  nb::class_<SentBytes>(module, "SentBytes")
+      .def(nb::init<Tensor>())
+      .def("mark_written", &SentBytes::mark_written)
+      .def("send_marked", &SentBytes::send_marked)
+      .def("send", &SentBytes::send)
+      .def("check", [](const SentBytes& self, const Executable& executable, int position,
+                       const Tensor& argument) {
+        self.check(executable.design(), position, argument, caller());
+      });
+  module.def("is_sanitizing", [] { return Options::from_environment().sanitize; });
 }
 
 }  // namespace
@@ -37,20 +95,15 @@ void bind_runtime(nb::module_& module) {
              run_released([&] { new (self) Executable(design); });
            })
       .def("call", &call_executable)
-      .def("is_current", &Executable::is_current)
       .def("reload", &Executable::reload, nb::call_guard<nb::gil_scoped_release>())
       .def_prop_ro("design", &Executable::design, nb::rv_policy::copy);
   module.def("zeros",
              [](const Shape& shape, DType dtype) { return Tensor::zeros({dtype, shape}); });
-  module.def("environment_settings", [] {
-    const Options options = Options::from_environment();
-    return nb::make_tuple(options.threads, options.strict, options.sanitize,
-                          options.patience_seconds, static_cast<int>(options.chip));
-  });
+  bind_context_cache(module);
+  bind_sent_bytes(module);
   module.def("build_kernel", [](const Kernel& kernel, Architecture architecture) {
     return run_released([&] { return build_kernel_library(kernel, architecture); });
   });
-  module.def("check_loadable", &check_loadable);
   module.def("check_fits", [](const Design& design) { run_released([&] { check_fits(design); }); });
   module.def("save_design", [](const Design& design, const std::string& path) {
     save_design(design, path, caller());

@@ -10,7 +10,7 @@ from typing import NoReturn
 import ironsand
 from ironsand._capture import add_capture_flags, capture_settings
 from ironsand._export import add_export
-from ironsand._finder import FORCE_VARIABLE
+from ironsand._finder import FORCE_VARIABLE, IRON_CHOICES, IRON_VARIABLE
 from ironsand._generate import add_generate
 from ironsand._tune import add_tune
 
@@ -26,6 +26,9 @@ def _add_run(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> N
     parser.add_argument("--strict", action="store_true", help="make every warning an error")
     parser.add_argument("--sanitize", action="store_true", help="check all memory accesses too")
     parser.add_argument("--diagnostics-json", metavar="FILE", help="write the findings there too")
+    parser.add_argument(
+        "--iron", choices=IRON_CHOICES, help="whose `iron` package to import, if you have your own"
+    )
     add_capture_flags(parser)
     parser.add_argument("-m", dest="module", nargs=argparse.REMAINDER, help="run a module")
     parser.add_argument("script", nargs=argparse.REMAINDER, help="the script and its arguments")
@@ -47,6 +50,8 @@ def _run(options: argparse.Namespace) -> NoReturn:
             settings["IRONSAND_DEVICE"] = Device(options.device).name
         except ValueError as error:
             options.parser.error(vars(error)["diagnostic"].message)
+    if options.iron is not None:
+        settings[IRON_VARIABLE] = options.iron
     if options.strict:
         settings["IRONSAND_STRICT"] = "1"
     if options.sanitize:
@@ -88,7 +93,7 @@ def _config(options: argparse.Namespace) -> int:
 def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="ironsand", description="IRON on a virtual NPU.")
     parser.add_argument("--version", action="store_true", help="print the version")
-    commands = parser.add_subparsers(metavar="COMMAND")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _add_run(commands)
     add_generate(commands)
     add_tune(commands)
@@ -100,4 +105,6 @@ def main(argv: list[str] | None = None) -> int:
         return 0
     if "action" not in options:
         parser.error("give a command")
+    if options.command in ("generate", "tune"):
+        os.environ[IRON_VARIABLE] = "ironsand"  # These commands are parts of that package.
     return int(options.action(options))

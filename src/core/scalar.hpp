@@ -1,5 +1,8 @@
 #pragma once
 
+// A single number of any element type, as the tracer folds it and the machine computes with it.
+// Conversions between types are defined here once, so that both give the same bits.
+
 #include <cstddef>
 #include <cstdint>
 

@@ -5,6 +5,7 @@
 
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
+#include "design/conversion.hpp"
 #include "machine/check/deadlock.hpp"
 #include "machine/machine.hpp"
 #include "runtime/depth_search.hpp"
@@ -59,7 +60,7 @@ struct Executable::State {
 void Executable::State::bind_tensor(std::size_t position, const Tensor& tensor, Location where) {
   const Type& type = parameters[position];
   tensors[position] = tensor;
-  if (tensor.bytes() == type.bytes()) return;
+  if (tensor.bytes() == type.bytes() && !is_misread(tensor.dtype(), type.dtype)) return;
   Diagnostic mismatch{
       Kind::signature,
       where,
@@ -68,7 +69,7 @@ void Executable::State::bind_tensor(std::size_t position, const Tensor& tensor, 
       {{design.ir().sequence_where, "the sequence's parameters are declared here"}}};
   if (tensor.elements() != type.elements() || tensor.bytes() < type.bytes() || options.strict)
     throw Error(std::move(mismatch));
-  // A device takes wider elements without a word, and reads their bytes as its own type.
+  // A device takes elements of another type without a word, and reads their bytes as its own type.
   mismatch.severity = Severity::warning;
   if (!std::exchange(has_warned_of_dtype, true)) report(mismatch);
 }

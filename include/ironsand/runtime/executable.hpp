@@ -46,8 +46,9 @@ class Executable {
   Executable(Executable&&) noexcept;
   Executable& operator=(Executable&&) noexcept;
 
-  /// Runs the sequence. A tensor needs as many bytes as its parameter; its shape and dtype are
-  /// free. After an error, the next call starts from a fresh load.
+  /// Runs the sequence. A tensor needs as many bytes as its parameter; its shape is free.
+  /// Floats for integers of one width, or the reverse, get a warning. After an error, the next call
+  /// starts from a fresh load.
   CallResult call(std::span<const Argument> arguments, Location where = Location::unknown());
 
   template <class... Args>

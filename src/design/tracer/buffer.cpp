@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/fail.hpp"
+#include "design/conversion.hpp"
 #include "design/tracer/tracer.hpp"
 
 namespace ironsand {
@@ -28,7 +29,8 @@ Buffer::Buffer(Type type, BufferOptions options, Location where) {
       reject(where, "buffer '{}' is {}, and its initial value is {}", options.name, type.text(),
              value.type().text());
     }
-    value = value.cast(type.dtype).reshape(type.shape);
+    const std::string what = fmt::format("the initial value of '{}'", options.name);
+    value = checked_cast(value, type.dtype, what, where).reshape(type.shape);
   }
   node_ = std::make_shared<Node>(Node{std::move(type), std::move(options), where, {}, automatic});
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "core/fail.hpp"
+#include "design/conversion.hpp"
 #include "design/tracer/tracer.hpp"
 
 namespace ironsand {
@@ -89,7 +90,8 @@ ObjectFifo::ObjectFifo(Type type, FifoOptions options, Location where) {
       reject(where, "the objects of '{}' are {}, and an initial value is {}", options.name,
              type.text(), value.type().text());
     }
-    value = value.cast(type.dtype).reshape(type.shape);
+    const std::string what = fmt::format("an initial value of '{}'", options.name);
+    value = checked_cast(value, type.dtype, what, where).reshape(type.shape);
   }
   const auto repeat_count = options.repeat_count;
   const auto network = std::make_shared<detail::Network>();

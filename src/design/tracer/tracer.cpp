@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "design/conversion.hpp"
 
 namespace ironsand {
 namespace {
@@ -120,7 +121,10 @@ Value Trace::constant(const Operand& number, DType dtype) {
 
 ir::ValueId Trace::id_of(const Operand& operand, DType dtype) {
   const auto* value = std::get_if<Value>(&operand.held);
-  if (value == nullptr) return constant(operand, dtype).id_;
+  if (value == nullptr) {
+    check_constant(operand, dtype);
+    return constant(operand, dtype).id_;
+  }
   const ir::ValueId id = id_of(*value, operand.where);
   if (value->dtype() != dtype) {
     reject(operand.where, "this value is {} where {} is needed; cast it", name_of(value->dtype()),

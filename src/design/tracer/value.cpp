@@ -1,6 +1,7 @@
 #include "ironsand/design/value.hpp"
 
 #include "core/fail.hpp"
+#include "design/conversion.hpp"
 #include "design/tracer/tracer.hpp"
 
 namespace ironsand {
@@ -25,6 +26,14 @@ DType common_dtype(const Operand& left, const Operand& right) {
 
 bool is_for_integers_only(BinaryOp op) {
   return op == BinaryOp::floor_divide || (op >= BinaryOp::bit_and && op <= BinaryOp::shift_right);
+}
+
+/// The operand as a value of `dtype`, with a warning if it is a constant that does not fit.
+Value converted(Trace& trace, const Operand& operand, DType dtype,
+                ConstantUse use = ConstantUse::number) {
+  if (traced(operand) != nullptr) return cast(operand, dtype);
+  check_constant(operand, dtype, use);
+  return trace.constant(operand, dtype);
 }
 
 std::vector<ir::ValueId> index_list(Trace& trace, const Array& array,
@@ -58,8 +67,7 @@ void write_parameter(Trace& trace, const Array& array, const std::vector<Operand
   const bool is_real = traced(value) != nullptr ? is_float(traced(value)->dtype())
                                                 : std::holds_alternative<double>(value.held);
   const DType word = is_real && buffer.type.dtype == DType::f32 ? DType::f32 : DType::i32;
-  const Operand fitted =
-      traced(value) != nullptr && !is_real ? Operand(cast(value, word), where) : value;
+  const Operand fitted = is_real ? value : Operand(cast(value, word), where);
   trace.emit({ir::WriteParameter{id, *index, trace.id_of(fitted, word)}, where});
 }
 
@@ -72,8 +80,11 @@ Value apply(BinaryOp op, const Operand& left, const Operand& right) {
   if (is_float(dtype) && is_for_integers_only(op)) {
     reject(where, "this operation is for integers, not {}", name_of(dtype));
   }
-  const ir::ValueId a = trace.id_of(cast(left, dtype), where);
-  const ir::ValueId b = trace.id_of(cast(right, dtype), where);
+  const bool is_bitwise =
+      op == BinaryOp::bit_and || op == BinaryOp::bit_or || op == BinaryOp::bit_xor;
+  const ConstantUse use = is_bitwise ? ConstantUse::bits : ConstantUse::number;
+  const ir::ValueId a = trace.id_of(converted(trace, left, dtype, use), where);
+  const ir::ValueId b = trace.id_of(converted(trace, right, dtype, use), where);
   const Value result = trace.new_value(ir::is_comparison(op) ? DType::i1 : dtype, where);
   trace.emit({ir::Binary{trace.id_of(result, where), op, a, b}, where});
   return result;
@@ -83,7 +94,10 @@ Value cast(const Operand& operand, DType dtype) {
   const Location where = operand.where;
   Trace& trace = Trace::current("making a traced value", where);
   const Value* value = traced(operand);
-  if (value == nullptr) return trace.constant(operand, dtype);
+  if (value == nullptr) {
+    check_constant(operand, dtype, ConstantUse::bits);
+    return trace.constant(operand, dtype);
+  }
   const ir::ValueId source = trace.id_of(*value, where);
   if (value->dtype() == dtype) return *value;
   if (!is_integer(dtype) && !is_float(dtype)) {
@@ -99,8 +113,8 @@ Value select(const Value& condition, const Operand& if_true, const Operand& if_f
   Trace& trace = Trace::current("select", where);
   const DType dtype = common_dtype(if_true, if_false);
   ir::Select op{ir::none, trace.id_of(Operand(condition, where), DType::i1),
-                trace.id_of(cast(if_true, dtype), where),
-                trace.id_of(cast(if_false, dtype), where)};
+                trace.id_of(converted(trace, if_true, dtype), where),
+                trace.id_of(converted(trace, if_false, dtype), where)};
   const Value result = trace.new_value(dtype, where);
   op.result = trace.id_of(result, where);
   trace.emit({op, where});

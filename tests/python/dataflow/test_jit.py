@@ -172,6 +172,10 @@ def test_a_design_for_another_device_does_not_load():
     assert "aie.device(npu1)" in add.as_mlir(term=1)
 
 
+def with_unmarked_default(x: In, n=1):
+    pass
+
+
 @pytest.mark.parametrize(
     "call, error, text",
     [
@@ -181,7 +185,7 @@ def test_a_design_for_another_device_does_not_load():
         (lambda x: add(x, term=1), TypeError, "missing its tensor 'y'"),
         (lambda x: add(x, iron.zeros(5, dtype=np.int32), term=1), RuntimeError, r"int32\[5\]"),
         (lambda x: add(x, "text", term=1), TypeError, "not str"),
-        (lambda x: iron.jit(lambda x, n=1: None), TypeError, "has a default"),
+        (lambda x: iron.jit(with_unmarked_default), TypeError, "has a default"),
         (lambda x: iron.jit(size=1)(lambda x: None), TypeError, "neither an option"),
     ],
 )

@@ -15,11 +15,14 @@ _HOMES = {
     "aie.utils.trace": "TraceConfig",
 }
 
+# The virtual NPU stands in for the XRT backend.
+has_xrt, has_hrx = True, False
+
 
 def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names.split():
             return getattr(import_module(module), name)
-    if name in ("benchmark", "compile", "config", "hostruntime", "trace", "verify"):
+    if name in ("benchmark", "compile", "config", "hostruntime", "test", "trace", "verify", "xrt"):
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

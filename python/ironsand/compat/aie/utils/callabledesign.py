@@ -3,26 +3,23 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 from weakref import WeakValueDictionary
 
-from aie.ir import Module
+import numpy as np
+
+from aie.utils.compile.cache._generated import Generate, Generated, find_or_generate
 from aie.utils.compile.cache.utils import _create_function_cache_key
 from aie.utils.compile.jit.compilabledesign import CompilableDesign
-from aie.utils.compile.jit.markers import DispatchParameter
 from aie.utils.hostruntime.hostruntime import DefaultNPURuntime, KernelHandle, KernelResult
 from aie.utils.hostruntime.tensor_class import NpuTensor
 from ironsand import _core
 
 
-@dataclass
-class _Loaded:
-    handle: KernelHandle
-    late: list[DispatchParameter]
-    scalar_positions: list[int]
+def _plain(values: Iterable[Any]) -> tuple[Any, ...]:
+    return tuple(x if isinstance(x, int | float | str | type) else None for x in values)
 
 
 class CallableDesign:
@@ -40,7 +37,7 @@ class CallableDesign:
         if not isinstance(mlir_generator, CompilableDesign):
             mlir_generator = CompilableDesign(mlir_generator, **options)
         self.compilable, self.trace_config = mlir_generator, trace_config
-        self._kernel_cache: WeakValueDictionary[Hashable, _Loaded] = WeakValueDictionary()
+        self._kernel_cache: WeakValueDictionary[str, Generated] = WeakValueDictionary()
 
     def specialize(self, **values: Any) -> CallableDesign:
         """A new design with these compile-time values, or options, replaced."""
@@ -60,6 +57,8 @@ class CallableDesign:
         given = dict(zip(signature.positional, args, strict=False))
         values: dict[str, Any] = {}
         for key, value in kwargs.items():
+            if key == "retry" and key not in signature.parameters:
+                continue  # See `NPUKernel`.
             if key in signature.tensors:
                 raise TypeError(
                     f"tensor '{key}' of {name} must be passed positionally, not as a keyword"
@@ -72,47 +71,59 @@ class CallableDesign:
 
     def _load(
         self,
-        generate: Callable[[], tuple[Module, list[DispatchParameter]]],
-        key_of: Callable[[], Hashable],
-    ) -> _Loaded:
-        use_cache = self.compilable.use_cache
-        loaded: _Loaded | None = DefaultNPURuntime._find(key_of()) if use_cache else None
-        if loaded is not None and loaded.handle._executable.is_current():
-            return loaded
-        module, late = generate()
-        scalars = [
-            i for i, kind in enumerate(module._core.parameters) if not hasattr(kind, "__args__")
-        ]
-        loaded = _Loaded(KernelHandle(module._core, module._reloads), late, scalars)
-        if use_cache:
-            # Keyed on what the generator left behind, since it may count its own runs.
-            key = key_of()
-            DefaultNPURuntime._keep(key, loaded)
-            self._kernel_cache[key] = loaded
-        return loaded
+        design: CompilableDesign,
+        generate: Generate,
+        args: Sequence[Any],
+        kwargs: Mapping[str, Any],
+        layouts: Any = None,
+    ) -> tuple[Generated, KernelHandle]:
+        """`args` and `kwargs` are what the generator may see of the call, beside `layouts`."""
+        if not design.use_cache:
+            made = Generated(generate, (), None)
+            return made, KernelHandle(made.module._core, design.full_elf)
+        folder = os.getcwd()
+        rest = (design, layouts, _core.current_device().name, folder)
+
+        def origin() -> Hashable:
+            # Upstream builds a design for each value, and so each has its own state.
+            values = dict(sorted((design.compile_kwargs | dict(kwargs)).items()))
+            return design._origin, design.full_elf, folder, _plain((*args, *values.values()))
+
+        made = find_or_generate(
+            lambda: _create_function_cache_key(design.mlir_generator, args, kwargs, rest),
+            generate,
+            (*args, *kwargs.values()),
+            origin,
+        )
+        if self._kernel_cache.get(made.name) is not made:
+            self._kernel_cache[made.name] = made
+        executable = DefaultNPURuntime._contexts.load(made.name, made.module._core)
+        return made, KernelHandle(executable, design.full_elf)
 
     def __call__(self, *args: Any, **kwargs: Any) -> tuple[KernelHandle, KernelResult]:
-        signature = self.compilable._signature
-        setting = (_core.current_device(), os.getcwd(), _core.environment_settings())
+        design, signature = self.compilable, self.compilable._signature
         if signature.is_older_form:
-            loaded = self._load(
-                lambda: (self.compilable._run_generator(*args, **kwargs), []),
-                lambda: _create_function_cache_key(self.compilable, args, kwargs, setting),
+            _, handle = self._load(
+                design, lambda: (design._run_generator(*args, **kwargs), []), args, kwargs
             )
             operands = [arg for arg in (*args, *kwargs.values()) if isinstance(arg, NpuTensor)]
-            return loaded.handle, loaded.handle(operands, self.trace_config)
+            return handle, handle(operands, kwargs.get("trace_config") or self.trace_config)
 
         design, given = self._bind(args, kwargs)
         if missing := [name for name in signature.tensors if name not in given]:
             raise TypeError(f"{design.generator_name} is missing its tensor '{missing[0]}'")
         tensors = [given[name] for name in signature.tensors]
-        loaded = self._load(
-            design._generate, lambda: _create_function_cache_key(design, tensors, {}, setting)
+        made, handle = self._load(
+            design,
+            lambda: design._generate(given),
+            [tensor for tensor in tensors if isinstance(tensor, NpuTensor)],
+            {},
+            [(tensor.shape, tensor.dtype) for tensor in tensors if isinstance(tensor, np.ndarray)],
         )
         trace_config = design.compile_kwargs.get("trace_config") or self.trace_config
-        return loaded.handle, loaded.handle(self._operands(loaded, tensors, given), trace_config)
+        return handle, handle(self._operands(made, tensors, given), trace_config)
 
-    def _operands(self, loaded: _Loaded, tensors: list[Any], given: dict[str, Any]) -> list[Any]:
+    def _operands(self, loaded: Generated, tensors: list[Any], given: dict[str, Any]) -> list[Any]:
         """The tensors, with each number put at its place among the sequence's parameters."""
         signature, numbers = self.compilable._signature, {}
         for marker in loaded.late:
@@ -134,7 +145,8 @@ class CallableDesign:
     def as_mlir(self, *args: Any, **kwargs: Any) -> str:
         if self.compilable._signature.is_older_form:
             return str(self.compilable._run_generator(*args, **kwargs))
-        return str(self._bind(args, kwargs)[0].generate_mlir())
+        design, given = self._bind(args, kwargs)
+        return str(design._generate(given)[0])
 
     def compile(self, *paths: Any, **named_paths: Any) -> tuple[Path, Path | None]:
         """See `CompilableDesign.compile`."""

@@ -35,7 +35,7 @@ def jit(mlir_generator: _Generator | None = None, **kwargs: Any) -> Any:
                 f"'{key}' is neither an option of @jit nor a CompileTime parameter of {name}"
             )
     for key in signature.unmarked:
-        if signature.has_default(key) and not has_older_options:
+        if signature.has_default(key) and not (has_older_options or signature.is_older_form):
             raise TypeError(
                 f"parameter '{key}' of {name} has a default, so annotate it CompileTime[T]"
             )

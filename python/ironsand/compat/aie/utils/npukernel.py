@@ -23,5 +23,6 @@ class NPUKernel:
     num_host_bos: int | None = None
     elf_path: _Path | None = None
 
-    def __call__(self, *args: Any) -> tuple[KernelHandle, KernelResult]:
+    def __call__(self, *args: Any, retry: bool = True) -> tuple[KernelHandle, KernelResult]:
+        """`retry` is for a driver that has run out of contexts, which cannot happen here."""
         return DefaultNPURuntime.load_and_run(self, args)

@@ -2,7 +2,20 @@
 
 from __future__ import annotations
 
+import os
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
 from ironsand import _core
+
+NPU_CACHE_HOME = Path(os.environ.get("NPU_CACHE_HOME") or Path.home() / ".npu" / "cache").resolve()
+
+
+def __getattr__(name: str) -> Any:
+    if name in ("compile_external_kernel", "compile_mlir_module"):
+        return getattr(import_module(f"{__name__}.utils"), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 
 def resolve_target_arch(device: _core.Device | None = None) -> str:

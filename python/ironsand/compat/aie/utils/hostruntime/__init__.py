@@ -3,6 +3,9 @@
 from typing import Any
 
 import aie.utils
+from aie.utils.hostruntime._compare import bfloat16_safe_allclose as bfloat16_safe_allclose
+from aie.utils.hostruntime.tensor_class import NpuTensor as NpuTensor
+from aie.utils.hostruntime.tensor_class import Tensor as Tensor
 
 
 def __getattr__(name: str) -> Any:

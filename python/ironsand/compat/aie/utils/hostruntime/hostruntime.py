@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections import OrderedDict
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat
+from weakref import WeakValueDictionary
 
 import numpy as np
 
+from aie.utils.hostruntime import _trace_arguments
+from aie.utils.hostruntime._compare import bfloat16_safe_allclose
 from aie.utils.hostruntime.tensor_class import NpuTensor
 from ironsand import _core
 from ironsand._errors import HostRuntimeError as HostRuntimeError
@@ -48,53 +51,77 @@ class KernelResult:
 class KernelHandle:
     """A loaded design."""
 
-    def __init__(self, design: _core.Design, reloads: bool = False) -> None:
-        _core.check_loadable(design)
-        self._executable, self._reloads = _core.Executable(design), reloads
+    def __init__(self, executable: _core.Executable | _core.Design, reloads: bool = False) -> None:
+        if isinstance(executable, _core.Design):
+            executable = _core.ContextCache().load("", executable)
+        self._executable, self._reloads = executable, reloads
 
     def __call__(
         self, arguments: Iterable[Any], trace_config: TraceConfig | None = None
     ) -> KernelResult:
-        if trace_config is not None:
-            results = []
+        arguments, results = list(arguments), []
+        if arguments and isinstance(arguments[-1], _trace_arguments.TraceTensor):
+            trace = arguments.pop()
+            trace.record(
+                self._executable.design, lambda last: results.append(self(arguments + last))
+            )
+        elif trace_config is not None:
             trace_config._record(self._executable.design, lambda: results.append(self(arguments)))
-            return KernelResult(results[0]._prediction, trace_config)
+        else:
+            return self._run(arguments)
+        return KernelResult(results[0]._prediction, trace_config)
+
+    def _run(self, arguments: list[Any]) -> KernelResult:
         if self._reloads:
             self._executable.reload()
-        arrays = [arg.data if isinstance(arg, NpuTensor) else arg for arg in arguments]
-        return KernelResult(self._executable.call(arrays))
+        arrays: list[Any] = []
+        watched: list[NpuTensor] = []
+        for argument in arguments:
+            if not isinstance(argument, NpuTensor):
+                arrays.append(argument)
+                continue
+            if argument._sent is not None:
+                argument._sent.send_marked(*argument._extent)
+                argument._sent.check(self._executable, len(arrays), argument._data)
+                watched.append(argument)
+            arrays.append(argument._data)
+        try:
+            return KernelResult(self._executable.call(arrays))
+        finally:
+            # What the design wrote is the device's own, and needs no sending.
+            for tensor in watched:
+                tensor._sync_to_device()
 
 
 class HostRuntime:
     """Keeps the most recently used designs loaded, with their state, as a driver keeps contexts."""
 
     def __init__(self) -> None:
-        self._loaded: OrderedDict[object, Any] = OrderedDict()
-
-    def _find(self, key: object) -> Any:
-        if key in self._loaded:
-            self._loaded.move_to_end(key)
-        return self._loaded.get(key)
-
-    def _keep(self, key: object, entry: Any) -> None:
-        self._loaded[key] = entry
-        usual = 6 if _core.attached_device().arch == _core.Architecture.AIE2 else 32
-        while len(self._loaded) > int(os.environ.get("XRT_CONTEXT_CACHE_SIZE", usual)):
-            self._loaded.popitem(last=False)
+        self._contexts = _core.ContextCache()
+        self._handles: WeakValueDictionary[int, KernelHandle] = WeakValueDictionary()
 
     def load(self, npu_kernel: KernelFiles, **_options: Any) -> KernelHandle:
-        path = os.path.abspath(npu_kernel.elf_path or npu_kernel.xclbin_path or "")
-        if not os.path.isfile(path):
-            raise HostRuntimeError(f"{path} does not exist; compile the design first")
-        key = (path, os.stat(path).st_mtime_ns)
-        handle = self._find(key) or KernelHandle(_core.load_design(path), bool(npu_kernel.elf_path))
-        self._keep(key, handle)
-        return handle
+        """The configuration of the kernel's xclbin, with the sequence of its instruction file."""
+        files = (npu_kernel.xclbin_path, npu_kernel.insts_path)
+        if npu_kernel.elf_path:
+            files = (npu_kernel.elf_path, None)
+        configuration, instructions = (os.fspath(path or "") for path in files)
+        for path in (configuration, instructions or configuration):
+            if not os.path.isfile(path):
+                missing = os.path.abspath(path) if path else "the kernel's xclbin_path"
+                raise HostRuntimeError(f"{missing} does not exist; compile the design first")
+        executable = self._contexts.load_files(configuration, instructions)
+        handle = KernelHandle(executable, bool(npu_kernel.elf_path))
+        return self._handles.setdefault(id(executable), handle)
 
     def run(
-        self, kernel_handle: KernelHandle, args: Iterable[Any], **_options: Any
+        self,
+        kernel_handle: KernelHandle,
+        args: Iterable[Any],
+        trace_config: TraceConfig | None = None,
+        **_options: Any,
     ) -> KernelResult:
-        return kernel_handle(args)
+        return kernel_handle(args, trace_config)
 
     def load_and_run(
         self, npu_kernel: KernelFiles, run_args: Iterable[Any], **_options: Any
@@ -112,11 +139,51 @@ class HostRuntime:
     ) -> int:
         """Runs once, and returns 1 if a tensor differs from its entry in `ref`, else 0."""
         self.load_and_run(npu_kernel, io_args)
-        pairs = ((np.ravel(io_args[index]), np.ravel(values)) for index, values in ref.items())
-        errors = sum(np.count_nonzero(got != wanted) for got, wanted in pairs) if verify else 0
+        errors = self.verify_results(io_args, ref) if verify else 0
         if errors:
-            print(f"{errors} elements differ from the reference")
+            print(f"{errors} of {len(ref)} tensors differ from the reference")
         return int(errors > 0)
+
+    @classmethod
+    def verify_results(
+        cls, io_args: list[Any], refs: Mapping[int, Any] | None = None, verbosity: int = 0
+    ) -> int:
+        """The number of tensors that are not close to their entry in `refs`."""
+        errors = 0
+        for index, values in (refs or {}).items():
+            if index >= len(io_args):
+                raise HostRuntimeError(f"there is no tensor {index} among {len(io_args)} to check")
+            got, wanted = np.ravel(io_args[index]), np.ravel(values)
+            errors += not bfloat16_safe_allclose(got.dtype, wanted, got)
+        return errors
+
+    @classmethod
+    def read_insts_binary(cls, insts_path: str | os.PathLike[str]) -> np.ndarray[Any, Any]:
+        """The file as 32-bit words. It is a design file, and spaces fill its last word."""
+        contents = Path(insts_path).read_bytes()
+        return np.frombuffer(contents + b" " * (-len(contents) % 4), np.uint32)
+
+    read_insts = read_insts_binary
+    prepare_args_for_trace = staticmethod(_trace_arguments.prepare_args_for_trace)
+    extract_trace_from_args = staticmethod(_trace_arguments.extract_trace_from_args)
+
+    @classmethod
+    def process_trace(
+        cls, trace_buffer: Any, ctrl_buffer: Any, trace_config: TraceConfig, verbosity: int = 0
+    ) -> None:
+        trace_config.write_trace(trace_buffer)
+
+    def check_device_consistency(self) -> None:
+        """Raises unless designs for the current device can be loaded on the attached one."""
+        current, attached = _core.current_device(), _core.attached_device()
+        if current.arch != attached.arch or current.cols > attached.cols:
+            raise HostRuntimeError(
+                f"{current.name} is not loadable on runtime device {attached.name}"
+            )
+
+    def evict_context(self, xclbin_path: str | os.PathLike[str]) -> None:
+        """Unloads the design in this file, so that it starts afresh."""
+        self._contexts.unload_file(os.fspath(xclbin_path))
 
     @property
     def npu_str(self) -> str:
@@ -130,7 +197,7 @@ class HostRuntime:
 
     def cleanup(self) -> None:
         """Unloads every design, so that each starts afresh."""
-        self._loaded.clear()
+        self._contexts.clear()
 
 
 DefaultNPURuntime = HostRuntime()

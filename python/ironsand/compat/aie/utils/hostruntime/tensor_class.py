@@ -5,15 +5,20 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from contextvars import ContextVar
+from typing import Any, NoReturn
 
 import numpy as np
 from ml_dtypes import bfloat16
 from numpy.typing import NDArray
 
+from aie.utils.hostruntime._factories import TensorFactories
 from ironsand import _core
 
 COHERENCE_GRANULE = 64
+
+# While a generator runs, this collects the addresses of the tensors whose values it reads.
+TENSORS_READ: ContextVar[set[int] | None] = ContextVar("tensors_read", default=None)
 
 
 def _checked_device(device: str) -> str:
@@ -22,76 +27,176 @@ def _checked_device(device: str) -> str:
     return device
 
 
-class NpuTensor:
-    """An array that the virtual NPU uses where it lies, so no copy is ever out of date."""
+def _warn_if_changed(given: Any, values: NDArray[Any]) -> None:
+    """NumPy cuts fractions off and wraps arrays of wider integers without a word."""
+    if values.dtype.kind not in "iu" or getattr(given, "dtype", None) == values.dtype:
+        return
+    source = np.asarray(given)
+    is_same_width = source.dtype.kind in "iu" and source.itemsize == values.itemsize
+    if not is_same_width and not np.array_equal(source, values):
+        index = np.flatnonzero(source != values)[0]
+        _core.warn_of_conversion(
+            f"element {index} of the tensor is {source.flat[index]}, which does not fit "
+            f"{values.dtype}, and becomes {values.flat[index]}"
+        )
 
-    def __init__(self, shape_or_data: Any, dtype: Any = None, device: str = "npu") -> None:
+
+class NpuTensor(TensorFactories):
+    """An array that the virtual NPU uses where it lies, so no copy is ever out of date.
+
+    A device sees only the writes that its tensor records and then sends: those through `[]=`,
+    `fill_`, `mutate` and the other methods that call `_mark_written`. `--sanitize` finds the rest.
+    """
+
+    DEVICES = ("cpu", "npu")
+
+    def __init__(
+        self,
+        shape_or_data: Any,
+        dtype: Any = None,
+        device: str = "npu",
+        flags: Any = None,
+        group_id: int = 0,
+        xrt_device: Any = None,
+    ) -> None:
         """A tuple is a shape, filled with zeros; a list or an array is copied. By default an array
-        keeps its dtype, and the others are uint32."""
+        keeps its dtype, and the others are uint32. The last three arguments choose among XRT's
+        kinds of host memory, and there is one kind here."""
         if dtype is None:
             dtype = getattr(shape_or_data, "dtype", np.uint32)
-        self.dtype, self.device = dtype, _checked_device(device)
+        self.dtype = dtype
         self.base: NpuTensor | None = None
         self.storage_offset = 0
         if isinstance(shape_or_data, tuple):
-            self.data: NDArray[Any] = _core.zeros(shape_or_data, dtype)
+            self._data: NDArray[Any] = _core.zeros(shape_or_data, dtype)
         else:
             values = np.asarray(shape_or_data, dtype=dtype)
-            self.data = _core.zeros(values.shape, dtype)
-            self.data[...] = values
+            _warn_if_changed(shape_or_data, values)
+            self._data = _core.zeros(values.shape, dtype)
+            self._data[...] = values
+        self._sent = _core.SentBytes(self._data) if _core.is_sanitizing() else None
+        # The bytes of the allocation that are sent together: their offset and their number.
+        self._extent = 0, self._data.nbytes
+        self.device = device
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy has other memory, of which the record of what was sent says nothing."""
+        return vars(self) | {"_sent": None}
+
+    @property
+    def data(self) -> NDArray[Any]:
+        """The host's array. A write through it is not recorded."""
+        if (read := TENSORS_READ.get()) is not None:
+            read.update((id(self), id(self.base)))
+        return self._data
+
+    @data.setter
+    def data(self, array: NDArray[Any]) -> None:
+        self._data = array
+
+    @property
+    def device(self) -> str:
+        return self._device
+
+    @device.setter
+    def device(self, device: str) -> None:
+        self._device = _checked_device(device)
+        if device == "cpu":
+            self._mark_written()
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.data.shape
+        return self._data.shape
 
     @property
     def nbytes(self) -> int:
-        return self.data.nbytes
+        return self._data.nbytes
 
     @property
     def element_size(self) -> int:
-        return self.data.itemsize
+        return self._data.itemsize
 
     @property
     def is_view(self) -> bool:
         return self.base is not None
 
     def numel(self) -> int:
-        return self.data.size
+        return self._data.size
 
     def numpy(self) -> NDArray[Any]:
-        """A live view, not a copy."""
+        """A live view for reading. A write through it is not recorded."""
+        return self.data
+
+    def numpy_view(self) -> NDArray[Any]:
+        """A live view for writing. The next call sends the whole tensor."""
+        self._mark_written()
         return self.data
 
     def to(self, target_device: str) -> NpuTensor:
-        self.device = _checked_device(target_device)
+        self.device = target_device
+        if target_device == "npu" and self._sent is not None:
+            self._sent.send_marked(*self._extent)
         return self
 
-    def fill_(self, value: Any) -> None:
-        self.data.fill(value)
+    def _mark_written(self) -> None:
+        if self._sent is not None:
+            self._sent.mark_written(*self._extent)
+
+    def _sync_to_device(self) -> None:
+        if self._sent is not None:
+            self._sent.send(*self._extent)
+
+    def _sync_from_device(self) -> None:
+        """The design wrote this very memory, so there is nothing to fetch."""
+
+    def _start_with(self, values: Any) -> NpuTensor:
+        self._data[...] = values
+        self._sync_to_device()
+        return self
+
+    def buffer_object(self) -> NoReturn:
+        _core.unsupported("a tensor's XRT buffer object")
+
+    def fill_(self, value: float) -> None:
+        self.numpy_view().fill(value)
 
     @contextmanager
     def mutate(self) -> Iterator[NDArray[Any]]:
         yield self.data
+        self._mark_written()
 
     overwrite = mutate
 
-    def subview(self, offset: int, shape: Any, dtype: Any = None) -> NpuTensor:
-        """A tensor in the same memory, `offset` bytes in."""
+    def _view(self, offset: int, shape: Any, dtype: Any) -> NpuTensor:
         dtype = self.dtype if dtype is None else dtype
         end = offset + math.prod(np.atleast_1d(shape)) * np.dtype(dtype).itemsize
         if not 0 <= offset <= end <= self.nbytes:
             _core.reject(f"bytes {offset} to {end} are out of bounds in a tensor of {self.nbytes}")
+        view = type(self)((0,), dtype, self.device)
+        view._data = np.ndarray(shape, dtype, self._data.reshape(-1).view(np.uint8), offset)
+        view.base = self if self.base is None else self.base
+        view.storage_offset = self.storage_offset + offset
+        view._sent, view._extent = self._sent, self._extent
+        return view
+
+    def subview(self, offset: int, shape: Any, dtype: Any = None) -> NpuTensor:
+        """A tensor in the same memory, `offset` bytes in, that is sent on its own."""
+        view = self._view(offset, shape, dtype)
+        end = offset + view.nbytes
         if offset % COHERENCE_GRANULE or (end % COHERENCE_GRANULE and end != self.nbytes):
             _core.reject(
                 f"a view of bytes {offset} to {end} is not aligned to {COHERENCE_GRANULE} bytes, "
                 "so on a device it would share a cache line with its neighbour"
             )
-        view = type(self)((0,), dtype, self.device)
-        view.data = np.ndarray(shape, dtype, self.data.reshape(-1).view(np.uint8), offset)
-        view.base = self if self.base is None else self.base
-        view.storage_offset = self.storage_offset + offset
+        view._extent = view.storage_offset, view.nbytes
         return view
+
+    def region(self, offset: int, shape: Any, dtype: Any = None) -> NpuTensor:
+        """An argument in the same memory that may start at any 32-bit word, since a call sends the
+        whole of this tensor for it."""
+        if offset % 4:
+            _core.reject(f"a region starts at a 32-bit word, and byte {offset} is inside one")
+        return self._view(offset, shape, dtype)
 
     def to_torch(self) -> Any:
         """A torch tensor in the same memory."""
@@ -101,7 +206,10 @@ class NpuTensor:
             return torch.from_numpy(self.data.view(np.int16)).view(torch.bfloat16)
         return torch.from_numpy(self.data)
 
-    torch_view = to_torch
+    def torch_view(self) -> Any:
+        """As `to_torch`, for writing. The next call sends the whole tensor."""
+        self._mark_written()
+        return self.to_torch()
 
     @classmethod
     def from_torch(cls, torch_tensor: Any, device: str | None = None) -> NpuTensor:
@@ -117,13 +225,14 @@ class NpuTensor:
         return np.array(self.data, dtype) if copy else np.asarray(self.data, dtype)
 
     def __len__(self) -> int:
-        return len(self.data)
+        return len(self._data)
 
     def __getitem__(self, index: Any) -> Any:
         return self.data[index]
 
     def __setitem__(self, index: Any, value: Any) -> None:
         self.data[index] = value
+        self._mark_written()
 
     def __repr__(self) -> str:
         values = np.array2string(self.data, separator=",")

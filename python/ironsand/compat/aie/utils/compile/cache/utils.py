@@ -1,164 +1,251 @@
-"""A key that changes whenever something that a generator can see does."""
+"""A key that changes whenever something that a generator can reach does.
+
+The key is a hash of a pickle, because pickling is how any Python object says what it holds. What
+cannot be pickled cannot be seen inside, and makes the key incomplete.
+"""
 
 from __future__ import annotations
 
+import contextlib
+import copyreg
 import dis
-import enum
 import functools
 import hashlib
+import io
+import os
+import pickle
 import sys
-import sysconfig
-from collections.abc import Hashable, Iterable, Mapping
-from pathlib import PurePath
-from types import CodeType, FunctionType, GenericAlias, MethodType, ModuleType
-from typing import Any
+from collections.abc import Callable, Iterable, Mapping
+from importlib.util import resolve_name
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from aie.iron.kernel import Kernel
 from aie.utils.hostruntime.tensor_class import NpuTensor
 from ironsand import _core, _errors
 
-_MAX_DEPTH = 64
-_PLAIN = (type(None), int, str, bytes, range, enum.Enum, PurePath, np.dtype, GenericAlias, Kernel)
-_NUMBERS = (float, complex, np.generic)
-_LIBRARIES = (
-    _errors.PACKAGE_DIRECTORY,
-    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-)
+_LIBRARIES = (_errors.PACKAGE_DIRECTORY, os.path.dirname(os.__file__) + os.sep, "<frozen ")
+_UNCHANGING = ("aie", "iron", "ironsand", "numpy", "ml_dtypes")
+# With these, code can read a name that it does not spell out.
+_READS_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "attrgetter", "getmembers", "eval", "exec"}
+_READS_ANY_GLOBAL = {"globals", "eval", "exec"}
+_IMPORTS_ANY_MODULE = {"import_module", "__import__"}
 
 
-class _Identity:
-    """Compares by identity, and keeps its object alive so that the identity is not reused."""
+class Key(bytes):
+    """Equal keys mean the same design only if they are complete."""
 
-    def __init__(self, value: object) -> None:
-        self.value = value
+    is_complete: bool
+    # The objects that the key knows by address, kept so that no other takes the address.
+    kept: list[object]
 
-    def __hash__(self) -> int:
-        return id(self.value)
 
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, _Identity) and other.value is self.value
+def is_library_file(file: str) -> bool:
+    return file.startswith(_LIBRARIES) or "/site-packages/" in file or "/dist-packages/" in file
+
+
+class _Names(NamedTuple):
+    """What some code, and the code inside it, refers to."""
+
+    globals: tuple[str, ...]
+    mentioned: frozenset[str]
+    imports: tuple[str, ...]
 
 
 @functools.lru_cache(maxsize=4096)
-def _names(code: CodeType) -> tuple[list[str], list[str]]:
-    """The globals that some code reads, and all the names that it may use as attributes."""
-    loads = ("LOAD_GLOBAL", "LOAD_NAME")
-    read = {step.argval for step in dis.get_instructions(code) if step.opname in loads}
+def _names(code: CodeType) -> _Names:
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
+    # The number of leading dots is loaded two instructions before an import.
+    imports = {
+        "." * steps[i - 2].argval + step.argval
+        for i, step in enumerate(steps)
+        if step.opname == "IMPORT_NAME"
+    }
     mentioned = set(code.co_names)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            read.update(_names(inner)[0])
-            mentioned.update(_names(inner)[1])
-    return sorted(read), sorted(mentioned)
+    for inner in (_names(each) for each in code.co_consts if isinstance(each, CodeType)):
+        read.update(inner.globals)
+        mentioned.update(inner.mentioned)
+        imports.update(inner.imports)
+    # `import a.b` binds `a`, so each part counts as an attribute of the one before.
+    mentioned.update(part for name in imports for part in name.split("."))
+    imports |= {name.partition(".")[0] for name in imports if name[0] != "."}
+    return _Names(tuple(sorted(read)), frozenset(mentioned), tuple(sorted(imports)))
 
 
-def _is_users(module: ModuleType | None) -> bool:
-    file = getattr(module, "__file__", None)
-    is_script = module is not None and module.__name__ == "__main__"
-    return is_script or (file is not None and not file.startswith(_LIBRARIES))
+def _cell_value(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:  # The variable is not assigned yet.
+        return None
 
 
-class _Fingerprinter:
-    def __init__(self, operands: Iterable[Any]) -> None:
+class _KeyMaker(pickle.Pickler):
+    """Pickles functions, classes and modules by what they hold, where pickle would name them."""
+
+    def __init__(self, operands: Iterable[Any], home: str) -> None:
+        self._hash = hashlib.sha1()
+        super().__init__(SimpleNamespace(write=self._hash.update), pickle.HIGHEST_PROTOCOL)
         self._operands = {id(operand) for operand in operands}
-        self._seen: dict[int, tuple[int, object]] = {}
-        self._depth = 0
+        self._home = None if home in _UNCHANGING else home
+        self._kept: list[object] = []
+        self._is_complete = True
+        self._mentioned = {"__getattr__"}
+        self._modules: list[tuple[dict[str, Any], bool, set[str]]] = []
 
-    def of(self, value: Any) -> Any:
-        kind = type(value)
-        # Every call of a design comes here for each value, and most are of these types.
-        if kind is str or kind is int or value is None:
-            return value
-        if kind is not tuple and isinstance(value, _PLAIN):
-            return kind, value
-        if kind is not tuple and isinstance(value, _NUMBERS):
-            return kind, np.asarray(value).tobytes()  # NaN equals itself, and -0 is not 0.
-        if id(value) in self._seen:
-            return "again", self._seen[id(value)][0]
-        if self._depth == _MAX_DEPTH:
-            return _Identity(object())  # Equal to nothing, so the design is generated again.
-        if not isinstance(value, tuple):
-            self._seen[id(value)] = len(self._seen), value
-        self._depth += 1
+    def key(self, value: Any) -> Key:
         try:
-            return (kind, *map(self.of, value)) if kind is tuple else self._of_object(value)
-        finally:
-            self._depth -= 1
+            self.dump(value)
+            while self._dump_module_attributes():
+                pass
+            if "getenv" in self._mentioned:
+                self.dump(os.environ)
+        except Exception:  # An object's own way of being pickled may raise anything.
+            self._is_complete = False
+            self._hash.update(b"%d" % self._address(value[0]))
+        key = Key(self._hash.digest())
+        key.is_complete = self._is_complete and self._mentioned.isdisjoint(_IMPORTS_ANY_MODULE)
+        key.kept = self._kept
+        return key
 
-    def _of_object(self, value: Any) -> Any:
-        if isinstance(value, NpuTensor | np.ndarray):
-            return self._of_array(np.asarray(value), id(value) in self._operands)
-        if isinstance(value, list | tuple):
-            return type(value), *map(self.of, value)
-        if isinstance(value, set | frozenset):
-            return frozenset(map(self.of, value))
-        if isinstance(value, Mapping):
-            return self.of(tuple(value.items()))
-        if isinstance(value, FunctionType):
-            return self._of_function(value)
-        if isinstance(value, MethodType):
-            return self.of((value.__func__, value.__self__))
-        if isinstance(value, functools.partial):
-            return self.of((value.func, value.args, value.keywords))
-        if isinstance(value, staticmethod | classmethod | property):
-            return self.of(value.fget if isinstance(value, property) else value.__func__)
-        if isinstance(value, _core.Device):
-            return _core.Device, value.name
-        if isinstance(value, type) and _is_users(sys.modules.get(value.__module__)):
-            members = {k: v for k, v in vars(value).items() if callable(v) or k[:2] != "__"}
-            return _Identity(value), self.of(value.__bases__), self.of(members)
-        if isinstance(value, type | ModuleType):
-            return _Identity(value)
-        return self._of_instance(value)
+    def reducer_override(self, value: Any) -> Any:
+        if value is object:
+            return NotImplemented
+        # What is given as the state is pickled after the object is known, which ends cycles.
+        kind: type = type(value)
+        return object, (), [_describer(kind)(self, value)]
 
-    def _of_array(self, array: Any, is_operand: bool) -> Any:
-        if array.dtype.hasobject:
-            return self.of(array.tolist())
-        # What a call's own tensors hold is its data, and not a part of the design.
-        content = None if is_operand else hashlib.sha1(array.tobytes()).digest()
-        return array.shape, array.dtype, content
+    def _dump_module_attributes(self) -> bool:
+        """Adds the attributes of modules that any code so far names, and says if there were any."""
+        found = []
+        reads_any = not self._mentioned.isdisjoint(_READS_ANY_ATTRIBUTE)
+        for members, is_users, done in self._modules:
+            names = members.keys() & self._mentioned
+            if is_users and reads_any:
+                names.update(name for name in members if name[:2] != "__")
+            for name in sorted(names - done):
+                value = members[name]
+                if is_users or not (callable(value) or isinstance(value, io.IOBase)):
+                    found.append((name, value))
+            done |= names
+        if found:
+            self.dump(found)
+        return bool(found)
+
+    def _is_users(self, name: str, file: str | None) -> bool:
+        """An installed package counts too, if the generator is a part of it."""
+        if name == "__main__" or name.partition(".")[0] == self._home:
+            return True
+        return name not in sys.builtin_module_names and not is_library_file(file or "")
+
+    def _is_users_class(self, cls: type) -> bool:
+        name = str(cls.__module__)
+        return self._is_users(name, getattr(sys.modules.get(name), "__dict__", {}).get("__file__"))
+
+    def _address(self, value: object) -> int:
+        self._kept.append(value)
+        return id(value)
+
+    def _of_module(self, module: ModuleType) -> Any:
+        members = vars(module)
+        name = members.get("__name__", "")
+        is_users = self._is_users(name, members.get("__file__"))
+        if is_users or name.partition(".")[0] not in _UNCHANGING:
+            self._modules.append((members, is_users, set()))
+        return self._address(module)
+
+    def _of_class(self, cls: type) -> Any:
+        if not self._is_users_class(cls):
+            return self._address(cls)
+        members = {
+            name: member
+            for name, member in vars(cls).items()
+            if callable(member) or name[:2] != "__" and name != "_abc_impl"
+        }
+        return self._address(cls), type(cls), cls.__bases__, members
 
     def _of_function(self, function: FunctionType) -> Any:
-        code = function.__code__
-        read, mentioned = _names(code)
-        seen = [function.__defaults__, function.__kwdefaults__]
-        for cell in function.__closure__ or ():
-            try:
-                seen.append(cell.cell_contents)
-            except ValueError:  # Not assigned yet.
-                seen.append(None)
-        if not code.co_filename.startswith(_LIBRARIES):
-            seen += [function.__globals__.get(name) for name in read]
-        modules: list[Any] = []
-        for value in seen:  # Grows, to take in `config.inner.SIZE`.
-            if isinstance(value, ModuleType) and _is_users(value) and value not in modules:
-                modules.append(value)
-                seen += [vars(value)[name] for name in mentioned if name in vars(value)]
-        return code, code.co_filename, self.of(tuple(seen))
+        code, space = function.__code__, function.__globals__
+        cells = [*map(_cell_value, function.__closure__ or ())]
+        seen = [function.__defaults__, function.__kwdefaults__, vars(function), cells]
+        if self._is_users(space.get("__name__", ""), code.co_filename):
+            names = _names(code)
+            self._mentioned |= names.mentioned
+            seen.append([*map(space.get, names.globals)])
+            if not names.mentioned.isdisjoint(_READS_ANY_GLOBAL):
+                seen.append({name: value for name, value in space.items() if name[:2] != "__"})
+            for name in names.imports:
+                with contextlib.suppress(ImportError):
+                    seen.append([sys.modules.get(resolve_name(name, space.get("__package__")))])
+        return self._address(code), seen
 
-    def _of_instance(self, value: Any) -> Any:
+    def _of_array(self, array: Any) -> Any:
+        if array.dtype.hasobject:
+            return array.shape, array.tolist()
+        flat = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+        return array.shape, array.dtype, hashlib.sha1(flat.data).digest()
+
+    def _of_tensor(self, tensor: NpuTensor) -> Any:
+        # What a call's own tensors hold is its data, and not a part of the design.
+        return (tensor.shape, tensor.dtype) if id(tensor) in self._operands else tensor._data
+
+    def _of_own_object(self, value: Any) -> Any:
+        ignored = value._not_in_key
+        return type(value), [item for item in vars(value).items() if item[0] not in ignored]
+
+    def _of_object(self, value: Any) -> Any:
         kind = type(value)
-        module = sys.modules.get(kind.__module__)
-        holds_settings = kind.__module__.split(".")[0] in ("aie", "argparse", "types")
-        if not (holds_settings or _is_users(module) or hasattr(value, "__wrapped__")):
-            # The inside of a logger, a file or a generator of random numbers is not the design's.
-            return _Identity(value)
-        slots = [name for base in kind.__mro__ for name in vars(base).get("__slots__", ())]
-        state = {name: getattr(value, name, None) for name in slots} | getattr(
-            value, "__dict__", {}
-        )
-        if not state:
-            return _Identity(value)
-        ignored = getattr(kind, "_not_in_key", ())
-        return self.of((kind, *(item for item in state.items() if item[0] not in ignored)))
+        try:
+            reducer = copyreg.dispatch_table.get(kind)
+            parts: Any = reducer(value) if reducer else value.__reduce_ex__(4)
+        except Exception:
+            self._is_complete = False
+            return self._address(value)
+        if isinstance(parts, str):  # It is pickled by name, as a function with a cache is.
+            return self._address(value), getattr(value, "__dict__", None)
+        items = [list(iterator) for iterator in parts[3:5] if iterator is not None]
+        # A user's class may leave out of its pickle something that a generator reads.
+        own = getattr(value, "__dict__", None) if self._is_users_class(kind) else None
+        return kind, parts[1:3], items, own
+
+
+@functools.lru_cache(maxsize=1024)
+def _describer(kind: type) -> Callable[[_KeyMaker, Any], Any]:
+    """How a key describes an object of this class."""
+    describers: dict[Any, Callable[[_KeyMaker, Any], Any]] = {
+        type: _KeyMaker._of_class,
+        FunctionType: _KeyMaker._of_function,
+        ModuleType: _KeyMaker._of_module,
+        NpuTensor: _KeyMaker._of_tensor,
+        MethodType: lambda _, method: (method.__func__, method.__self__),
+        staticmethod: lambda _, method: method.__func__,
+        classmethod: lambda _, method: method.__func__,
+        property: lambda _, member: member.fget,
+        MappingProxyType: lambda _, mapping: dict(mapping),
+        np.dtype: lambda maker, dtype: (maker._address(dtype.type), dtype.str, dtype.names),
+        _core.Device: lambda _, device: device.name,
+    }
+    for base, describer in describers.items():
+        if issubclass(kind, base):
+            return describer
+    if kind is np.ndarray:
+        return _KeyMaker._of_array
+    if hasattr(kind, "_not_in_key"):
+        return _KeyMaker._of_own_object
+    if kind.__module__.startswith("aie.") and hasattr(kind, "_declaration"):
+        return lambda _, kernel: kernel._declaration
+    # The library's own handles do not change, and a lock holds nothing that a design could use.
+    is_lock = kind.__module__ == "_thread" and hasattr(kind, "acquire")
+    if is_lock or kind.__module__ == "ironsand._core":
+        return _KeyMaker._address
+    return _KeyMaker._of_object
 
 
 def _create_function_cache_key(
     function: Any, args: Iterable[Any], kwargs: Mapping[str, Any], extra_key: Any = None
-) -> Hashable:
+) -> Key:
     args = tuple(args)
-    parts = (function, args, tuple(sorted(kwargs.items())), extra_key)
-    key: Hashable = _Fingerprinter(args).of(parts)
-    return key
+    home = str(getattr(function, "__module__", None)).partition(".")[0]
+    maker = _KeyMaker((*args, *kwargs.values()), home)
+    return maker.key((function, args, sorted(kwargs.items()), extra_key))

@@ -12,7 +12,6 @@ from typing import Any
 from aie import _building
 from aie.extras.context import mlir_mod_ctx
 from aie.ir import Module
-from aie.iron.kernel import ExternalFunction
 from aie.utils._cache_folder import cache_folder
 from aie.utils.compile.jit._signature import Signature
 from aie.utils.compile.jit.context import compile_context
@@ -31,7 +30,7 @@ class CompilableDesign:
     """The half of a jit design that cannot be called. `aiecc_flags` go to an exported
     bundle, and `object_files` change nothing."""
 
-    _not_in_key = ("_signature", "_pdi")
+    _not_in_key = ("_signature", "_pdi", "_artifacts", "_origin")
 
     def __init__(
         self,
@@ -56,16 +55,39 @@ class CompilableDesign:
         self.generator_name = getattr(mlir_generator, "__name__", "design")
         self._signature = Signature(mlir_generator)
         self._pdi: Path | None = None
+        self._artifacts: tuple[Path, Path] | None = None
+        # Its specialisations share this, and no other design does.
+        self._origin = object()
+
+    @property
+    def compile_params(self) -> list[str]:
+        return list(self._signature.compile_time)
+
+    @property
+    def tensor_params(self) -> list[str]:
+        return list(self._signature.tensors)
+
+    @property
+    def scalar_params(self) -> list[str]:
+        return list(self._signature.unmarked)
+
+    @property
+    def dispatch_params(self) -> list[str]:
+        """The `DispatchTime` parameters that have not been given a fixed value."""
+        return [name for name in self._signature.dispatch_time if name not in self.compile_kwargs]
 
     def specialize(self, **values: Any) -> CompilableDesign:
         """A new design with these compile-time values, or options, replaced."""
         special = copy.copy(self)
         options = {name: values.pop(name) for name in OPTIONS if name in values}
         values = self.compile_kwargs | dict(options.pop("compile_kwargs", None) or {}) | values
-        vars(special).update(options, compile_kwargs=values, _pdi=None)
+        vars(special).update(options, compile_kwargs=values, _pdi=None, _artifacts=None)
         return special
 
     def _run_generator(self, *args: Any, **kwargs: Any) -> Module:
+        # This is imported late because importing `aie.iron` imports this module.
+        from aie.iron.kernel import ExternalFunction
+
         ExternalFunction._instances.clear()
         in_jit = _building.setting(_building.IN_JIT, True)
         with in_jit, mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
@@ -82,7 +104,9 @@ class CompilableDesign:
         module._reloads = self.full_elf
         return module
 
-    def _generate(self) -> tuple[Module, list[DispatchParameter]]:
+    def _generate(
+        self, tensors: Mapping[str, Any] | None = None
+    ) -> tuple[Module, list[DispatchParameter]]:
         signature, values = self._signature, dict(self.compile_kwargs)
         required = (name for name in signature.compile_time if not signature.has_default(name))
         missing = [name for name in required if name not in values]
@@ -93,7 +117,7 @@ class CompilableDesign:
                 + "; ".join(
                     [
                         *(f"'{n}' is missing" for n in missing),
-                        *(f"'{n}' is unknown" for n in unknown),
+                        *(f"unexpected keyword '{n}'" for n in unknown),
                     ]
                 )
             )
@@ -102,7 +126,10 @@ class CompilableDesign:
             for item in signature.dispatch_time.items()
             if item[0] not in values
         ]
-        given = {name: TensorPlaceholder(name) for name in signature.tensors + signature.unmarked}
+        given = {
+            name: TensorPlaceholder(name, (tensors or {}).get(name))
+            for name in signature.tensors + signature.unmarked
+        }
         module = self._run_generator(**(given | {marker.name: marker for marker in late} | values))
         return module, late
 
@@ -132,7 +159,12 @@ class CompilableDesign:
         for path in filter(None, (main, instructions, elf_path, self._pdi)):
             Path(path).parent.mkdir(parents=True, exist_ok=True)
             _core.save_design(module._core, os.fspath(path))
+        self._artifacts = None if instructions is None else (main, instructions)
         return main, instructions
+
+    def get_artifacts(self) -> tuple[Path, Path] | None:
+        """The xclbin and the instruction file, once `compile` has written them."""
+        return self._artifacts
 
     def get_pdi_paths(self) -> list[Path]:
         return [self._pdi] if self._pdi else []

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from types import GenericAlias
 from typing import Annotated, Any, NoReturn, TypeVar
+
+import numpy as np
 
 T = TypeVar("T")
 
@@ -37,8 +40,15 @@ class InOut(TensorMarker): ...
 class TensorPlaceholder:
     """What a generator gets for a tensor, which it must not look at."""
 
-    def __init__(self, name: str) -> None:
-        self._parameter = name
+    def __init__(self, name: str, tensor: Any = None) -> None:
+        self._parameter, self._tensor = name, tensor
+
+    def _array_type(self) -> Any:
+        """The type of the call's tensor, for which the parameter stands in a Runtime's list."""
+        if self._tensor is None:
+            raise TypeError(f"tensor '{self._parameter}' has no type until the design is called")
+        dtype = GenericAlias(np.dtype, np.dtype(self._tensor.dtype).type)
+        return GenericAlias(np.ndarray, (tuple(self._tensor.shape), dtype))
 
     def __getattr__(self, attribute: str) -> NoReturn:
         # Probes for a protocol must fail quietly.

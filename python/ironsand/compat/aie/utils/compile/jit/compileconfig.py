@@ -1,0 +1,1 @@
+from aie.utils.compile.jit.compilabledesign import compileconfig as compileconfig
