@@ -41,8 +41,14 @@ class KernelResult:
         """A prediction, in nanoseconds, and never the host's time."""
         return round(float(self._prediction))
 
+    @property
+    def npu_time_is_extrapolated(self) -> bool:
+        """Whether the prediction was scaled up from a part of a long call."""
+        return bool(getattr(self._prediction, "is_extrapolated", False))
+
     def __repr__(self) -> str:
-        return f"KernelResult(npu_time={self.npu_time})"
+        scaled = ", npu_time_is_extrapolated=True" if self.npu_time_is_extrapolated else ""
+        return f"KernelResult(npu_time={self.npu_time}{scaled})"
 
     def is_success(self) -> bool:
         return True  # A call that fails raises instead.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import copy
 import functools
 import os
+import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -28,7 +29,7 @@ OPTIONS = (
 
 class CompilableDesign:
     """The half of a jit design that cannot be called. `aiecc_flags` go to an exported
-    bundle, and `object_files` change nothing."""
+    bundle, and of them only `--alloc-scheme` acts here. `object_files` change nothing."""
 
     _not_in_key = ("_signature", "_pdi", "_artifacts", "_origin")
 
@@ -99,6 +100,9 @@ class CompilableDesign:
             [os.fspath(folder) for folder in self.include_paths or ()],
             list(self.compile_flags or ()),
         )
+        flags = " ".join(self.aiecc_flags or ())
+        for scheme in re.findall(r"--alloc-scheme[= ]+(\S+)", flags)[-1:]:
+            design = _core.with_allocation_scheme(design, scheme)
         _core.add_to_export(design, self.generator_name, list(self.aiecc_flags or ()))
         module = Module(design)
         module._reloads = self.full_elf
