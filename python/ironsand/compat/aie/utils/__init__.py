@@ -15,6 +15,19 @@ _HOMES = {
     "aie.utils.trace": "TraceConfig",
 }
 
+_SUBMODULES = (
+    "benchmark",
+    "bfp",
+    "coded",
+    "compile",
+    "config",
+    "hostruntime",
+    "test",
+    "trace",
+    "verify",
+    "xrt",
+)
+
 # The virtual NPU stands in for the XRT backend.
 has_xrt, has_hrx = True, False
 
@@ -23,6 +36,6 @@ def __getattr__(name: str) -> Any:
     for module, names in _HOMES.items():
         if name in names.split():
             return getattr(import_module(module), name)
-    if name in ("benchmark", "compile", "config", "hostruntime", "test", "trace", "verify", "xrt"):
+    if name in _SUBMODULES:
         return import_module(f"{__name__}.{name}")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
