@@ -28,6 +28,18 @@ if(NOT TARGET hwy::hwy)
 endif()
 ironsand_require(fmt fmtlib/fmt 10.2.1)
 ironsand_require(nlohmann_json nlohmann/json v3.11.3)
+
+# xxHash is used as one header, and its packages have no CMake files.
+find_path(XXHASH_INCLUDE_DIR xxhash.h)
+if(NOT XXHASH_INCLUDE_DIR)
+  message(STATUS "xxHash is not installed; downloading Cyan4973/xxHash v0.8.2")
+  FetchContent_Declare(xxhash URL https://github.com/Cyan4973/xxHash/archive/refs/tags/v0.8.2.tar.gz)
+  FetchContent_MakeAvailable(xxhash)
+  set(XXHASH_INCLUDE_DIR ${xxhash_SOURCE_DIR})
+endif()
+add_library(xxhash_headers INTERFACE)
+target_include_directories(xxhash_headers SYSTEM INTERFACE ${XXHASH_INCLUDE_DIR})
+
 if(IRONSAND_TESTS)
   ironsand_require(GTest google/googletest v1.14.0)
 endif()

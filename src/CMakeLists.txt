@@ -3,7 +3,7 @@ add_library(ironsand_internal INTERFACE)
 target_include_directories(ironsand_internal INTERFACE ${PROJECT_SOURCE_DIR}/include
                            ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(ironsand_internal INTERFACE fmt::fmt
-                      nlohmann_json::nlohmann_json hwy::hwy Threads::Threads ${CMAKE_DL_LIBS})
+                      nlohmann_json::nlohmann_json hwy::hwy xxhash_headers Threads::Threads ${CMAKE_DL_LIBS})
 
 add_library(ironsand SHARED)
 add_library(ironsand::ironsand ALIAS ironsand)
@@ -34,7 +34,7 @@ endforeach()
 set(kernel_include_dirs ${kernel_include_dirs} PARENT_SCOPE)
 
 # A layer includes only the layers before it; tests/python/test_layers.py holds them to that.
-set(layers core os device design compile kernels mlir machine timing runtime report bundle
+set(layers os core device design compile kernels mlir machine timing runtime report bundle
            algorithms ops graph lm)
 foreach(layer ${layers})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)

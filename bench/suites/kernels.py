@@ -62,6 +62,28 @@ def multiply(a: In, b: In, c: Out, *, built_in: CompileTime[bool], calls: Compil
     return on_one_core(kernel, calls, library.zero)
 
 
+@iron.jit
+def counted(
+    a: In,
+    b: In,
+    c: Out,
+    *,
+    is_scalar: CompileTime[bool],
+    counts: CompileTime[bool],
+    calls: CompileTime[int],
+):
+    name, file, dtype = (
+        ("scalar_product", "scalar.cc", np.int32) if is_scalar else ("add_1024", "add.cc", bfloat16)
+    )
+    kernel = ExternalFunction(
+        name,
+        source_file=str(SOURCES / file),
+        arg_types=[array(dtype, 1024)] * 3,
+        compile_flags=[] if counts else ["-DIRONSAND_UNCOUNTED"],
+    )
+    return on_one_core(kernel, calls)
+
+
 def operands(size, result):
     values = np.random.default_rng(0).standard_normal((2, size)).astype(bfloat16)
     return [*(iron.tensor(row, dtype=bfloat16) for row in values), iron.zeros(size, dtype=result)]
@@ -94,6 +116,22 @@ def running(bench: Bench):
         assert ours[2].numpy().any() and np.array_equal(ours[2].numpy(), theirs[2].numpy())
 
 
+def counting(bench: Bench):
+    """The price of the counters of scalar work."""
+    for work, dtype, calls, most in (
+        ("a scalar int32 product, 32^3, counted", np.int32, 1000, 1.3),
+        ("bf16 add in aie_api, 1024 elements, counted", bfloat16, 10_000, 1.05),
+    ):
+        values = np.random.default_rng(0).integers(-9, 9, (2, 1024)).astype(dtype)
+        inputs = [iron.tensor(row, dtype=dtype) for row in values]
+        ours, theirs = iron.zeros(1024, dtype=dtype), iron.zeros(1024, dtype=dtype)
+        design = partial(counted, *inputs, is_scalar=dtype is np.int32, calls=calls)
+        peer = Peer("the same uncounted", partial(design, theirs, counts=False), at_most=most)
+        bench.compare(work, partial(design, ours, counts=True), peer)
+        assert ours.numpy().any() and np.array_equal(ours.numpy(), theirs.numpy())
+
+
 def run(bench: Bench):
     building(bench)
     running(bench)
+    counting(bench)

@@ -1,7 +1,5 @@
 #include "bundle/writer.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <bit>
 
@@ -10,13 +8,14 @@
 #include "core/fail.hpp"
 #include "ironsand/design/file.hpp"
 #include "ironsand/runtime/executable.hpp"
+#include "os/process.hpp"
 
 namespace ironsand::bundle {
 namespace {
 
 fs::path make_hidden_folder(const fs::path& parent) {
   for (int number = 0;; ++number) {
-    fs::path folder = parent / fmt::format(".unfinished-{}-{}", getpid(), number);
+    fs::path folder = parent / fmt::format(".unfinished-{}-{}", os::process_id(), number);
     if (fs::create_directory(folder)) return folder;
   }
 }

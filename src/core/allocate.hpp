@@ -1,5 +1,8 @@
 #pragma once
 
+// Host memory for tensors and for the tiles of a loaded design.
+// The arithmetic for sizes and alignments is here too.
+
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -18,5 +21,9 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
 
 /// Zeroed memory that starts on a cache line. Large blocks cost nothing until they are touched.
 std::shared_ptr<std::byte> allocate_zeroed(std::int64_t bytes);
+
+/// The same between inaccessible pages, so that a kernel that runs far past a buffer faults before
+/// it reaches anything else of the process.
+std::shared_ptr<std::byte> allocate_tile_memory(std::int64_t bytes);
 
 }  // namespace ironsand

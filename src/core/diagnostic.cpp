@@ -9,6 +9,8 @@
 #include <fstream>
 #include <utility>
 
+#include "os/environment.hpp"
+
 namespace ironsand {
 namespace {
 
@@ -67,11 +69,9 @@ std::string Diagnostic::text() const {
 }
 
 std::string Diagnostic::terminal_text() const {
-  const char* no_colour = std::getenv("NO_COLOR");
+  const bool has_no_colour = !os::environment("NO_COLOR").empty();
   const auto styled = [&](std::string_view style, std::string_view part) {
-    return no_colour != nullptr && *no_colour != '\0'
-               ? std::string(part)
-               : fmt::format("\x1b[{}m{}\x1b[0m", style, part);
+    return has_no_colour ? std::string(part) : fmt::format("\x1b[{}m{}\x1b[0m", style, part);
   };
   const bool is_error = severity == Severity::error;
   std::string text =

@@ -1,22 +1,20 @@
 // Where reported diagnostics go.
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <unistd.h>
-
 #include <cstdio>
-#include <cstdlib>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <utility>
 
 #include "ironsand/core/diagnostic.hpp"
+#include "os/environment.hpp"
+#include "os/files.hpp"
 
 namespace ironsand {
 namespace {
 
 std::mutex handler_mutex;
-DiagnosticHandler current_handler;
+// It is never destroyed, because another thread may report while the process exits.
+DiagnosticHandler& current_handler = *new DiagnosticHandler;
 
 std::string json_text(const Diagnostic& diagnostic) {
   const auto at = [](Location where, const std::string& message) {
@@ -32,20 +30,16 @@ std::string json_text(const Diagnostic& diagnostic) {
 
 /// Writes over the closing bracket, so that the file is whole after each entry, whichever process
 /// adds it and however that process ends.
-bool append_to_array(const char* path, const std::string& entry) {
+void append_to_array(const std::string& path, const std::string& entry) try {
   constexpr std::string_view opening = "[";
   constexpr std::string_view closing = "\n]\n";
-  const int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (file < 0) return false;
-  flock(file, LOCK_EX);
-  const off_t body_end = lseek(file, 0, SEEK_END) - std::ssize(closing);
+  const os::LockedFile file(path);
+  const std::int64_t body_end = file.size() - std::ssize(closing);
   const bool is_first = body_end <= std::ssize(opening);
-  const std::string text =
-      std::string(is_first ? opening : ",") + "\n" + entry + std::string(closing);
-  const bool is_written =
-      pwrite(file, text.data(), text.size(), is_first ? 0 : body_end) == std::ssize(text);
-  close(file);
-  return is_written;
+  file.write_at(is_first ? 0 : body_end,
+                std::string(is_first ? opening : ",") + "\n" + entry + std::string(closing));
+} catch (const std::system_error& error) {
+  std::fputs((path + ": " + error.code().message() + "\n").c_str(), stderr);
 }
 
 }  // namespace
@@ -56,15 +50,14 @@ DiagnosticHandler set_diagnostic_handler(DiagnosticHandler handler) {
 }
 
 void report(const Diagnostic& diagnostic) {
-  const char* path = std::getenv("IRONSAND_DIAGNOSTICS_JSON");
-  if (path != nullptr && *path != '\0' && !append_to_array(path, json_text(diagnostic)))
-    std::perror(path);
+  const std::string path = os::environment("IRONSAND_DIAGNOSTICS_JSON");
+  if (!path.empty()) append_to_array(path, json_text(diagnostic));
   std::unique_lock guard(handler_mutex);
   const DiagnosticHandler handler = current_handler;
   guard.unlock();
   if (handler) return handler(diagnostic);
   const std::string text =
-      isatty(STDERR_FILENO) != 0 ? diagnostic.terminal_text() : diagnostic.text();
+      os::standard_error_is_terminal() ? diagnostic.terminal_text() : diagnostic.text();
   std::fputs((text + "\n").c_str(), stderr);
 }
 

@@ -1,10 +1,10 @@
 #include "core/write_file.hpp"
 
-#include <unistd.h>
-
+#include <cerrno>
 #include <fstream>
 
 #include "core/fail.hpp"
+#include "os/process.hpp"
 
 namespace ironsand {
 
@@ -21,7 +21,7 @@ void write_file(const std::filesystem::path& path, const std::function<void(std:
       fs::remove(path, ignored);
     }
     fs::path path;
-  } const partial{fmt::format("{}.{}.part", target.string(), gettid())};
+  } const partial{fmt::format("{}.{}.part", target.string(), os::thread_id())};
 
   std::ofstream file(is_special ? path : partial.path, std::ios::binary);
   if (file) {

@@ -1,5 +1,8 @@
 #pragma once
 
+// Every file that a user asks for, such as a report or a profile, is saved through here.
+// A failure midway leaves the earlier file whole.
+
 #include <filesystem>
 #include <functional>
 #include <ostream>

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "os/environment.hpp"
 
 namespace ironsand {
 namespace {
@@ -94,8 +95,8 @@ TileKind Device::kind_of_row(int row) {
 }
 
 Device attached_device() {
-  const char* name = std::getenv("IRONSAND_DEVICE");
-  if (name == nullptr || *name == '\0') return Device::npu2();
+  const std::string name = os::environment("IRONSAND_DEVICE");
+  if (name.empty()) return Device::npu2();
   if (const auto device = find_device(name)) return *device;
   reject(Location::unknown(), "IRONSAND_DEVICE is '{}'; use {}", name, device_names);
 }

@@ -1,27 +1,22 @@
 #include "ironsand/device/options.hpp"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <charconv>
 #include <cstdlib>
 #include <string_view>
 
 #include "core/fail.hpp"
+#include "os/environment.hpp"
+#include "os/process.hpp"
 
 namespace ironsand {
 namespace {
 
 constexpr int max_threads = 256;
 
-std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 template <class Number>
 Number number_setting(const char* name, Number fallback, Number lowest, Number highest) {
-  const std::string_view text = setting(name);
+  const std::string text = os::environment(name);
   if (text.empty()) return fallback;
   Number value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -36,7 +31,7 @@ Number number_setting(const char* name, Number fallback, Number lowest, Number h
 bool flag_setting(const char* name) { return number_setting(name, 0, 0, 1) == 1; }
 
 Chip chip_setting() {
-  const std::string_view name = setting("IRONSAND_CHIP");
+  const std::string name = os::environment("IRONSAND_CHIP");
   if (name.empty()) return Chip::usual;
   if (name == "phoenix") return Chip::phoenix;
   if (name == "hawk-point") return Chip::hawk_point;
@@ -45,12 +40,7 @@ Chip chip_setting() {
          "IRONSAND_CHIP is '{}'; it must be phoenix, hawk-point, krackan or strix", name);
 }
 
-/// The cores that this process may use, which a container can limit.
-int usable_cores() {
-  cpu_set_t cores;
-  if (sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
-  return std::clamp(CPU_COUNT(&cores), 1, max_threads);
-}
+int usable_cores() { return std::clamp(os::usable_processors(), 1, max_threads); }
 
 }  // namespace
 

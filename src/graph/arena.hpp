@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "ironsand/graph/graph.hpp"
+#include "os/fork.hpp"
 
 namespace ironsand::detail {
 
@@ -45,7 +46,7 @@ class Arena {
   std::uint64_t epoch() const { return epoch_; }
 
   /// Recursive, since a host step may read a state.
-  std::recursive_mutex mutex;
+  os::ForkSafeMutex mutex;
   /// A call is under way.
   bool is_running = false;
   /// A version has been destroyed since `drop_unreachable` last looked.

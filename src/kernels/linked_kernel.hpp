@@ -5,14 +5,20 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "core/scalar.hpp"
 #include "ironsand/core/core_context.hpp"
+#include "ironsand/core/diagnostic.hpp"
 #include "ironsand/design/kernel.hpp"
 #include "ironsand/device/device.hpp"
 
 namespace ironsand {
+
+namespace user_kernels {
+struct BuiltKernel;
+}
 
 /// `arguments` has one entry for each declared parameter: a pointer for an array, else a number
 /// already converted to the declared type.
@@ -27,14 +33,13 @@ struct LinkedKernel {
   KernelFunction call;
   /// For each parameter. Empty for a user's kernel, which tells `CoreContext::observer` instead.
   std::vector<Access> access = {};
-  /// An estimate of its local arrays, and the line of the largest.
-  std::int64_t stack_bytes = 0;
-  Location stack_user = Location::unknown();
   /// It uses `CoreContext::ports`, so it needs a stack of its own.
   bool may_block = false;
-  /// The files that a user's kernel was built from.
-  std::vector<std::string> inputs = {};
   bool is_builtin = false;
+  /// What the build learned of a user's kernel. Null for a built-in one.
+  std::shared_ptr<const user_kernels::BuiltKernel> built = {};
+  /// What is wrong with the kernel on any core. Whoever loads it reports these.
+  std::vector<Diagnostic> warnings = {};
 };
 
 struct LinkRequest {
@@ -47,6 +52,8 @@ struct LinkRequest {
   bool sanitize = false;
   /// How long one call of a user's kernel may take. 0 is no limit.
   double patience_seconds = 0;
+  /// What the kernels belong to. While a report is captured, their profiles are kept under it.
+  std::weak_ptr<const void> owner = {};
 };
 
 }  // namespace ironsand

@@ -1,8 +1,5 @@
 #include "ironsand/lm/checkpoint.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +9,7 @@
 
 #include "core/allocate.hpp"
 #include "lm/files.hpp"
+#include "os/memory.hpp"
 
 namespace ironsand::lm {
 namespace {
@@ -230,13 +228,7 @@ void Checkpoint::release(const Tensor& part) const {
            std::less_equal()(part.data() + part.bytes(), whole.data() + whole.bytes());
   };
   if (std::ranges::none_of(tensors_, holds)) return;
-  const std::int64_t page = sysconf(_SC_PAGESIZE);
-  const auto address = reinterpret_cast<std::intptr_t>(part.data());
-  const std::int64_t skipped = round_up(address, page) - address;
-  // Unlike dropping the pages, this keeps what was written to them.
-  if (part.bytes() > skipped) {
-    madvise(part.data() + skipped, (part.bytes() - skipped) / page * page, MADV_PAGEOUT);
-  }
+  os::page_out({part.data(), static_cast<std::size_t>(part.bytes())});
 }
 
 }  // namespace ironsand::lm

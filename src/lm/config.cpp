@@ -1,12 +1,11 @@
 #include "ironsand/lm/config.hpp"
 
-#include <unistd.h>
-
 #include <algorithm>
 #include <cmath>
 
 #include "ironsand/lm/family.hpp"
 #include "lm/files.hpp"
+#include "os/memory.hpp"
 
 namespace ironsand::lm {
 namespace {
@@ -121,7 +120,7 @@ DecoderConfig DecoderConfig::read(const std::filesystem::path& path, Location wh
   std::error_code unknown;
   const std::filesystem::path generation = path.parent_path() / "generation_config.json";
   config.eos = end_tokens(exists(generation, unknown) ? Settings(generation, where) : model);
-  const std::int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  const std::int64_t memory = os::physical_memory_bytes();
   while (config.max_seq_len > 1 && config.cache_bytes() > memory / 2) config.max_seq_len /= 2;
   return config;
 }

@@ -1,12 +1,8 @@
 #include "lm/files.hpp"
 
-#include <fcntl.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <cerrno>
 #include <system_error>
+
+#include "os/memory.hpp"
 
 namespace ironsand::lm {
 namespace {
@@ -52,25 +48,17 @@ void quote_special_floats(std::string& text) {
 
 }  // namespace
 
-Tensor File::map() const {
-  const auto refuse_errno = [&] { refuse("{}", std::generic_category().message(errno)); };
-  // Opening a pipe would otherwise wait for a writer.
-  const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (descriptor < 0) refuse_errno();
-  struct Closer {
-    ~Closer() { close(descriptor); }
-    int descriptor;
-  } const closer{descriptor};
-  struct stat status{};
-  if (fstat(descriptor, &status) != 0) refuse_errno();
-  if (!S_ISREG(status.st_mode)) refuse("it is not a regular file");
-  if (status.st_size == 0) refuse("it is empty");
-  const std::int64_t size = status.st_size;
-  void* start =
-      mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, descriptor, 0);
-  if (start == MAP_FAILED) refuse_errno();
-  const std::shared_ptr<void> mapping(start, [size](void* address) { munmap(address, size); });
-  return Tensor::wrap(start, {DType::u8, {size}}, mapping);
+Tensor File::map() const try {
+  const std::filesystem::file_status status = std::filesystem::status(path);
+  if (!exists(status))
+    throw std::system_error(make_error_code(std::errc::no_such_file_or_directory));
+  if (!is_regular_file(status)) refuse("it is not a regular file");
+  const auto size = static_cast<std::int64_t>(file_size(path));
+  if (size == 0) refuse("it is empty");
+  const std::shared_ptr<std::byte> mapping = os::map_file(path, size);
+  return Tensor::wrap(mapping.get(), {DType::u8, {size}}, mapping);
+} catch (const std::system_error& error) {
+  refuse("{}", error.code().message());
 }
 
 Json File::parse(std::string_view text) const {

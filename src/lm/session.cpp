@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/fail.hpp"
+#include "os/fork.hpp"
 
 namespace ironsand::lm {
 namespace {
@@ -37,7 +38,7 @@ struct Session::State {
   Decoder decoder;
   CompiledGraph decode, prompt;
   Tokens cached = {};
-  std::mutex mutex = {};
+  os::ForkSafeMutex mutex = {};
 
   Results run(std::span<const std::int32_t> tokens, Sampler& sampler, Location where) {
     const DecoderConfig& config = decoder.config();

@@ -1,12 +1,10 @@
 #include "machine/machine.hpp"
 
 #include <bit>
-#include <filesystem>
-#include <map>
-#include <ranges>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "machine/check/kernel_fit.hpp"
 #include "machine/sequencer.hpp"
 #include "machine/shortcuts/plan_aliases.hpp"
 #include "machine/shortcuts/replay_cache.hpp"
@@ -16,59 +14,16 @@ namespace {
 
 using LinkedKernels = std::vector<std::vector<LinkedKernel>>;
 
-LinkedKernels link_for(const Image& image, const Options& options) {
+LinkedKernels link_for(const std::shared_ptr<const Image>& owner, const Options& options) {
+  const Image& image = *owner;
   LinkRequest request{image.design.device.architecture(),
                       image.design.kernels,
                       {},
                       options.sanitize,
-                      options.patience_seconds};
+                      options.patience_seconds,
+                      owner};
   for (const Bytecode& code : image.cores) request.calls.push_back(code.kernels);
   return link_kernels(request);
-}
-
-std::vector<Diagnostic> stack_warnings(const Image& image, const LinkedKernels& kernels) {
-  std::vector<Diagnostic> warnings;
-  for (std::size_t core = 0; core < kernels.size(); ++core) {
-    const ir::Core& worker = image.design.cores[core];
-    const std::int64_t stack = worker.stack_bytes.value_or(default_stack_bytes);
-    for (std::size_t i = 0; i < kernels[core].size(); ++i) {
-      const LinkedKernel& linked = kernels[core][i];
-      const Kernel& kernel = image.design.kernels[image.cores[core].kernels[i]];
-      if (linked.stack_bytes <= stack) continue;
-      warnings.push_back(
-          {Kind::stack,
-           linked.stack_user.known() ? linked.stack_user : kernel.where(),
-           fmt::format(
-               "kernel '{}' keeps about {} bytes of local arrays, and the stack of {} has {}",
-               kernel.symbol(), linked.stack_bytes, image.design.describe(worker), stack),
-           {{kernel.where(),
-             "this is an estimate from the host build; on a device an overflow runs into the "
-             "buffers after the stack"},
-            {worker.where,
-             fmt::format(
-                 "give the worker a stack_size of {} or more, or pass the array as a Buffer",
-                 linked.stack_bytes + default_stack_bytes)}}});
-    }
-  }
-  return warnings;
-}
-
-std::filesystem::file_time_type change_time(const std::string& file) {
-  std::error_code missing;
-  return std::filesystem::last_write_time(file, missing);
-}
-
-using ChangeTimes = std::map<std::string, std::filesystem::file_time_type>;
-
-ChangeTimes input_times(const LinkedKernels& kernels) {
-  ChangeTimes times;
-  for (const LinkedKernel& kernel : kernels | std::views::join) {
-    for (const std::string& file : kernel.inputs) {
-      // Looking at the system's headers before every call would cost more than many a call.
-      if (!file.starts_with("/usr/") && !times.contains(file)) times[file] = change_time(file);
-    }
-  }
-  return times;
 }
 
 /// Only one thread plays a command list, so a few large islands are better run.
@@ -93,7 +48,7 @@ struct Machine::Parts {
         LinkedKernels kernels, const Options& options, bool keeps_state)
       : image(std::move(own_image)),
         memory(std::move(own_memory)),
-        inputs(input_times(kernels)),
+        sources(kernels),
         traits(traits_of(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
         sequencer(array, keeps_state),
@@ -109,7 +64,7 @@ struct Machine::Parts {
 
   std::shared_ptr<const Image> image;
   std::shared_ptr<std::byte> memory;
-  ChangeTimes inputs;
+  KernelSources sources;
   std::vector<std::vector<KernelTraits>> traits;
   machine::TileArray array;
   machine::Sequencer sequencer;
@@ -161,9 +116,9 @@ void Machine::Parts::call(std::span<const Tensor> tensors, std::span<const Scala
 
 Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> memory,
                  const Options& options, bool keeps_state) {
-  LinkedKernels kernels = link_for(*image, options);
+  LinkedKernels kernels = link_for(image, options);
   std::vector<Diagnostic> warnings = image->warnings;
-  std::ranges::move(stack_warnings(*image, kernels), std::back_inserter(warnings));
+  std::ranges::move(machine::check_kernel_fit(*image, kernels), std::back_inserter(warnings));
   parts_ = std::make_unique<Parts>(std::move(image), std::move(memory), std::move(kernels), options,
                                    keeps_state);
   for (const Diagnostic& warning : warnings) parts_->array.hardware.findings.warn(warning);
@@ -210,10 +165,7 @@ void Machine::load_and_call(std::span<const Tensor> tensors, std::span<const Sca
   entry->replay = recorder.finish(tensors);
 }
 
-bool Machine::is_current() const {
-  return std::ranges::all_of(
-      parts_->inputs, [](const auto& input) { return change_time(input.first) == input.second; });
-}
+bool Machine::is_current() const { return parts_->sources.are_current(); }
 
 void Machine::report_warnings() { parts_->array.hardware.findings.report_new(); }
 

@@ -1,10 +1,8 @@
 #include "os/fiber.hpp"
 
-#include <sys/mman.h>
-
 #include <utility>
 
-#include "core/fail.hpp"
+#include "os/memory.hpp"
 
 #if defined(__SANITIZE_ADDRESS__)
 #include <sanitizer/asan_interface.h>
@@ -29,23 +27,16 @@ thread_local Fiber* starting_fiber = nullptr;
 
 }  // namespace
 
-Fiber::Fiber() {
-  void* memory = mmap(nullptr, fiber_stack_bytes, PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-  if (memory == MAP_FAILED)
-    fail(Kind::memory, Location::unknown(), "the host cannot allocate a stack for a kernel");
-  mprotect(memory, fiber_guard_bytes, PROT_NONE);
-  stack_ = static_cast<std::byte*>(memory);
+Fiber::Fiber() : stack_(map_guarded(fiber_stack_bytes, fiber_guard_bytes)) {
   getcontext(&inside_);
-  inside_.uc_stack = {.ss_sp = stack_, .ss_flags = 0, .ss_size = fiber_stack_bytes};
+  inside_.uc_stack = {.ss_sp = stack_.get(), .ss_flags = 0, .ss_size = fiber_stack_bytes};
   makecontext(&inside_, enter, 0);
   IRONSAND_IF_TSAN(inside_handle_ = __tsan_create_fiber(0));
 }
 
 Fiber::~Fiber() {
   IRONSAND_IF_TSAN(__tsan_destroy_fiber(inside_handle_));
-  IRONSAND_IF_ASAN(__asan_unpoison_memory_region(stack_, fiber_stack_bytes));
-  munmap(stack_, fiber_stack_bytes);
+  IRONSAND_IF_ASAN(__asan_unpoison_memory_region(stack_.get(), fiber_stack_bytes));
 }
 
 void Fiber::enter() {
@@ -73,7 +64,7 @@ void Fiber::resume() {
   [[maybe_unused]] void* saved = nullptr;
   IRONSAND_IF_TSAN(outside_handle_ = __tsan_get_current_fiber());
   IRONSAND_IF_TSAN(__tsan_switch_to_fiber(inside_handle_, 0));
-  IRONSAND_IF_ASAN(__sanitizer_start_switch_fiber(&saved, stack_, fiber_stack_bytes));
+  IRONSAND_IF_ASAN(__sanitizer_start_switch_fiber(&saved, stack_.get(), fiber_stack_bytes));
   swapcontext(&outside_, &inside_);
   IRONSAND_IF_ASAN(__sanitizer_finish_switch_fiber(saved, nullptr, nullptr));
   if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));

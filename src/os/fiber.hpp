@@ -1,16 +1,21 @@
 #pragma once
 
+// A kernel that waits for a stream, a cascade or a lock must stop in the middle of its own code.
+// It runs on a fiber, which the core suspends and resumes.
+
 #include <ucontext.h>
 
 #include <cstddef>
 #include <exception>
 #include <functional>
+#include <memory>
 
 namespace ironsand::os {
 
 /// A stack on which a kernel can stop in the middle. Destroying it abandons what is on it.
 class Fiber {
  public:
+  /// Throws `std::system_error` if there is no memory for the stack.
   Fiber();
   ~Fiber();
   Fiber(const Fiber&) = delete;
@@ -27,7 +32,7 @@ class Fiber {
   static void enter();
   void leave();
 
-  std::byte* stack_;
+  std::shared_ptr<std::byte> stack_;
   ucontext_t inside_, outside_;
   std::function<void()> action_;
   std::exception_ptr failure_;

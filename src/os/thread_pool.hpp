@@ -1,5 +1,8 @@
 #pragma once
 
+// The threads that help a machine with one call.
+// There is one pool for the process, and its threads spin briefly before they sleep.
+
 #include <functional>
 
 namespace ironsand::os {

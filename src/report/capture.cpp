@@ -1,7 +1,5 @@
 // `Capture`, and the capture of a whole process that IRONSAND_REPORT and IRONSAND_TRACE ask for.
 
-#include <unistd.h>
-
 #include <cstdlib>
 #include <mutex>
 #include <thread>
@@ -9,7 +7,9 @@
 #include "core/fail.hpp"
 #include "core/write_file.hpp"
 #include "ironsand/export/capture.hpp"
-#include "kernels/user/files.hpp"
+#include "kernels/user/profile.hpp"
+#include "os/environment.hpp"
+#include "os/process.hpp"
 #include "report/report.hpp"
 #include "report/traces/events.hpp"
 #include "report/verdict.hpp"
@@ -45,6 +45,7 @@ struct CapturedCalls {
 struct Capture::State {
   std::shared_ptr<CapturedCalls> calls = std::make_shared<CapturedCalls>();
   std::optional<Observation> observation;
+  std::optional<user_kernels::ProfileRequest> profiles{std::in_place};
 };
 
 Capture::Capture() : state_(std::make_unique<State>()) {
@@ -56,7 +57,10 @@ Capture::~Capture() = default;
 Capture::Capture(Capture&&) noexcept = default;
 Capture& Capture::operator=(Capture&&) noexcept = default;
 
-void Capture::stop() { state_->observation.reset(); }
+void Capture::stop() {
+  state_->observation.reset();
+  state_->profiles.reset();
+}
 
 std::vector<Bottleneck> Capture::bottlenecks() const {
   static_assert(static_cast<int>(Bottleneck::Cause::deadlock) == timing::cause_count);
@@ -104,7 +108,7 @@ class ProcessCapture {
   /// Null unless a file is asked for. It is never destroyed, as other threads may outlive `main`.
   static ProcessCapture* start() {
     const auto path_in = [](const char* variable) {
-      const std::filesystem::path path = user_kernels::environment(variable);
+      const std::filesystem::path path = os::environment(variable);
       std::error_code ignored;
       return path.empty() ? path : std::filesystem::absolute(path, ignored);
     };
@@ -117,7 +121,7 @@ class ProcessCapture {
 
   void write() {
     const std::lock_guard guard(mutex_);
-    if (getpid() != listener_ || !std::exchange(is_stale_, false)) return;
+    if (os::process_id() != listener_ || !std::exchange(is_stale_, false)) return;
     CallLog log = log_;
     log.finish();
     write("report", report_, [&](std::ostream& out) { print_report(out, log); });
@@ -132,14 +136,14 @@ class ProcessCapture {
 
   /// `ironsand run` names the process that it becomes. Its children inherit the variables.
   static std::string first_process() {
-    const std::string named = user_kernels::environment("IRONSAND_RUN_PID");
-    return named.empty() ? std::to_string(getpid()) : named;
+    const std::string named = os::environment("IRONSAND_RUN_PID");
+    return named.empty() ? std::to_string(os::process_id()) : named;
   }
-  bool is_child() const { return std::to_string(getpid()) != first_process_; }
+  bool is_child() const { return std::to_string(os::process_id()) != first_process_; }
 
   void hear(const timing::WatchedCall& call) {
     std::unique_lock guard(mutex_);
-    if (std::exchange(listener_, getpid()) != getpid()) log_ = {};  // After a fork.
+    if (std::exchange(listener_, os::process_id()) != os::process_id()) log_ = {};  // After a fork.
     log_.add(call);
     is_stale_ = true;
     // An uncaught exception ends a C++ program without running its exit handlers.
@@ -152,7 +156,7 @@ class ProcessCapture {
              const std::function<void(std::ostream&)>& print) {
     if (path.empty()) return;
     if (is_child())
-      path.replace_extension(fmt::format(".{}{}", getpid(), path.extension().string()));
+      path.replace_extension(fmt::format(".{}{}", os::process_id(), path.extension().string()));
     try {
       write_file(path, print, Location::unknown());
       fmt::print(stderr, "ironsand: the {} is in {}\n", what, path.string());
@@ -165,11 +169,12 @@ class ProcessCapture {
   const std::string first_process_ = first_process();
   std::mutex mutex_;
   CallLog log_;
-  pid_t listener_ = getpid();
+  int listener_ = os::process_id();
   /// So that an earlier run's file is not taken for this one's, even if nothing is called.
   bool is_stale_ = !is_child();
   bool has_failed_ = false;
   Observation observation_;
+  user_kernels::ProfileRequest profiles_;
 };
 
 ProcessCapture* const process_capture = ProcessCapture::start();

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "core/fail.hpp"
+#include "report/kernels.hpp"
 
 namespace ironsand::reporting {
 namespace {
@@ -41,6 +42,7 @@ class DesignWriter {
                  {"flows", flows()},
                  {"verdict", verdict_data(verdict)}};
     data["timeline"] = timeline();
+    data["kernels"] = kernels_data(image_);
     data["verdict"]["flows"] = verdict.fifos;
     data["verdict"]["tiles"] = Json::array();
     for (const ir::TileId tile : verdict.tiles) data["verdict"]["tiles"].push_back(slot_of(tile));

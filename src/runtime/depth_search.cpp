@@ -30,7 +30,7 @@ std::optional<Note> find_curing_depth(const ir::Design& design, std::span<const 
       image = compile(deeper);
       std::vector<Tensor> copies;
       for (const Tensor& tensor : tensors) copies.push_back(tensor ? tensor.clone() : tensor);
-      Machine machine(image, allocate_zeroed(image->memory_bytes), options);
+      Machine machine(image, allocate_tile_memory(image->memory_bytes), options);
       machine.load();
       machine.call(copies, numbers);
       return Outcome::finishes;

@@ -8,6 +8,7 @@
 #include "design/conversion.hpp"
 #include "machine/check/deadlock.hpp"
 #include "machine/machine.hpp"
+#include "os/fork.hpp"
 #include "runtime/depth_search.hpp"
 #include "runtime/observer.hpp"
 #include "timing/predictor.hpp"
@@ -15,8 +16,8 @@
 namespace ironsand {
 
 struct SharedTiles::State {
-  std::shared_ptr<std::byte> memory = allocate_zeroed(Image::max_memory_bytes);
-  std::mutex mutex;
+  std::shared_ptr<std::byte> memory = allocate_tile_memory(Image::max_memory_bytes);
+  os::ForkSafeMutex mutex;
 };
 
 SharedTiles::SharedTiles() : state_(std::make_shared<State>()) {}
@@ -28,7 +29,7 @@ struct Executable::State {
         options(chosen),
         tiles(std::move(shared)),
         image(compile(source.ir())),
-        memory(tiles ? tiles->memory : allocate_zeroed(image->memory_bytes)),
+        memory(tiles ? tiles->memory : allocate_tile_memory(image->memory_bytes)),
         machine(image, memory, options, !tiles),
         predictor(image, machine, options),
         tensors(parameters.size()),
@@ -49,7 +50,7 @@ struct Executable::State {
   std::shared_ptr<std::byte> memory;
   Machine machine;
   timing::Predictor predictor;
-  std::mutex own_mutex;
+  os::ForkSafeMutex own_mutex;
   bool is_loaded = false;
   bool has_run = false;
   bool has_warned_of_dtype = false;

@@ -2,14 +2,12 @@
 
 #include <algorithm>
 
+#include "kernels/scalar_cycles.hpp"
+
 namespace ironsand::timing {
 namespace {
 
-// Traced code is scalar, and its compiler hides little of any latency. A loop that loads,
-// multiplies and stores was measured at 12 cycles a pass.
-constexpr double load_cycles = 4, store_cycles = 2, multiply_cycles = 2, jump_cycles = 3;
-/// Floats and division are library calls.
-constexpr double library_call_cycles = 40;
+// Traced code is scalar, and its compiler hides little of any latency.
 constexpr double copy_bytes_per_cycle = 32;
 
 double cycles_of(const Instruction& in, const ir::Body& body, const ChipTable& chip) {
@@ -21,21 +19,23 @@ double cycles_of(const Instruction& in, const ir::Body& body, const ChipTable& c
     case Opcode::address:
       return 1;
     case Opcode::multiply:
-      return multiply_cycles;
+      return scalar_cycles::multiply;
     case Opcode::binary:
-      return ir::divides(in.op) || is_float(in.dtype) ? library_call_cycles : 1;
+      return ir::divides(in.op) || is_float(in.dtype) ? scalar_cycles::library_call : 1;
     case Opcode::unary: {
       const auto op = static_cast<ir::UnaryOp>(in.extra);
       const bool only_changes_bits =
           op == ir::UnaryOp::negate || op == ir::UnaryOp::absolute || op == ir::UnaryOp::bitcast;
-      return is_float(in.dtype) && !only_changes_bits ? library_call_cycles : 1;
+      return is_float(in.dtype) && !only_changes_bits ? scalar_cycles::library_call : 1;
     }
     case Opcode::cast:
-      return is_float(in.dtype) != is_float(static_cast<DType>(in.imm)) ? library_call_cycles : 0;
+      return is_float(in.dtype) != is_float(static_cast<DType>(in.imm))
+                 ? scalar_cycles::library_call
+                 : 0;
     case Opcode::load:
-      return load_cycles;
+      return scalar_cycles::load;
     case Opcode::store:
-      return store_cycles;
+      return scalar_cycles::store;
     case Opcode::copy: {
       const Type& type = body.values[in.source->as<ir::Copy>()->target].type;
       return chip.call_cycles + static_cast<double>(type.bytes()) / copy_bytes_per_cycle;
@@ -43,7 +43,7 @@ double cycles_of(const Instruction& in, const ir::Body& body, const ChipTable& c
     case Opcode::next_pass:
     case Opcode::next_lap:
     case Opcode::jump_unless:
-      return jump_cycles;
+      return scalar_cycles::jump;
     case Opcode::acquire:
     case Opcode::release:
     case Opcode::use_lock:

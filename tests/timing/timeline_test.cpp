@@ -91,15 +91,13 @@ Kernel users(const std::string& symbol) {
   return {symbol, {ints(16), ints(16), scalar_of<std::int32_t>()}, {.text = users_kernels}};
 }
 
-TEST(UsersKernels, VectorWorkIsCountedAndScalarWorkIsSaidNotToBe) {
+TEST(UsersKernels, VectorAndScalarWorkAreCounted) {
   const Design design = one_stage(ints(16), ints(16), [&](const Array& x, const Array& y) {
     users("scalars")({x, y, 16});
     users("vectors")({x, y, 3000});
   });
   const auto call = watch_one(design);
-  const auto uncounted = call.breakdown().uncounted;
-  ASSERT_EQ(uncounted.size(), 1U);
-  EXPECT_EQ(call.image->design.kernels[uncounted[0]].symbol(), "scalars");
+  EXPECT_TRUE(call.breakdown().uncounted.empty());
 
   // A product, two loads and a store share a cycle, and a third is added. It states as much again.
   const Track core = call.timeline().tracks[1];

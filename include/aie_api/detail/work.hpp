@@ -7,7 +7,11 @@
 
 #ifdef IRONSAND_PROFILED_KERNEL
 /// Hears of each count. It returns into the line of the kernel that did the work.
+#ifdef __clang__
+extern "C" __attribute__((nomerge)) void ironsand_count_work(unsigned unit, unsigned cycles);
+#else
 extern "C" void ironsand_count_work(unsigned unit, unsigned cycles);
+#endif
 #endif
 
 namespace aie::detail {
@@ -16,10 +20,9 @@ using ironsand::WorkUnit;
 
 #ifdef IRONSAND_LOADED_KERNEL
 namespace {
-/// The work since the kernel was called. No pointer can reach it, so a loop keeps it in registers.
+/// The work that is not yet told. No pointer can reach it, so a loop keeps it in registers.
 struct {
   uint64_t cycles[ironsand::work_unit_count];
-  uint64_t told;  ///< What has been added to the core's cycles so far.
 } work;
 }  // namespace
 #endif
@@ -67,20 +70,15 @@ IRONSAND_INLINE void count_lookup(unsigned lanes) { count_steps(64, 2 + pieces(l
 }  // namespace aie::detail
 
 #ifdef IRONSAND_LOADED_KERNEL
-/// Brings the core's cycles up to date. Measured kernels take about a third longer than their
-/// count.
-extern "C" __attribute__((used)) inline void ironsand_tell_work(bool has_returned) {
+/// Adds the work since the last time to `cycles`, by unit.
+extern "C" __attribute__((used, visibility("hidden"))) inline void ironsand_take_work(
+    uint64_t* cycles) {
   auto& work = aie::detail::work;
-  const auto& [products, vector, shuffles, loads, stores, scalar] = work.cycles;
-  uint64_t cycles = (loads + 1) / 2;
-  if (stores > cycles) cycles = stores;
-  if (shuffles > cycles) cycles = shuffles;
-  if (products + vector > cycles) cycles = products + vector;
-  cycles += cycles / 3;
-  ironsand_core->cycles += cycles - work.told;
-  work.told = cycles;
-  if (has_returned) work = {};
+  for (int unit = 0; unit < ironsand::work_unit_count; ++unit) cycles[unit] += work.cycles[unit];
+  work = {};
 }
+/// Brings the core's cycles up to date.
+extern "C" void ironsand_tell_work(bool has_returned);
 #else
 inline void ironsand_tell_work(bool /*has_returned*/) {}
 #endif

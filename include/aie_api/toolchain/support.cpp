@@ -1,23 +1,80 @@
-// Linked into every kernel library that Ironsand builds. Each core loads its own copy.
+// The generated entry points of every kernel library include this. It joins the kernel to its core,
+// and each core loads its own copy.
 
 #include <stddef.h>
 
 #include "ironsand/core/core_context.hpp"
 
 namespace {
+
 ironsand::CoreContext core_before_first_call;
-}
+
+/// The work of the call that is under way.
+struct {
+  uint64_t cycles[ironsand::work_unit_count];
+  /// Scalar work that no vector work runs beside.
+  uint64_t scalar_alone;
+  /// What has been added to the core's cycles so far.
+  uint64_t told;
+} call;
+
+uint64_t larger(uint64_t first, uint64_t second) { return first > second ? first : second; }
+
+}  // namespace
 
 extern "C" {
 
 ironsand::CoreContext* ironsand_core = &core_before_first_call;
 
+/// The library is linked with this last, and the loader makes it inaccessible. So an overrun of a
+/// static array faults here.
+char ironsand_past_statics[1 << 20];
+
 /// Only a kernel that includes `aie_api` has it.
-__attribute__((weak)) void ironsand_tell_work(bool has_returned);
+__attribute__((weak)) void ironsand_take_work(uint64_t* cycles);
+/// Returns one of the counters of scalar work, and clears it. Only a kernel built by clang has it.
+__attribute__((weak)) uint64_t ironsand_take_scalar(uint64_t counter);
+
+void ironsand_tell_work(bool has_returned) {
+  auto& [products, vector, shuffles, loads, stores, scalar] = call.cycles;
+  if (ironsand_take_work != nullptr) ironsand_take_work(call.cycles);
+  if (ironsand_take_scalar != nullptr) {
+    call.scalar_alone += ironsand_take_scalar(0);
+    scalar += ironsand_take_scalar(1);
+  }
+  const uint64_t busiest =
+      larger(larger(products + vector, shuffles), larger((loads + 1) / 2, stores));
+  // Measured vector kernels take about a third longer than their count.
+  const uint64_t cycles = larger(busiest + busiest / 3, scalar) + call.scalar_alone;
+  ironsand_core->cycles += cycles - call.told;
+  call.told = cycles;
+  if (has_returned) call = {};
+}
+
+/// The loader calls this after a call that did not return.
+void ironsand_drop_work(const void*) { ironsand_tell_work(true); }
+
+#ifdef IRONSAND_PROFILED_KERNEL
+/// The loader sets these. There is a row of counts by unit for every four bytes of code.
+uint64_t* ironsand_work_by_address;
+const char* ironsand_code;
+
+void ironsand_count_work(unsigned unit, unsigned cycles) {
+  if (ironsand_work_by_address == nullptr) return;
+  const ptrdiff_t row =
+      (static_cast<const char*>(__builtin_return_address(0)) - 1 - ironsand_code) / 4;
+  ironsand_work_by_address[row * ironsand::work_unit_count + unit] += cycles;
+}
+#endif
+
+/// A core never ends, so the destructors of its statics never run.
+__attribute__((visibility("hidden"))) int __cxa_atexit(void (*)(void*), void*, void*) noexcept {
+  return 0;
+}
 
 void ironsand_mark(int event) {
   if (ironsand_core->marks == nullptr) return;
-  if (ironsand_tell_work != nullptr) ironsand_tell_work(false);
+  ironsand_tell_work(false);
   ironsand_core->marks->mark(event);
 }
 

@@ -2,100 +2,116 @@
 
 #include <algorithm>
 #include <atomic>
-#include <charconv>
 #include <thread>
 
 #include "core/fail.hpp"
 #include "kernels/user/cache.hpp"
+#include "kernels/user/entry.hpp"
+#include "kernels/user/inputs.hpp"
+#include "kernels/user/inspect.hpp"
+#include "kernels/user/ir/study.hpp"
+#include "kernels/user/messages.hpp"
+#include "kernels/user/reach.hpp"
 
 namespace ironsand::user_kernels {
 namespace {
 
-/// The prerequisites of a Makefile rule, as a compiler writes one.
-std::vector<fs::path> parse_depfile(std::string_view text) {
-  std::vector<fs::path> files;
-  std::string name;
-  const auto finish = [&] {
-    if (!name.empty()) files.push_back(fs::absolute(std::exchange(name, "")));
-  };
-  for (std::size_t i = text.find(':') + 1; i < text.size(); ++i) {
-    const char next = i + 1 < text.size() ? text[i + 1] : '\n';
-    if ((text[i] == '\\' && (next == ' ' || next == '#')) || (text[i] == '$' && next == '$')) {
-      name += text[++i];
-    } else if (text[i] == ' ' || text[i] == '\n' || (text[i] == '\\' && next == '\n')) {
-      finish();
-    } else {
-      name += text[i];
+/// Part of the cache's key. It changes with what a build stores, or with how it instruments code.
+constexpr int build_format = 2;
+
+/// The steps from one source to its library, in a folder of their own.
+class Build {
+ public:
+  Build(const BuildJob& job, const Compiler& compiler, fs::path source, fs::path folder)
+      : unit_(job.unit),
+        kernel_(job.kernel),
+        compiler_(compiler),
+        source_(std::move(source)),
+        folder_(std::move(folder)) {}
+
+  Library run() {
+    const fs::path ir = folder_ / "kernel.ll";
+    const fs::path object = folder_ / "kernel.o";
+    compile(compiler_.writes_ir() ? ir : object);
+    if (compiler_.writes_ir()) {
+      study_ = study_ir(read_file(ir).value_or(""), counting());
+      os::replace_file(ir, study_->instrumented);
+      must_run(compiler_.finish(unit_, ir, object));
+    }
+    link(object);
+    if (study_) add_to_library(*study_, library_);
+
+    library_.inputs = parse_depfile(read_file(folder_ / "kernel.d").value_or(""));
+    library_.inputs.insert(
+        library_.inputs.end(),
+        {source_, support_source(), header_directory() / "ironsand/core/core_context.hpp"});
+    std::ranges::sort(library_.inputs);
+    library_.inputs.erase(std::ranges::unique(library_.inputs).begin(), library_.inputs.end());
+    library_.absent = absent_rivals(library_.inputs, include_dirs_in(unit_.flags));
+    return std::move(library_);
+  }
+
+ private:
+  Counting counting() const {
+    if (std::ranges::count(unit_.flags, "-DIRONSAND_UNCOUNTED") != 0) return Counting::none;
+    return unit_.profile ? Counting::by_line : Counting::in_total;
+  }
+
+  std::string must_run(const Command& command) const {
+    os::ProgramResult result = os::run_program(command);
+    if (!result.succeeded) explain_failure(kernel_, compiler_, result.output);
+    return std::move(result.output);
+  }
+
+  std::string read_elf(const fs::path& file) const {
+    std::string bytes = read_file(file).value_or("");
+    if (!ElfFile::is_elf(bytes)) explain_failure(kernel_, compiler_, "no 64-bit code was written");
+    return bytes;
+  }
+
+  void compile(const fs::path& output) {
+    Command command = compiler_.compile(unit_, source_, output, folder_ / "kernel.d");
+    const os::ProgramResult first = os::run_program(command);
+    if (first.succeeded) {
+      library_.findings = header_findings(first.output);
+      return;
+    }
+    // A kernel that builds only where the headers are less like the device's still runs.
+    command.emplace_back("-DIRONSAND_PLAIN_HOST");
+    library_.findings = header_findings(must_run(command));
+    if (first.output.find("vector_elem_") != std::string::npos) {
+      library_.findings.push_back(
+          {line_of_first_error(first.output),
+           "would not build for the device: v[i] is a reference object there, and not a number",
+           "use v.get(i)"});
     }
   }
-  finish();
-  return files;
-}
 
-/// The place at the start of a message such as "file:12:5: error: ...".
-Location place_in(std::string_view message) {
-  for (const std::string_view lead : {"In file included from ", "                 from "}) {
-    if (message.starts_with(lead)) message.remove_prefix(lead.size());
-  }
-  for (auto colon = message.find(':'); colon != message.npos;
-       colon = message.find(':', colon + 1)) {
-    std::uint32_t line = 0;
-    std::from_chars(message.data() + colon + 1, message.data() + message.size(), line);
-    if (line != 0 && !message.starts_with(' ')) return Location::at(message.substr(0, colon), line);
-  }
-  return Location::unknown();
-}
+  void link(const fs::path& object_path) {
+    const std::string object_bytes = read_elf(object_path);
+    const ElfFile object(object_bytes);
+    const DebugInfo info(object);
+    describe_functions(object, info, library_);
 
-/// The first error, at the user's line nearest to it: its own, or the one that instantiated it.
-Note first_error(const std::vector<std::string>& lines) {
-  const auto is_users = [](const std::string& line) {
-    const Location place = place_in(line);
-    return place.known() && !line.starts_with("In file") && !is_library_header(place.file);
-  };
-  for (auto line = lines.begin(); line != lines.end(); ++line) {
-    std::size_t start = line->find("undefined reference");
-    if (const std::size_t at = line->find("error: "); at != std::string::npos) start = at + 7;
-    if (start == std::string::npos) continue;
-    // GCC names the instantiation before the error, and clang after it.
-    auto blamed = is_users(*line) ? line : std::find_if(lines.begin(), lines.end(), is_users);
-    const Location where = blamed != lines.end() ? place_in(*blamed) : Location::unknown();
-    return {where, line->substr(start)};
+    const fs::path entries = folder_ / "entries.cpp";
+    const fs::path linked = folder_ / "kernel.so";
+    os::replace_file(entries, entry_source(unit_, library_, object));
+    must_run(compiler_.link(unit_, object_path, entries, linked));
+    library_.bytes = read_elf(linked);
+    // The loader cannot be left in the middle, so they run later, under the kernel's guard.
+    hide_initialisers(library_.bytes);
+    follow_references(object, info, linked, study_ ? &study_->maths_calls : nullptr, library_);
   }
-  return {Location::unknown(), lines.empty() ? "the compiler failed" : lines.front()};
-}
 
-[[noreturn]] void explain_failure(const Kernel& kernel, const Compiler& compiler,
-                                  const std::string& output) {
-  constexpr std::size_t most_lines = 30;
-  constexpr std::size_t longest_line = 400;
-  std::vector<std::string> lines = split(output, '\n');
-  const Note error = first_error(lines);
-  Diagnostic diagnostic{
-      Kind::kernel, error.where.known() ? error.where : kernel.where(),
-      fmt::format("kernel '{}' does not build: {}", kernel.symbol(), error.message)};
-  const auto mentions = [&](std::string_view part) { return output.find(part) != output.npos; };
-  if (!compiler.has_builtin_bfloat16() && mentions("bfloat16") &&
-      (mentions("?:") || mentions("ambiguous"))) {
-    diagnostic.notes.push_back(
-        {diagnostic.where, fmt::format("{} has no built-in bfloat16, so it is a class here; "
-                                       "install clang-19, or set CXX to it or to g++ 13 or later",
-                                       compiler.name())});
-  }
-  if (error.message.find("aie_kernels/") != std::string::npos) {
-    diagnostic.notes.push_back(
-        {diagnostic.where,
-         "upstream's kernel sources are not installed; declare the built-in kernel by its symbol, "
-         "or add a checkout of mlir-aie to the include directories"});
-  }
-  lines.resize(std::min(lines.size(), most_lines));
-  for (std::string& line : lines) line.resize(std::min(line.size(), longest_line));
-  diagnostic.notes.push_back(
-      {kernel.where(), fmt::format("it is declared here, and {} says:\n{}", compiler.name(),
-                                   fmt::join(lines, "\n"))});
-  throw Error(std::move(diagnostic));
-}
+  const Unit& unit_;
+  const Kernel& kernel_;
+  const Compiler& compiler_;
+  fs::path source_, folder_;
+  std::optional<IrStudy> study_;
+  Library library_;
+};
 
-Library build_library(const BuildJob& job) {
+Library build_library(const BuildJob& job) try {
   const auto& [unit, kernel] = job;
   if (!fs::exists(support_source())) {
     fail(Kind::kernel, kernel.where(), "the kernel headers are missing from '{}'; install again",
@@ -103,35 +119,21 @@ Library build_library(const BuildJob& job) {
   }
   Compiler compiler = Compiler::find(kernel.where());
   CacheEntry entry(
-      fmt::format("{} {} {} {}{}{}", IRONSAND_VERSION, unit.file.native().size(), unit.text.size(),
-                  unit.file.native(), unit.text, compiler.identity(unit)),
+      fmt::format("{} {} {} {} {}{}{}", IRONSAND_VERSION, build_format, unit.file.native().size(),
+                  unit.text.size(), unit.file.native(), unit.text, compiler.identity(unit)),
       kernel.where());
   if (std::optional<Library> cached = entry.fetch()) return std::move(*cached);
 
   // Text is kept as a file, for messages and debuggers to point to.
   const fs::path source = unit.file.empty() ? entry.folder() / "source_string.cc" : unit.file;
-  if (unit.file.empty() && read_file(source) != unit.text) replace_file(source, unit.text);
+  if (unit.file.empty() && read_file(source) != unit.text) os::replace_file(source, unit.text);
   compiler.examine();
-  const fs::path scratch = entry.begin_build();
-  const fs::path object = scratch / "kernel.o";
-  const fs::path depfile = scratch / "kernel.d";
-  const fs::path linked = scratch / "kernel.so";
-  for (const Command& command :
-       {compiler.compile(unit, source, object, depfile), compiler.link(unit, object, linked)}) {
-    const ProgramResult result = run_program(command);
-    if (!result.succeeded) explain_failure(kernel, compiler, result.output);
-  }
-
-  Library library{.bytes = read_file(linked).value_or("")};
-  if (!library.bytes.starts_with("\177ELF\2")) {
-    explain_failure(kernel, compiler, "no 64-bit library was written");
-  }
-  inspect(library);
-  Inputs inputs{parse_depfile(read_file(depfile).value_or("")), include_dirs_in(unit.flags)};
-  inputs.files.insert(inputs.files.end(), {source, support_source(),
-                                           header_directory() / "ironsand/core/core_context.hpp"});
-  entry.store(library, inputs);
+  Library library = Build(job, compiler, source, entry.begin_build()).run();
+  entry.store(library);
   return library;
+} catch (const std::system_error& error) {
+  fail(Kind::kernel, job.kernel.where(), "cannot keep the build of kernel '{}' in the cache: {}",
+       job.kernel.symbol(), error.what());
 }
 
 }  // namespace

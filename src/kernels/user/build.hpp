@@ -1,5 +1,8 @@
 #pragma once
 
+// Turns users' sources into libraries that the host can load, by way of the cache.
+// A build also learns what would go wrong on a device, and keeps that in the `Library`.
+
 #include <memory>
 #include <vector>
 

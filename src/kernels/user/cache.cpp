@@ -1,18 +1,23 @@
 #include "kernels/user/cache.hpp"
 
-#include <fcntl.h>
-#include <sys/file.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
-#include <chrono>
-#include <cstring>
 #include <nlohmann/json.hpp>
-#include <set>
 
 #include "core/fail.hpp"
+#include "kernels/user/inputs.hpp"
+#include "os/environment.hpp"
 
 namespace ironsand::user_kernels {
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceLine, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, where, deed, cure)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parameter, form, dtype)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StaticData, name, bytes, where)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Demand, bytes, where)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Function, is_described, parameters, where, local_arrays, spills,
+                                   program, statics, findings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Library, functions, strong_symbols, findings, uses_ports,
+                                   counted_lines, inputs, fingerprints, absent)
+
 namespace {
 
 using nlohmann::json;
@@ -27,24 +32,26 @@ constexpr const char* manifest_name = "manifest.cbor";
 }
 
 fs::path cache_root(Location where) {
-  fs::path base = environment("IRONSAND_CACHE");
+  fs::path base = os::environment("IRONSAND_CACHE");
   if (base.empty()) {
-    const fs::path xdg = environment("XDG_CACHE_HOME");
-    const fs::path home = environment("HOME");
+    const fs::path xdg = os::environment("XDG_CACHE_HOME");
+    const fs::path home = os::environment("HOME");
     if (!xdg.is_absolute() && home.empty()) refuse_cache(where, "~/.cache", "HOME is not set");
     base = (xdg.is_absolute() ? xdg : home / ".cache") / "ironsand";
   }
   fs::path root = fs::absolute(base).lexically_normal() / "kernels";
-  std::error_code error;
-  fs::create_directories(base, error);
-  if (error) refuse_cache(where, root, error.message());
-  struct stat status{};
-  if ((mkdir(root.c_str(), 0700) != 0 && errno != EEXIST) || stat(root.c_str(), &status) != 0) {
-    refuse_cache(where, root, std::strerror(errno));
+  try {
+    fs::create_directories(base);
+    os::make_private_folder(root);
+    // Whoever can write here chooses the code that this process runs.
+    if (!os::belongs_to_this_user(root)) refuse_cache(where, root, "it belongs to another user");
+    const fs::perms shared = fs::perms::group_write | fs::perms::others_write;
+    if ((fs::status(root).permissions() & shared) != fs::perms::none) {
+      refuse_cache(where, root, "other users can write to it");
+    }
+  } catch (const std::system_error& error) {
+    refuse_cache(where, root, error.code().message());
   }
-  // Whoever can write here chooses the code that this process runs.
-  if (status.st_uid != geteuid()) refuse_cache(where, root, "it belongs to another user");
-  if ((status.st_mode & 022) != 0) refuse_cache(where, root, "other users can write to it");
   return root;
 }
 
@@ -58,105 +65,35 @@ void remove_unused_entries(const fs::path& root) {
   }
 }
 
-/// System headers are many and change only by being replaced, so they are not read.
-std::string fingerprint_of(const std::string& file) {
-  if (file.starts_with("/usr/")) return stamp_of(file);
-  const auto contents = read_file(file);
-  return contents ? digest_of(*contents) : "";
-}
-
-bool changed_since(const fs::path& file, timespec time) {
-  struct stat status{};
-  return stat(file.c_str(), &status) != 0 ||
-         std::pair(status.st_ctim.tv_sec, status.st_ctim.tv_nsec) >
-             std::pair(time.tv_sec, time.tv_nsec);
-}
-
-/// The paths at which a new file could hide an input, each cut at its first missing part.
-std::set<std::string> absent_rivals(const Inputs& inputs) {
-  std::set<fs::path> folders(inputs.folders.begin(), inputs.folders.end());
-  std::set<fs::path> names;
-  for (const fs::path& file : inputs.files) {
-    if (!is_library_header(file)) folders.insert(file.parent_path());
-    // The name by which it was included is not known, but it ends like one of these.
-    names.insert(file.filename());
-    if (file.native().starts_with("/usr/")) continue;
-    const fs::path parent = file.parent_path();
-    names.insert(parent.filename() / file.filename());
-    names.insert(parent.parent_path().filename() / parent.filename() / file.filename());
-  }
-  std::set<std::string> absent;
-  for (const fs::path& folder : folders) {
-    for (const fs::path& name : names) {
-      fs::path path = folder;
-      for (auto part = name.begin(); part != name.end() && access(path.c_str(), F_OK) == 0;) {
-        path /= *part++;
-      }
-      if (access(path.c_str(), F_OK) != 0) absent.insert(path);
-    }
-  }
-  return absent;
-}
-
-json encode(const Function& function) {
-  json parameters;
-  if (function.parameters) {
-    parameters = json::array();
-    for (const Parameter& parameter : *function.parameters) {
-      parameters.push_back({parameter.form, parameter.dtype});
-    }
-  }
-  return {parameters,           function.file,       function.line,
-          function.stack_bytes, function.stack_file, function.stack_line};
-}
-
-Function decode(const json& fields) {
-  Function function{std::nullopt, fields.at(1), fields.at(2),
-                    fields.at(3), fields.at(4), fields.at(5)};
-  if (fields.at(0).is_array()) {
-    function.parameters.emplace();
-    for (const json& pair : fields.at(0)) function.parameters->push_back({pair.at(0), pair.at(1)});
-  }
-  return function;
-}
-
 }  // namespace
 
 CacheEntry::CacheEntry(const std::string& key, Location where)
     : folder_(cache_root(where) / digest_of(key)) {
-  mkdir(folder_.c_str(), 0700);
-  lock_ = open(folder_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  if (lock_ < 0) refuse_cache(where, folder_.parent_path(), std::strerror(errno));
-  // The lock only saves work: where there are no locks, renaming keeps every file whole.
-  while (flock(lock_, LOCK_EX) != 0 && errno == EINTR) continue;
-  futimens(lock_, nullptr);
+  try {
+    os::make_private_folder(folder_);
+    lock_.emplace(folder_);
+  } catch (const std::system_error& error) {
+    refuse_cache(where, folder_.parent_path(), error.code().message());
+  }
+  std::error_code ignored;
+  fs::last_write_time(folder_, fs::file_time_type::clock::now(), ignored);
 }
 
 CacheEntry::~CacheEntry() {
   std::error_code ignored;
   if (!scratch_.empty()) fs::remove_all(scratch_, ignored);
-  flock(lock_, LOCK_UN);  // A forked child may hold the descriptor too.
-  close(lock_);
 }
 
 std::optional<Library> CacheEntry::fetch() const try {
   const auto stored = read_file(folder_ / manifest_name);
   if (!stored) return std::nullopt;
   const json manifest = json::from_cbor(*stored);
-  for (const auto& [file, fingerprint] : manifest.at("inputs").items()) {
-    if (fingerprint != fingerprint_of(file)) return std::nullopt;
-  }
-  for (const json& rival : manifest.at("absent")) {
-    if (access(rival.get<std::string>().c_str(), F_OK) == 0) return std::nullopt;
-  }
-  const std::string digest = manifest.at("library");
-  Library library{.path = folder_ / (digest + ".so"), .uses_ports = manifest.at("uses_ports")};
-  for (const auto& input : manifest.at("inputs").items()) library.inputs.emplace_back(input.key());
+  auto library = manifest.get<Library>();
+  if (!inputs_are_unchanged(library)) return std::nullopt;
+  const std::string digest = manifest.at("digest");
+  library.path = folder_ / (digest + ".so");
   library.bytes = read_file(library.path).value_or("");
   if (digest_of(library.bytes) != digest) return std::nullopt;
-  for (const auto& [symbol, fields] : manifest.at("functions").items()) {
-    library.functions[symbol] = decode(fields);
-  }
   return library;
 } catch (const json::exception&) {
   return std::nullopt;
@@ -172,34 +109,30 @@ fs::path CacheEntry::begin_build() {
       fs::remove_all(old, gone);
     }
   }
-  std::string name = folder_ / "build-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    refuse_cache(Location::unknown(), folder_.parent_path(), std::strerror(errno));
-  }
-  clock_gettime(CLOCK_REALTIME, &build_start_);
-  return scratch_ = name;
+  build_start_ = std::chrono::system_clock::now();
+  return scratch_ = os::make_unique_folder(folder_ / "build-");
 }
 
-void CacheEntry::store(Library& library, const Inputs& inputs) const {
+void CacheEntry::store(Library& library) const {
   const std::string digest = digest_of(library.bytes);
   library.path = folder_ / (digest + ".so");
-  library.inputs = inputs.files;
-  replace_file(library.path, library.bytes);
+  os::replace_file(library.path, library.bytes);
 
-  json manifest = {{"library", digest},
-                   {"uses_ports", library.uses_ports},
-                   {"absent", absent_rivals(inputs)},
-                   {"functions", json::object()}};
-  for (const fs::path& file : inputs.files) {
-    manifest["inputs"][file.native()] = fingerprint_of(file);
-    if (changed_since(file, build_start_)) return;
+  bool is_sure = true;
+  for (const fs::path& file : library.inputs) {
+    library.fingerprints.push_back(fingerprint_of(file));
+    if (const auto stamp = os::stamp_of(file); !stamp || stamp->changed > build_start_) {
+      // Which version the compiler read is not known, so no file may match.
+      library.fingerprints.back() = "unknown";
+      is_sure = false;
+    }
   }
-  for (const auto& [symbol, function] : library.functions) {
-    manifest["functions"][symbol] = encode(function);
-  }
+  if (!is_sure) return;
+  json manifest = library;
+  manifest["digest"] = digest;
   std::string encoded;
   json::to_cbor(manifest, encoded);
-  replace_file(folder_ / manifest_name, encoded);
+  os::replace_file(folder_ / manifest_name, encoded);
 }
 
 }  // namespace ironsand::user_kernels

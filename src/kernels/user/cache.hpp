@@ -1,20 +1,16 @@
 #pragma once
 
+// Keeps built kernels on disk, in one folder for each source, compiler and set of flags.
+// An entry is used only while every file that it was built from is as it was.
+
+#include <chrono>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "ironsand/core/location.hpp"
 #include "kernels/user/library.hpp"
 
 namespace ironsand::user_kernels {
-
-/// What a build depended on, besides its key.
-struct Inputs {
-  std::vector<fs::path> files;
-  /// Where headers were looked for. A new one there may hide one of `files`.
-  std::vector<fs::path> folders;
-};
 
 /// The cache's folder for one key. While this lives, no other thread or process has that folder.
 class CacheEntry {
@@ -30,14 +26,16 @@ class CacheEntry {
   std::optional<Library> fetch() const;
   /// An empty folder to build in, which goes with this object.
   fs::path begin_build();
-  /// Writes the library and sets its path. It is remembered unless an input changed meanwhile.
-  void store(Library& library, const Inputs& inputs) const;
+  /// Writes the library, and sets its path and its fingerprints. It is remembered unless an input
+  /// changed during the build.
+  void store(Library& library) const;
 
  private:
   fs::path folder_;
   fs::path scratch_;
-  timespec build_start_{};
-  int lock_ = -1;
+  std::chrono::system_clock::time_point build_start_;
+  // The lock only saves work. Where there are no locks, renaming keeps every file whole.
+  std::optional<os::LockedFile> lock_;
 };
 
 }  // namespace ironsand::user_kernels

@@ -1,5 +1,9 @@
 #pragma once
 
+// Checks a kernel's declared types against its function's prototype.
+// Where they differ and a device would still run it, the arguments are converted as there.
+
+#include <array>
 #include <cstdint>
 #include <vector>
 
@@ -9,27 +13,30 @@
 
 namespace ironsand::user_kernels {
 
+/// The prototype that the declaration implies.
+std::vector<Parameter> declared_parameters(const Kernel& kernel);
+
 /// How the arguments of a declaration reach a C function, whose own types may differ.
 class CallPlan {
  public:
   static constexpr std::size_t most_arguments = 48;
+  using Words = std::array<Scalar, most_arguments>;
 
   /// Throws `[signature]` if the declaration cannot be a call of that function.
   CallPlan(const Kernel& kernel, const Function& function);
 
-  void call(void* function, const Scalar* arguments) const;
+  const std::vector<Diagnostic>& warnings() const { return warnings_; }
+  /// What the function's entry point takes. It is `arguments` itself, or is made in `room`.
+  const Scalar* words_for(const Scalar* arguments, Words& room) const;
 
  private:
-  struct Argument {
-    /// A pointer or an integer that needs no conversion.
-    bool is_verbatim;
-    DType declared;
-    DType taken;
-    /// Among the integer registers, the floating-point registers and the stack, in that order.
-    std::size_t slot;
+  struct Conversion {
+    std::size_t position;
+    DType declared, taken;
   };
-  std::vector<Argument> arguments_;
-  bool uses_stack_ = false;
+  std::size_t count_ = 0;
+  std::vector<Conversion> conversions_;
+  std::vector<Diagnostic> warnings_;
 };
 
 }  // namespace ironsand::user_kernels

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "os/environment.hpp"
 
 namespace ironsand::user_kernels {
 namespace {
@@ -15,11 +16,13 @@ void append(Command& command, const Command& more) {
   command.insert(command.end(), more.begin(), more.end());
 }
 
-/// Flags for the device's back end, and those that would change the host's arithmetic.
+/// Flags for the device's back end, those that would change the host's arithmetic, and those that
+/// would hide the warnings of `aie_api` or make errors of them.
 bool is_dropped(std::string_view flag) {
   return flag.starts_with("--target") || flag.starts_with("-march") || flag.starts_with("-mcpu") ||
          flag.starts_with("-mllvm") || flag.starts_with("-flto") || flag.starts_with('+') ||
-         flag == "-ffast-math" || flag == "-Ofast" || flag == "-c" || flag.empty();
+         flag == "-ffast-math" || flag == "-Ofast" || flag == "-c" || flag == "-w" ||
+         flag.starts_with("-Werror") || flag.empty();
 }
 
 std::string processor_flag() {
@@ -88,10 +91,10 @@ fs::path support_source() { return toolchain_headers() / "support.cpp"; }
 
 Compiler Compiler::find(Location where) {
   Compiler compiler;
-  if (const std::string chosen = environment("CXX"); !split(chosen, ' ').empty()) {
+  if (const std::string chosen = os::environment("CXX"); !os::split(chosen, ' ').empty()) {
     // Either one path, which may have spaces, or a command such as "ccache g++".
-    compiler.words_ = find_programs(chosen).empty() ? split(chosen, ' ') : Command{chosen};
-    if (find_programs(compiler.words_[0]).empty()) {
+    compiler.words_ = os::find_programs(chosen).empty() ? os::split(chosen, ' ') : Command{chosen};
+    if (os::find_programs(compiler.words_[0]).empty()) {
       fail(Kind::kernel, where, "CXX is '{}', and there is no such compiler", chosen);
     }
     return compiler;
@@ -99,7 +102,7 @@ Compiler Compiler::find(Location where) {
   // Those with a built-in bfloat16 come first.
   for (const char* name : {"clang++-19", "clang++-20", "clang++-21", "clang++-22", "clang++-18",
                            "clang++-17", "g++-15", "g++-14", "g++-13", "g++", "clang++", "c++"}) {
-    if (!find_programs(name).empty()) {
+    if (!os::find_programs(name).empty()) {
       compiler.words_ = {name};
       return compiler;
     }
@@ -110,25 +113,45 @@ Compiler Compiler::find(Location where) {
 
 std::string Compiler::name() const { return fmt::format("{}", fmt::join(words_, " ")); }
 
+std::vector<fs::path> Compiler::programs() const {
+  std::vector<fs::path> files;
+  // Every match counts, because the first may be a wrapper that runs the second.
+  for (const std::string& word : words_) {
+    std::ranges::move(os::find_programs(word), std::back_inserter(files));
+  }
+  return files;
+}
+
+std::string Compiler::settings() {
+  std::string values;
+  for (const char* variable : {"CXX", "PATH", "CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
+    values.append(os::environment(variable)).push_back('\0');
+  }
+  return values;
+}
+
 std::string Compiler::identity(const Unit& unit) const {
   Command parts = words_;
-  // Every match counts: the first may be a wrapper that runs the second.
-  for (const std::string& word : words_) {
-    for (const fs::path& program : find_programs(word)) parts.push_back(stamp_of(program));
-  }
+  for (const fs::path& program : programs()) parts.push_back(stamp_text(program));
   for (const char* variable : {"CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
-    parts.push_back(environment(variable));
+    parts.push_back(os::environment(variable));
+  }
+  for (const auto& [symbol, parameters] : unit.assumed) {
+    parts.push_back(symbol);
+    for (const Parameter& parameter : parameters) {
+      parts.emplace_back(parameter.is_pointer() ? "*" : name_of(parameter.dtype));
+    }
   }
   append(parts, options(unit, true));
   append(parts, options(unit, false));
-  append(parts, link(unit, "", ""));
+  append(parts, link(unit, "", "", ""));
   return fmt::format("{}", fmt::join(parts, std::string_view("\0", 1)));
 }
 
 void Compiler::examine() {
   Command command = words_;
   append(command, {"-dM", "-E", "-x", "c++", "/dev/null"});
-  const std::string macros = run_program(command).output;
+  const std::string macros = os::run_program(command).output;
   const auto number = [&](const std::string& macro) {
     const std::size_t at = macros.find("#define " + macro + " ");
     if (at == std::string::npos) return 0;
@@ -160,8 +183,16 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
   append(flags, {"-fno-finite-loops", "-fno-delete-null-pointer-checks", "-fstack-clash-protection",
                  "-fstack-protector-strong", "-fno-exceptions", "-fasynchronous-unwind-tables",
                  "-U_FORTIFY_SOURCE"});
-  append(flags, {"-fPIC", "-fno-semantic-interposition", "-g", "-gdwarf-4", "-gz=none", "-w",
+  append(flags, {"-fPIC", "-fno-semantic-interposition", "-g", "-gdwarf-4", "-gz=none",
                  "-fdiagnostics-color=never"});
+  // What a kernel reaches is found by following references from section to section.
+  append(flags, {"-ffunction-sections", "-fdata-sections"});
+  // `aie_api` marks as deprecated what the device's own headers refuse.
+  if (for_clang) flags.emplace_back("-Wno-everything");
+  append(flags, {"-Wno-error", "-Wdeprecated-declarations"});
+  if (!is_c) flags.emplace_back("-ftemplate-backtrace-limit=0");
+  // Work is put down to the line that its counter returns to.
+  if (unit.profile) append(flags, {"-DIRONSAND_PROFILED_KERNEL", "-fno-optimize-sibling-calls"});
   // GCC's unique symbols would be shared by every core, and could never be unloaded.
   append(flags, for_clang
                     ? Command{"-ferror-limit=5", "-fno-strict-return",
@@ -170,31 +201,42 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
   // At -O0, Clang's quick instruction selector loses a bfloat16 that lives across a branch.
   if (for_clang) append(flags, {"-mllvm", "-fast-isel=0"});
   if (unit.sanitize) {
-    flags.emplace_back("-DIRONSAND_OBSERVED_KERNEL");
+    // `aie_api` knows an accumulator that was never set by this pattern.
+    append(flags, {"-DIRONSAND_OBSERVED_KERNEL", "-ftrivial-auto-var-init=pattern"});
     append(flags, instrumentation(for_clang));
   }
   return flags;
 }
 
-Command Compiler::compile(const Unit& unit, const fs::path& source, const fs::path& object,
+Command Compiler::compile(const Unit& unit, const fs::path& source, const fs::path& output,
                           const fs::path& depfile) const {
   Command command = words_;
   append(command, options(unit, clang_version_ != 0));
-  if (clang_version_ >= 17) {
+  if (writes_ir()) {
+    append(command, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"});
     // Kernels pass on vectors of which they have set only some lanes.
     append(command, {"-Xclang", "-no-enable-noundef-analysis"});
     // Leaves each local array one plain location, by which the stack estimate knows it.
     append(command, {"-Xclang", "-fexperimental-assignment-tracking=disabled"});
   }
-  append(command, {"-MD", "-MF", depfile, "-MT", "object", "-c", source, "-o", object});
+  append(command, {"-MD", "-MF", depfile, "-MT", "object", "-c", source, "-o", output});
   return command;
 }
 
-Command Compiler::link(const Unit& unit, const fs::path& object, const fs::path& library) const {
+Command Compiler::finish(const Unit& unit, const fs::path& ir, const fs::path& object) const {
+  Command command = words_;
+  append(command, options(unit, true));
+  append(command, {"-Qunused-arguments", "-x", "ir", "-c", ir, "-o", object});
+  return command;
+}
+
+Command Compiler::link(const Unit& unit, const fs::path& object, const fs::path& entries,
+                       const fs::path& library) const {
   Command command = words_;
   append(command, {"-shared", "-fPIC", "-O2", "-std=c++20", "-fdiagnostics-color=never", "-I",
-                   header_directory(), object, support_source(), "-o", library,
+                   header_directory(), object, entries, "-fno-builtin", "-w", "-o", library,
                    "-Wl,-Bsymbolic,-z,defs,-z,now,--as-needed"});
+  if (unit.profile) command.emplace_back("-DIRONSAND_PROFILED_KERNEL");
   if (unit.sanitize) {
     append(command,
            {"-DIRONSAND_OBSERVED_KERNEL", "-Wl,--wrap=memcpy,--wrap=memmove,--wrap=memset"});

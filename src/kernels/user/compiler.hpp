@@ -1,12 +1,19 @@
 #pragma once
 
+// Finds the host's C++ compiler, and makes the commands that build a kernel with it.
+// The flags that give host code the device's arithmetic are all in compiler.cpp.
+
+#include <map>
 #include <string>
 #include <vector>
 
 #include "ironsand/device/device.hpp"
-#include "kernels/user/process.hpp"
+#include "kernels/user/library.hpp"
+#include "os/process.hpp"
 
 namespace ironsand::user_kernels {
+
+using os::Command;
 
 /// One source with its flags: what makes one device object.
 struct Unit {
@@ -17,6 +24,10 @@ struct Unit {
   std::vector<std::string> flags;
   Architecture architecture = Architecture::aie2p;
   bool sanitize = false;
+  /// Counts work by line, which is slower.
+  bool profile = false;
+  /// By symbol, the declared parameters of functions that the debug information lacks.
+  std::map<std::string, std::vector<Parameter>> assumed = {};
 
   bool operator==(const Unit&) const = default;
 };
@@ -36,14 +47,23 @@ class Compiler {
   std::string name() const;
   /// Differs if the compiler, or anything that it is told about the unit, differs. Runs nothing.
   std::string identity(const Unit& unit) const;
+  /// The files that may run when it does.
+  std::vector<fs::path> programs() const;
+  /// The values of the environment variables that choose a compiler and its headers.
+  static std::string settings();
 
   /// Asks the compiler what it is, which the members below depend on.
   void examine();
   bool has_builtin_bfloat16() const;
+  /// Whether `compile` writes LLVM IR that is not yet optimised, for `finish` to make an object of.
+  bool writes_ir() const { return clang_version_ >= 17; }
   /// Also writes the files that it read to `depfile`.
-  Command compile(const Unit& unit, const fs::path& source, const fs::path& object,
+  Command compile(const Unit& unit, const fs::path& source, const fs::path& output,
                   const fs::path& depfile) const;
-  Command link(const Unit& unit, const fs::path& object, const fs::path& library) const;
+  Command finish(const Unit& unit, const fs::path& ir, const fs::path& object) const;
+  /// `entries` is the source of the entry points.
+  Command link(const Unit& unit, const fs::path& object, const fs::path& entries,
+               const fs::path& library) const;
 
  private:
   Command options(const Unit& unit, bool for_clang) const;

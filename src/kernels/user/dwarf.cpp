@@ -1,50 +1,11 @@
 #include "kernels/user/dwarf.hpp"
 
-#include <elf.h>
-
 #include <stdexcept>
 
 #include "kernels/user/files.hpp"
 
 namespace ironsand::user_kernels {
 namespace {
-
-/// Throws `std::out_of_range` past the end.
-class ByteReader {
- public:
-  explicit ByteReader(std::string_view bytes, std::size_t at = 0) : bytes_(bytes), at_(at) {}
-
-  std::size_t position() const { return at_; }
-  std::string_view take(std::size_t count) {
-    const std::string_view part = bytes_.substr(at_, count);
-    if (part.size() != count) throw std::out_of_range("section");
-    at_ += count;
-    return part;
-  }
-  template <class T>
-  T read() {
-    T value;
-    take(sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
-    return value;
-  }
-  std::uint64_t varint() {
-    std::uint64_t value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-      const auto byte = read<std::uint8_t>();
-      if (shift < 64) value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) return value;
-    }
-  }
-  std::string_view text() {
-    const std::string_view part = take(bytes_.find('\0', at_) - at_);
-    ++at_;
-    return part;
-  }
-
- private:
-  std::string_view bytes_;
-  std::size_t at_;
-};
 
 struct Abbreviation {
   Tag tag{};
@@ -135,12 +96,14 @@ void set_attribute(Entry& entry, std::uint64_t attribute, const AttributeValue& 
     case 0x2f: entry.count = value.is_constant ? number + 1 : 0; break; // upper_bound
     case 0x31: case 0x47: entry.origin = value.number; break;           // and specification
     case 0x37: entry.count = value.is_constant ? number : 0; break;
+    case 0x38: entry.offset = number; break;                            // data_member_location
     case 0x3a: entry.file = number; break;
     case 0x3b: entry.line = number; break;
     case 0x3c: entry.is_declaration = true; break;
     case 0x3e: entry.encoding = number; break;
     case 0x49: entry.type = value.number; break;
-    case 0x6e: entry.is_mangled = true; break;                          // linkage_name
+    case 0x6e: entry.symbol = value.bytes; break;                       // linkage_name
+    case 0x88: entry.alignment = number; break;
     case 0x2107: entry.is_vector = true; break;
     default: break;
   }
@@ -166,14 +129,14 @@ std::vector<std::string> read_file_names(ByteReader reader, const fs::path& work
   return files;
 }
 
-void read_unit(std::string_view image, DebugInfo& info) {
+void read_unit(const ElfFile& object, DebugInfo& info) {
   constexpr std::uint64_t compilation_directory = 0x1b;
-  const std::string_view strings = elf_section(image, ".debug_str");
-  ByteReader reader(elf_section(image, ".debug_info"));
+  const std::string_view strings = object.contents(".debug_str");
+  ByteReader reader(info.section);
   const std::size_t end = reader.read<std::uint32_t>() + 4;
   if (reader.read<std::uint16_t>() != 4) return;
   const auto abbreviations = read_abbreviations(
-      ByteReader(elf_section(image, ".debug_abbrev"), reader.read<std::uint32_t>()));
+      ByteReader(object.contents(".debug_abbrev"), reader.read<std::uint32_t>()));
   reader.take(1);
 
   fs::path working_directory;
@@ -196,42 +159,14 @@ void read_unit(std::string_view image, DebugInfo& info) {
     if (!parents.empty()) parents.back()->children.push_back(offset);
     if (abbreviation.has_children) parents.push_back(&entry);
   }
-  info.files = read_file_names(ByteReader(elf_section(image, ".debug_line")), working_directory);
+  info.files = read_file_names(ByteReader(object.contents(".debug_line")), working_directory);
 }
 
 }  // namespace
 
-std::string_view elf_section(std::string_view image, std::string_view name) {
-  const auto header = ByteReader(image).read<Elf64_Ehdr>();
-  const auto section = [&](std::size_t index) {
-    return ByteReader(image, header.e_shoff + index * sizeof(Elf64_Shdr)).read<Elf64_Shdr>();
-  };
-  const std::size_t names = section(header.e_shstrndx).sh_offset;
-  for (std::size_t i = 0; i < header.e_shnum; ++i) {
-    const Elf64_Shdr candidate = section(i);
-    if (ByteReader(image, names + candidate.sh_name).text() == name) {
-      return image.substr(candidate.sh_offset, candidate.sh_size);
-    }
-  }
-  return {};
-}
-
-std::vector<std::string> exported_functions(std::string_view image) {
-  const std::string_view symbols = elf_section(image, ".dynsym");
-  const std::string_view strings = elf_section(image, ".dynstr");
-  std::vector<std::string> names;
-  for (ByteReader reader(symbols); reader.position() < symbols.size();) {
-    const auto symbol = reader.read<Elf64_Sym>();
-    if (symbol.st_shndx != SHN_UNDEF && ELF64_ST_TYPE(symbol.st_info) == STT_FUNC) {
-      names.emplace_back(ByteReader(strings, symbol.st_name).text());
-    }
-  }
-  return names;
-}
-
-DebugInfo::DebugInfo(std::string_view image) {
+DebugInfo::DebugInfo(const ElfFile& object) : section(object.relocated_contents(".debug_info")) {
   try {
-    read_unit(image, *this);
+    read_unit(object, *this);
   } catch (const std::out_of_range&) {
     // Kernels still run, called by their declared types and with no stack estimate.
     entries.clear();
@@ -242,6 +177,18 @@ const Entry& DebugInfo::at(std::uint64_t offset) const {
   static const Entry none;
   const auto found = entries.find(offset);
   return found != entries.end() ? found->second : none;
+}
+
+const Entry& DebugInfo::declaration_of(const Entry& entry) const {
+  return entry.origin != 0 ? declaration_of(at(entry.origin)) : entry;
+}
+
+const Entry& DebugInfo::plain(std::uint64_t type) const {
+  const Entry& entry = at(type);
+  const bool is_wrapper = entry.tag == Tag::type_alias || entry.tag == Tag::const_type ||
+                          entry.tag == Tag::volatile_type || entry.tag == Tag::restrict_type ||
+                          (entry.tag == Tag::enumeration_type && entry.type != 0);
+  return is_wrapper ? plain(entry.type) : entry;
 }
 
 std::string DebugInfo::file_of(const Entry& entry) const {

@@ -1,17 +1,17 @@
 #pragma once
 
+// Reads the few parts of DWARF debug information that describe a kernel's prototype and variables.
+// The tree of entries is kept as it is, and inspect.cpp draws the conclusions.
+
 #include <cstdint>
 #include <string>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
 
-namespace ironsand::user_kernels {
+#include "kernels/user/elf.hpp"
 
-/// The contents of a section of a 64-bit ELF image; empty if there is none of that name.
-std::string_view elf_section(std::string_view image, std::string_view name);
-/// The functions that a shared library defines and exports.
-std::vector<std::string> exported_functions(std::string_view image);
+namespace ironsand::user_kernels {
 
 /// The DWARF tags that matter here.
 enum class Tag : std::uint16_t {
@@ -42,31 +42,48 @@ enum class Tag : std::uint16_t {
 struct Entry {
   Tag tag{};
   std::string_view name;
+  /// Empty if the symbol is `name`.
+  std::string_view symbol;
   std::uint64_t type = 0;
   /// The declaration or the abstract instance that this completes.
   std::uint64_t origin = 0;
   std::int64_t bytes = 0;
   std::int64_t count = 0;
+  /// Of a member, in its record.
+  std::int64_t offset = 0;
+  std::int64_t alignment = 0;
   std::uint32_t encoding = 0;
   std::uint32_t file = 0;
   std::uint32_t line = 0;
   bool is_declaration = false;
-  bool is_mangled = false;
   bool is_vector = false;
   bool has_code = false;
   /// It lies whole in the stack frame.
   bool in_frame = false;
   std::vector<std::uint64_t> children;
+
+  bool is_record() const {
+    return tag == Tag::structure_type || tag == Tag::class_type || tag == Tag::union_type;
+  }
 };
 
-/// The first compilation unit of a library, in DWARF 4. Empty if it is in another form.
+/// What an object file holds, in DWARF 4. Empty if it is in another form.
 struct DebugInfo {
-  explicit DebugInfo(std::string_view image);
+  explicit DebugInfo(const ElfFile& object);
+  DebugInfo(const DebugInfo&) = delete;
+  DebugInfo& operator=(const DebugInfo&) = delete;
 
   /// An empty entry if there is none at that offset.
   const Entry& at(std::uint64_t offset) const;
   std::string file_of(const Entry& entry) const;
+  /// The entry that has the name, type and line of one that only completes it.
+  const Entry& declaration_of(const Entry& entry) const;
+  const Entry& declaration_of(Entry&&) const = delete;
+  /// The type without its aliases and qualifiers.
+  const Entry& plain(std::uint64_t type) const;
 
+  /// The names in `entries` may point into this.
+  std::string section;
   std::unordered_map<std::uint64_t, Entry> entries;
   std::vector<std::string> files;
 };

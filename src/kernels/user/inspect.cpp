@@ -1,8 +1,9 @@
+#include "kernels/user/inspect.hpp"
+
 #include <algorithm>
 #include <bit>
 
-#include "kernels/user/dwarf.hpp"
-#include "kernels/user/library.hpp"
+#include "kernels/user/data_model.hpp"
 
 namespace ironsand::user_kernels {
 namespace {
@@ -23,63 +24,48 @@ struct StackUse {
 /// Reads prototypes and local arrays from the debug information.
 class Inspector {
  public:
-  explicit Inspector(std::string_view image) : info_(image) {
+  explicit Inspector(const DebugInfo& info) : info_(info), data_model_(info) {
     for (const auto& [offset, entry] : info_.entries) {
       if (entry.tag != Tag::subprogram || entry.is_declaration) continue;
-      const Entry& first = declaration_of(entry);
+      const Entry& first = info_.declaration_of(entry);
       if (entry.has_code) bodies_[&first] = &entry;
-      // Without the mangled name, it has C linkage.
-      if (!first.is_mangled && !entry.is_mangled) by_symbol_[first.name] = &first;
+      const std::string_view symbol = first.symbol.empty() ? entry.symbol : first.symbol;
+      by_symbol_[symbol.empty() ? first.name : symbol] = &first;
     }
   }
 
-  Function describe(const std::string& symbol) {
+  Function describe(std::string_view symbol) {
     Function function;
     const auto found = by_symbol_.find(symbol);
     if (found == by_symbol_.end()) return function;
     const Entry& declaration = *found->second;
-    function.file = info_.file_of(declaration);
-    function.line = declaration.line;
-    function.parameters.emplace();
+    function.is_described = true;
+    function.where = {info_.file_of(declaration), declaration.line};
     for (const std::uint64_t child : declaration.children) {
       const Entry& entry = info_.at(child);
-      if (entry.tag == Tag::formal_parameter) function.parameters->push_back(classify(entry.type));
+      if (entry.tag == Tag::formal_parameter) function.parameters.push_back(classify(entry.type));
     }
-    const StackUse use = stack_of_function(declaration);
-    function.stack_bytes = use.bytes;
-    if (use.largest != nullptr) {
-      function.stack_file = info_.file_of(*use.largest);
-      function.stack_line = use.largest->line;
+    if (const StackUse use = stack_of_function(declaration); use.largest != nullptr) {
+      function.local_arrays = {use.bytes, {info_.file_of(*use.largest), use.largest->line}};
     }
+    const auto body = bodies_.find(&declaration);
+    function.findings = data_model_.check(body != bodies_.end() ? *body->second : declaration);
     return function;
   }
 
  private:
-  const Entry& declaration_of(const Entry& entry) const {
-    return entry.origin != 0 ? declaration_of(info_.at(entry.origin)) : entry;
-  }
-  const Entry& declaration_of(Entry&&) const = delete;
-
-  /// The type without its aliases and qualifiers.
-  const Entry& plain(std::uint64_t type) const {
-    const Entry& entry = info_.at(type);
-    const bool is_wrapper = entry.tag == Tag::type_alias || entry.tag == Tag::const_type ||
-                            entry.tag == Tag::volatile_type || entry.tag == Tag::restrict_type ||
-                            (entry.tag == Tag::enumeration_type && entry.type != 0);
-    return is_wrapper ? plain(entry.type) : entry;
-  }
-
-  static bool is_record(const Entry& type) {
-    return type.tag == Tag::structure_type || type.tag == Tag::class_type ||
-           type.tag == Tag::union_type;
-  }
+  const Entry& plain(std::uint64_t type) const { return info_.plain(type); }
 
   Parameter classify(std::uint64_t offset) const {
     using enum Parameter::Form;
     constexpr std::uint32_t boolean = 2, floating = 4, signed_integer = 5, signed_character = 6;
     const Entry& type = plain(offset);
-    if (type.tag == Tag::pointer_type || type.tag == Tag::reference_type) return {pointer};
-    if (is_record(type) && type.name == "bfloat16") return {wrapped_number, DType::bf16};
+    if (type.tag == Tag::pointer_type || type.tag == Tag::reference_type) {
+      const Parameter element = classify(type.type);
+      const bool has_numbers = element.form == number || element.form == wrapped_number;
+      return {has_numbers ? pointer_to_numbers : pointer, element.dtype};
+    }
+    if (type.is_record() && type.name == "bfloat16") return {wrapped_number, DType::bf16};
     if (type.tag != Tag::base_type || type.bytes > 8) return {other};
     if (type.encoding == boolean) return {number, DType::i1};
     if (type.encoding == floating) {
@@ -102,7 +88,7 @@ class Inspector {
   bool is_register(const Entry& type) const {
     if (type.tag == Tag::array_type) return is_register(plain(type.type));
     // Smaller ones are complex numbers and the like.
-    return is_record(type) && type.bytes >= 16 && is_library_header(info_.file_of(type)) &&
+    return type.is_record() && type.bytes >= 16 && is_library_header(info_.file_of(type)) &&
            !type.name.starts_with("array<");
   }
 
@@ -114,7 +100,7 @@ class Inspector {
           is_register(plain(type.type)) && bytes_of(type) <= register_file_bytes;
       return !type.is_vector && !fits_registers;
     }
-    if (!is_record(type) || is_register(type)) return false;
+    if (!type.is_record() || is_register(type)) return false;
     return std::ranges::any_of(type.children, [&](std::uint64_t child) {
       const Entry& member = info_.at(child);
       return member.tag == Tag::member && !member.is_declaration && holds_array(plain(member.type));
@@ -136,7 +122,7 @@ class Inspector {
     StackUse deepest;
     for (const std::uint64_t child : scope.children) {
       const Entry& entry = info_.at(child);
-      const Entry& declaration = declaration_of(entry);
+      const Entry& declaration = info_.declaration_of(entry);
       StackUse inner;
       if (entry.tag == Tag::variable && entry.in_frame) {
         const Entry& type = plain(declaration.type);
@@ -154,7 +140,8 @@ class Inspector {
     return own;
   }
 
-  DebugInfo info_;
+  const DebugInfo& info_;
+  DataModel data_model_;
   std::map<std::string_view, const Entry*> by_symbol_;
   std::map<const Entry*, const Entry*> bodies_;
   std::map<const Entry*, StackUse> stacks_;
@@ -162,14 +149,17 @@ class Inspector {
 
 }  // namespace
 
-void inspect(Library& library) {
-  Inspector inspector(library.bytes);
-  for (const std::string& symbol : exported_functions(library.bytes)) {
-    if (symbol == "ironsand_ports") {
-      library.uses_ports = true;
-    } else if (!symbol.starts_with("ironsand_") && !symbol.starts_with("__trunc")) {
-      library.functions[symbol] = inspector.describe(symbol);
-    }
+void describe_functions(const ElfFile& object, const DebugInfo& info, Library& library) {
+  Inspector inspector(info);
+  for (const ElfFile::Symbol& symbol : object.symbols()) {
+    if (symbol.name == "ironsand_ports" && symbol.is_exported) library.uses_ports = true;
+    if (symbol.name.starts_with("ironsand_") || symbol.name.starts_with("__trunc")) continue;
+    if (symbol.is_strong) library.strong_symbols.emplace_back(symbol.name);
+    if (!symbol.is_function || !symbol.is_exported) continue;
+    // An inline function of C++ is exported too, but is never a kernel.
+    const bool may_be_kernel = symbol.is_strong || !symbol.name.starts_with("_Z");
+    library.functions[std::string(symbol.name)] =
+        may_be_kernel ? inspector.describe(symbol.name) : Function();
   }
 }
 

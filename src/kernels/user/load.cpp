@@ -1,14 +1,12 @@
 #include "kernels/user/load.hpp"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
-
-#include <cstring>
 #include <mutex>
 #include <set>
 
 #include "core/fail.hpp"
+#include "kernels/user/elf.hpp"
+#include "os/fork.hpp"
+#include "os/memory.hpp"
 
 namespace ironsand::user_kernels {
 namespace {
@@ -16,7 +14,7 @@ namespace {
 // The dynamic loader maps a file once, so each instance needs a file of its own. They are real
 // files, so that a debugger finds them, and they stay in the cache for the next process.
 struct CopiesInUse {
-  std::mutex mutex;
+  os::ForkSafeMutex mutex;
   std::set<std::string> paths;
 };
 
@@ -40,50 +38,31 @@ void release_copy(const std::string& path) {
   copies_in_use().paths.erase(path);
 }
 
-std::span<std::byte> code_pages(const std::string& image, void* handle) {
-  link_map* map = nullptr;
-  dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&map));
-  Elf64_Ehdr header;
-  std::memcpy(&header, image.data(), sizeof header);
-  for (std::size_t i = 0; i < header.e_phnum; ++i) {
-    Elf64_Phdr segment;
-    std::memcpy(&segment, image.data() + header.e_phoff + i * sizeof segment, sizeof segment);
-    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
-    const std::uintptr_t start = map->l_addr + segment.p_vaddr;
-    const std::uintptr_t lead = start % sysconf(_SC_PAGESIZE);
-    return {reinterpret_cast<std::byte*>(start - lead), lead + segment.p_memsz};
-  }
-  return {};
-}
-
 }  // namespace
 
 Instance::Instance(const Library& library, Location where) : path_(claim_copy(library.path)) {
   try {
-    if (read_file(path_) != library.bytes) replace_file(path_, library.bytes);
-    handle_ = dlopen(path_.c_str(), RTLD_NOW | RTLD_LOCAL);
-    if (handle_ == nullptr) fail(Kind::kernel, where, "cannot load a built kernel: {}", dlerror());
-  } catch (...) {
+    if (read_file(path_) != library.bytes) os::replace_file(path_, library.bytes);
+    loaded_ = std::make_unique<os::SharedLibrary>(path_);
+  } catch (const std::runtime_error& error) {
     release_copy(path_);
-    throw;
+    fail(Kind::kernel, where, "cannot load a built kernel from '{}': {}", path_, error.what());
   }
   core_ = static_cast<CoreContext**>(address_of("ironsand_core"));
-  tell_work_ = reinterpret_cast<void (*)(bool)>(address_of("ironsand_tell_work"));
-  code_ = code_pages(library.bytes, handle_);
+  constexpr std::size_t past_statics_bytes = 1 << 20;
+  os::protect({static_cast<std::byte*>(address_of("ironsand_past_statics")), past_statics_bytes},
+              os::PageAccess::none);
+  const ElfFile file(library.bytes);
+  if (const ElfFile::Section* list = file.find_section(".init_array")) {
+    initialisers_ = {reinterpret_cast<Initialiser*>(loaded_->base() + list->address),
+                     list->bytes / sizeof(Initialiser)};
+  }
 }
 
 Instance::~Instance() {
-  dlclose(handle_);
+  loaded_.reset();
   // A library that the loader keeps has used statics, so its file is never given out again.
-  if (void* kept = dlopen(path_.c_str(), RTLD_NOW | RTLD_NOLOAD)) {
-    dlclose(kept);
-  } else {
-    release_copy(path_);
-  }
-}
-
-void* Instance::address_of(const std::string& symbol) const {
-  return dlsym(handle_, symbol.c_str());
+  if (!os::SharedLibrary::is_loaded(path_)) release_copy(path_);
 }
 
 }  // namespace ironsand::user_kernels

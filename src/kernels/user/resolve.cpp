@@ -4,6 +4,8 @@
 
 #include "core/fail.hpp"
 #include "kernels/builtin.hpp"
+#include "kernels/user/stand_in.hpp"
+#include "os/environment.hpp"
 
 namespace ironsand::user_kernels {
 namespace {
@@ -31,8 +33,17 @@ std::vector<fs::path> search_folders(const Kernel& kernel) {
   };
   if (kernel.where().known()) add(fs::absolute(kernel.where().file).parent_path());
   add(".");
-  for (const std::string& folder : split(environment("IRONSAND_KERNEL_PATH"), ':')) add(folder);
+  for (const std::string& folder : os::split(os::environment("IRONSAND_KERNEL_PATH"), ':'))
+    add(folder);
   return folders;
+}
+
+/// The built-in kernel that takes the place of one whose source was not found.
+std::optional<LinkedKernel> find_stand_in(const Kernel& kernel, const LinkRequest& request) {
+  std::optional<LinkedKernel> builtin = find_builtin_kernel(kernel, request.architecture);
+  if (!builtin) return builtin;
+  if (auto doubt = doubt_stand_in(kernel)) builtin->warnings.push_back(std::move(*doubt));
+  return builtin;
 }
 
 Resolution resolve_source(const Kernel& kernel, const LinkRequest& request) {
@@ -44,7 +55,7 @@ Resolution resolve_source(const Kernel& kernel, const LinkRequest& request) {
     fail(Kind::kernel, kernel.where(), "the source of kernel '{}' is missing: no file '{}'",
          kernel.symbol(), fs::absolute(file).string());
   }
-  if (auto builtin = find_builtin_kernel(kernel, request.architecture)) return std::move(*builtin);
+  if (auto builtin = find_stand_in(kernel, request)) return std::move(*builtin);
   throw Error({Kind::kernel,
                kernel.where(),
                fmt::format("there is no built-in kernel '{}' to stand for upstream's '{}'",
@@ -91,7 +102,7 @@ Resolution resolve(const Kernel& declared, const LinkRequest& request) {
     }
   }
 
-  if (auto builtin = find_builtin_kernel(kernel, request.architecture)) return std::move(*builtin);
+  if (auto builtin = find_stand_in(kernel, request)) return std::move(*builtin);
   const Location where = kernel.where();
   Diagnostic missing{Kind::kernel, where,
                      fmt::format("no source for kernel '{}': '{}' would be code for the device, "

@@ -1,5 +1,8 @@
 #pragma once
 
+// Decides where the code of a declared kernel comes from: a source of the user's, or a built-in.
+// Nothing is built here.
+
 #include <variant>
 
 #include "kernels/linked_kernel.hpp"

@@ -83,6 +83,7 @@ void Monitor::reset() {
     state.unwritten_bytes = buffer.initial_value ? 0 : buffer.type.bytes();
     state.needs_reports = state.can_race || (sanitize_ && state.unwritten_bytes > 0);
     state.written.clear();
+    state.partial_write.reset();
     state.accesses.clear();
   }
 }
@@ -119,6 +120,7 @@ void Monitor::access(Agent& agent, ir::BufferId buffer, const std::byte* address
   const std::int64_t offset = address - memory_ - image_.buffer_offsets[buffer];
   if (state.unwritten_bytes > 0 && use == Use::write) {
     note_written(state, offset, bytes, declared.type.bytes());
+    if (site.kernel_code != nullptr) state.partial_write = site;
   } else if (state.unwritten_bytes > 0 && sanitize_) {
     const std::int64_t unwritten =
         state.written.empty()
@@ -126,6 +128,8 @@ void Monitor::access(Agent& agent, ir::BufferId buffer, const std::byte* address
             : std::ranges::count(std::span(state.written).subspan(offset, bytes), 0);
     if (use == Use::read ? unwritten > 0 : state.written.empty())
       warn_unwritten(agent, buffer, offset, use, site);
+    if (unwritten > 0 && state.partial_write && &agent > &agents_[image_.cores.size()])
+      check_tail(agent, buffer);
   }
   if (!state.can_race || agent.component == Agent::untracked) return;
 
@@ -188,6 +192,25 @@ void Monitor::warn_unwritten(const Agent& agent, ir::BufferId id, std::int64_t o
          buffer.end != ir::none
              ? "a fifo's objects are not cleared; write each element before it is read"
              : "a device leaves any value here; write it first, or give it an initial value"}}});
+}
+
+/// A kernel may well fill only a corner of an object. One that stops just short has lost its tail.
+void Monitor::check_tail(const Agent& agent, ir::BufferId id) {
+  BufferState& state = buffers_[id];
+  const Site site = *state.partial_write;
+  state.partial_write.reset();
+  const Type& type = image_.design.buffers[id].type;
+  const std::int64_t prefix = std::ranges::find(state.written, 0) - state.written.begin();
+  if (prefix + state.unwritten_bytes != type.bytes() || prefix <= state.unwritten_bytes) return;
+  findings_.warn(
+      {Kind::uninitialized,
+       line_of(site),
+       fmt::format("{} sends {}, of whose {} elements a kernel has written only the first {}",
+                   describe(agent), image_.design.describe_buffer(id), type.elements(),
+                   prefix / size_of(type.dtype)),
+       {{site.where,
+         "the kernel is called here; a loop over whole vectors needs a second loop for the "
+         "rest"}}});
 }
 
 void Monitor::warn_race(const Touch& first, const Touch& second, std::string_view memory,

@@ -3,6 +3,7 @@
 // The race detector, which also notices reads of memory that was never written. Cores, channels
 // and the sequence report their accesses to it, and it compares their vector clocks.
 
+#include <optional>
 #include <set>
 #include <span>
 #include <string>
@@ -60,6 +61,8 @@ class Monitor {
     std::int64_t unwritten_bytes = 0;
     /// A byte for each byte. Empty until a part, and not the whole, is written.
     std::vector<std::uint8_t> written;
+    /// The last write of a part by a user's kernel, until a DMA first reads what it left.
+    std::optional<Site> partial_write;
     AccessMap accesses;
     /// Saves building a message again and again. A buffer belongs to one island.
     std::set<std::tuple<Kind, const void*, std::uint32_t>> warned;
@@ -71,6 +74,7 @@ class Monitor {
                     std::int64_t size) const;
   void warn_unwritten(const Agent& agent, ir::BufferId buffer, std::int64_t offset, Use use,
                       Site site);
+  void check_tail(const Agent& agent, ir::BufferId buffer);
   void warn_race(const Touch& first, const Touch& second, std::string_view memory,
                  std::string_view cure);
 

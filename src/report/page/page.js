@@ -93,6 +93,7 @@ function designView(design) {
     verdictView(design),
     array.element,
     timeline.element,
+    design.kernels.map(kernelView),
     tileTable(design, array),
     design.flows.length > 0 && flowTable(design, array),
   ];

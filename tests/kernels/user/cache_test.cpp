@@ -49,6 +49,28 @@ TEST_F(KernelCache, IsNeverStale) {
   EXPECT_EQ(result_of(link(kernel)), 5);
 }
 
+TEST_F(KernelCache, ALoadedKernelKnowsWhenItIsStale) {
+  const auto is_stale_after = [&](const std::function<void()>& change) {
+    const KernelSources sources({{link(kernel)}});
+    EXPECT_TRUE(sources.are_current());
+    change();
+    return !sources.are_current();
+  };
+  EXPECT_FALSE(is_stale_after([&] {
+    write("second/value.h", "#define VALUE 1");
+    write("unrelated.txt", "");
+  }));
+  EXPECT_TRUE(is_stale_after([&] {
+    const auto time = fs::last_write_time(header);
+    write("second/value.h", "#define VALUE 2");
+    fs::last_write_time(header, time);
+  }));
+  EXPECT_TRUE(is_stale_after([&] { write("first/value.h", "#define VALUE 3"); }));
+  EXPECT_TRUE(is_stale_after([&] { install_compiler("# Another version."); }));
+  std::optional<Setting> other;
+  EXPECT_TRUE(is_stale_after([&] { other.emplace("CXX", "g++"); }));
+}
+
 TEST_F(KernelCache, ForgetsABuildWhoseSourceChangedMeanwhile) {
   install_compiler(
       R"(case "$*" in *-shared*) echo "#define VALUE 2" > "${0%/*}/second/value.h";; esac)");

@@ -47,9 +47,28 @@ TEST_F(UserKernel, ADeclarationThatCannotBeACallIsASignatureError) {
   EXPECT_THAT(error_with({ints, one_int, one_int}), Says("3 arguments", "[signature]"));
   EXPECT_THAT(error_with({one_int, one_int}), Says("argument 1", "takes a pointer [signature]"));
   EXPECT_THAT(error_with({ints, ints}), Says("argument 2", "takes float32 [signature]"));
-  const Warnings warnings;
-  EXPECT_EQ(error_with({ints, one_int}), "(no error)");
-  EXPECT_THAT(warnings.texts, ElementsAre(Says("argument 2", "bits unconverted [signature]")));
+  const auto warnings_with = [&](const std::vector<Type>& types) {
+    return texts_of(link(Kernel("f", types, {.file = file})).warnings);
+  };
+  const Type real = scalar_of<float>();
+  EXPECT_THAT(warnings_with({ints, one_int}),
+              ElementsAre(Says("argument 2", "bits unconverted [signature]")));
+  for (const Type& other : {array_of<float>(8), array_of<std::int16_t>(8)}) {
+    EXPECT_THAT(warnings_with({other, real}),
+                ElementsAre(Says("argument 1", "a pointer to int32")));
+  }
+  for (const Type& same : {ints, array_of<std::uint32_t>(8), array_of<std::uint8_t>(8)}) {
+    EXPECT_THAT(warnings_with({same, real}), ElementsAre());
+  }
+}
+
+TEST_F(UserKernel, AFunctionWithoutDebugInformationIsCalledByItsDeclaredTypes) {
+  const LinkedKernel kernel = link(declare(R"(
+      extern "C" void g(int* out, float x, int y) { *out = x * y; }
+      extern "C" void f(int*, float, int) __attribute__((alias("g")));)",
+                                           {ints, scalar_of<float>(), one_int}));
+  call(kernel, data, 2.5, 4);
+  EXPECT_EQ(data[0], 10);
 }
 
 TEST_P(EachCompiler, EachCoreHasItsOwnStaticsAndANewDesignStartsAfresh) {
@@ -113,7 +132,7 @@ TEST_P(EachCompiler, DeviceSyntaxBuildsAndModesBelongToTheCore) {
   core = {};
   EXPECT_EQ(result_of(linked[0]), 2);
   EXPECT_FALSE(linked[0].may_block);
-  EXPECT_LE(linked[0].stack_bytes, 96);
+  EXPECT_LE(linked[0].built->function.local_arrays.bytes, 96);
 }
 
 TEST_F(UserKernel, PrintfWorks) {

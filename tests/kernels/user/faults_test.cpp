@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "fixture.hpp"
+#include "kernels/user/locate.hpp"
 
 namespace ironsand::testing {
 
@@ -94,9 +95,9 @@ TEST_P(EachCompiler, TheStackEstimateCountsTheArraysThatAreLiveTogether) {
       })");
   const auto linked = link_all(
       {Kernel("f", {ints}, {.file = source}), Kernel("vectors", {ints}, {.file = source})});
-  EXPECT_EQ(linked[0].stack_bytes, 2400);
-  EXPECT_EQ(linked[0].stack_user, Location::at(source, 4));
-  EXPECT_EQ(linked[1].stack_bytes, 0);
+  EXPECT_EQ(linked[0].built->function.local_arrays.bytes, 2400);
+  EXPECT_EQ(linked[0].built->function.local_arrays.where.line, 4U);
+  EXPECT_EQ(linked[1].built->function.local_arrays.bytes, 0);
 }
 
 /// What happens to each element of one array, such as "w12@4" for a write at line 4.

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "kernels/link.hpp"
+#include "kernels/user/built_kernel.hpp"
 #include "support/diagnostics.hpp"
 
 namespace ironsand::testing {
@@ -34,6 +35,13 @@ class Setting {
 inline Scalar pass(void* data) { return {.pointer = static_cast<std::byte*>(data)}; }
 inline Scalar pass(int number) { return {.integer = number}; }
 inline Scalar pass(double number) { return {.real = number}; }
+
+inline std::vector<std::string> texts_of(const std::vector<Diagnostic>& diagnostics) {
+  std::vector<std::string> texts;
+  texts.reserve(diagnostics.size());
+  for (const Diagnostic& diagnostic : diagnostics) texts.push_back(diagnostic.text());
+  return texts;
+}
 
 inline const Type ints = array_of<std::int32_t>(64);
 inline const Type one_int = scalar_of<std::int32_t>();

@@ -99,4 +99,21 @@ TEST_P(EachCompiler, AShapeThatTheDeviceLacksIsRefusedAtTheUsersLine) {
 
 INSTANTIATE_TEST_SUITE_P(Build, EachCompiler, ::testing::Values("", "g++"));
 
+TEST_F(UserKernel, ABuiltInKernelSaysWhenItMayStandForTheUsersOwn) {
+  const Location script = Location::at(write("project/design.py", ""), 1);
+  const auto warnings_with = [&](const KernelSource& source) {
+    return texts_of(link(Kernel("zero_i32", {ints}, source, script)).warnings);
+  };
+  const KernelSource object{.object_file = "mm_64x64.o"};
+  const KernelSource file{.file = folder / "aie_kernels/aie2/mm.cc"};
+  EXPECT_THAT(warnings_with(object), ElementsAre());
+  EXPECT_THAT(warnings_with(file), ElementsAre());
+
+  write("project/kernels/mm.cc", R"(extern "C" void zero_i32(int*) {})");
+  EXPECT_THAT(warnings_with(object), ElementsAre(Says("built-in", "not the one in", "mm.cc")));
+  EXPECT_THAT(warnings_with({.object_file = "other.o"}), ElementsAre());
+  write("aie_kernels/aie2/mm_mine.cc", "");
+  EXPECT_THAT(warnings_with(file), ElementsAre(Says("has no file 'mm.cc'")));
+}
+
 }  // namespace ironsand::testing

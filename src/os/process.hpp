@@ -1,12 +1,15 @@
 #pragma once
 
+// Facts about this process, and running other programs.
+// The compiler of users' kernels is started through here.
+
+#include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "kernels/user/files.hpp"
-
-namespace ironsand::user_kernels {
+namespace ironsand::os {
 
 using Command = std::vector<std::string>;
 
@@ -20,9 +23,16 @@ struct ProgramResult {
 ProgramResult run_program(const Command& command);
 
 /// Every executable of that name on `PATH`, in order; or the file itself if the name has a slash.
-std::vector<fs::path> find_programs(const std::string& name);
+std::vector<std::filesystem::path> find_programs(const std::string& name);
 
 /// The parts between separators, without the empty ones.
 std::vector<std::string> split(std::string_view text, char separator);
 
-}  // namespace ironsand::user_kernels
+int process_id();
+/// Differs from that of every other living thread, in any process.
+int thread_id();
+/// The processors that this process may use, which a container can limit.
+int usable_processors();
+bool is_being_debugged();
+
+}  // namespace ironsand::os

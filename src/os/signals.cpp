@@ -1,9 +1,9 @@
-#include "kernels/user/signals.hpp"
+#include "os/signals.hpp"
 
 #include <cstddef>
 #include <memory>
 
-namespace ironsand::user_kernels {
+namespace ironsand::os {
 namespace {
 
 class SignalStack {
@@ -54,7 +54,8 @@ void SignalChain::pass_on(int signal, siginfo_t* info, void* context) const {
     with_info(signal, info, context);
   } else if (plain != SIG_DFL && plain != SIG_IGN) {
     plain(signal);
-  } else if (plain == SIG_DFL || info->si_code > 0) {  // A fault cannot be ignored.
+  } else if (signal != SIGURG && (plain == SIG_DFL || info->si_code > 0)) {
+    // SIGURG is ignored by default, and a fault cannot be ignored.
     end_by_signal(signal);
   }
 }
@@ -66,4 +67,4 @@ void end_by_signal(int signal) {
 
 [[gnu::noinline]] void provide_signal_stack() { static thread_local const SignalStack stack; }
 
-}  // namespace ironsand::user_kernels
+}  // namespace ironsand::os

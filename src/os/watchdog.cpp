@@ -1,17 +1,17 @@
-#include "kernels/user/watchdog.hpp"
+#include "os/watchdog.hpp"
 
 #include <pthread.h>
 
 #include <atomic>
 #include <chrono>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <thread>
 
-#include "kernels/user/signals.hpp"
+#include "os/process.hpp"
+#include "os/signals.hpp"
 
-namespace ironsand::user_kernels {
+namespace ironsand::os {
 namespace {
 
 // Time is counted in ticks, so that none passes while the process is suspended.
@@ -37,15 +37,6 @@ void listen_for_interrupt(bool is_wanted) {
   }
 }
 
-/// A debugger may hold one thread at a breakpoint for as long as it likes.
-bool is_being_debugged() {
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    if (word == "TracerPid:") return status >> word && word != "0";
-  }
-  return false;
-}
-
 class Watchdog {
  public:
   static Watchdog& get() {
@@ -53,24 +44,27 @@ class Watchdog {
     return watchdog;
   }
 
-  void add(Watched& guard) {
+  void add(Watched& code) {
     const std::lock_guard lock(mutex_);
-    if (!has_thread_) {
-      std::thread([this] { patrol(); }).detach();
-      has_thread_ = true;
-    }
-    watched_[&guard] = {};
+    start_thread();
+    watched_[&code] = {};
   }
 
-  void remove(Watched& guard) {
+  void resume() {
     const std::lock_guard lock(mutex_);
-    watched_.erase(&guard);
+    start_thread();
+  }
+
+  void remove(Watched& code) {
+    const std::lock_guard lock(mutex_);
+    watched_.erase(&code);
   }
 
  private:
   struct Sighting {
     std::uint64_t crossings = 0;
     std::int64_t ticks = 0;
+    StopReason reason = StopReason::none;
   };
 
   Watchdog() {
@@ -79,6 +73,11 @@ class Watchdog {
                      get().has_thread_ = false;
                      get().mutex_.unlock();
                    });
+  }
+
+  void start_thread() {
+    if (!has_thread_) std::thread([this] { patrol(); }).detach();
+    has_thread_ = true;
   }
 
   void patrol() {
@@ -99,20 +98,22 @@ class Watchdog {
   /// Returns whether any call has lasted since the last look.
   bool look(bool is_interrupted) {
     bool has_long_call = false;
-    for (auto& [guard, seen] : watched_) {
-      const std::uint64_t crossings = guard->crossings();
+    for (auto& [code, seen] : watched_) {
+      const std::uint64_t crossings = code->crossings();
       if (crossings != seen.crossings || crossings % 2 == 0) {
         seen = {crossings, 0};
         continue;
       }
       has_long_call = true;
       const double seconds = static_cast<double>(++seen.ticks) * watchdog_tick.count();
-      const double patience = guard->patience_seconds();
+      const double patience = code->patience_seconds();
       if (is_interrupted) {
-        guard->stop(crossings, Watched::Reason::interrupt);
+        seen.reason = StopReason::interrupt;
       } else if (patience > 0 && seconds > patience && !is_being_debugged()) {
-        guard->stop(crossings, Watched::Reason::impatience);
+        // A debugger may hold one thread at a breakpoint for as long as it likes.
+        seen.reason = StopReason::impatience;
       }
+      if (seen.reason != StopReason::none) code->stop(crossings, seen.reason);
     }
     return has_long_call;
   }
@@ -124,7 +125,8 @@ class Watchdog {
 
 }  // namespace
 
-void watch(Watched& guard) { Watchdog::get().add(guard); }
-void unwatch(Watched& guard) { Watchdog::get().remove(guard); }
+void watch(Watched& code) { Watchdog::get().add(code); }
+void unwatch(Watched& code) { Watchdog::get().remove(code); }
+void resume_watching() { Watchdog::get().resume(); }
 
-}  // namespace ironsand::user_kernels
+}  // namespace ironsand::os

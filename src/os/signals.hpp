@@ -1,9 +1,12 @@
 #pragma once
 
+// Handling a signal without taking it away from the program that has loaded this library.
+// Only this layer includes it; the others use `GuardedCode`.
+
 #include <atomic>
 #include <csignal>
 
-namespace ironsand::user_kernels {
+namespace ironsand::os {
 
 using SignalHandler = void (*)(int, siginfo_t*, void*);
 
@@ -30,4 +33,4 @@ void end_by_signal(int signal);
 /// Gives this thread a stack for handlers if it has none, so that an overflow can be caught.
 void provide_signal_stack();
 
-}  // namespace ironsand::user_kernels
+}  // namespace ironsand::os

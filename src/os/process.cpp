@@ -1,7 +1,8 @@
-#include "kernels/user/process.hpp"
+#include "os/process.hpp"
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sched.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -9,8 +10,12 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
+#include <fstream>
 
-namespace ironsand::user_kernels {
+#include "os/environment.hpp"
+#include "os/files.hpp"
+
+namespace ironsand::os {
 namespace {
 
 std::vector<char*> child_environment() {
@@ -77,9 +82,7 @@ std::vector<fs::path> find_programs(const std::string& name) {
   std::vector<fs::path> found;
   for (const fs::path folder : is_path ? Command{""} : split(environment("PATH"), ':')) {
     const fs::path path = folder / name;
-    if (access(path.c_str(), X_OK) == 0 && !fs::is_directory(path)) {
-      found.push_back(fs::absolute(path));
-    }
+    if (is_executable(path)) found.push_back(fs::absolute(path));
   }
   return found;
 }
@@ -94,4 +97,21 @@ std::vector<std::string> split(std::string_view text, char separator) {
   return parts;
 }
 
-}  // namespace ironsand::user_kernels
+int process_id() { return getpid(); }
+
+int thread_id() { return gettid(); }
+
+int usable_processors() {
+  cpu_set_t processors;
+  return sched_getaffinity(0, sizeof processors, &processors) == 0 ? CPU_COUNT(&processors) : 1;
+}
+
+bool is_being_debugged() {
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "TracerPid:") return status >> word && word != "0";
+  }
+  return false;
+}
+
+}  // namespace ironsand::os
