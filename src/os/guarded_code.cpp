@@ -83,6 +83,15 @@ std::uintptr_t stack_pointer_in(const void* context) {
 #endif
 }
 
+const void* instruction_in(const void* context) {
+  const mcontext_t& machine = static_cast<const ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+  return reinterpret_cast<const void*>(machine.gregs[REG_RIP]);
+#else
+  return reinterpret_cast<const void*>(machine.pc);
+#endif
+}
+
 bool lies_in(const void* address, const void* start, std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start) <
          bytes;
@@ -108,6 +117,7 @@ bool GuardedCode::run(Function function, const void* argument) {
   if (sigsetjmp(recovery_, 0) != 0) {
     leave();
     frames_seen_ = 0;
+    was_blocked_ = false;
     return false;
   }
   enter();
@@ -187,10 +197,14 @@ void GuardedCode::on_fault(int signal, siginfo_t* info, void* context) {
 void GuardedCode::on_nudge(int signal, siginfo_t* info, void* context) {
   if (info->si_code != SI_TKILL) return guard_chains[signal].pass_on(signal, info, context);
   GuardedCode* code = guarded_thread().running;
-  if (code == nullptr || code->stop_reason_ == StopReason::none || code->nudges_ < most_nudges ||
+  if (code == nullptr || code->stop_reason_ == StopReason::none ||
       code->stopped_crossings_ != code->crossings()) {
     return;
   }
+  if (!lies_in(instruction_in(context), code->code_.data(), code->code_.size())) {
+    code->was_blocked_ = true;
+  }
+  if (code->nudges_ < most_nudges) return;
   code->fault_ = {.stop = code->stop_reason_};
   code->allow_execution();
   code->abandon_call(context);
@@ -231,8 +245,8 @@ void GuardedCode::abandon_call(const void* context) {
     Fault& fault = guarded.fault_;
     int is_exact = 0;
     const std::uintptr_t next = _Unwind_GetIPInfo(frame, &is_exact);
-    // After a stop, the exact address is that of the instruction that a call has returned to.
-    const bool is_own_fault = is_exact != 0 && guarded.nudges_ == 0;
+    // A call that was blocked faults at the instruction that it returns to.
+    const bool is_own_fault = is_exact != 0 && !guarded.was_blocked_;
     const auto* code = reinterpret_cast<const void*>(is_own_fault ? next : next - 1);
     if (lies_in(code, guarded.code_.data(), guarded.code_.size())) {
       fault.frames[fault.frame_count++] = code;
@@ -242,7 +256,6 @@ void GuardedCode::abandon_call(const void* context) {
     return is_done ? _URC_END_OF_STACK : _URC_NO_REASON;
   };
   frames_seen_ = 1;
-  if (fault_.stop == StopReason::none) nudges_ = 0;
   _Unwind_Backtrace(visit, this);
   siglongjmp(recovery_, 1);
 }

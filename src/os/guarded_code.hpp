@@ -69,6 +69,8 @@ class GuardedCode final : private Watched {
   sigjmp_buf recovery_ = {};
   Fault fault_;
   int frames_seen_ = 0;
+  /// A nudge has found the stopped call outside its own code.
+  bool was_blocked_ = false;
   std::atomic<int> thread_ = 0;
   std::atomic<std::uint64_t> crossings_ = 0;
   std::atomic<std::uint64_t> stopped_crossings_ = 0;

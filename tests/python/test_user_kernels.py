@@ -8,6 +8,9 @@ import time
 
 import pytest
 
+from designs import ironsand
+from pages import pages_of
+
 KERNEL = """#include <stdio.h>
 extern "C" void work(volatile int* in, int* out) {
   printf("kernel got %d\\n", in[0]);
@@ -86,3 +89,22 @@ def test_ctrl_c_ends_a_spinning_kernel(start):
         assert "KeyboardInterrupt" in process.communicate(timeout=30)[1]
     finally:
         process.kill()
+
+
+def test_the_report_has_a_kernels_cycles_by_line(tmp_path):
+    lines = [
+        'extern "C" void work(int* in, int* out) {',
+        "  for (int i = 0; i < 16; ++i)",
+        "    out[i] = in[i] * 3;  // </script>",
+        "}",
+    ]
+    (tmp_path / "work.cc").write_text("\r\n".join(lines))
+    (tmp_path / "design.py").write_text(DESIGN)
+    result = ironsand("run", "--report", tmp_path / "r.html", tmp_path / "design.py", "5", "6")
+    assert result.stdout == "python got 15\npython got 18\n", result.stderr
+    [page] = pages_of(tmp_path / "r.html").values()
+    [kernel] = page["kernels"]
+    assert (kernel["calls"], kernel["cycles"]) == (2, 12 * 16)
+    assert (kernel["boundBy"], kernel["vectorShare"]) == ("scalar", 0)
+    assert [line["text"] for line in kernel["lines"]] == lines
+    assert [line.get("cycles") for line in kernel["lines"]] == [None, 4 * 16, 8 * 16, None]

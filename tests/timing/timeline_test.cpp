@@ -67,7 +67,8 @@ TEST(Timeline, ShowsWhereADeadlockLeftEveryone) {
 // One source, so that it is built once.
 constexpr const char* users_kernels = R"(
 #include <aie_api/aie.hpp>
-extern "C" void vectors(int16_t* x, int16_t* y, int rounds) {
+extern "C" void vectors(void* in, void* out, int rounds) {
+  int16_t *x = (int16_t*)in, *y = (int16_t*)out;
   event0();
   for (int round = 0; round < rounds; ++round)
     aie::store_v(y, aie::mul(aie::load_v<32>(x), aie::load_v<32>(y)).to_vector<int16_t>());
@@ -88,7 +89,7 @@ extern "C" void receiver(int*, int* y, int cycles) {
 )";
 
 Kernel users(const std::string& symbol) {
-  return {symbol, {ints(16), ints(16), scalar_of<std::int32_t>()}, {.text = users_kernels}};
+  return {symbol, {ints(16), ints(16), scalar_of<std::int32_t>()}, {.text = users_kernels, .object_file = "users.o"}};
 }
 
 TEST(UsersKernels, VectorAndScalarWorkAreCounted) {

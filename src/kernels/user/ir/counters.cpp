@@ -40,12 +40,12 @@ class CounterWriter {
       for (const std::size_t pair : pairs_for(code[i])) {
         additions[place][pair] += costs[i].alone;
         additions[place][pair + 1] += costs[i].beside;
-        if (!costs[i].length.empty()) add_copy(code[i].at, pair, costs[i].length);
+        if (!costs[i].length.empty()) add_copy(code[i], pair, costs[i].length);
       }
     }
     for (const auto& [place, counters] : additions) {
       for (const auto& [counter, cycles] : counters) {
-        if (cycles != 0) add(code[place].at, counter, std::to_string(cycles));
+        if (cycles != 0) add(code[place], counter, std::to_string(cycles));
       }
     }
   }
@@ -89,21 +89,24 @@ define i64 @ironsand_take_scalar(i64 %counter) nounwind {{
     return {0, 2 + 2 * known->second};
   }
 
-  void add(std::size_t line, std::size_t counter, const std::string& cycles) {
+  void add(const Instruction& next, std::size_t counter, const std::string& cycles) {
+    // A kernel may be stopped at any instruction, so each needs a line.
+    const std::string line =
+        next.location != no_node ? fmt::format(", !dbg !{}", next.location) : "";
     module_.insert_before(
-        line,
+        next.at,
         fmt::format("  %counter.{0} = getelementptr inbounds i64, ptr @ironsand.scalar, i64 {1}\n"
-                    "  %before.{0} = load i64, ptr %counter.{0}, align 8, !nosanitize !{{}}\n"
-                    "  %after.{0} = add i64 %before.{0}, {2}\n"
-                    "  store i64 %after.{0}, ptr %counter.{0}, align 8, !nosanitize !{{}}\n",
-                    fmt::format("ironsand.{}", serial_++), counter, cycles));
+                    "  %before.{0} = load i64, ptr %counter.{0}, align 8, !nosanitize !{{}}{3}\n"
+                    "  %after.{0} = add i64 %before.{0}, {2}{3}\n"
+                    "  store i64 %after.{0}, ptr %counter.{0}, align 8, !nosanitize !{{}}{3}\n",
+                    fmt::format("ironsand.{}", serial_++), counter, cycles, line));
   }
 
   /// A copy moves a word in a cycle.
-  void add_copy(std::size_t line, std::size_t counter, Name length) {
+  void add_copy(const Instruction& copy, std::size_t counter, Name length) {
     const std::string words = fmt::format("%words.ironsand.{}", serial_++);
-    module_.insert_before(line, fmt::format("  {} = lshr i64 {}, 2\n", words, length));
-    add(line, counter, words);
+    module_.insert_before(copy.at, fmt::format("  {} = lshr i64 {}, 2\n", words, length));
+    add(copy, counter, words);
   }
 
   Module& module_;
