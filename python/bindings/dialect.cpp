@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "design/tracer/chain.hpp"
+#include "design/tracer/event_trace.hpp"
 #include "operand.hpp"
 
 namespace ironsand::python {
@@ -33,6 +34,7 @@ void bind_descriptors(nb::module_& module) {
       .def("__init__", [](Port* self, const Tile& tile, int channel, bool is_core) {
         new (self) Port{tile, channel, is_core ? PortKind::core : PortKind::dma};
       });
+  nb::class_<SwitchPort>(module, "SwitchPort").def(nb::init<Tile, std::string, int>());
   nb::class_<Channel>(module, "Channel").def(nb::init<Tile, Direction, int>());
   nb::class_<LockUse>(module, "LockUse").def(nb::init<Lock, int, bool>());
   nb::class_<Iteration>(module, "Iteration")
@@ -65,7 +67,10 @@ void bind_tasks(nb::module_& module) {
                return configure_task(to_task_target(target), {descriptor},
                                      {.runs = runs, .issue_token = issue_token}, caller());
              });
-  module.def("start_task", [](const Task& task) { start_task(task, caller()); });
+  module.def("queue_transfer",
+             [](nb::handle target, const Array& host, const TransferOptions& options) {
+               return queue_transfer(to_task_target(target), host, options, caller());
+             });
   module.def("await_token",
              [](nb::handle target) { await_token(to_task_target(target), caller()); });
   module.def("dma_memcpy_nd", [](const std::string& name, const Descriptor& descriptor,
@@ -80,6 +85,22 @@ void bind_tasks(nb::module_& module) {
 void bind_dialect(nb::module_& module) {
   bind_descriptors(module);
   bind_tasks(module);
+  module.def("set_stream_ends", &dialect::set_stream_ends);
+  module.def("set_delegate", &dialect::set_delegate);
+  module.def("set_channel", &dialect::set_channel);
+  module.def("set_pad_word", &dialect::set_pad_word);
+  module.def("buffer_named", [](const std::string& name) {
+    const Location where = caller();
+    return Trace::current("naming a buffer", where).builder().buffer_named(name, where);
+  });
+  module.def("set_trace_buffer", [](std::int64_t bytes, int column, bool reuse) {
+    set_trace_buffer({.bytes = bytes, .egress_column = column, .reuse_output_buffer = reuse},
+                     caller());
+  });
+  module.def("start_trace_unit",
+             [](const Tile& tile, bool of_memory, std::vector<TraceEvent> events) {
+               start_trace_unit(tile, of_memory, std::move(events), caller());
+             });
   using dialect::Region;
   nb::class_<Region>(module, "DmaRegion")
       .def(nb::init<>())

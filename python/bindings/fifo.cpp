@@ -3,6 +3,7 @@
 #include "ironsand/design/fifo.hpp"
 
 #include "core/fail.hpp"
+#include "ironsand/design/dma.hpp"
 #include "operand.hpp"
 
 namespace ironsand::python {
@@ -32,12 +33,26 @@ void bind_transfers(nb::module_& module) {
   nb::class_<Task>(module, "Task")
       .def(nb::init<const Value&>())
       .def_prop_ro("handle", &Task::handle, nb::rv_policy::copy)
+      .def("start", [](const Task& self) {
+ start_task(self, caller()); return self; })
       .def("await_", [](const Task& self) { self.await(caller()); })
       .def("free", [](const Task& self) { self.free(caller()); });
   nb::class_<TaskGroup>(module, "TaskGroup")
       .def("__init__", [](TaskGroup* self) { new (self) TaskGroup(caller()); })
       .def_prop_ro("id", &TaskGroup::id)
-      .def("finish", [](const TaskGroup& self) { self.finish(caller()); });
+      .def("finish", [](const TaskGroup& self) { self.finish(caller()); })
+      .def("add", [](const TaskGroup& self, const Task& task,
+                     bool wait) { self.add({task, wait}, caller()); })
+      .def("release", [](const TaskGroup& self) {
+        std::vector<std::pair<Task, bool>> members;
+        for (const auto& [task, wait] : self.release(caller())) members.emplace_back(task, wait);
+        return members;
+      });
+  nb::class_<TransferOptions>(module, "TransferOptions")
+      .def(nb::init<std::optional<TransferPattern>, bool, std::optional<TaskGroup>, bool,
+                    std::optional<Packet>, int>(),
+           "pattern"_a.none(), "wait"_a, "group"_a.none(), "managed"_a, "packet"_a.none(),
+           "burst_length"_a);
 }
 
 void bind_fifo_options(nb::module_& module) {
@@ -71,8 +86,9 @@ void bind_fifo_options(nb::module_& module) {
       .def_ro("channel", &EndOptions::channel)
       .def_ro("tile", &EndOptions::tile);
   nb::class_<Branch>(module, "FifoBranch")
-      .def(nb::init<std::int64_t, std::optional<Type>, std::optional<int>, FifoOptions>(),
-           "offset"_a, "type"_a.none(), "depth"_a.none(), "options"_a);
+      .def(nb::init<std::int64_t, std::optional<Type>, std::optional<int>, FifoOptions,
+                    std::optional<int>>(),
+           "offset"_a, "type"_a.none(), "depth"_a.none(), "options"_a, "channel"_a = nb::none());
 }
 
 }  // namespace
@@ -109,17 +125,14 @@ void bind_fifo(nb::module_& module) {
       .def("acquire", [](const FifoEnd& self,
                          int count) { return std::vector<Array>(self.acquire(count, caller())); })
       .def("release", [](const FifoEnd& self, int count) { self.release(count, caller()); })
-      .def(
-          "transfer",
-          [](const FifoEnd& self, bool fills, const Array& host,
-             const std::optional<TransferPattern>& pattern, bool wait,
-             const std::optional<TaskGroup>& group, bool managed, std::optional<Packet> packet,
-             int burst_bytes) {
-            const TransferOptions options{pattern, wait, group, managed, packet, burst_bytes};
-            return fills ? self.fill(host, options, caller()) : self.drain(host, options, caller());
-          },
-          "fills"_a, "host"_a, "pattern"_a.none(), "wait"_a, "group"_a.none(), "managed"_a,
-          "packet"_a.none(), "burst_length"_a)
+      .def("fill",
+           [](const FifoEnd& self, const Array& host, const TransferOptions& options) {
+             return self.fill(host, options, caller());
+           })
+      .def("drain",
+           [](const FifoEnd& self, const Array& host, const TransferOptions& options) {
+             return self.drain(host, options, caller());
+           })
       .def("split", [](const FifoEnd& self, const std::vector<Branch>& branches,
                        const Tile& tile) { return self.split(branches, tile, caller()); })
       .def("join", [](const FifoEnd& self, const std::vector<Branch>& branches,

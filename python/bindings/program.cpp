@@ -82,12 +82,13 @@ void bind_tile_resources(nb::module_& module) {
           "__init__",
           [](Buffer* self, const Type& type, const std::string& name,
              const std::optional<Tensor>& value, const std::optional<Tile>& tile, bool is_parameter,
-             std::optional<std::int64_t> address) {
-            new (self) Buffer(type, {name, value.value_or(Tensor()), tile, is_parameter, address},
-                              caller());
+             std::optional<std::int64_t> address, std::optional<int> bank) {
+            new (self)
+                Buffer(type, {name, value.value_or(Tensor()), tile, is_parameter, address, bank},
+                       caller());
           },
           "type"_a, "name"_a, "initial_value"_a.none(), "tile"_a.none(), "is_parameter"_a,
-          "address"_a.none())
+          "address"_a.none(), "bank"_a = nb::none())
       .def_prop_ro("name", &Buffer::name)
       .def_prop_ro("type", &Buffer::type)
       .def("attach", [](const Buffer& self, const Tile& tile) { self.attach(tile, caller()); })
@@ -130,11 +131,13 @@ void trace_sequence(Program& program, const std::vector<Type>& parameters, const
 
 void bind_fifo(nb::module_& module);
 void bind_dialect(nb::module_& module);
+void bind_registers(nb::module_& module);
 
 void bind_program(nb::module_& module) {
   bind_tile_resources(module);
   bind_fifo(module);
   bind_dialect(module);
+  bind_registers(module);
 
   nb::class_<Design>(module, "Design")
       .def_prop_ro("device", &Design::device, nb::rv_policy::move)
@@ -172,6 +175,9 @@ void bind_program(nb::module_& module) {
       .def("add", nb::overload_cast<const Kernel&>(&Program::add))
       .def("flow", &Program::flow)
       .def("packet_flow", &Program::packet_flow)
+      .def("control_flow", &Program::control_flow, "source"_a, "targets"_a, "packet_id"_a.none(),
+           "keep_header"_a, "where"_a)
+      .def("free_channel", &Program::free_channel)
       .def("shim_port", &Program::shim_port)
       .def("cascade", &Program::cascade)
       .def("dma",

@@ -3,6 +3,7 @@
 #include "design/tracer/tracer.hpp"
 
 #include "core/fail.hpp"
+#include "ironsand/design/control_flow.hpp"
 #include "operand.hpp"
 
 namespace ironsand::python {
@@ -51,6 +52,8 @@ void bind_value(nb::module_& module) {
   };
   value.def("__bool__", refuse_python_use)
       .def("__index__", refuse_python_use)
+      .def("__neg__", [](const Value& self) { return apply(UnaryOp::negate, self, caller()); })
+      .def("__abs__", [](const Value& self) { return apply(UnaryOp::absolute, self, caller()); })
       .def("__hash__", [](nb::handle self) { return reinterpret_cast<std::intptr_t>(self.ptr()); })
       .def("__repr__",
            [](const Value& self) { return fmt::format("<traced {}>", name_of(self.dtype())); })
@@ -62,6 +65,13 @@ void bind_value(nb::module_& module) {
   module.def("cast", [](nb::handle operand, DType dtype) {
     return cast(to_operand(operand, caller()), dtype);
   });
+  nb::enum_<UnaryOp> unary(module, "UnaryOp");
+  for (std::size_t i = 0; i < ir::unary_rows.size(); ++i) {
+    unary.value(std::string(ir::unary_rows[i].name).c_str(), static_cast<UnaryOp>(i));
+  }
+  module.def("unary", [](UnaryOp op, const Value& value) { return apply(op, value, caller()); });
+  module.def("bitcast",
+             [](const Value& value, DType dtype) { return bitcast(value, dtype, caller()); });
   module.def("extremum", [](nb::handle a, nb::handle b, bool largest) {
     const Location where = caller();
     return apply(largest ? BinaryOp::maximum : BinaryOp::minimum, to_operand(a, where),
@@ -122,6 +132,18 @@ void bind_array(nb::module_& module) {
       .def_prop_ro("type", &Array::type)
       .def("__repr__",
            [](const Array& self) { return fmt::format("<traced {}>", self.type().text()); })
+      .def("reshape",
+           [](const Array& self, Shape shape) { return self.reshape(std::move(shape), caller()); })
+      .def("reinterpret",
+           [](const Array& self, const Type& type, nb::handle byte_offset) {
+             const Location where = caller();
+             return self.reinterpret(type, to_operand(byte_offset, where), where);
+           })
+      .def("view",
+           [](const Array& self, nb::handle offsets, Shape shape) {
+             const Location where = caller();
+             return self.view(to_operands(offsets, where), std::move(shape), where);
+           })
       .def("__iter__",
            [](const Array&) {
              reject<TypeError>(caller(), "traced memory cannot be iterated or unpacked; index it");
@@ -179,21 +201,29 @@ void bind_control_flow(nb::module_& module) {
   });
 
   nb::class_<Trace::Branch>(module, "Branch")
-      .def("__init__",
-           [](Trace::Branch* self, nb::handle condition) {
-             const Location where = caller();
-             const Operand operand = to_operand(condition, where);
-             const auto* value = std::get_if<Value>(&operand.held);
-             new (self) Trace::Branch(
-                 Trace::current("if_", where)
-                     .begin_if(value != nullptr ? *value : cast(operand, DType::i1), where));
-           })
+      .def(
+          "__init__",
+          [](Trace::Branch* self, nb::handle condition, const std::vector<DType>& results) {
+            const Location where = caller();
+            const Operand operand = to_operand(condition, where);
+            const auto* value = std::get_if<Value>(&operand.held);
+            new (self)
+                Trace::Branch(Trace::current("if_", where)
+                                  .begin_if(value != nullptr ? *value : cast(operand, DType::i1),
+                                            where, results));
+          },
+          "condition"_a, "results"_a = std::vector<DType>())
+      .def_prop_ro(
+          "results", [](const Trace::Branch& self) { return self.results; }, nb::rv_policy::move)
       .def("begin_else",
            [](const Trace::Branch& self) {
              Trace::current("else_", caller()).begin_else(self, caller());
            })
       .def("end",
            [](const Trace::Branch& self) { Trace::current("if_", caller()).end_branch(self); });
+  module.def("require_that", [](const Value& condition, std::string message) {
+    require_that(condition, std::move(message), caller());
+  });
   module.def("require_sequence",
              [](std::string_view attempt) { Trace::in_sequence(attempt, caller()); });
   module.def("traced_worker",

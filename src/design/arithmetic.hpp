@@ -11,18 +11,7 @@
 
 namespace ironsand::ir {
 
-enum class UnaryOp : std::uint8_t {
-  bitcast,
-  negate,
-  absolute,
-  floor,
-  ceiling,
-  square_root,
-  reciprocal_square_root,
-  exponential,
-  logarithm,
-  tanh,
-};
+using ironsand::UnaryOp;
 
 /// The dtypes that an operation takes.
 enum class Domain : std::uint8_t { numbers, integers, floats };

@@ -298,12 +298,18 @@ struct ControlPacket {
   std::vector<std::uint32_t> words = {};
 };
 
+/// Fails the call with `message` unless the condition holds.
+struct Require {
+  ValueId condition;
+  std::string message;
+};
+
 struct Op {
   /// Design files store the position of each alternative, so new ones go at the end.
   std::variant<Constant, Binary, Cast, Select, BufferRef, View, Load, Store, Copy, Call, For, If,
                Acquire, Release, UseLock, WriteParameter, SetLock, ConfigureTask, StartTask,
                AwaitTask, FreeTask, AwaitToken, Unary, Reinterpret, WriteRegister, WriteBlock,
-               PatchAddress, PushQueue, LoadDevice, RunSequence, ControlPacket>
+               PatchAddress, PushQueue, LoadDevice, RunSequence, ControlPacket, Require>
       what;
   Location where;
 

@@ -68,6 +68,24 @@ void Region::use_lock(int block, const Lock& lock, LockAction action, int amount
   slot = LockUse{lock, amount, action == LockAction::acquire_exact};
 }
 
+void set_stream_ends(const ObjectFifo& fifo, StreamEnds ends, int port) {
+  FifoOptions& options = detail::FifoNode::of(fifo).options;
+  options.stream_ends = ends;
+  options.stream_port = port;
+}
+
+void set_delegate(const ObjectFifo& fifo, const Tile& tile) {
+  detail::FifoNode::of(fifo).options.delegate_tile = tile;
+}
+
+void set_channel(const FifoEnd& end, int channel) {
+  detail::EndNode::of(end).options.channel = channel;
+}
+
+void set_pad_word(const ObjectFifo& fifo, std::uint32_t word) {
+  detail::FifoNode::of(fifo).raw_pad_word = word;
+}
+
 Operand memcpy_offset(const std::vector<Operand>& offsets, const std::vector<TracedDim>& dims,
                       Location where) {
   Operand sum(0, where);

@@ -3,6 +3,7 @@
 // What the operations of MLIR's `aie` and `aiex` dialects mean, where that is more than one call of
 // the design API. Python's builders and the reader of MLIR text both use these rules.
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -74,6 +75,13 @@ class Region {
  private:
   std::vector<Block<Descriptor>> blocks_;
 };
+
+// The dialect sets these of a fifo after it has made it.
+void set_stream_ends(const ObjectFifo& fifo, StreamEnds ends, int port);
+void set_delegate(const ObjectFifo& fifo, const Tile& tile);
+void set_channel(const FifoEnd& end, int channel);
+/// Its `padValue` is the whole 32-bit word, where `FifoOptions::pad_value` is one element.
+void set_pad_word(const ObjectFifo& fifo, std::uint32_t word);
 
 /// A `dma_memcpy_nd` into host memory always gives a token, whatever it asks for.
 constexpr bool memcpy_issues_token(Direction direction, bool asked) {

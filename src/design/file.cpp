@@ -80,6 +80,7 @@ IRONSAND_FIELDS(ir::PushQueue, n.column, n.row, n.direction, n.channel, n.descri
 IRONSAND_FIELDS(ir::LoadDevice, n.name)
 IRONSAND_FIELDS(ir::RunSequence::Argument, n.value, n.byte_offset, n.type)
 IRONSAND_FIELDS(ir::RunSequence, n.device, n.sequence, n.arguments)
+IRONSAND_FIELDS(ir::Require, n.condition, n.message)
 IRONSAND_FIELDS(ir::ControlPacket, n.at, n.operation, n.stream, n.length, n.words)
 IRONSAND_FIELDS(ir::Op, n.what, n.where)
 IRONSAND_FIELDS(ir::ValueInfo, n.type, n.strides, n.buffer, n.end, n.root, n.constant)

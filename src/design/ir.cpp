@@ -42,15 +42,38 @@ Shape dense_strides(const Shape& shape) {
 }
 
 std::string_view kind_name(const Op& op) {
-  static constexpr std::array names = {
-      "constant",       "binary",         "cast",          "select",
-      "buffer",         "view",           "load",          "store",
-      "copy",           "call",           "for",           "if",
-      "acquire",        "release",        "use_lock",      "write_parameter",
-      "set_lock",       "configure_task", "start_task",    "await_task",
-      "free_task",      "await_token",    "unary",         "reinterpret",
-      "write_register", "write_block",    "patch_address", "push_queue",
-      "load_device",    "run_sequence",   "control_packet"};
+  static constexpr std::array names = {"constant",
+                                       "binary",
+                                       "cast",
+                                       "select",
+                                       "buffer",
+                                       "view",
+                                       "load",
+                                       "store",
+                                       "copy",
+                                       "call",
+                                       "for",
+                                       "if",
+                                       "acquire",
+                                       "release",
+                                       "use_lock",
+                                       "write_parameter",
+                                       "set_lock",
+                                       "configure_task",
+                                       "start_task",
+                                       "await_task",
+                                       "free_task",
+                                       "await_token",
+                                       "unary",
+                                       "reinterpret",
+                                       "write_register",
+                                       "write_block",
+                                       "patch_address",
+                                       "push_queue",
+                                       "load_device",
+                                       "run_sequence",
+                                       "control_packet",
+                                       "require"};
   static_assert(names.size() == std::variant_size_v<decltype(Op::what)>);
   return names[op.what.index()];
 }

@@ -21,6 +21,8 @@ struct BufferOptions {
   /// The sequence may write it, a 32-bit word at a time: `buffer[i] = v`.
   bool runtime_parameter = false;
   std::optional<std::int64_t> address = {};
+  /// The bank of the tile's memory that it must lie in.
+  std::optional<int> bank = {};
 };
 
 /// Memory on a tile. It keeps its contents from pass to pass and from call to call.

@@ -5,6 +5,7 @@
 #include <iterator>
 #include <limits>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ironsand/design/value.hpp"
@@ -52,5 +53,14 @@ std::vector<Value> fold_range(const Operand& start, const Operand& stop, const O
 /// A branch on the device. Both sides are traced.
 void if_(const Value& condition, const std::function<void()>& then,
          const std::function<void()>& otherwise = nullptr, Location where = {});
+
+/// A branch that gives the values of the side that ran. Both sides return values of `dtypes`.
+std::vector<Value> if_else(const Value& condition, const std::vector<DType>& dtypes,
+                           const std::function<std::vector<Operand>()>& then,
+                           const std::function<std::vector<Operand>()>& otherwise,
+                           Location where = {});
+
+/// In the sequence: fails the call with `message` unless the condition holds.
+void require_that(const Value& condition, std::string message, Location where = {});
 
 }  // namespace ironsand

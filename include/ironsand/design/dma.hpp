@@ -28,6 +28,13 @@ struct Port {
   PortKind kind = PortKind::dma;
 };
 
+/// Any port of a tile's switch, by the name of its bundle: "DMA", "Trace", "TileControl", "South".
+struct SwitchPort {
+  Tile tile;
+  std::string bundle;
+  int channel = 0;
+};
+
 struct Channel {
   Tile tile;
   Direction direction;
@@ -83,6 +90,9 @@ using TaskTarget = std::variant<Channel, std::string>;
 /// In the sequence: writes descriptors for a channel, without starting them.
 Task configure_task(const TaskTarget& target, const std::vector<Descriptor>& chain,
                     const ChainOptions& options = {}, Location where = {});
+/// In the sequence: a fill or a drain, whichever way the shim's channel goes.
+Task queue_transfer(const TaskTarget& target, const Array& host,
+                    const TransferOptions& options = {}, Location where = {});
 /// In the sequence: queues a configured task on its channel.
 void start_task(const Task& task, Location where = {});
 /// In the sequence: waits for the next completion token of a channel.

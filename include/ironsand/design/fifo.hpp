@@ -74,6 +74,8 @@ struct Branch {
   std::optional<int> depth = {};
   /// All but `depth` apply. An empty name is derived from the wide fifo's.
   FifoOptions options = {};
+  /// The channel of its end on the link's tile.
+  std::optional<int> channel = {};
 };
 
 /// The objects that one `acquire` gives, oldest first. Indexing past them is an error.

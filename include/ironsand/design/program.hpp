@@ -129,6 +129,12 @@ class Program {
   /// Delivers the packets of `source` that carry `id` to every target.
   void packet_flow(int id, const Port& source, const std::vector<Port>& targets,
                    bool keep_header = false, Location where = {});
+  /// A flow, or with an id a packet flow, that carries a trace, tokens or control packets.
+  void control_flow(const SwitchPort& source, const std::vector<SwitchPort>& targets,
+                    std::optional<int> packet_id = {}, bool keep_header = false,
+                    Location where = {});
+  /// The lowest DMA channel of `tile` that no flow so far uses in that direction.
+  int free_channel(const Tile& tile, Direction direction);
   /// Starts `chain` on a channel when the design is loaded.
   void dma(const Channel& channel, const std::vector<Descriptor>& chain,
            const ChainOptions& options = {}, Location where = {});

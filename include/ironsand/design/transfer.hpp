@@ -59,6 +59,14 @@ class TaskGroup {
   void finish(Location where = {}) const;
   int id() const { return id_; }
 
+  struct Member {
+    Task task;
+    bool wait;
+  };
+  void add(const Member& member, Location where = {}) const;
+  /// Gives up the members unfinished, so that a loop can carry them into another group.
+  std::vector<Member> release(Location where = {}) const;
+
  private:
   friend class Trace;
   std::uint32_t trace_;

@@ -73,7 +73,24 @@ enum class BinaryOp : std::uint8_t {
   greater_equal,
 };
 
+/// All after `absolute` take a float.
+enum class UnaryOp : std::uint8_t {
+  bitcast,
+  negate,
+  absolute,
+  floor,
+  ceiling,
+  square_root,
+  reciprocal_square_root,
+  exponential,
+  logarithm,
+  tanh,
+};
+
 Value apply(BinaryOp op, const Operand& left, const Operand& right);
+Value apply(UnaryOp op, const Value& operand, Location where = {});
+/// The same bits as a value of `dtype`, which has the same width.
+Value bitcast(const Value& operand, DType dtype, Location where = {});
 
 /// A number as a value of `dtype`, or a value converted as C would convert it.
 Value cast(const Operand& operand, DType dtype);
@@ -116,6 +133,10 @@ class Array : public Traced {
   Element at(const std::vector<Operand>& indices, Location where = {}) const;
   /// The block of `shape` that starts at `offsets`. It keeps the rank.
   Array view(const std::vector<Operand>& offsets, Shape shape, Location where = {}) const;
+  /// The same elements in another shape. The array must have no gaps.
+  Array reshape(Shape shape, Location where = {}) const;
+  /// The bytes from `byte_offset` on, as an array of `type`. The array must have no gaps.
+  Array reinterpret(const Type& type, const Operand& byte_offset = 0, Location where = {}) const;
   /// Copies every element of `source`, which has the same type.
   void assign(const Array& source, Location where = {}) const;
 

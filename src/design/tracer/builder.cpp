@@ -59,7 +59,7 @@ ir::TileId Builder::id_of(const Tile& tile) {
   if (same == design.tiles.end())
     design.tiles.push_back({node.kind, node.column, node.row, node.where});
   if (node.allocation != AllocationScheme::automatic) {
-    design.tiles[entry->second].allocation = static_cast<ir::AllocationScheme>(node.allocation);
+    design.tiles[entry->second].allocation = node.allocation;
   }
   return entry->second;
 }
@@ -71,11 +71,10 @@ ir::BufferId Builder::id_of(const Buffer& buffer, Location use) {
   if (!tile)
     reject(use, "buffer '{}' is on no tile; give it one, or use it in a worker first",
            buffer.name());
-  kept_.push_back(buffer.node_);
-  buffers_.push_back(buffer.node_.get());
+  buffers_.push_back(buffer);
   design.buffers.push_back({node.options.name, id_of(*tile), node.type, node.where,
                             node.options.initial_value, node.options.runtime_parameter,
-                            node.options.address});
+                            node.options.address, ir::none, node.options.bank});
   return ids_[&node] = static_cast<int>(design.buffers.size()) - 1;
 }
 
@@ -159,8 +158,10 @@ void Builder::settle_names(const std::vector<detail::FifoNode*>& fifos) {
   std::set<std::string> given;
   for (const ir::Lock& lock : design.locks) given.insert(lock.name);
   for (const ir::ShimPort& port : design.shim_ports) given.insert(port.name);
-  for (const Buffer::Node* buffer : buffers_) {
-    if (!buffer->automatic_name) given.insert(buffer->options.name);
+  std::vector<Buffer::Node*> buffers;
+  for (const Buffer& buffer : buffers_) {
+    buffers.push_back(buffer.node_.get());
+    if (!buffer.node_->automatic_name) given.insert(buffer.name());
   }
   std::map<std::string, const detail::FifoNode*> by_earlier_name;
   for (const detail::FifoNode* fifo : fifos) {
@@ -172,10 +173,10 @@ void Builder::settle_names(const std::vector<detail::FifoNode*>& fifos) {
     by_earlier_name[fifo->automatic_name->text(fifo_prefix)] = fifo;
   }
   renumber(fifos, fifo_prefix, given);
-  renumber(buffers_, buffer_prefix, given);
+  renumber(buffers, buffer_prefix, given);
 
   for (std::size_t id = 0; id < buffers_.size(); ++id) {
-    design.buffers[id].name = buffers_[id]->options.name;
+    design.buffers[id].name = buffers_[id].name();
   }
   const auto follow = [&](ir::TaskTarget& target, Location where) {
     const auto renamed = by_earlier_name.find(target.name);
@@ -195,7 +196,8 @@ void Builder::settle_names(const std::vector<detail::FifoNode*>& fifos) {
 void Builder::add_fifo(const detail::FifoNode& fifo) {
   const auto id = static_cast<ir::FifoId>(design.fifos.size());
   if (!ids_.try_emplace(&fifo, id).second) return;
-  design.fifos.push_back({fifo.type, fifo.options, ir::none, fifo.iteration_count, {}, fifo.where});
+  design.fifos.push_back(
+      {fifo.type, fifo.options, ir::none, fifo.iteration_count, {}, fifo.where, fifo.raw_pad_word});
   if (fifo.options.delegate_tile) design.fifos[id].delegate = id_of(*fifo.options.delegate_tile);
   const auto ends = connected_ends(fifo);
   for (const detail::EndNode* end : ends) {
@@ -242,6 +244,12 @@ void Builder::resolve_name(ir::TaskTarget& target, Location where) const {
       fifo->ends, [&](ir::EndId id) { return design.tile_of(id).kind == TileKind::shim; });
   if (end == fifo->ends.end()) reject(where, "fifo '{}' has no end on a shim tile", target.name);
   target.end = *end;
+}
+
+Buffer Builder::buffer_named(const std::string& name, Location where) const {
+  const auto found = std::ranges::find(buffers_, name, &Buffer::name);
+  if (found == buffers_.end()) reject(where, "no buffer is called '{}'", name);
+  return *found;
 }
 
 Direction Builder::shim_direction(const std::string& name, Location where) const {

@@ -32,6 +32,7 @@ class Builder {
   /// The locks of every worker so far. No later worker may use the barrier.
   std::vector<ir::LockId> close_barrier(const Barrier& barrier);
 
+  Buffer buffer_named(const std::string& name, Location where) const;
   Direction shim_direction(const std::string& name, Location where) const;
 
   ir::Design finish(const std::string& name);
@@ -58,7 +59,7 @@ class Builder {
   std::vector<std::shared_ptr<const void>> kept_;
   std::vector<detail::FifoNode*> used_fifos_;
   /// In the order of `design.buffers`.
-  std::vector<Buffer::Node*> buffers_;
+  std::vector<Buffer> buffers_;
   std::map<const void*, BarrierLocks> barriers_;
 };
 

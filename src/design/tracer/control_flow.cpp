@@ -43,4 +43,23 @@ void if_(const Value& condition, const std::function<void()>& then,
   trace.end_branch(branch);
 }
 
+std::vector<Value> if_else(const Value& condition, const std::vector<DType>& dtypes,
+                           const std::function<std::vector<Operand>()>& then,
+                           const std::function<std::vector<Operand>()>& otherwise, Location where) {
+  Trace& trace = Trace::current("if_else", where);
+  const Trace::Branch branch = trace.begin_if(condition, where, dtypes);
+  trace.yield(then(), where);
+  trace.end_branch(branch);
+  trace.begin_else(branch, where);
+  trace.yield(otherwise(), where);
+  trace.end_branch(branch);
+  return branch.results;
+}
+
+void require_that(const Value& condition, std::string message, Location where) {
+  Trace& trace = Trace::in_sequence("requiring a traced condition", where);
+  const ir::ValueId id = trace.id_of(Operand(condition, where), DType::i1);
+  trace.emit({ir::Require{id, std::move(message)}, where});
+}
+
 }  // namespace ironsand

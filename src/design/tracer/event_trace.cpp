@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/fail.hpp"
-#include "design/tracer/builder.hpp"
+#include "design/tracer/tracer.hpp"
 
 namespace ironsand {
 namespace {
@@ -119,6 +119,28 @@ void Program::enable_trace(const EventTraceOptions& options, Location where) {
     tiles = core_tiles_of(builder().design);
   }
   request_trace(builder().design, tiles, options, where);
+}
+
+void set_trace_buffer(const EventTraceOptions& options, Location where) {
+  ir::Design& design = Trace::in_sequence("setting up a trace", where).builder().design;
+  auto units = design.trace ? design.trace->units : std::vector<ir::TraceUnit>();
+  request_trace(design, {}, options, where);
+  design.trace->units = std::move(units);
+}
+
+void start_trace_unit(const Tile& tile, bool of_memory, std::vector<TraceEvent> events,
+                      Location where) {
+  Builder& builder = Trace::in_sequence("starting a trace", where).builder();
+  check_events(events, where);
+  if (!builder.design.trace) request_trace(builder.design, {}, {}, where);
+  Module module = of_memory ? Module::core_memory : Module::core;
+  if (tile.kind() != TileKind::core)
+    module = tile.kind() == TileKind::shim ? Module::shim : Module::memory_tile;
+  const ir::TileId id = builder.id_of(tile);
+  // A unit that is set up again keeps only its later events.
+  std::vector<ir::TraceUnit>& units = builder.design.trace->units;
+  std::erase_if(units, [&](const auto& unit) { return unit.tile == id && unit.module == module; });
+  units.push_back({id, module, std::move(events)});
 }
 
 Design with_cores_traced(const Design& design, std::int64_t bytes, Location where) {

@@ -107,7 +107,9 @@ std::vector<ObjectFifo> FifoEnd::split(const std::vector<Branch>& branches,
   std::vector<ObjectFifo> fifos = make_branches(*this, branches, "split", where);
   std::vector<FifoEnd> targets;
   targets.reserve(fifos.size());
-  for (const ObjectFifo& fifo : fifos) targets.push_back(fifo.prod({}, where));
+  for (std::size_t i = 0; i < fifos.size(); ++i) {
+    targets.push_back(fifos[i].prod({.channel = branches[i].channel}, where));
+  }
   link({*this}, targets, offsets_of(branches), tile, where);
   return fifos;
 }
@@ -118,7 +120,9 @@ std::vector<ObjectFifo> FifoEnd::join(const std::vector<Branch>& branches,
   std::vector<ObjectFifo> fifos = make_branches(*this, branches, "join", where);
   std::vector<FifoEnd> sources;
   sources.reserve(fifos.size());
-  for (const ObjectFifo& fifo : fifos) sources.push_back(fifo.cons({}, where));
+  for (std::size_t i = 0; i < fifos.size(); ++i) {
+    sources.push_back(fifos[i].cons({.channel = branches[i].channel}, where));
+  }
   link(sources, {*this}, offsets_of(branches), tile, where);
   return fifos;
 }
@@ -133,8 +137,9 @@ std::vector<ObjectFifo> FifoEnd::join(int ways, Location where) const {
 
 ObjectFifo FifoEnd::forward(Branch branch, const std::optional<Tile>& tile, Location where) const {
   require_side(*this, false, where);
+  const EndOptions end{.channel = branch.channel};
   ObjectFifo next = make_branch(*this, std::move(branch), "_fwd", where);
-  link({*this}, {next.prod({}, where)}, {0}, tile, where);
+  link({*this}, {next.prod(end, where)}, {0}, tile, where);
   return next;
 }
 

@@ -85,6 +85,7 @@ struct FifoNode {
   Network* network;
   std::optional<AutomaticName> automatic_name;
   std::optional<int> iteration_count = {};
+  std::optional<std::uint32_t> raw_pad_word = {};
   EndNode* producer = nullptr;
   std::vector<EndNode*> consumers = {};
   EndNode* host_consumer = nullptr;

@@ -1,6 +1,7 @@
 #include "ironsand/design/program.hpp"
 
 #include <filesystem>
+#include <set>
 
 #include "core/fail.hpp"
 #include "design/tracer/chain.hpp"
@@ -129,6 +130,30 @@ void Program::packet_flow(int id, const Port& source, const std::vector<Port>& t
   ir::Flow flow{builder().port_of(source), {}, where, id, keep_header};
   for (const Port& target : targets) flow.targets.push_back(builder().port_of(target));
   builder().design.flows.push_back(std::move(flow));
+}
+
+void Program::control_flow(const SwitchPort& source, const std::vector<SwitchPort>& targets,
+                           std::optional<int> packet_id, bool keep_header, Location where) {
+  const auto port_of = [&](const SwitchPort& port) {
+    return ir::SwitchPort{builder().id_of(port.tile), port.bundle, port.channel};
+  };
+  ir::ControlFlow flow{port_of(source), {}, where, packet_id, keep_header};
+  for (const SwitchPort& target : targets) flow.targets.push_back(port_of(target));
+  builder().design.control_flows.push_back(std::move(flow));
+}
+
+int Program::free_channel(const Tile& tile, Direction direction) {
+  const ir::TileId id = builder().id_of(tile);
+  std::set<int> used;
+  for (const ir::Flow& flow : builder().design.flows) {
+    const std::vector<ir::Port> source = {flow.source};
+    for (const ir::Port& port : direction == Direction::send ? source : flow.targets) {
+      if (port.tile == id && port.kind == PortKind::dma) used.insert(port.channel);
+    }
+  }
+  int channel = 0;
+  while (used.contains(channel)) ++channel;
+  return channel;
 }
 
 void Program::dma(const Channel& channel, const std::vector<Descriptor>& chain,

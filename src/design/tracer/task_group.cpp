@@ -13,6 +13,25 @@ void TaskGroup::finish(Location where) const {
   Trace::in_sequence("finishing a task group", where).finish_group(*this, where);
 }
 
+void TaskGroup::add(const Member& member, Location where) const {
+  Trace::in_sequence("adding to a task group", where)
+      .add_to_group(*this, member.task, member.wait, where);
+}
+
+std::vector<TaskGroup::Member> TaskGroup::release(Location where) const {
+  return Trace::in_sequence("carrying a task group", where).release_group(*this, where);
+}
+
+std::vector<TaskGroup::Member> Trace::release_group(const TaskGroup& group, Location where) {
+  Group& entry = groups_[group_id(group, where)];
+  entry.is_open = false;
+  std::vector<TaskGroup::Member> members;
+  for (const Member& member : std::exchange(entry.members, {})) {
+    members.push_back({member.task, member.wait});
+  }
+  return members;
+}
+
 void Trace::open_group(TaskGroup& group, Location where) {
   group.trace_ = serial_;
   group.id_ = static_cast<int>(groups_.size());
@@ -26,6 +45,7 @@ int Trace::group_id(const TaskGroup& group, Location where) const {
 
 void Trace::add_to_group(const std::optional<TaskGroup>& group, const Task& task, bool wait,
                          Location where) {
+  if (task.handle().trace_ != serial_) reject(where, "this task belongs to another sequence");
   Group& entry = groups_[group ? group_id(*group, where) : 0];
   if (!entry.first_use) entry.first_use = where;
   entry.members.push_back({task, wait, where});
@@ -39,7 +59,8 @@ void Trace::finish_group(int id, Location where) {
   groups_[id].is_open = false;
   const std::vector<Member> members = std::exchange(groups_[id].members, {});
   for (const Member& member : members) {
-    if (!block_is_open_[block_of_value_[member.task.handle().id_]]) {
+    const int block = block_of_value_[member.task.handle().id_];
+    if (block != ir::none && !block_is_open_[block]) {
       reject<StateError>(member.where,
                          "this transfer is inside a range_ or if_, so it needs a task group that "
                          "is finished inside it too");

@@ -91,7 +91,8 @@ ir::ValueId Trace::id_of(const Traced& traced, Location where) const {
   if (traced.id_ == ir::none) reject(where, "the sequence cannot read memory; only a worker can");
   if (traced.trace_ != serial_) reject(where, "this value belongs to another worker or sequence");
   const int block = block_of_value_[traced.id_];
-  if (block == ir::none) reject(where, "a loop's result can be used only after the loop");
+  if (block == ir::none)
+    reject(where, "a result of a loop or branch can be used only after the whole of it");
   if (!block_is_open_[block]) {
     reject(where,
            "this value was made inside a range_ or if_ that has ended; keep it in a Buffer, or "
@@ -202,17 +203,26 @@ Trace::Loop Trace::begin_loop(const Operand& start, const Operand& stop, const O
 
 void Trace::yield(const std::vector<Operand>& values, Location where) {
   auto* loop = frames_.size() > 1 ? owner_of_frame().as<ir::For>() : nullptr;
-  if (loop == nullptr) {
+  auto* branch = frames_.size() > 1 ? owner_of_frame().as<ir::If>() : nullptr;
+  if (loop == nullptr && (branch == nullptr || branch->results.empty())) {
     if (values.empty()) return;
     reject(where, "values can be yielded only directly inside a loop that carries them");
   }
-  if (values.size() != loop->carried.size()) {
-    reject(where, "the loop carries {}, and this yields {}",
-           counted(std::ssize(loop->carried), "value"), values.size());
+  const std::vector<ir::ValueId>& wanted = loop != nullptr ? loop->carried : branch->results;
+  if (values.size() != wanted.size()) {
+    reject(where, "the {} {}, and this yields {}",
+           loop != nullptr ? "loop carries" : "branch gives", counted(std::ssize(wanted), "value"),
+           values.size());
   }
-  loop->yielded.clear();
+  std::vector<ir::ValueId> ids;
+  ids.reserve(values.size());
   for (std::size_t i = 0; i < values.size(); ++i) {
-    loop->yielded.push_back(id_of(values[i], info(loop->carried[i]).type.dtype));
+    ids.push_back(id_of(values[i], info(wanted[i]).type.dtype));
+  }
+  if (loop != nullptr) {
+    loop->yielded = std::move(ids);
+  } else {
+    (frames_.back().is_else ? branch->else_yielded : branch->then_yielded) = std::move(ids);
   }
 }
 
@@ -227,13 +237,19 @@ void Trace::end_loop(const Value& index) {
   for (const ir::ValueId result : loop->results) block_of_value_[result] = frames_.back().id;
 }
 
-Trace::Branch Trace::begin_if(const Value& condition, Location where) {
+Trace::Branch Trace::begin_if(const Value& condition, Location where,
+                              const std::vector<DType>& results) {
   if (condition.dtype() != DType::i1) {
     reject<TypeError>(where, "a condition must be a comparison, not a value of {}",
                       name_of(condition.dtype()));
   }
-  const Branch branch{frames_.back().id, static_cast<int>(frames_.back().block.size())};
-  emit({ir::If{id_of(condition, where), {}, {}}, where});
+  Branch branch{frames_.back().id, static_cast<int>(frames_.back().block.size())};
+  ir::If op{id_of(condition, where), {}, {}};
+  for (const DType dtype : results) {
+    op.results.push_back(branch.results.emplace_back(new_value(dtype, where)).id_);
+    block_of_value_.back() = ir::none;
+  }
+  emit({std::move(op), where});
   open_frame(branch.position, false, where);
   return branch;
 }
@@ -253,13 +269,24 @@ void Trace::end_branch(const Branch& branch) {
     reject_unclosed();
   }
   auto* op = owner_of_frame().as<ir::If>();
-  ir::Block& side = frames_.back().is_else ? op->otherwise : op->then;
-  side = close_frame();
+  const bool is_else = frames_.back().is_else;
+  if ((is_else ? op->else_yielded : op->then_yielded).size() != op->results.size()) {
+    reject(owner_of_frame().where, "this branch has results, so each side must yield them");
+  }
+  (is_else ? op->otherwise : op->then) = close_frame();
+  if (!is_else) return;
+  for (const ir::ValueId result : op->results) block_of_value_[result] = frames_.back().id;
 }
 
 ir::Body Trace::finish() {
   if (frames_.size() > 1) reject_unclosed();
   body_.block = close_frame();
+  ir::walk(body_.block, [](const ir::Op& op) {
+    const auto* branch = op.as<ir::If>();
+    if (branch != nullptr && branch->else_yielded.size() != branch->results.size()) {
+      reject(op.where, "this branch has results, so it needs an else side that yields them");
+    }
+  });
   return std::move(body_);
 }
 

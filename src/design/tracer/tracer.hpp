@@ -58,15 +58,17 @@ class Trace {
   };
   Loop begin_loop(const Operand& start, const Operand& stop, const Operand& step,
                   const std::vector<Value>& initial);
-  /// Gives the values for the innermost loop's next pass.
+  /// Gives the values for the innermost loop's next pass, or the results of a side of a branch.
   void yield(const std::vector<Operand>& values, Location where);
   void end_loop(const Value& index);
 
   /// A branch that has been opened. Its `else` side can follow once it is closed.
   struct Branch {
     int parent_block, position;
+    /// These can be used once both sides have ended.
+    std::vector<Value> results = {};
   };
-  Branch begin_if(const Value& condition, Location where);
+  Branch begin_if(const Value& condition, Location where, const std::vector<DType>& results = {});
   void begin_else(const Branch& branch, Location where);
   void end_branch(const Branch& branch);
 
@@ -75,6 +77,7 @@ class Trace {
   void add_to_group(const std::optional<TaskGroup>& group, const Task& task, bool wait,
                     Location where);
   void finish_group(const TaskGroup& group, Location where);
+  std::vector<TaskGroup::Member> release_group(const TaskGroup& group, Location where);
   void finish_groups(bool strict, Location where);
 
   void set_parameter_count(int count) { body_.parameter_count = count; }

@@ -11,29 +11,34 @@ ir::TaskTarget target_of(Trace& trace, const TaskTarget& target) {
   return {.channel = trace.builder().channel_of(std::get<Channel>(target))};
 }
 
-Task transfer(const FifoEnd& end, const Array& host, const TransferOptions& options,
-              Location where) {
-  Trace& trace = Trace::in_sequence("a fill or drain", where);
+Task trace_transfer(Trace& trace, ir::TaskTarget target, const Array& host,
+                    const TransferOptions& options, Location where) {
   if (options.group && !options.managed) {
     reject(where, "a transfer that is not managed cannot be in a task group");
   }
+  const TransferPattern pattern =
+      options.pattern.value_or(AccessPattern::run(0, host.type().elements()));
+  const Descriptor descriptor{.memory = host,
+                              .pattern = pattern,
+                              .packet = options.packet,
+                              .burst_bytes = options.burst_bytes};
+  const Task task = trace_task(trace, std::move(target), {descriptor},
+                               {.runs = runs_of(pattern), .issue_token = options.wait}, where);
+  start_task(task, where);
+  if (options.managed) trace.add_to_group(options.group, task, options.wait, where);
+  return task;
+}
+
+Task transfer(const FifoEnd& end, const Array& host, const TransferOptions& options,
+              Location where) {
+  Trace& trace = Trace::in_sequence("a fill or drain", where);
   const auto owner = end.tile();
   if (!owner || owner->kind() != TileKind::shim) {
     const Tile shim = end.options().tile.value_or(Tile::any(TileKind::shim, where));
     if (shim.kind() != TileKind::shim) reject(where, "the sequence's end of a fifo is a shim tile");
     end.attach(shim, where);
   }
-  const TransferPattern pattern =
-      options.pattern.value_or(AccessPattern::run(0, host.type().elements()));
-  const Task task = trace_task(trace, {.end = trace.builder().id_of(end)},
-                               {{.memory = host,
-                                 .pattern = pattern,
-                                 .packet = options.packet,
-                                 .burst_bytes = options.burst_bytes}},
-                               {.runs = runs_of(pattern), .issue_token = options.wait}, where);
-  start_task(task, where);
-  if (options.managed) trace.add_to_group(options.group, task, options.wait, where);
-  return task;
+  return trace_transfer(trace, {.end = trace.builder().id_of(end)}, host, options, where);
 }
 
 }  // namespace
@@ -56,6 +61,12 @@ Task configure_task(const TaskTarget& target, const std::vector<Descriptor>& cha
                     const ChainOptions& options, Location where) {
   Trace& trace = Trace::in_sequence("configuring a task", where);
   return trace_task(trace, target_of(trace, target), chain, options, where);
+}
+
+Task queue_transfer(const TaskTarget& target, const Array& host, const TransferOptions& options,
+                    Location where) {
+  Trace& trace = Trace::in_sequence("a fill or drain", where);
+  return trace_transfer(trace, target_of(trace, target), host, options, where);
 }
 
 void start_task(const Task& task, Location where) {

@@ -54,6 +54,9 @@ bool SequenceWalker::dispatch(const ir::Op& op) {
       [&]<class Op>(const Op& own) -> bool {
         if constexpr (never_reaches_sequencer<Op>) {
           raise({Kind::invalid, where(), "a sequence cannot do this"});
+        } else if constexpr (std::is_same_v<Op, ir::Require>) {
+          if (registers_[own.condition].integer != 0) return true;
+          raise({Kind::out_of_bounds, where(), "the design refuses this call: " + own.message});
         } else if constexpr (is_not_built<Op>) {
           fail(Kind::unsupported, where(), "running a sequence with {}", ir::kind_name(op));
         } else {

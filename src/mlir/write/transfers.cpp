@@ -272,6 +272,11 @@ void TransferWriter::operator()(const ir::ControlPacket& op) {
   emit("aiex.control_packet" + attributes_text(attributes));
 }
 
+void TransferWriter::operator()(const ir::Require& op) {
+  emit(fmt::format("aiex.npu.require({}) {{message = {}}} : i1", names_[op.condition],
+                   string_text(op.message)));
+}
+
 void TransferWriter::operator()(const ir::LoadDevice& op) {
   emit(fmt::format("aiex.npu.load_pdi {{device_ref = {}}}", symbol(op.name)));
 }

@@ -26,6 +26,7 @@ class TransferWriter : protected ValueWriter {
   void operator()(const ir::WriteBlock& op);
   void operator()(const ir::PatchAddress& op);
   void operator()(const ir::PushQueue& op);
+  void operator()(const ir::Require& op);
   void operator()(const ir::LoadDevice& op);
   void operator()(const ir::RunSequence& op);
   void operator()(const ir::ControlPacket& op);

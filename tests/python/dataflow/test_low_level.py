@@ -118,8 +118,8 @@ def test_a_worker_with_its_own_locks_and_channels():
     assert np.array_equal(run(build, range(8)), -np.arange(8))
 
 
-def test_registers_are_refused_by_name():
-    with pytest.raises(NotImplementedError, match=r"register.*\[unsupported\]"):
+def test_a_register_is_written_only_in_the_sequence():
+    with pytest.raises(RuntimeError, match="writing a register is possible only in the body"):
         aiex.npu_write32(0x1D000, 1)
 
 

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+from aie.helpers.util import flatten_fn_args
 from aie.ir import Module
 from ironsand import _core
 
 T = TypeVar("T")
+flatten = flatten_fn_args
 
 PROGRAM: ContextVar[_core.Program] = ContextVar("program")
 MODULE: ContextVar[Module] = ContextVar("module")
+_SYMBOLS: ContextVar[tuple[_core.Program, dict[Any, Any]]] = ContextVar("symbols")
 IN_JIT: ContextVar[bool] = ContextVar("in_jit", default=False)
 
 
@@ -37,19 +40,32 @@ def program() -> _core.Program:
     return current(PROGRAM, "@device, or while a Program is resolved")
 
 
+def symbols() -> dict[Any, Any]:
+    """What the builders remember of the current program, by name or by the object itself."""
+    if _SYMBOLS.get((None,))[0] is not program():
+        _SYMBOLS.set((program(), {}))
+    return _SYMBOLS.get()[1]
+
+
+def symbol(name: str, kind: type[T], noun: str) -> T:
+    found = symbols().get(name)
+    if not isinstance(found, kind):
+        _core.reject(f"no {noun} is called '{name}'")
+    return found
+
+
+def is_first_use(part: object) -> bool:
+    """Whether the current program has not met `part` before."""
+    is_first = part not in symbols()
+    symbols()[part] = True
+    return is_first
+
+
 def finished(design: _core.Design) -> _core.Design:
     """Tells a running export of a design, unless a jit function will, with its options."""
     if not IN_JIT.get():
         _core.add_to_export(design, "design" if design.name == "main" else design.name, [])
     return design
-
-
-def flatten(arguments: Iterable[Any]) -> Iterator[Any]:
-    for argument in arguments:
-        if isinstance(argument, list | tuple):
-            yield from flatten(argument)
-        else:
-            yield argument
 
 
 def either(new: T, old: T | None) -> T:

@@ -1,10 +1,39 @@
-"""The module that `resolve_program()` returns."""
+"""The module that `resolve_program()` returns, and the few MLIR classes that designs use."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+
+from aie._types import *  # noqa: F403
 from ironsand import _core as core
 
 Value = core.Value
+
+
+@dataclass
+class Block:
+    """The body of an `IfOp` or a `ForOp`."""
+
+    _enter: Callable[[], AbstractContextManager[None]]
+
+    @staticmethod
+    def create_at_start(*_arguments: object) -> None:
+        core.unsupported("making an MLIR block by hand (use @device and @core)")
+
+
+def InsertionPoint(block: Block) -> AbstractContextManager[None]:
+    """Inside `with`, operations go into `block`."""
+    if not isinstance(block, Block):
+        core.unsupported("an insertion point that is not the block of an IfOp or a ForOp")
+    return block._enter()
+
+
+class StridedLayoutAttr:
+    @staticmethod
+    def get(*_arguments: object) -> None:
+        core.unsupported("an array type with a layout")
 
 
 class Module:

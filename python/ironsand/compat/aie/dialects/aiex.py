@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
-from aie import _building
-from aie.dialects import aie as _aie
+from aie import _building, _missing
+from aie.dialects import _dma
+from aie.dialects import aie as aie
 from aie.dialects._aie_enum_gen import DMAChannelDir
-from aie.dialects.aie import bds as bds
-from aie.iron import Buffer, Lock
+from aie.dialects._dma import EndOp as EndOp
+from aie.dialects._dma import bds as bds
+from aie.dialects._dma import dma_bd as dma_bd
+from aie.dialects._registers import *  # noqa: F403
+from aie.extras import types as T  # noqa: F401
+from aie.extras.dialects import arith as arith
+from aie.helpers.taplib import TensorAccessPattern as TensorAccessPattern
+from aie.iron import Lock
 from aie.iron.device import Tile
 from ironsand import _core as _library
 from ironsand._dtypes import v8bfp16ebs8 as v8bfp16ebs8
@@ -68,6 +75,33 @@ def dma_configure_task_for(alloc: Any, **options: Any) -> _OpenTask:
     return _OpenTask(_name_of(alloc), **options)
 
 
+def _start_chain(task: _OpenTask, symbol: _dma.BdChain | str, args: Sequence[Any]) -> _OpenTask:
+    chain = _building.symbol(symbol, _dma.BdChain, "chain") if isinstance(symbol, str) else symbol
+    if len(args) != len(chain.types):
+        _library.reject(f"this chain takes {len(chain.types)} buffers, not {len(args)}")
+    with bds(task) as blocks:
+        chain.body(blocks, *args)
+    dma_start_task(task)
+    return task
+
+
+def dma_start_bd_chain(
+    symbol: _dma.BdChain | str,
+    args: Sequence[Any],
+    tile: Tile,
+    direction: DMAChannelDir,
+    channel: int,
+    **options: Any,
+) -> _OpenTask:
+    return _start_chain(dma_configure_task(tile, direction, channel, **options), symbol, args)
+
+
+def dma_start_bd_chain_for(
+    symbol: _dma.BdChain | str, args: Sequence[Any], alloc: Any, **options: Any
+) -> _OpenTask:
+    return _start_chain(dma_configure_task_for(alloc, **options), symbol, args)
+
+
 def shim_dma_bd(
     mem: Any,
     tap: Any = None,
@@ -77,7 +111,7 @@ def shim_dma_bd(
     transfer_len: Any = None,
     **options: Any,
 ) -> None:
-    _aie.dma_bd(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
+    dma_bd(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
 
 
 def shim_dma_single_bd_task(
@@ -91,13 +125,13 @@ def shim_dma_single_bd_task(
     issue_token: bool = False,
     **options: Any,
 ) -> _library.Task:
-    descriptor = _aie._descriptor(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
+    descriptor = _dma._descriptor(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
     return _library.configure_single_task(_name_of(alloc), descriptor, bool(issue_token))
 
 
 def dma_start_task(*tasks: Any) -> None:
     for task in tasks:
-        _library.start_task(_configured(task))
+        _configured(task).start()
 
 
 def dma_await_task(*tasks: Any) -> None:
@@ -125,7 +159,7 @@ def npu_dma_memcpy_nd(
     if tap is not None and offsets is not None:
         _library.reject("give either a tap, or offsets, sizes and strides")
     starts = _building.either((), offsets) if tap is None else [tap.offset]
-    descriptor = _aie._descriptor(mem, sizes, strides, tap=tap, bd_id=bd_id, **options)
+    descriptor = _dma._descriptor(mem, sizes, strides, tap=tap, bd_id=bd_id, **options)
     _library.dma_memcpy_nd(_name_of(metadata), descriptor, starts, bool(issue_token))
 
 
@@ -141,13 +175,15 @@ def set_lock_value(lock: Lock, value: int) -> None:
     lock._core.set(value)
 
 
-def npu_rtp_write(buffer: Buffer, index: int, value: Any) -> None:
-    buffer[index] = value
+set_lock = set_lock_value
+NpuDmaMemcpyNd = npu_dma_memcpy_nd
 
-
-def npu_write32(*_args: Any, **_options: Any) -> NoReturn:
-    _library.unsupported("writing a register by its address")
-
-
-npu_maskwrite32 = npu_writebd = npu_address_patch = npu_push_queue = npu_write32
-npu_sync = npu_load_pdi = npu_write32
+globals().update(
+    _missing.refusing(
+        __name__,
+        """ConfigureOp RunOp TileArray bp_dest bp_id broadcast_flow broadcast_packet configure
+        core_reset dma_channel_reset dma_channel_reset_for multi_dest multicast
+        npu_create_scratchpad npu_preempt npu_update_from_scratchpad read_scratchpad_parameter
+        scratchpad_parameter sync_scratchpad_parameters_from_host""",
+    )
+)

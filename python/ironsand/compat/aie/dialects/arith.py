@@ -73,14 +73,20 @@ def cmpf(predicate: CmpFPredicate | str, lhs: Any, rhs: Any) -> Any:
     return getattr(operator, name[-2:])(lhs, rhs)
 
 
-def negf(value: Value) -> Value:
-    return value * -1.0
+def bitcast(result: Any, value: Value) -> Value:
+    return _core.bitcast(value, result)
+
+
+def _divide_up(lhs: Any, rhs: Any) -> Any:
+    return lhs // rhs + _core.cast(lhs % rhs != 0, (lhs if isinstance(lhs, Value) else rhs).dtype)
 
 
 trunci = extf = truncf = fptosi = fptoui = index_cast = constant
+ConstantOp = IndexCastOp = constant
 extsi = sitofp = _signed_cast
 extui = uitofp = index_castui = _unsigned_cast
 addi = addf = operator.add
+negf = operator.neg
 subi = subf = operator.sub
 muli = mulf = operator.mul
 divf, remf, andi, ori, xori = (
@@ -92,6 +98,7 @@ divf, remf, andi, ori, xori = (
 )
 shli, floordivsi = operator.lshift, operator.floordiv
 divsi, divui = (_with_sign(sign, operator.truediv) for sign in "iu")
+ceildivsi, ceildivui = (_with_sign(sign, _divide_up) for sign in "iu")
 remsi, remui = (_with_sign(sign, operator.mod) for sign in "iu")
 shrsi, shrui = (_with_sign(sign, operator.rshift) for sign in "iu")
 maxsi, maxui = (_with_sign(sign, maximumf) for sign in "iu")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator
 from typing import Any, get_args
 
 import numpy as np
@@ -26,6 +27,24 @@ def np_dtype_to_mlir_type(np_dtype: Any) -> Any:
 
 def np_ndarray_type_to_memref_type(ndarray_type: Any) -> Any:
     return ndarray_type
+
+
+# NumPy's types are the only ones here, so there is nothing to convert either way.
+try_convert_np_type_to_mlir_type = mlir_type_to_np_dtype = np_dtype_to_mlir_type
+memref_type_to_np_dtype = np_ndarray_type_get_dtype
+NpuDType = np.generic
+
+
+def single_elem_or_list_to_list(val: Any) -> list[Any]:
+    return val if isinstance(val, list) else [val]
+
+
+def flatten_fn_args(args: Iterable[Any]) -> Iterator[Any]:
+    for argument in args:
+        if isinstance(argument, list | tuple):
+            yield from flatten_fn_args(argument)
+        else:
+            yield argument
 
 
 def pack_pad_value(value: int, elem_bytes: int) -> int:

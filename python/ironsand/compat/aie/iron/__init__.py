@@ -4,13 +4,17 @@ from importlib import import_module
 from types import ModuleType
 
 from aie.iron.buffer import Buffer
+from aie.iron.configuration import DeviceConfiguration
+from aie.iron.controlflow import require
 from aie.iron.dataflow import (
     Acquire,
     Bd,
     BdIteration,
     CascadeFlow,
     DmaChannel,
+    DmaEndpoint,
     Flow,
+    FlowEndpoint,
     ObjectFifo,
     ObjectFifoLink,
     PacketDest,
@@ -23,7 +27,7 @@ from aie.iron.dataflow import (
 from aie.iron.device.device import ensure_current_device, get_current_device, set_current_device
 from aie.iron.dtype import dtype_to_str, str_to_dtype
 from aie.iron.globalbuffer import GlobalBuffer
-from aie.iron.kernel import ExternalFunction, Kernel
+from aie.iron.kernel import ExternalFunction, Kernel, ObjectFile
 from aie.iron.localbuffer import LocalBuffer
 from aie.iron.lock import Lock
 from aie.iron.program import Program
@@ -57,7 +61,10 @@ __all__ = [
     "ceildiv", "compile_context", "compileconfig", "dtype_to_str", "ensure_current_device", "full",
     "get_compile_arg", "get_current_device", "jit", "ones", "rand", "randint", "set_current_device",
     "set_tensor_class", "str_to_dtype", "sync_parameters", "tensor", "zeros", "zeros_like",
+    "DmaEndpoint", "FlowEndpoint", "ObjectFile", "TileDmaTask", "DeviceConfiguration", "require",
 ]  # fmt: skip
+
+TileDmaTask = Task
 
 
 def __getattr__(name: str) -> ModuleType:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from aie import _building
 from aie.iron._arrays import HasArrayType, type_of
 from aie.iron.device.tile import Tile
 from ironsand import _core as core
@@ -26,6 +27,7 @@ class Buffer(HasArrayType):
         use_write_rtp: bool = False,
         address: int | None = None,
         *,
+        mem_bank: int | None = None,
         placement: Tile | None = None,
     ) -> None:
         value = None if initial_value is None else np.ascontiguousarray(initial_value)
@@ -35,7 +37,9 @@ class Buffer(HasArrayType):
             type = type_of(value)
         self._type, self._tile = type, tile or placement
         home = None if self._tile is None else self._tile._core
-        self._core = core.Buffer(type, name or "", value, home, bool(use_write_rtp), address)
+        self._core = core.Buffer(
+            type, name or "", value, home, bool(use_write_rtp), address, mem_bank
+        )
 
     @property
     def name(self) -> str:
@@ -48,6 +52,18 @@ class Buffer(HasArrayType):
     @property
     def op(self) -> Buffer:
         return self
+
+    @property
+    def type(self) -> Any:
+        return self._type
+
+    _name = name
+
+    def get_name(self) -> str:
+        return self.name
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        _building.program().add(self._core)
 
     def tiles(self) -> list[Tile]:
         return [self._tile] if self._tile else []

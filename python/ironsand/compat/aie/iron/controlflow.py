@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from ironsand import _core
 
 
-def _carried(value: Any) -> Any:
-    return value.handle if isinstance(value, _core.Task) else value
+def _take_apart(given: Any) -> tuple[list[Any], Callable[[Iterator[_core.Value]], Any]]:
+    """The values that a loop carries for `given`, and how to make its like from as many others."""
+    if isinstance(given, _core.Task):
+        return [given.handle], lambda values: _core.Task(next(values))
+    if not isinstance(getattr(given, "_core", None), _core.TaskGroup):
+        return [given], next
+    members = given._core.release()
+
+    def regroup(values: Iterator[_core.Value]) -> Any:
+        group = type(given)()
+        for _, wait in members:
+            group._core.add(_core.Task(next(values)), wait)
+        return group
+
+    return [task.handle for task, _ in members], regroup
 
 
 def range_(
@@ -22,19 +35,21 @@ def range_(
 ) -> Iterator[Any]:
     """Like `range`, but the body is traced once and the loop runs on the device.
 
-    With `iter_args` it gives `(index, carried, results)`, and the body ends with `yield_`.
+    With `iter_args` it gives `(index, carried, results)`, and the body ends with `yield_`. It can
+    carry numbers, tasks and task groups.
     """
     if stop is None:
         start, stop = 0, start
-    initial = list(iter_args or ())
-    loop = _core.Loop(start, stop, 1 if step is None else step, [*map(_carried, initial)])
+    parts = [*map(_take_apart, iter_args or ())]
+    initial = [value for values, _ in parts for value in values]
+    loop = _core.Loop(start, stop, 1 if step is None else step, initial)
 
     def like_initial(values: list[_core.Value]) -> Any:
-        pairs = zip(initial, values, strict=True)
-        alike = tuple(_core.Task(new) if isinstance(old, _core.Task) else new for old, new in pairs)
+        remaining = iter(values)
+        alike = tuple(rebuild(remaining) for _, rebuild in parts)
         return alike[0] if len(alike) == 1 else alike
 
-    if initial:
+    if parts:
         yield loop.index, like_initial(loop.carried), like_initial(loop.results)
     else:
         yield loop.index
@@ -43,7 +58,7 @@ def range_(
 
 def yield_(values: Iterable[Any] = ()) -> None:
     """Gives the innermost loop the values for its next pass."""
-    _core.yield_values([*map(_carried, values)])
+    _core.yield_values([value for given in values for value in _take_apart(given)[0]])
 
 
 @contextmanager
@@ -60,3 +75,11 @@ def else_(if_op: _core.Branch, insert_yield: bool = True) -> Iterator[None]:
     if_op.begin_else()
     yield
     if_op.end()
+
+
+def require(cond: Any, message: str) -> None:
+    """Refuses the design, or if the condition is traced each call, for which it does not hold."""
+    if isinstance(cond, _core.Value):
+        _core.require_that(cond, message)
+    elif not cond:
+        _core.reject(message)

@@ -18,20 +18,56 @@ _K = TypeVar("_K", bound="Kernel")
 _Path = str | os.PathLike[str]
 
 
+class ObjectFile:
+    """A device object, whose symbols `bind` makes into kernels."""
+
+    def __init__(
+        self,
+        object_file_name: _Path,
+        *,
+        symbol_prefix: str | None = None,
+        link_with_mode: str | None = None,
+    ) -> None:
+        self.name = self.object_file_name = os.fspath(object_file_name)
+        self.symbol_prefix, self.link_with_mode = symbol_prefix, link_with_mode
+        self._source = core.KernelSource(object_file=self.name)
+
+    def resolve_symbol(self, name: str) -> str:
+        return f"{self.symbol_prefix}_{name}" if self.symbol_prefix else name
+
+    def bind(self, name: str, arg_types: Iterable[Any] | None = None, **options: Any) -> Kernel:
+        return Kernel(self.resolve_symbol(name), self, arg_types, **options)
+
+
+KernelObject = ObjectFile
+
+
 class Kernel:
     """A symbol of a device object. Its host build comes from another kernel that makes that object,
     from a source file of the same stem, or from the built-in kernels."""
 
+    stack_size_override: int | None = None
+
     def __init__(
         self,
         name: str,
-        object_file_name: _Path,
+        object_file_name: _Path | ObjectFile | None = None,
         arg_types: Iterable[Any] | None = None,
         *,
         link_with_mode: str | None = None,
+        stack_size_override: int | None = None,
+        bin_name: _Path | None = None,
     ) -> None:
-        self._declare(name, arg_types, core.KernelSource(object_file=os.fspath(object_file_name)))
-        self.link_with_mode = link_with_mode
+        """`stack_size_override` is for the device compiler's own estimate of the stack."""
+        given = object_file_name or bin_name
+        if given is None:
+            raise TypeError(f"kernel '{name}' needs an object_file_name")
+        source = (given if isinstance(given, ObjectFile) else ObjectFile(given))._source
+        # A source defines its symbols without the prefix that its object gives them.
+        if source.symbol_prefix:
+            name = name.removeprefix(f"{source.symbol_prefix}_")
+        self._declare(name, arg_types, source)
+        self.link_with_mode, self.stack_size_override = link_with_mode, stack_size_override
 
     def _declare(self, name: str, types: Iterable[Any] | None, source: core.KernelSource) -> None:
         self._arg_types = list(types or ())
@@ -53,7 +89,14 @@ class Kernel:
     def object_file_name(self) -> str:
         return self._core.source.object_file
 
-    bin_name = object_file_name
+    bin_name = _object_file_name = object_file_name
+
+    @property
+    def object_file(self) -> ObjectFile:
+        result = ObjectFile(self.object_file_name, link_with_mode=self.link_with_mode)
+        result._source = self._core.source
+        result.symbol_prefix = result._source.symbol_prefix or None
+        return result
 
     def arg_types(self) -> list[Any]:
         return list(self._arg_types)
@@ -116,6 +159,7 @@ class ExternalFunction(Kernel, ContractMethods):
         use_chess: bool = False,
         inline: bool = False,
         contract: Any = None,
+        stack_size_override: int | None = None,
     ) -> None:
         if not source_file and not source_string:
             core.reject(f"kernel '{name}' needs a source_file or a source_string")
@@ -131,8 +175,29 @@ class ExternalFunction(Kernel, ContractMethods):
         )
         self._declare(name, arg_types, source)
         self.link_with_mode, self.contract = "merge" if inline else None, contract
+        self.stack_size_override = stack_size_override
         if object_file_name:
             self._claim_object_file()
+
+    @property
+    def source_file(self) -> str | None:
+        return self._core.source.file or None
+
+    @property
+    def source_string(self) -> str | None:
+        return self._core.source.text or None
+
+    @property
+    def include_dirs(self) -> list[str]:
+        return self._core.source.include_dirs
+
+    @property
+    def compile_flags(self) -> list[str]:
+        return self._core.source.flags
+
+    # Programs that build a variant of a kernel read these.
+    _source_file, _source_string = source_file, source_string
+    _include_dirs, _compile_flags = include_dirs, compile_flags
 
     def _claim_object_file(self) -> None:
         for other in self._instances:

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+from aie import _building
 from aie.iron.device.tile import Tile
 from ironsand import _core as core
 
@@ -18,6 +21,13 @@ class Lock:
     @property
     def op(self) -> Lock:
         return self
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        _building.program().add(self._core)
+
+    def set(self, value: int) -> None:
+        """In the sequence: overwrites the count."""
+        self._core.set(value)
 
     def acquire(self, value: int = 1) -> None:
         """Waits for at least `value`, and subtracts it."""

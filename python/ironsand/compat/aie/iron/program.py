@@ -10,6 +10,7 @@ from aie import _building
 from aie.dialects._aie_enum_gen import TraceMode
 from aie.ir import Module
 from aie.iron.buffer import Buffer
+from aie.iron.configuration import DeviceConfiguration, refuse_reconfiguring
 from aie.iron.dataflow import Flow, ObjectFifoHandle, TileDma
 from aie.iron.device.device import Device
 from aie.iron.kernel import Kernel
@@ -28,6 +29,27 @@ class Program:
             _core.reject("a Program needs a device, such as iron.get_current_device()")
         self._device, self._rt, self._workers = device, rt, list(workers or ())
         self._event_trace: Callable[[list[Worker]], Any] | None = None
+        self._name = "main"
+        self._parts: list[Any] = []
+
+    @classmethod
+    def compose(
+        cls, configurations: Iterable[DeviceConfiguration], *, entry: Runtime, **reloading: Any
+    ) -> Program:
+        """The program whose calls run `entry`. It must be the one configuration's one runtime."""
+        given = list(configurations)
+        if entry.configuration not in given:
+            _core.reject(f"the entry '{entry.name}' belongs to none of these configurations")
+        if len(given) > 1 or any(reloading.values()):
+            refuse_reconfiguring()
+        (only,) = given
+        if len(only.runtimes) > 1:
+            _core.unsupported("a configuration with several runtimes")
+        program = cls(only.device, entry, only.workers)
+        program._name, program._parts = only.name, [*only.flows, *only.locks, *only.tile_dmas]
+        if only._trace is not None:
+            program.enable_trace(*only._trace[0], **only._trace[1])
+        return program
 
     def enable_trace(
         self,
@@ -58,7 +80,7 @@ class Program:
         self._event_trace = partial(_core.call_at, _core.caller(), request) if trace_size else None
 
     def resolve_program(
-        self, placer: Placer | str | None = None, device_name: str = "main"
+        self, placer: Placer | str | None = None, device_name: str | None = None
     ) -> Module:
         """Traces each worker, then the sequence. The design holds only what they reach."""
         program, rt = _core.Program(self._device), self._rt
@@ -75,18 +97,21 @@ class Program:
         with _building.setting(_building.PROGRAM, program):
             for worker in workers:
                 program.add(worker.tile._core)
-            for part in (*rt.fifos, *rt.flows, *rt.locks, *rt.tile_dmas, *arguments):
+            parts = (*rt.fifos, *rt.flows, *rt.locks, *rt.tile_dmas, *self._parts, *arguments)
+            for part in parts:
                 _add(program, part)
             for worker in workers:
                 worker._trace(program)
                 for target, where in worker._cascades:
                     program.cascade(worker.tile._core, target.tile._core, where)
             rt._trace(program)
+            for flow in (part for part in parts if isinstance(part, Flow)):
+                flow._add_to(program)
             if rt._trace_request is not None:
                 rt._trace_request(self)
             if self._event_trace is not None:
                 self._event_trace(workers)
-        module = Module(_building.finished(program.finish(device_name)))
+        module = Module(_building.finished(program.finish(device_name or self._name)))
         module.verify()
         return module
 
@@ -94,6 +119,10 @@ class Program:
 def _add(program: _core.Program, part: Any) -> None:
     if isinstance(part, ObjectFifoHandle | Buffer | Lock | Kernel):
         program.add(part._core)
+    elif isinstance(part, Flow) and part._open:
+        # It is connected once a use has chosen its channels, or else after the sequence.
+        for tile in part.all_tiles():
+            program.add(tile._core)
     elif isinstance(part, Flow | TileDma):
         part._add_to(program)
     elif hasattr(part, "resolve") and hasattr(part, "tiles"):

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import os
+import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from aie import _missing
 from aie._building import either, flatten
 from aie.dialects._aie_enum_gen import AIETileType
 from aie.iron.buffer import Buffer
+from aie.iron.controlflow import range_
 from aie.iron.dataflow.endpoint import ObjectFifoEndpoint
 from aie.iron.dataflow.objectfifo import ObjectFifo, ObjectFifoHandle
 from aie.iron.device.tile import AnyComputeTile, Tile
 from ironsand import _core as core
+
+SETUP_VARIABLE = "IRONSAND_KERNEL_SETUP"
 
 
 class Worker(ObjectFifoEndpoint):
@@ -32,8 +38,11 @@ class Worker(ObjectFifoEndpoint):
         trace_events: Any = None,
         dynamic_objfifo_lowering: bool | None = None,
         *,
+        data_size: int | None = None,
         placement: Tile | None = None,
     ) -> None:
+        if data_size is not None:
+            core.unsupported("reserving data_size bytes for a kernel's static data")
         tile = either(tile, placement) or AnyComputeTile
         if tile is AnyComputeTile or tile.tile_type != AIETileType.CoreTile or allocation_scheme:
             tile = tile.with_type(AIETileType.CoreTile, allocation_scheme=allocation_scheme)
@@ -50,6 +59,8 @@ class Worker(ObjectFifoEndpoint):
                 argument._attach(tile)
             elif isinstance(argument, ObjectFifo):
                 core.reject(f"a worker takes an end of '{argument.name}': its prod() or a cons()")
+
+    place, resolve = _missing.lacking("Worker.place"), _missing.lacking("Worker.resolve")
 
     @staticmethod
     def grid(rows: int, cols: int, factory: Callable[[int, int], Worker]) -> list[list[Worker]]:
@@ -70,8 +81,26 @@ class Worker(ObjectFifoEndpoint):
     def _trace(self, program: core.Program) -> None:
         body = self.core_fn or (lambda *_: None)
         name = getattr(self.core_fn, "__name__", "")
-        options = (name, self.tile._core, self._while_true, self.stack_size, self._where)
-        program.worker(lambda: body(*self.fn_args), *options)
+        setups = self._setups()
+
+        def set_up_and_run() -> None:
+            for setup in setups:
+                setup()
+            for _ in range_(sys.maxsize) if self._while_true else [0]:
+                body(*self.fn_args)
+
+        loops = self._while_true and not setups
+        run = set_up_and_run if setups else lambda: body(*self.fn_args)
+        program.worker(run, name, self.tile._core, loops, self.stack_size, self._where)
+
+    def _setups(self) -> list[Callable[[], None]]:
+        """The kernels that upstream's newer Workers call first, to set the core's rounding."""
+        setting = os.environ.get(SETUP_VARIABLE) or "0"
+        if setting not in ("0", "1"):
+            core.reject(f"{SETUP_VARIABLE} must be 0 or 1, not '{setting}'")
+        contracts: list[Any] = [getattr(arg, "contract", None) for arg in self.flat_fn_args]
+        makers = [own.setup for own in contracts if setting == "1" and getattr(own, "setup", None)]
+        return list(dict.fromkeys(make() for make in makers))
 
 
 class WorkerRuntimeBarrier:

@@ -2,7 +2,7 @@
 
 from aie.iron.dataflow.cascadeflow import CascadeFlow
 from aie.iron.dataflow.endpoint import ObjectFifoEndpoint
-from aie.iron.dataflow.flow import Flow, PacketDest, PacketFlow
+from aie.iron.dataflow.flow import Flow, FlowEndpoint, PacketDest, PacketFlow
 from aie.iron.dataflow.objectfifo import (
     ObjectFifo,
     ObjectFifoHandle,
@@ -10,10 +10,19 @@ from aie.iron.dataflow.objectfifo import (
     PadDims,
     StreamDims,
 )
-from aie.iron.dataflow.tile_dma import Acquire, Bd, BdIteration, DmaChannel, Release, TileDma
+from aie.iron.dataflow.tile_dma import (
+    Acquire,
+    Bd,
+    BdIteration,
+    DmaChannel,
+    DmaEndpoint,
+    Release,
+    TileDma,
+)
 
 __all__ = [
-    "Acquire", "Bd", "BdIteration", "CascadeFlow", "DmaChannel", "Flow", "ObjectFifo",
+    "Acquire", "Bd", "BdIteration", "CascadeFlow", "DmaChannel", "DmaEndpoint", "Flow",
+    "FlowEndpoint", "ObjectFifo",
     "ObjectFifoEndpoint", "ObjectFifoHandle", "ObjectFifoLink", "PacketDest", "PacketFlow",
     "PadDims", "Release", "StreamDims", "TileDma",
 ]  # fmt: skip

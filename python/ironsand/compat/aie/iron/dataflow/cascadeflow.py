@@ -16,3 +16,6 @@ class CascadeFlow:
     def __init__(self, src: Worker, dst: Worker) -> None:
         self.src, self.dst = src, dst
         src._cascades.append((dst, _core.caller()))
+
+    def resolve(self, loc: object = None, ip: object = None) -> None:
+        """The source worker brings the cascade into its design."""

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from aie import _building
 from aie.dialects._aie_enum_gen import DMAChannelDir, WireBundle
+from aie.iron.dataflow import _options
+from aie.iron.dataflow.tile_dma import DmaEndpoint
 from aie.iron.device.tile import Tile
 from ironsand import _core
 
@@ -18,45 +21,127 @@ class PacketDest:
     channel: int = 0
 
     def _port(self) -> _core.Port:
-        if self.port not in (WireBundle.DMA, WireBundle.Core):
-            _core.unsupported(f"a flow that ends at a {self.port} port")
         return _core.Port(self.tile._core, self.channel, self.port == WireBundle.Core)
+
+    def _switch_port(self) -> _core.SwitchPort:
+        return _core.SwitchPort(self.tile._core, WireBundle(self.port).name, self.channel)
+
+
+class FlowEndpoint(DmaEndpoint):
+    """An end of a flow, whose channel may be chosen only when the program is resolved."""
+
+    def __init__(self, flow: Flow, position: int) -> None:
+        self._flow, self._position = flow, position
+        self.tile = flow._ends[position].tile
+        self.direction = DMAChannelDir.S2MM if position else DMAChannelDir.MM2S
+
+    @property
+    def channel(self) -> int:  # type: ignore[override]
+        if self._position in self._flow._open:
+            self._flow._choose_channels()
+        return self._flow._ends[self._position].channel
+
+    def __repr__(self) -> str:
+        return f"the {self.direction.name} end of a flow on {self.tile}"
 
 
 class Flow:
-    """A stream between two ports. `shim_symbol` names its shim end, for the sequence's tasks."""
+    """A stream from one port to one or more. `shim_symbol` names its shim end, for tasks.
+
+    A channel that is left out is 0, unless the flow is used through `endpoint`, `fill` or `drain`.
+    It is then the lowest that no other flow has.
+    """
+
+    _packet_id: int | None = None
+    _keep_header = False
 
     def __init__(
         self,
         src: Tile,
-        dst: Tile,
+        dst: Tile | Sequence[Tile],
         *,
         src_port: WireBundle = WireBundle.DMA,
-        src_channel: int = 0,
+        src_channel: int | None = None,
         dst_port: WireBundle = WireBundle.DMA,
-        dst_channel: int = 0,
+        dst_channel: int | None = None,
         shim_symbol: str | None = None,
+        name: str | None = None,
     ) -> None:
-        self.src, self.dst, self._where = src, dst, _core.caller()
-        self._source = PacketDest(src, src_port, src_channel)._port()
-        self._targets = [PacketDest(dst, dst_port, dst_channel)._port()]
+        self.src, self.dst, self.name, self._where = src, dst, name, _core.caller()
+        targets = list(_building.flatten([dst]))
+        if not targets:
+            _core.reject("a flow needs a destination")
+        self._ends = [PacketDest(src, src_port, src_channel or 0)]
+        self._ends += [PacketDest(tile, dst_port, dst_channel or 0) for tile in targets]
+        given = [src_channel, *[dst_channel] * len(targets)]
+        self._open = [position for position, channel in enumerate(given) if channel is None]
         self._shim_symbol = shim_symbol
-        if src._core.kind == _core.TileKind.shim:
-            self._shim = _core.Channel(src._core, DMAChannelDir.MM2S, src_channel)
-        else:
-            self._shim = _core.Channel(dst._core, DMAChannelDir.S2MM, dst_channel)
+        # Asked for now, so that a message about a tile names this line.
+        self._kinds = [end.tile._core.kind for end in self._ends]
 
-    def _connect(self, program: _core.Program) -> None:
-        program.flow(self._source, self._targets[0], self._where)
+    def all_tiles(self) -> list[Tile]:
+        return [end.tile for end in self._ends]
+
+    def endpoint(self, tile: Tile) -> FlowEndpoint:
+        found = [i for i, end in enumerate(self._ends) if end.tile._core.is_same(tile._core)]
+        if len(found) != 1:
+            _core.reject(f"{tile} has {len(found)} ends of this flow, and not one")
+        return FlowEndpoint(self, found[0])
+
+    def _shim_end(self, position: int, attempt: str) -> FlowEndpoint:
+        if self._kinds[position] != _core.TileKind.shim:
+            side = "destination" if position else "source"
+            _core.reject(f"{attempt} needs a flow whose {side} is a shim tile")
+        return FlowEndpoint(self, position)
+
+    def _transfer(self, end: FlowEndpoint, host: Any, **options: Any) -> _core.Task:
+        arguments, channel = _options.transfer(host, **options), end._channel()
+        self.resolve()
+        return _core.queue_transfer(channel, *arguments)
+
+    def fill(self, source: Any, **options: Any) -> _core.Task:
+        """As a fifo's. A packet flow's transfers carry its id unless they give another."""
+        if self._packet_id is not None:
+            options.setdefault("packet", (0, self._packet_id))
+        return self._transfer(self._shim_end(0, "fill"), source, **options)
+
+    def drain(self, dest: Any, **options: Any) -> _core.Task:
+        return self._transfer(self._shim_end(1, "drain"), dest, **options)
+
+    def _choose_channels(self) -> None:
+        program = _building.program()
+        if self in _building.symbols():
+            return
+        for position in self._open:
+            end = self._ends[position]
+            direction = DMAChannelDir.S2MM if position else DMAChannelDir.MM2S
+            end.channel = program.free_channel(end.tile._core, direction)
+        self._add_to(program)
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        self._add_to(_building.program())
 
     def _add_to(self, program: _core.Program) -> None:
-        self._connect(program)
+        if not _building.is_first_use(self):
+            return
+        source, *targets = self._ends
+        packets = (self._packet_id, self._keep_header, self._where)
+        if any(end.port not in (WireBundle.DMA, WireBundle.Core) for end in self._ends):
+            ports = [end._switch_port() for end in targets]
+            program.control_flow(source._switch_port(), ports, *packets)
+        elif self._packet_id is None:
+            for target in targets:
+                program.flow(source._port(), target._port(), self._where)
+        else:
+            ends = [end._port() for end in targets]
+            program.packet_flow(self._packet_id, source._port(), ends, *packets[1:])
         if self._shim_symbol is not None:
-            program.shim_port(self._shim_symbol, self._shim, self._where)
+            shim = FlowEndpoint(self, 0 if self._kinds[0] == _core.TileKind.shim else 1)
+            program.shim_port(self._shim_symbol, shim._channel(), self._where)
 
 
 class PacketFlow(Flow):
-    """Delivers the packets with one id to every destination."""
+    """Delivers the packets with one id to every destination. Its channels are 0 by default."""
 
     def __init__(
         self,
@@ -69,10 +154,6 @@ class PacketFlow(Flow):
         **ports: Any,
     ) -> None:
         super().__init__(src, dst, **ports)
-        self.pkt_id, self._keep_header = pkt_id, bool(keep_pkt_header)
-        self._targets += [dest._port() for dest in extra_dsts]
-
-    def _connect(self, program: _core.Program) -> None:
-        program.packet_flow(
-            self.pkt_id, self._source, self._targets, self._keep_header, self._where
-        )
+        self.pkt_id = self._packet_id = pkt_id
+        self._keep_header, self._open = bool(keep_pkt_header), []
+        self._ends += extra_dsts

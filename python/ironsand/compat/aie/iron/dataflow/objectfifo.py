@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aie._building import either, flatten
+from aie._building import either, flatten, program
 from aie.dialects._aie_enum_gen import ObjectFifoPort
 from aie.iron._arrays import HasArrayType
 from aie.iron.dataflow import _options
@@ -24,6 +24,9 @@ def _link_tile(tile: Tile | None, placement: Tile | None) -> core.Tile:
 
 class ObjectFifo(HasArrayType):
     """A queue of equal objects from one producer to one or more consumers."""
+
+    to_stream: Any = None
+    from_stream_per_cons: Any = None
 
     def __init__(
         self,
@@ -43,9 +46,16 @@ class ObjectFifo(HasArrayType):
         init_values: Sequence[Any] | None = None,
         consumer_obj_type: Any = None,
         aie_stream: tuple[int, int] | None = None,
+        to_stream: Any = None,
+        from_stream_per_cons: Any = None,
         default_depth: int | None = None,
+        default_dims_from_stream_per_cons: StreamDims | None = None,
+        **unbuilt: Any,
     ) -> None:
-        patterns = (dims_to_stream, dims_from_stream_per_cons)
+        """`to_stream` and `from_stream_per_cons` are the `dims_` lists as access patterns."""
+        _options.refuse_unbuilt(unbuilt)
+        inward = either(dims_from_stream_per_cons, default_dims_from_stream_per_cons)
+        patterns = (either(dims_to_stream, to_stream), either(inward, from_stream_per_cons))
         options = _options.fifo_options(
             name, *patterns, repeat_count, pad_dimensions, pad_value, plio=plio
         )
@@ -55,13 +65,15 @@ class ObjectFifo(HasArrayType):
         options.initial_values = [*map(np.ascontiguousarray, either((), init_values))]
         options.consumer_type = consumer_obj_type
         if aie_stream is not None:
-            options.stream_ends = core.StreamEnds(aie_stream[0] + 1)
+            options.stream_ends = _options.stream_ends(aie_stream[0])
             options.stream_port = aie_stream[1]
         self._adopt(core.ObjectFifo(obj_type, options))
+        self.to_stream, self.from_stream_per_cons = to_stream, from_stream_per_cons
 
     def _adopt(self, fifo: core.ObjectFifo) -> None:
         self._core, self._type, options = fifo, fifo.type, fifo.options
-        self.depth = options.depth
+        self.depth = self.default_depth = options.depth
+        self.consumer_obj_type = options.consumer_type or fifo.type
         self.dims_to_stream = options.to_stream or None
         self.dims_from_stream_per_cons = options.from_stream or None
         self._prod: ObjectFifoHandle | None = None
@@ -98,10 +110,24 @@ class ObjectFifo(HasArrayType):
         dims_from_stream: StreamDims | None = None,
         channel: int | None = None,
         tile: Tile | None = None,
+        *,
+        from_stream: Any = None,
     ) -> ObjectFifoHandle:
         """A new consumer every time. Each gets every object."""
-        options = core.EndOptions(depth, dims_from_stream or [], channel, _shim_request(tile))
+        dims = _options.stream_dims(either(dims_from_stream, from_stream))
+        options = core.EndOptions(depth, dims, channel, _shim_request(tile))
         return ObjectFifoHandle(self, self._core.cons(options))
+
+    def tiles(self, cons_only: bool = False) -> list[Tile]:
+        """Where the ends are, once each has an owner."""
+        tiles = [end.tile for end in self._core.ends if not (cons_only and end.is_producer)]
+        if None in tiles:
+            core.reject(f"an end of '{self.name}' has no owner yet, and so no tile")
+        return [Tile._wrap(tile) for tile in tiles if tile is not None]
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        for end in self._core.ends:
+            program().add(end)
 
     def set_iter_count(self, iter_count: int) -> None:
         self._core.set_iteration_count(iter_count)
@@ -139,7 +165,8 @@ class ObjectFifoHandle(HasArrayType):
     """One end of a fifo. It belongs to one worker, one link or the sequence."""
 
     def __init__(self, fifo: ObjectFifo, end: core.FifoEnd) -> None:
-        self._core, self._type = end, fifo.obj_type
+        self._core, self._type, self._object_fifo = end, fifo.obj_type, fifo
+        self._is_prod = end.is_producer
         self.obj_type, self.depth = fifo.obj_type, end.depth
         self.handle_type = "prod" if end.is_producer else "cons"
         self._endpoint: ObjectFifoEndpoint | None = None
@@ -150,7 +177,10 @@ class ObjectFifoHandle(HasArrayType):
 
     @property
     def op(self) -> ObjectFifo:
-        return ObjectFifo._wrap(self._core.fifo)
+        return self._object_fifo
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        program().add(self._core)
 
     @property
     def channel(self) -> int | None:
@@ -188,40 +218,9 @@ class ObjectFifoHandle(HasArrayType):
     def release(self, num_elem: int) -> None:
         self._core.release(num_elem)
 
-    def _transfer(
-        self,
-        fills: bool,
-        host: Any,
-        tap: Any = None,
-        wait: bool = False,
-        packet: tuple[int, int] | None = None,
-        offset_parameter: Any = None,
-        group: Any = None,
-        sizes: Sequence[Any] | None = None,
-        strides: Sequence[Any] | None = None,
-        offset: Any = None,
-        transfer_len: Any = None,
-        managed: bool = True,
-        burst_length: int = 0,
-    ) -> core.Task:
-        if offset_parameter is not None:
-            core.unsupported("offset_parameter")
-        parts = (tap, offset, sizes, strides, transfer_len)
-        is_whole = all(part is None for part in parts)
-        pattern = None if is_whole else _options.transfer_pattern(*parts)
-        memory = getattr(host, "op", host)
-        if not isinstance(memory, core.Array):
-            core.require_sequence("a fill or drain")
-            core.reject(f"a transfer moves a tensor of the sequence, not {type(host).__name__}")
-        owner = None if group is None else group._core
-        header = _options.packet(packet)
-        return self._core.transfer(
-            fills, memory, pattern, bool(wait), owner, managed, header, burst_length
-        )
-
     def fill(self, source: Any, *args: Any, **options: Any) -> core.Task:
         """Queues a transfer from host memory; the options are those of `drain`."""
-        return self._transfer(True, source, *args, **options)
+        return self._core.fill(*_options.transfer(source, *args, **options))
 
     def drain(self, dest: Any, *args: Any, **options: Any) -> core.Task:
         """Queues a transfer to host memory, and returns at once.
@@ -230,7 +229,7 @@ class ObjectFifoHandle(HasArrayType):
         `offset`, `transfer_len`, `managed` and `burst_length`. With `wait`, finishing the group
         waits for it.
         """
-        return self._transfer(False, dest, *args, **options)
+        return self._core.drain(*_options.transfer(dest, *args, **options))
 
     def split(
         self,
@@ -246,13 +245,17 @@ class ObjectFifoHandle(HasArrayType):
         pad_dimensions: Sequence[PadDims | None] | None = None,
         pad_value: Sequence[int] | None = None,
         *,
+        to_stream: Sequence[Any] | None = None,
+        from_stream: Sequence[Any] | None = None,
+        channels: Sequence[int | None] | None = None,
         placement: Tile | None = None,
         _joins: bool = False,
     ) -> list[ObjectFifo]:
         """Deals each object out to new fifos; a share runs from its offset to the next."""
         branches = _options.branches(
-            offsets, plio, obj_types=obj_types, depths=depths, names=names,
-            dims_to_stream=dims_to_stream, dims_from_stream=dims_from_stream,
+            offsets, plio, obj_types=obj_types, depths=depths, channels=channels, names=names,
+            dims_to_stream=either(dims_to_stream, to_stream),
+            dims_from_stream=either(dims_from_stream, from_stream),
             repeat_counts=repeat_counts, pad_dimensions=pad_dimensions, pad_value=pad_value,
         )  # fmt: skip
         link = self._core.join if _joins else self._core.split
@@ -275,19 +278,22 @@ class ObjectFifoHandle(HasArrayType):
         pad_dimensions: PadDims | None = None,
         pad_value: int = 0,
         *,
+        to_stream: Any = None,
+        from_stream: Any = None,
+        channel: int | None = None,
         placement: Tile | None = None,
     ) -> ObjectFifo:
         """Passes each object on to a new fifo, through a memory tile."""
         options = _options.fifo_options(
             name,
-            dims_to_stream,
-            dims_from_stream,
+            either(dims_to_stream, to_stream),
+            either(dims_from_stream, from_stream),
             repeat_count,
             pad_dimensions,
             pad_value,
             plio=plio,
         )
-        branch = core.FifoBranch(0, obj_type, depth, options)
+        branch = core.FifoBranch(0, obj_type, depth, options, channel)
         return ObjectFifo._wrap(self._core.forward(branch, _link_tile(tile, placement)))
 
     def __repr__(self) -> str:

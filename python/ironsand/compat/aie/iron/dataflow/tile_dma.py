@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
+from aie import _building
 from aie.dialects._aie_enum_gen import DMAChannelDir
 from aie.helpers.util import pack_pad_value
 from aie.iron.buffer import Buffer
@@ -38,30 +40,46 @@ class BdIteration:
     current: int = 0
 
 
+class _Unset(str):
+    """Tells a `next` that was left out from one that was given as "self"."""
+
+
+_SELF = _Unset("self")
+
+
 @dataclass
 class Bd:
-    """Acquires, moves `length` elements, releases, and goes on to `next`: itself by default, a
-    position in the chain, or None to stop."""
+    """Acquires, moves `length` elements, releases, and goes on to `next`: "self", a position in the
+    chain, or None to stop.
+
+    If no descriptor of a chain gives `next`, each leads to the one after it. Otherwise one that
+    leaves it out leads to itself.
+    """
 
     buffer: Buffer
-    offset: int = 0
-    length: int | None = None
+    offset: Any = 0
+    length: Any = None
     acquires: Sequence[Acquire] = ()
     releases: Sequence[Release] = ()
-    next: int | str | None = "self"
+    next: int | str | None = _SELF
     packet: tuple[int, int] | None = None
-    sizes: Sequence[int] = ()
-    strides: Sequence[int] = ()
+    sizes: Sequence[Any] = ()
+    strides: Sequence[Any] = ()
     pad_dimensions: _options.PadDims | None = None
     iteration: BdIteration | None = None
+    bd_id: int | None = None
+    tap: Any = None
+    out_of_order_id: int | None = None
     _where: _core.Location = field(default_factory=_core.caller, repr=False, compare=False)
 
     def _descriptor(self, position: int) -> _core.Descriptor:
+        _options.refuse_unbuilt({"out_of_order_id": self.out_of_order_id})
         if len(self.acquires) > 1 or len(self.releases) > 1:
             _core.reject("a descriptor has at most one acquire and one release")
         if isinstance(self.next, str) and self.next != "self":
             _core.reject(f"the next descriptor is 'self', a number or None, not '{self.next}'")
-        pattern = _core.TransferPattern(self.offset, self.sizes, self.strides, self.length)
+        walk = self if self.tap is None else self.tap
+        pattern = _core.TransferPattern(walk.offset, walk.sizes, walk.strides, self.length)
         result = _core.Descriptor(self.buffer._core, pattern)
         for use in self.acquires:
             result.acquire = _core.LockUse(use.lock._core, use.value, not use.greater_equal)
@@ -70,35 +88,107 @@ class Bd:
         if steps := self.iteration:
             result.iteration = _core.Iteration(steps.size, steps.stride, steps.current)
         result.next = position if isinstance(self.next, str) else self.next
-        result.packet = _options.packet(self.packet)
-        result.padding = _options.padding(self.pad_dimensions)
+        result.packet, result.number = _options.packet(self.packet), self.bd_id
+        result.padding = _options.padding(self._padding)
         return result
+
+    @property
+    def _padding(self) -> _options.PadDims | None:
+        return self.pad_dimensions or getattr(self.tap, "padding", None)
+
+
+def _chain(bds: Sequence[Bd], loop: bool) -> list[_core.Descriptor]:
+    chain = [_core.call_at(bd._where, bd._descriptor, i) for i, bd in enumerate(bds)]
+    if chain and all(bd.next is _SELF for bd in bds):
+        for position, descriptor in enumerate(chain):
+            descriptor.next = position + 1
+        chain[-1].next = 0 if loop else None
+    return chain
+
+
+@dataclass
+class DmaEndpoint:
+    """One DMA channel of a tile."""
+
+    tile: Tile
+    direction: DMAChannelDir
+    channel: int
+
+    def _channel(self) -> _core.Channel:
+        return _core.Channel(self.tile._core, self.direction, self.channel)
+
+    def task(
+        self, *bds: Bd | Buffer, runs: Any = 1, wait: bool = False, **unbuilt: Any
+    ) -> _core.Task:
+        """In the sequence: writes descriptors that run in order, each time the task is started."""
+        _options.refuse_unbuilt(unbuilt)
+        own = [bd if isinstance(bd, Bd) else Bd(bd) for bd in bds]
+        for bd in own:
+            if bd.next is not _SELF and bd.next is not None:
+                _core.reject("a task runs its descriptors in order, so they take no next")
+            if bd.buffer.tile is None:
+                bd.buffer._attach(self.tile)
+        chain = _chain([replace(bd, next=_SELF) for bd in own], False)
+        return _core.configure_task(self._channel(), chain, runs, bool(wait))
 
 
 @dataclass
 class DmaChannel:
+    """A chain that ends, as one with `loop=False` does, runs `1 + repeat_count` times."""
+
     direction: DMAChannelDir
-    channel: int
+    channel: int | DmaEndpoint
     bds: Sequence[Bd]
     pad_value: int = 0
+    repeat_count: int = 0
+    out_of_order: bool = False
+    loop: bool = True
 
     def _pad_word(self) -> int:
         if not self.pad_value:
             return 0
-        sizes = {np.dtype(bd.buffer.dtype).itemsize for bd in self.bds if bd.pad_dimensions}
+        sizes = {np.dtype(bd.buffer.dtype).itemsize for bd in self.bds if bd._padding}
         if len(sizes) != 1:
             _core.reject("a channel's pad_value needs padded descriptors, all of one element size")
         return pack_pad_value(self.pad_value, sizes.pop())
+
+    def _on(self, tile: Tile) -> DmaEndpoint:
+        given = self.channel
+        if not isinstance(given, DmaEndpoint):
+            return DmaEndpoint(tile, self.direction, given)
+        if given.direction != self.direction or not given.tile._core.is_same(tile._core):
+            _core.reject(f"this DMA needs an {self.direction.name} channel of {tile}, not {given}")
+        return given
 
 
 class TileDma:
     """The channels of one tile. Each starts at its first descriptor when the design is loaded."""
 
-    def __init__(self, tile: Tile, channels: Sequence[DmaChannel]) -> None:
+    def __init__(self, tile: Tile, channels: Iterable[DmaChannel]) -> None:
         self.tile, self.channels, self._where = tile, list(channels), _core.caller()
 
+    def add_channel(self, channel: DmaChannel) -> None:
+        self.channels.append(channel)
+
+    def add_channels(self, channels: Iterable[DmaChannel]) -> None:
+        self.channels += channels
+
+    def all_tiles(self) -> list[Tile]:
+        return [self.tile]
+
+    def all_buffers_and_locks(self) -> tuple[list[Buffer], list[Lock]]:
+        bds = [bd for own in self.channels for bd in own.bds]
+        locks = [use.lock for bd in bds for use in bd.acquires]
+        locks += [use.lock for bd in bds for use in bd.releases]
+        return list(dict.fromkeys(bd.buffer for bd in bds)), list(dict.fromkeys(locks))
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        self._add_to(_building.program())
+
     def _add_to(self, program: _core.Program) -> None:
+        if not _building.is_first_use(self):
+            return
         for own in self.channels:
-            chain = [_core.call_at(bd._where, bd._descriptor, i) for i, bd in enumerate(own.bds)]
-            channel = _core.Channel(self.tile._core, own.direction, own.channel)
-            program.dma(channel, chain, 1, own._pad_word(), self._where)
+            _options.refuse_unbuilt({"out_of_order": own.out_of_order})
+            channel, chain = own._on(self.tile)._channel(), _chain(own.bds, own.loop)
+            program.dma(channel, chain, 1 + own.repeat_count, own._pad_word(), self._where)

@@ -2,13 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from aie.dialects._aie_enum_gen import AIEDevice, AIETileType
-from aie.iron.device.tile import TILE_TYPES, Tile
+from aie import _missing
+from aie.dialects._aie_enum_gen import AIEDevice, AIETileType, WireBundle
+from aie.dialects._target_model import AIETargetModel, device_named
+from aie.iron.device.tile import Tile
 from ironsand import _core
 
 _CLASSES: dict[str, type[Device]] = {}
+
+
+def _position(tile: Tile) -> tuple[int, int]:
+    if tile.col is None or tile.row is None:
+        _core.reject(f"this needs a tile with a column and a row, not {tile}")
+    return tile.col, tile.row
 
 
 class Device(_core.Device):
@@ -20,21 +29,61 @@ class Device(_core.Device):
             _CLASSES[name] = cls
 
     def __init__(self) -> None:
-        if not self._name.startswith("npu"):
-            _core.unsupported(f"the Versal device {self._name}")
-        super().__init__(self._name)
+        super().__init__(device_named(self._name).name)
+
+    @property
+    def _tm(self) -> AIETargetModel:
+        return AIETargetModel(self)
 
     def resolve(self) -> AIEDevice:
         return AIEDevice[self.name]
 
+    @property
+    def core_memory_bytes(self) -> int:
+        return self._tm.get_local_memory_size()
+
+    @property
+    def core_memory_banks(self) -> int:
+        return self._tm.get_num_banks(0, self.rows - 1)
+
+    @property
+    def core_memory_bank_bytes(self) -> int:
+        return self.core_memory_bytes // self.core_memory_banks
+
+    @property
+    def can_dispatch_full_elf(self) -> bool:
+        return self.arch == _core.Architecture.AIE2p
+
+    dma_bd_fits = _missing.lacking("Device.dma_bd_fits")
+    resolve_tile = _missing.lacking("Device.resolve_tile")
+
     def get_tile_type(self, col: int, row: int) -> AIETileType:
-        if not self.contains(col, row):
-            _core.reject(f"tile ({col}, {row}) is not on {self.name}")
-        return TILE_TYPES[self.kind_of_row(row)]
+        return self._tm.get_tile_type(col, row)
+
+    def get_num_connections(self, tile: Tile, output: bool) -> int:
+        """How many DMA channels the tile has in one direction."""
+        return _core.limits_of(self.kind_of_row(_position(tile)[1])).dma_channels
+
+    def get_num_source_switchbox_connections(self, t: Tile) -> int:
+        return self._tm.get_num_source_switchbox_connections(*_position(t), WireBundle.DMA)
+
+    def get_num_source_shim_mux_connections(self, t: Tile) -> int:
+        return self._tm.get_num_source_shim_mux_connections(*_position(t), WireBundle.DMA)
+
+    get_num_dest_switchbox_connections = get_num_source_switchbox_connections
+    get_num_dest_shim_mux_connections = get_num_source_shim_mux_connections
+
+    def is_mem_accessible(self, source_tile: Tile, tiles: Sequence[Tile]) -> bool:
+        """Whether `source_tile` can reach the memory of all of `tiles`."""
+        return all(_core.can_reach(*_position(source_tile), *_position(tile)) for tile in tiles)
+
+    def tile_iterator(self) -> Iterator[Tile]:
+        for col in range(self.cols):
+            for row in range(self.rows):
+                yield Tile(col, row, tile_type=self.get_tile_type(col, row))
 
     def _tiles(self, tile_type: AIETileType) -> list[Tile]:
-        positions = ((col, row) for col in range(self.cols) for row in range(self.rows))
-        return [Tile(*at) for at in positions if self.get_tile_type(*at) == tile_type]
+        return [Tile(t.col, t.row) for t in self.tile_iterator() if t.tile_type == tile_type]
 
     def get_shim_tiles(self) -> list[Tile]:
         return self._tiles(AIETileType.ShimNOCTile)
@@ -71,6 +120,9 @@ class NPU2Col4(Device, name="npu2_4col"): ...
 class NPU2Col5(Device, name="npu2_5col"): ...
 class NPU2Col6(Device, name="npu2_6col"): ...
 class NPU2Col7(Device, name="npu2_7col"): ...
+class NPU3(Device, name="npu3"): ...
+class NPU3Col1(Device, name="npu3_1col"): ...
+class NPU3Col2(Device, name="npu3_2col"): ...
 class XCVC1902(Device, name="xcvc1902"): ...
 class XCVE2302(Device, name="xcve2302"): ...
 class XCVE2802(Device, name="xcve2802"): ...
@@ -83,9 +135,7 @@ def wrap_device(device: _core.Device | AIEDevice) -> Device:
 
 def from_name(name: str, *, n_cols: int | None = 1) -> Device:
     """`npu`, `npu1` or `npu2` with `n_cols` columns; None is all of them."""
-    if name.startswith("xc") and name in _CLASSES:
-        return _CLASSES[name]()
-    whole = _core.Device(name)
+    whole = device_named(name.lower())
     return wrap_device(whole if n_cols is None else _core.Device(whole.arch, n_cols))
 
 

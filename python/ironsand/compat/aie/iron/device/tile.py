@@ -5,13 +5,9 @@ from __future__ import annotations
 from functools import cached_property
 
 from aie.dialects._aie_enum_gen import AIETileType
+from aie.dialects._target_model import TILE_TYPES
 from ironsand import _core as core
 
-TILE_TYPES = {
-    core.TileKind.core: AIETileType.CoreTile,
-    core.TileKind.memory: AIETileType.MemTile,
-    core.TileKind.shim: AIETileType.ShimNOCTile,
-}
 _KINDS = {tile_type: kind for kind, tile_type in TILE_TYPES.items()}
 
 
@@ -53,13 +49,43 @@ class Tile:
     def op(self) -> Tile:
         return self
 
+    @property
+    def effective_tile_type(self) -> AIETileType | None:
+        """The type that was given, or else that of the row."""
+        if self.tile_type is None and self.row is not None:
+            return TILE_TYPES[core.Device.kind_of_row(self.row)]
+        return self.tile_type
+
+    def is_core_tile(self) -> bool:
+        return self.effective_tile_type == AIETileType.CoreTile
+
+    def is_mem_tile(self) -> bool:
+        return self.effective_tile_type == AIETileType.MemTile
+
+    def is_shim_noc_tile(self) -> bool:
+        return self.effective_tile_type == AIETileType.ShimNOCTile
+
+    def is_shim_pl_tile(self) -> bool:
+        return self.effective_tile_type == AIETileType.ShimPLTile
+
+    def is_shim_tile(self) -> bool:
+        return self.is_shim_noc_tile() or self.is_shim_pl_tile()
+
     def copy(self) -> Tile:
         scheme = self.allocation_scheme
         return Tile(self.col, self.row, tile_type=self.tile_type, allocation_scheme=scheme)
 
-    def with_type(self, tile_type: AIETileType, *, allocation_scheme: str | None = None) -> Tile:
+    def with_type(
+        self,
+        tile_type: AIETileType,
+        *,
+        allocation_scheme: str | None = None,
+        mismatch_msg: str | None = None,
+    ) -> Tile:
         if self.tile_type not in (None, tile_type):
-            core.reject(f"a {tile_type} is needed here, and this is a {self.tile_type}")
+            core.reject(
+                mismatch_msg or f"a {tile_type} is needed here, and this is a {self.tile_type}"
+            )
         scheme = allocation_scheme or self.allocation_scheme
         return Tile(self.col, self.row, tile_type=tile_type, allocation_scheme=scheme)
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NoReturn, get_args
 
 from aie.iron._arrays import HasArrayType
 from ironsand import _core
@@ -14,6 +15,20 @@ class RuntimeData(HasArrayType):
     def __init__(self, arr_type: Any) -> None:
         self.arr_type = self._type = arr_type
         self.op: _core.Array | _core.Value | None = None
+
+    @property
+    def is_scalar(self) -> bool:
+        return not get_args(self.arr_type) or not self.shape
+
+    def __getitem__(self, key: Any) -> Any:
+        """The access pattern of a NumPy slice of the tensor."""
+        from aie.helpers import taplib
+
+        whole: Any = taplib.TensorAccessPattern
+        return whole.full(self.shape)[key]
+
+    def window(self, offset: int, shape: Sequence[int]) -> NoReturn:
+        _core.unsupported("passing a window of a tensor to another configuration's runtime")
 
     def default_tap(self) -> Any:
         from aie.helpers.taplib import TensorTiler2D

@@ -6,5 +6,5 @@ from aie.iron.device.tile import AnyShimTile, Tile
 
 
 class RuntimeEndpoint(ObjectFifoEndpoint):
-    def __init__(self, tile: Tile = AnyShimTile) -> None:
-        super().__init__(tile.with_type(AIETileType.ShimNOCTile))
+    def __init__(self, tile: Tile = AnyShimTile, *, placement: Tile | None = None) -> None:
+        super().__init__((placement or tile).with_type(AIETileType.ShimNOCTile))

@@ -9,6 +9,7 @@ from typing import Any, get_origin
 
 import numpy as np
 
+from aie import _missing
 from aie._building import either, flatten
 from aie.iron.dataflow import Flow, ObjectFifoHandle, TileDma
 from aie.iron.device.tile import Tile
@@ -33,10 +34,15 @@ class Runtime:
         seq_fn: Callable[..., Any] | None = None,
         fn_args: Iterable[Any] | None = None,
         *,
+        name: str = "sequence",
         strict_task_groups: bool = True,
     ) -> None:
         if isinstance(seq_fn, bool):  # The older form's only argument.
             seq_fn, strict_task_groups = None, seq_fn
+        if not name:
+            _core.reject("a Runtime's name cannot be empty")
+        self.name = name
+        self.configuration: Any = None
         self._body, self._arguments = seq_fn, list(fn_args or ())
         self._strict, self._where = strict_task_groups, _core.caller()
         self.flows: list[Flow] = []
@@ -49,6 +55,11 @@ class Runtime:
         self.fifos = [arg for arg in flatten(self._arguments) if isinstance(arg, ObjectFifoHandle)]
         for handle in self.fifos:
             handle._give_to_sequence()
+
+    resolve = _missing.lacking("Runtime.resolve")
+
+    def call(self, *args: Any) -> None:
+        _core.unsupported("calling one configuration's runtime from another's")
 
     def add_flow(self, flow: Flow) -> None:
         self.flows.append(flow)
@@ -104,7 +115,9 @@ class Runtime:
     ) -> None:
         handle._give_to_sequence(either(tile, placement))
         self.fifos.append(handle)
-        self._record(handle._transfer, fills, host, tap, wait, group=task_group, **options)
+        self._record(
+            handle.fill if fills else handle.drain, host, tap, wait, group=task_group, **options
+        )
 
     def fill(self, in_fifo: ObjectFifoHandle, source: RuntimeData, *args: Any, **kw: Any) -> None:
         """Takes `tap`, `task_group`, `wait` and `placement`."""

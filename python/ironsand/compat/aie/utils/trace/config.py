@@ -32,9 +32,14 @@ class TraceConfig:
     enable_ctrl_pkts: bool = False
     last_tensor_shape: Any = field(default=None, repr=False)
     last_tensor_dtype: Any = field(default=None, repr=False)
+    # Two older ways to say `reuse_output_buffer`.
+    ddr_id: int = field(default=4, repr=False, kw_only=True)
+    trace_after_last_tensor: bool = field(default=False, repr=False, kw_only=True)
     physical_mlir_path: str | None = field(default=None, init=False, repr=False, compare=False)
 
     def __post_init__(self) -> None:
+        if self.trace_after_last_tensor or self.ddr_id == -1:
+            self.reuse_output_buffer = True
         if self.trace_size <= 0:
             _core.reject(f"a trace's size must be positive, not {self.trace_size}")
 

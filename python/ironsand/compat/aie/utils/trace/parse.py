@@ -10,7 +10,10 @@ from ironsand import _core
 
 
 def parse_trace(
-    trace_buffer: Iterable[Any], mlir_module_str: str, colshift: int | None = None
+    trace_buffer: Iterable[Any],
+    mlir_module_str: str,
+    colshift: int | None = None,
+    debug: bool = False,
 ) -> list[dict[str, Any]]:
     """Events in Chrome's trace format, with times in cycles.
 

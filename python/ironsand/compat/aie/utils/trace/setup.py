@@ -48,12 +48,15 @@ def start_trace(
     reuse_output_buffer: bool = False,
     routing: str = "single",
     egress_shim_col: int = 0,
+    *,
+    ddr_id: int | None = None,
 ) -> None:
+    """`ddr_id=-1` is the older way to reuse the output buffer."""
     chosen = _CHOSEN.get(None)
     if chosen is None or chosen[0] is not _building.program():
         _core.reject("call configure_trace before start_trace")
     if routing != "single":
         _core.unsupported(f"the trace routing {routing!r}")
     program, tiles, events = chosen
-    options = (egress_shim_col, bool(reuse_output_buffer))
+    options = (egress_shim_col, bool(reuse_output_buffer) or ddr_id == -1)
     _core.enable_trace(program, trace_size, tiles, events, *options)

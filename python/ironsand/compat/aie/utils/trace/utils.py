@@ -13,6 +13,28 @@ from ironsand import _core
 _Path = str | os.PathLike[str]
 
 
+def parity(x: int) -> int:
+    return int(x).bit_count() % 2
+
+
+def pack4bytes(b3: int, b2: int, b1: int, b0: int) -> int:
+    return int.from_bytes([byte % 256 for byte in (b3, b2, b1, b0)], "big")
+
+
+def extract_tile(data: int) -> tuple[int, int, int, int]:
+    """The column, row, type and id in a packet's header."""
+    column, row, kind, packet = (
+        (int(data) >> shift) % (1 << bits) for shift, bits in ((21, 7), (16, 5), (12, 2), (0, 5))
+    )
+    return column, row, kind, packet
+
+
+def create_ctrl_pkt(operation: int, beats: int, addr: int, ctrl_pkt_read_id: int = 28) -> int:
+    """A control packet's header, whose top bit makes the count of ones odd."""
+    fields = addr | beats << 20 | operation << 22 | ctrl_pkt_read_id << 24
+    return fields if parity(fields) else fields | 1 << 31
+
+
 def get_cycles_summary(trace_path: _Path) -> list[list[Any]]:
     """For each trace unit: its name, then the cycles from each `event0` to the next `event1`."""
     summaries: dict[int, list[Any]] = {}

@@ -1,0 +1,55 @@
+"""What each of upstream's names is, for those that Ironsand does not have."""
+
+from __future__ import annotations
+
+import re
+
+# The first pattern that is found in the dotted name describes it.
+_DESCRIPTIONS = {
+    r"[Ss]cratchpad|sync_parameters": "scratchpad parameters; a DispatchTime does the same work",
+    r"\.(switchbox|shim_mux|connect|amsel|masterset|packet_rules|rule|wire|Switchbox|Connect"
+    r"|MasterSet|PacketRule|AMSel|ShimMux|Wire)(Op|sOp)?$": "setting a switch by hand; use a flow",
+    r"[Ee]xternal_?[Bb]uffer|plio|PLIO": "a part of Versal devices, which NPUs lack",
+    r"\.(get|put)_(stream|cascade)$|\.event$": "a core instruction that a C++ kernel can use",
+    r"\.trace_(combo|edge)_event$": "a trace event that is made of other events",
+    r"ctrl_pkt|ctrl_flow": "reading registers through control packets",
+    r"\.(core|dma_channel)_reset(_for)?$|preempt": "resetting or interrupting a running design",
+    r"\.(multicast|multi_dest|broadcast_packet|bp_id|bp_dest|token|use_?[tT]oken|memcpy)$"
+    r"|\.(TileArray|broadcast_flow|\w+_bd|hold_lock)$": "an experimental builder of upstream's",
+    r"\.(aievec|vector|affine|linalg|tosa|tensor|llvm|emitc|transform|cf)(\.|$)": (
+        "an MLIR dialect whose work a C++ kernel does here"
+    ),
+    r"^aie\.(passmanager|execution_engine|runtime|extras\.runtime)": (
+        "MLIR's passes and its execution engine"
+    ),
+    r"^aie\.(compiler|tools)|compile_(mlir|cxx|external)|merge_object|^aie\.utils\.configure"
+    r"|\.(generate|translate)_\w+$|llvm_link|transaction_binary": (
+        "a part of AMD's compiler; `ironsand export` makes a project for it"
+    ),
+    r"\.find_\w+$|Neighbors": "a search of an MLIR module",
+    r"^aie\.(ir|_mlir_libs|extras)\b|^aie\.dialects\..*(Op|Attr|Type|_builder|\.Core|\.Device)$": (
+        "a part of MLIR's general Python bindings; use the builder functions"
+    ),
+    r"^aie\.dialects\.": "an MLIR operation or dialect",
+    r"hrx|HRX|hsa|HSA": "a host runtime for another driver; DefaultNPURuntime is the virtual NPU's",
+    r"^aie\.utils\.(regdb|txn_trace)": "a decoder of a device's registers or instructions",
+    r"^aie\.utils\.(parse_\w+|get_trace_summary|trace\.(parse|utils|event_ir|get_trace_summary))"
+    r"|^aie\.utils\.trace_utils": "a step of decoding a device's trace; parse_trace does all of it",
+    r"^aie\.utils\.trace\b": "setting up a trace register by register; use configure_trace",
+    r"dma_bd_fits": "a test of one pattern against a descriptor's limits; compiling makes it",
+    r"\.(PerCall|Affine)$": "a part of an access pattern that changes from call to call",
+    r"taplib\.(symbolic|Layout|TileGrid)": "a passing form of TensorAccessPattern's operations",
+    r"^aie\.utils\.ml\.": "a helper for upstream's own examples",
+    r"^aie\.iron\.experimental": "an experiment that upstream has removed",
+    r"^aie\.(util|xrt|aiert|ILP_solution)\b": "a tool that upstream has removed",
+    r"^aie\.iron\.runtime\.|^aie\.iron\.placeable|resolve_tile|\.(place|resolve)$|make_placement": (
+        "a part of how upstream turns a Program into MLIR"
+    ),
+    r"^aie\.utils\.(compile|jit)\b": "a part of upstream's build cache",
+    r"^aie\.utils\.hostruntime\b": "a part of upstream's layer over the driver",
+    r"\._[^.]*$": "private to upstream",
+}
+
+
+def description(path: str) -> str | None:
+    return next((what for pattern, what in _DESCRIPTIONS.items() if re.search(pattern, path)), None)
