@@ -152,6 +152,9 @@ struct OpDetails {
                        text_of(op.descriptor), text_of(op.repeats), flag("token", op.issue_token));
   }
   std::string operator()(const LoadDevice& op) const { return op.name; }
+  std::string operator()(const Require& op) const {
+    return fmt::format("{} '{}'", operands(), op.message);
+  }
   std::string operator()(const RunSequence& op) const {
     return fmt::format("{}:{}({})", op.device, op.sequence, operands());
   }

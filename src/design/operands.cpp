@@ -43,6 +43,7 @@ struct OperandLister {
   void operator()(const PatchAddress& op) { add(op.offset); }
   void operator()(const PushQueue& op) { add_all(op.descriptor, op.repeats); }
   void operator()(const RunSequence& op) { add(op.arguments); }
+  void operator()(const Require& op) { add(op.condition); }
 
   // These read no value. They are listed, so that a new operation cannot be forgotten.
   void operator()(const Constant& /*op*/) {}

@@ -240,6 +240,11 @@ class BodyVerifier : Checks {
     require(op.at.buffer == none, "a control packet names an address");
   }
 
+  void operator()(const Require& op) {
+    only_in_sequence();
+    require(number(op.condition) == DType::i1, "a requirement must be true or false");
+  }
+
   void operator()(const LoadDevice& /*op*/) { only_in_sequence(); }
 
   void operator()(const RunSequence& op) {
