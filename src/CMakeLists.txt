@@ -34,8 +34,8 @@ endforeach()
 set(kernel_include_dirs ${kernel_include_dirs} PARENT_SCOPE)
 
 # A layer includes only the layers before it; tests/python/test_layers.py holds them to that.
-set(layers os core device design compile kernels mlir machine timing runtime report bundle
-           algorithms ops graph lm)
+set(layers os core device design compile kernels mlir machine timing runtime report debug
+           bundle toolchain algorithms ops graph lm)
 foreach(layer ${layers})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)
@@ -47,7 +47,7 @@ foreach(layer ${layers})
   ironsand_warnings(ironsand_${layer})
   ironsand_unity(ironsand_${layer})
   # These mostly run before a call, not during one, and -O1 builds them in two thirds of the time.
-  if(layer MATCHES "^(device|design|compile|algorithms|lm|mlir|report|bundle)$")
+  if(layer MATCHES "^(device|design|compile|algorithms|lm|mlir|report|bundle|toolchain)$")
     target_compile_options(ironsand_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
   target_sources(ironsand PRIVATE $<TARGET_OBJECTS:ironsand_${layer}>)

@@ -34,7 +34,7 @@ START = {
     (EVERY_CHIP, "task_nanoseconds"): 1000.0,
     (EVERY_CHIP, "kernel_factor"): 1.0,
 }
-#: A constant is its start times a whole power of its ratio, so that the fits share most simulations.
+#: A constant is its start times a whole power of its ratio, so that fits share most simulations.
 RATIOS = {
     DISPATCH: 1.03,
     "ddr_bytes_per_nanosecond": 1.08,

@@ -155,7 +155,7 @@ class Generator {
     for (std::size_t i = 0; i < next.size(); ++i) move(op.carried[i], next[i]);
     if (is_tested) emit({.code = Opcode::note, .a = proceeds, .imm = code_.notes++});
     const int exit = is_tested ? emit({.code = Opcode::jump_unless, .a = proceeds}) : ir::none;
-    emit({.code = is_endless ? Opcode::next_lap : Opcode::next_pass,
+    emit({.code = is_endless ? Opcode::repeat_forever : Opcode::next_pass,
           .a = op.index,
           .b = op.stop,
           .c = op.step,

@@ -27,12 +27,12 @@ enum class Opcode : std::uint8_t {
   copy,      ///< The view at a gets the one at b, as the source says.
   call,      ///< `calls[imm]`
 
-  enter_loop,   ///< To `imm` unless a < b. The step is c.
-  vector_loop,  ///< The same, but first tries to run the whole loop as `loop_plans[extra]`.
-  next_pass,    ///< a += c; to `imm` if a < b
-  next_lap,     ///< The same, for a loop that is meant never to end.
-  jump,         ///< To `imm`.
-  jump_unless,  ///< To `imm` unless a.
+  enter_loop,      ///< To `imm` unless a < b. The step is c.
+  vector_loop,     ///< The same, but first tries to run the whole loop as `loop_plans[extra]`.
+  next_pass,       ///< a += c; to `imm` if a < b
+  repeat_forever,  ///< The same, for a loop that is meant never to end.
+  jump,            ///< To `imm`.
+  jump_unless,     ///< To `imm` unless a.
   halt,
 
   acquire,     ///< Ring c holds b objects, whose addresses go to a, a + 1, ...

@@ -5,7 +5,7 @@
 
 #include "core/fail.hpp"
 #include "runtime/observer.hpp"
-#include "timing/watch.hpp"
+#include "timing/finished_call.hpp"
 
 namespace ironsand {
 namespace detail {

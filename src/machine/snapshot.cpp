@@ -80,7 +80,7 @@ CoreState state_of(const TileArray& array, const Core& core) {
   }
   if (const CascadeLink* cascade = core.ports.cascade_in)
     state.cascade_words_in = static_cast<int>(cascade->words.size());
-  if (core.last_lap() != nullptr) state.endless_loop = position_of(core.last_lap());
+  if (core.last_repeat() != nullptr) state.endless_loop = position_of(core.last_repeat());
   if (core.ports.is_waiting()) {
     state.wait = core.ports.wait;
     state.awaited = awaited_by(array, core.ports);

@@ -17,7 +17,7 @@ std::string key_of(const Run& run) {
   if (!run.is_graph()) return key + fmt::format("{}", fmt::ptr(run.calls.front().image.get()));
   key += run.calls.front().step->graph + run.calls.front().image->design.device.name();
   int index = ir::none;
-  for (const timing::WatchedCall& call : run.calls) {
+  for (const timing::FinishedCall& call : run.calls) {
     if (std::exchange(index, call.step->index) != call.step->index) key += call.step->text;
   }
   return key;
@@ -30,7 +30,7 @@ std::string title_of(const ir::Design& design) {
   return design.where.known() ? std::filesystem::path(design.where.file).stem().string() : "design";
 }
 
-void CallLog::add(const timing::WatchedCall& call) {
+void CallLog::add(const timing::FinishedCall& call) {
   const auto is_own = [&](const Run& run) {
     return call.step && run.calls.front().step->graph_call == call.step->graph_call;
   };
@@ -73,7 +73,7 @@ void CallLog::file(Run finished) {
           subjects, {}, [](const Subject& other) { return other.latest->has_failed(); }));
       ++subjects_dropped;
     }
-    const timing::WatchedCall& first = run->calls.front();
+    const timing::FinishedCall& first = run->calls.front();
     const std::string title = first.step ? first.step->graph : title_of(first.image->design);
     std::string name = title;
     for (int number = 2; std::ranges::count(subjects, name, &Subject::name) > 0; ++number)

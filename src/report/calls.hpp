@@ -8,13 +8,13 @@
 #include <string>
 #include <vector>
 
-#include "timing/watch.hpp"
+#include "timing/finished_call.hpp"
 
 namespace ironsand::reporting {
 
 /// One call of a design, or the calls that one call of a graph makes.
 struct Run {
-  std::vector<timing::WatchedCall> calls;
+  std::vector<timing::FinishedCall> calls;
 
   bool is_graph() const { return calls.front().step.has_value(); }
   bool has_failed() const { return calls.back().deadlock.has_value(); }
@@ -34,7 +34,7 @@ class CallLog {
   static constexpr std::size_t max_subjects = 100;
   static constexpr std::int64_t max_history_calls = 10'000;
 
-  void add(const timing::WatchedCall& call);
+  void add(const timing::FinishedCall& call);
   /// Takes the graph calls that are under way to have ended.
   void finish();
 

@@ -21,7 +21,7 @@ namespace {
 
 /// What a capture has heard. A call on another thread may still add to it when the capture ends.
 struct CapturedCalls {
-  void hear(const timing::WatchedCall& call) {
+  void hear(const timing::FinishedCall& call) {
     const std::lock_guard guard(mutex);
     log.add(call);
     if (call.image->design.trace) traced.insert_or_assign(std::this_thread::get_id(), call);
@@ -37,7 +37,7 @@ struct CapturedCalls {
 
   mutable std::mutex mutex;
   reporting::CallLog log;
-  std::map<std::thread::id, timing::WatchedCall> traced;
+  std::map<std::thread::id, timing::FinishedCall> traced;
 };
 
 }  // namespace
@@ -50,7 +50,7 @@ struct Capture::State {
 
 Capture::Capture() : state_(std::make_unique<State>()) {
   state_->observation.emplace(timing_observer(
-      [calls = state_->calls](const timing::WatchedCall& call) { calls->hear(call); }));
+      [calls = state_->calls](const timing::FinishedCall& call) { calls->hear(call); }));
 }
 
 Capture::~Capture() = default;
@@ -67,7 +67,7 @@ std::vector<Bottleneck> Capture::bottlenecks() const {
   std::vector<Bottleneck> found;
   const reporting::CallLog log = state_->calls->finished_log();
   for (const reporting::Subject& subject : log.subjects) {
-    const timing::WatchedCall& call = subject.latest->calls.front();
+    const timing::FinishedCall& call = subject.latest->calls.front();
     const reporting::Verdict verdict = subject.latest->is_graph()
                                            ? reporting::analyse_graph(*subject.latest).verdict
                                            : reporting::judge(call, reporting::breakdown_of(call));
@@ -95,7 +95,7 @@ EventTrace Capture::event_trace(Location where) const {
   const auto found = state_->calls->traced.find(std::this_thread::get_id());
   if (found == state_->calls->traced.end())
     reject<StateError>(where, "no design with enable_trace was called during this capture");
-  const timing::WatchedCall call = found->second;
+  const timing::FinishedCall call = found->second;
   guard.unlock();
   return reporting::event_trace_of(call);
 }
@@ -132,7 +132,7 @@ class ProcessCapture {
   ProcessCapture(std::filesystem::path report, std::filesystem::path trace)
       : report_(std::move(report)),
         trace_(std::move(trace)),
-        observation_(timing_observer([this](const timing::WatchedCall& call) { hear(call); })) {}
+        observation_(timing_observer([this](const timing::FinishedCall& call) { hear(call); })) {}
 
   /// `ironsand run` names the process that it becomes. Its children inherit the variables.
   static std::string first_process() {
@@ -141,7 +141,7 @@ class ProcessCapture {
   }
   bool is_child() const { return std::to_string(os::process_id()) != first_process_; }
 
-  void hear(const timing::WatchedCall& call) {
+  void hear(const timing::FinishedCall& call) {
     std::unique_lock guard(mutex_);
     if (std::exchange(listener_, os::process_id()) != os::process_id()) log_ = {};  // After a fork.
     log_.add(call);

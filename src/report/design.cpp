@@ -19,7 +19,7 @@ constexpr std::array<const char*, timing::cause_count> cause_names = {
 
 class DesignWriter {
  public:
-  DesignWriter(const timing::WatchedCall& call, std::int64_t max_spans)
+  DesignWriter(const timing::FinishedCall& call, std::int64_t max_spans)
       : call_(call),
         image_(*call.image),
         design_(image_.design),
@@ -34,7 +34,8 @@ class DesignWriter {
   Json write(const timing::Breakdown& breakdown) {
     if (breakdown.is_extrapolated) {
       end_ = 0;  // The sequence is never idle, so its times add up to what was replayed.
-      for (const timing::Doing& doing : timeline_.tracks.front().doings) end_ += doing.nanoseconds;
+      for (const timing::TrackState& state : timeline_.tracks.front().states)
+        end_ += state.nanoseconds;
     }
     const Verdict verdict = judge(call_, breakdown);
     Json data = {{"columns", design_.device.columns()},
@@ -67,8 +68,8 @@ class DesignWriter {
 
   /// When the array starts on the call.
   double start() const {
-    for (const timing::Doing& doing : timeline_.tracks.front().doings) {
-      if (doing.activity == Activity::dispatch) return doing.nanoseconds;
+    for (const timing::TrackState& state : timeline_.tracks.front().states) {
+      if (state.activity == Activity::dispatch) return state.nanoseconds;
     }
     return 0;
   }
@@ -230,13 +231,13 @@ class DesignWriter {
   }
 
   Json track(const Track& track) const {
-    Json doings = Json::array();
-    for (const timing::Doing& doing : track.doings) {
-      doings.push_back({{"activity", activity_name(doing.activity)},
-                        {"name", doing.name},
-                        {"where", line_of(doing.where)},
-                        {"nanoseconds", std::llround(doing.nanoseconds)},
-                        {"count", doing.count}});
+    Json states = Json::array();
+    for (const timing::TrackState& state : track.states) {
+      states.push_back({{"activity", activity_name(state.activity)},
+                        {"name", state.name},
+                        {"where", line_of(state.where)},
+                        {"nanoseconds", std::llround(state.nanoseconds)},
+                        {"count", state.count}});
     }
     // Gaps and lengths are much shorter to write than times.
     std::vector<std::int64_t> spans;
@@ -244,7 +245,7 @@ class DesignWriter {
     for (const timing::Span& span : track.spans) {
       const std::int64_t start = std::llround(span.start);
       const std::int64_t end = std::llround(span.end);
-      spans.insert(spans.end(), {start - time, end - start, span.doing});
+      spans.insert(spans.end(), {start - time, end - start, span.state});
       time = end;
     }
     const bool is_channel = track.kind == Track::Kind::channel;
@@ -254,7 +255,7 @@ class DesignWriter {
                  {"flow", is_channel ? flow_of_channel_[track.id] : ir::none},
                  {"busy", busy_share(&track)},
                  {"bytes", track.bytes},
-                 {"doings", std::move(doings)},
+                 {"states", std::move(states)},
                  {"spans", spans}};
     if (is_cut()) {
       std::string load;  // From 'a' for idle to 'z' for always busy.
@@ -295,9 +296,9 @@ class DesignWriter {
     const Track* track = is_core ? find_track(Track::Kind::core, party.core)
                                  : find_track(Track::Kind::channel, party.channel);
     if (track != nullptr && track->stuck_in != ir::none) {
-      const timing::Doing& doing = track->doings[track->stuck_in];
-      data.update({{"what", doing.name}, {"where", line_of(doing.where)}});
-      if (is_core) data["flow"] = doing.fifo;
+      const timing::TrackState& state = track->states[track->stuck_in];
+      data.update({{"what", state.name}, {"where", line_of(state.where)}});
+      if (is_core) data["flow"] = state.fifo;
     }
     return data;
   }
@@ -310,7 +311,7 @@ class DesignWriter {
             {"cycleStart", call_.waits.cycle_start}};
   }
 
-  const timing::WatchedCall& call_;
+  const timing::FinishedCall& call_;
   const Image& image_;
   const ir::Design& design_;
   const timing::Timeline timeline_;
@@ -323,7 +324,7 @@ class DesignWriter {
 
 }  // namespace
 
-Json design_data(const timing::WatchedCall& call, const timing::Breakdown& breakdown,
+Json design_data(const timing::FinishedCall& call, const timing::Breakdown& breakdown,
                  std::int64_t max_spans) {
   return DesignWriter(call, max_spans).write(breakdown);
 }

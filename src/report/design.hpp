@@ -8,7 +8,7 @@
 namespace ironsand::reporting {
 
 /// One call: the tiles, the flows, the timeline, and the verdict or the deadlock.
-Json design_data(const timing::WatchedCall& call, const timing::Breakdown& breakdown,
+Json design_data(const timing::FinishedCall& call, const timing::Breakdown& breakdown,
                  std::int64_t max_spans);
 Json verdict_data(const Verdict& verdict);
 /// The diagnostic's lines.

@@ -64,7 +64,7 @@ class PageWriter {
 
   Json page(const Subject& subject, const GraphAnalysis& graph) {
     const Run& run = *subject.latest;
-    const timing::WatchedCall& call = run.calls.front();
+    const timing::FinishedCall& call = run.calls.front();
     Json page = {{"name", subject.name},
                  {"device", call.image->design.device.name()},
                  {"calls", subject.runs},
@@ -85,7 +85,7 @@ class PageWriter {
     Json operators = Json::array();
     Json steps = Json::array();
     for (const OperatorTotal& total : graph.operators) {
-      const timing::WatchedCall& slowest = *total.slowest;
+      const timing::FinishedCall& slowest = *total.slowest;
       for (const std::size_t call : total.calls) {
         steps[call] = {{"operator", operators.size()},
                        {"index", run.calls[call].step->index},

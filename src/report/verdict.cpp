@@ -50,7 +50,7 @@ struct Finding {
 /// Words what each cause costs one call, and what would help.
 class Adviser {
  public:
-  Adviser(const timing::WatchedCall& call, const Breakdown& breakdown)
+  Adviser(const timing::FinishedCall& call, const Breakdown& breakdown)
       : call_(call), design_(call.image->design), breakdown_(breakdown) {}
 
   Finding explain(Cause cause) const {
@@ -235,7 +235,7 @@ class Adviser {
             fifos};
   }
 
-  const timing::WatchedCall& call_;
+  const timing::FinishedCall& call_;
   const ir::Design& design_;
   const Breakdown& breakdown_;
 };
@@ -294,11 +294,11 @@ void judge_graph(GraphAnalysis& analysis, const Run& run) {
 
 }  // namespace
 
-Breakdown breakdown_of(const timing::WatchedCall& call) {
+Breakdown breakdown_of(const timing::FinishedCall& call) {
   return call.deadlock ? Breakdown() : call.breakdown();
 }
 
-Verdict judge(const timing::WatchedCall& call, const Breakdown& breakdown) {
+Verdict judge(const timing::FinishedCall& call, const Breakdown& breakdown) {
   if (call.deadlock) return judge_deadlock(*call.deadlock);
   const Adviser adviser(call, breakdown);
   Finding finding = adviser.explain(breakdown.bottleneck);
@@ -320,7 +320,7 @@ GraphAnalysis analyse_graph(const Run& run) {
   Verdict& verdict = analysis.verdict;
   std::map<std::pair<const void*, timing::Entry>, Breakdown> simulated;
   std::map<const Image*, std::size_t> positions;
-  for (const timing::WatchedCall& call : run.calls) {
+  for (const timing::FinishedCall& call : run.calls) {
     const auto [known, is_new] = simulated.try_emplace({call.record.get(), call.entry});
     if (is_new || call.deadlock) known->second = breakdown_of(call);
     const Breakdown& breakdown = known->second;

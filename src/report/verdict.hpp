@@ -28,7 +28,7 @@ struct Verdict {
 
 /// The calls of a graph that share one design.
 struct OperatorTotal {
-  const timing::WatchedCall* slowest;
+  const timing::FinishedCall* slowest;
   timing::Breakdown breakdown;  ///< Of the slowest.
   /// Positions among the run's calls.
   std::vector<std::size_t> calls = {};
@@ -46,8 +46,8 @@ struct GraphAnalysis {
 };
 
 /// After a deadlock it is empty.
-timing::Breakdown breakdown_of(const timing::WatchedCall& call);
-Verdict judge(const timing::WatchedCall& call, const timing::Breakdown& breakdown);
+timing::Breakdown breakdown_of(const timing::FinishedCall& call);
+Verdict judge(const timing::FinishedCall& call, const timing::Breakdown& breakdown);
 GraphAnalysis analyse_graph(const Run& run);
 
 }  // namespace ironsand::reporting

@@ -51,7 +51,7 @@ void CallScope::enter_step(timing::StepLabel step) {
   step_ = std::move(step);
 }
 
-void ObservedCall::set_timed(timing::WatchedCall call) {
+void ObservedCall::set_timed(timing::FinishedCall call) {
   if (graph != nullptr) {
     call.step = graph->step_;
     call.entry =
@@ -73,7 +73,7 @@ Observation::~Observation() {
   --observer_count;
 }
 
-CallObserver timing_observer(std::function<void(const timing::WatchedCall&)> hear) {
+CallObserver timing_observer(std::function<void(const timing::FinishedCall&)> hear) {
   return [hear = std::move(hear)](const ObservedCall& call, const std::function<void()>& run) {
     try {
       run();

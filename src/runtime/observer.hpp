@@ -12,7 +12,7 @@
 #include "core/scalar.hpp"
 #include "ironsand/core/tolerance.hpp"
 #include "ironsand/design/program.hpp"
-#include "timing/watch.hpp"
+#include "timing/finished_call.hpp"
 
 namespace ironsand {
 
@@ -64,7 +64,7 @@ class CallScope {
 
 struct ObservedCall {
   /// Sets `timed`, with the step that this thread is in.
-  void set_timed(timing::WatchedCall call);
+  void set_timed(timing::FinishedCall call);
 
   const Design& design;
   /// The design after lowering.
@@ -81,7 +81,7 @@ struct ObservedCall {
   CallScope* op = nullptr;
 
   /// Set once it has run to its end, or into a deadlock.
-  std::optional<timing::WatchedCall> timed = {};
+  std::optional<timing::FinishedCall> timed = {};
   /// It was played from the replay cache.
   bool was_replayed = false;
 };
@@ -104,7 +104,7 @@ class Observation {
 
 /// An observer for tools that need only the time: `hear` gets each call that has ended or
 /// deadlocked. Several threads may call it at once, and it must not call a design.
-CallObserver timing_observer(std::function<void(const timing::WatchedCall&)> hear);
+CallObserver timing_observer(std::function<void(const timing::FinishedCall&)> hear);
 
 /// Makes a call through every registered observer.
 void run_observed(ObservedCall& call, const std::function<void()>& run);

@@ -41,7 +41,7 @@ double cycles_of(const Instruction& in, const ir::Body& body, const ChipTable& c
       return chip.call_cycles + static_cast<double>(type.bytes()) / copy_bytes_per_cycle;
     }
     case Opcode::next_pass:
-    case Opcode::next_lap:
+    case Opcode::repeat_forever:
     case Opcode::jump_unless:
       return scalar_cycles::jump;
     case Opcode::acquire:
@@ -55,7 +55,7 @@ double cycles_of(const Instruction& in, const ir::Body& body, const ChipTable& c
 
 bool always_stops(Opcode code) {
   return code == Opcode::acquire || code == Opcode::release || code == Opcode::use_lock ||
-         code == Opcode::call || code == Opcode::note || code == Opcode::next_lap ||
+         code == Opcode::call || code == Opcode::note || code == Opcode::repeat_forever ||
          code == Opcode::halt;
 }
 
@@ -137,7 +137,7 @@ CoreModel::CoreModel(const Image& image, int core, const std::vector<KernelTrait
 }
 
 double CoreModel::most_cycles(const machine::CoreTotals& totals) const {
-  return static_cast<double>(totals.laps + totals.passes + 1) * heaviest_pass_ +
+  return static_cast<double>(totals.repeats + totals.passes + 1) * heaviest_pass_ +
          static_cast<double>(totals.vector_passes) * heaviest_vector_pass_ +
          static_cast<double>(totals.cycles) * largest_per_counted_;
 }

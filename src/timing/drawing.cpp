@@ -33,87 +33,87 @@ Drawing::Drawing(const Image& image, double entry, double total, std::int64_t ma
     tracks.push_back(
         {Track::Kind::channel, id, image.channels[id].channel.tile, image.describe_channel(id)});
   }
-  pens_.resize(tracks.size());
-  turn(sequence_track, -entry, {Activity::dispatch});
+  open_tracks_.resize(tracks.size());
+  change(sequence_track, -entry, {Activity::dispatch});
   rest(sequence_track, 0);
 }
 
-Doing Drawing::describe(const Turn& turn) const {
+TrackState Drawing::describe(const StateChange& change) const {
   const ir::Design& design = image_.design;
-  Doing doing{turn.activity};
-  if (turn.where != nullptr) doing.where = *turn.where;
-  if (turn.channel != ir::none) doing.fifo = fifo_at(design, image_.channels[turn.channel].end);
-  const auto fifo_name = [&] { return design.fifos[doing.fifo].name(); };
-  switch (turn.activity) {
+  TrackState state{change.activity};
+  if (change.where != nullptr) state.where = *change.where;
+  if (change.channel != ir::none) state.fifo = fifo_at(design, image_.channels[change.channel].end);
+  const auto fifo_name = [&] { return design.fifos[state.fifo].name(); };
+  switch (change.activity) {
     case Activity::dispatch:
-      doing.name = "dispatch";
+      state.name = "dispatch";
       break;
     case Activity::issue:
-      doing.name = "issue";
+      state.name = "issue";
       break;
     case Activity::kernel:
-      doing.kernel = turn.subject;
-      doing.name = design.kernels[turn.subject].symbol();
+      state.kernel = change.subject;
+      state.name = design.kernels[change.subject].symbol();
       break;
     case Activity::traced:
-      doing.name = "traced code";
+      state.name = "traced code";
       break;
     case Activity::transfer:
-      doing.name = doing.fifo == ir::none ? "transfer" : fifo_name();
+      state.name = state.fifo == ir::none ? "transfer" : fifo_name();
       break;
     case Activity::wait_for_task:
-      doing.channel = turn.subject;
-      doing.fifo = fifo_at(design, image_.channels[turn.subject].end);
-      doing.name = "waits for " + image_.describe_channel(turn.subject);
+      state.channel = change.subject;
+      state.fifo = fifo_at(design, image_.channels[change.subject].end);
+      state.name = "waits for " + image_.describe_channel(change.subject);
       break;
     case Activity::wait_for_lock:
-      doing.lock = turn.subject;
-      doing.name = "waits for " + design.describe_lock(turn.subject);
+      state.lock = change.subject;
+      state.name = "waits for " + design.describe_lock(change.subject);
       break;
     case Activity::wait_for_data:
     case Activity::wait_for_space:
-      doing.lock = turn.subject;
-      if (doing.lock != ir::none) doing.fifo = fifo_at(design, design.locks[doing.lock].end);
-      doing.name = fmt::format("waits for {} {}",
-                               turn.activity == Activity::wait_for_data ? "data" : "space",
-                               doing.fifo != ir::none     ? "in '" + fifo_name() + "'"
-                               : turn.channel != ir::none ? "on its stream"
-                                                          : "on the cascade");
+      state.lock = change.subject;
+      if (state.lock != ir::none) state.fifo = fifo_at(design, design.locks[state.lock].end);
+      state.name = fmt::format("waits for {} {}",
+                               change.activity == Activity::wait_for_data ? "data" : "space",
+                               state.fifo != ir::none       ? "in '" + fifo_name() + "'"
+                               : change.channel != ir::none ? "on its stream"
+                                                            : "on the cascade");
   }
-  return doing;
+  return state;
 }
 
-int Drawing::doing_for(int track, const Turn& turn) {
-  std::vector<Turn>& known = pens_[track].known;
-  const auto found = std::ranges::find_if(known, [&](const Turn& other) {
-    return other.activity == turn.activity && other.subject == turn.subject &&
-           other.channel == turn.channel;
+int Drawing::state_for(int track, const StateChange& change) {
+  std::vector<StateChange>& known = open_tracks_[track].known;
+  const auto found = std::ranges::find_if(known, [&](const StateChange& other) {
+    return other.activity == change.activity && other.subject == change.subject &&
+           other.channel == change.channel;
   });
   if (found != known.end()) return static_cast<int>(found - known.begin());
-  known.push_back(turn);
-  timeline_.tracks[track].doings.push_back(describe(turn));
+  known.push_back(change);
+  timeline_.tracks[track].states.push_back(describe(change));
   return static_cast<int>(known.size()) - 1;
 }
 
-void Drawing::turn(int track, double now, const Turn& turn) {
-  const int doing = doing_for(track, turn);
-  Pen& pen = pens_[track];
-  if (doing == pen.doing && turn.activity != Activity::kernel) return;
+void Drawing::change(int track, double now, const StateChange& change) {
+  const int state = state_for(track, change);
+  OpenTrack& open = open_tracks_[track];
+  if (state == open.state && change.activity != Activity::kernel) return;
   rest(track, now);
-  pen.doing = doing;
-  pen.since = entry_ + now;
+  open.state = state;
+  open.since = entry_ + now;
 }
 
 void Drawing::rest(int track_id, double now) {
-  Pen& pen = pens_[track_id];
-  const Span span{pen.since, entry_ + now, std::exchange(pen.doing, ir::none),
-                  std::exchange(pen.bytes, 0)};
-  if (span.doing == ir::none || span.end <= span.start) return;
+  OpenTrack& open = open_tracks_[track_id];
+  const Span span{open.since, entry_ + now, std::exchange(open.state, ir::none),
+                  std::exchange(open.bytes, 0)};
+  if (span.state == ir::none || span.end <= span.start) return;
   Track& track = timeline_.tracks[track_id];
-  Doing& doing = track.doings[span.doing];
-  doing.nanoseconds += span.end - span.start;
-  ++doing.count;
-  if (!is_stall(doing.activity)) {
+  TrackState& state = track.states[span.state];
+  state.nanoseconds += span.end - span.start;
+  ++state.count;
+  if (!is_stall(state.activity)) {
     track.busy_nanoseconds += span.end - span.start;
     add_load(track, span.start, span.end);
   }
@@ -135,7 +135,7 @@ void Drawing::add_load(Track& track, double start, double end) const {
 }
 
 void Drawing::add_bytes(int track, std::int64_t bytes) {
-  pens_[track].bytes += bytes;
+  open_tracks_[track].bytes += bytes;
   timeline_.tracks[track].bytes += bytes;
 }
 
@@ -145,11 +145,11 @@ void Drawing::mark(int track, double time, int event) {
 }
 
 Timeline Drawing::finish(double now, bool is_deadlock) {
-  for (int id = 0; id < std::ssize(pens_); ++id) {
+  for (int id = 0; id < std::ssize(open_tracks_); ++id) {
     Track& track = timeline_.tracks[id];
-    const int doing = pens_[id].doing;
-    if (is_deadlock && doing != ir::none && is_stall(track.doings[doing].activity))
-      track.stuck_in = doing;
+    const int state = open_tracks_[id].state;
+    if (is_deadlock && state != ir::none && is_stall(track.states[state].activity))
+      track.stuck_in = state;
     rest(id, now);
   }
   return std::move(timeline_);

@@ -11,8 +11,8 @@
 
 namespace ironsand::timing {
 
-/// What a process of a simulation turns to.
-struct Turn {
+/// What a process of a simulation starts to do.
+struct StateChange {
   Activity activity;
   /// A kernel, the lock of a stall, or the channel that the sequence waits for.
   int subject = ir::none;
@@ -34,7 +34,7 @@ class Drawing {
   }
 
   /// Ends the track's span, unless it goes on with the same, and begins the next.
-  void turn(int track, double now, const Turn& turn);
+  void change(int track, double now, const StateChange& change);
   /// Ends the track's span.
   void rest(int track, double now);
   void add_bytes(int track, std::int64_t bytes);
@@ -43,16 +43,16 @@ class Drawing {
   Timeline finish(double now, bool is_deadlock);
 
  private:
-  struct Pen {
-    /// As its track's `doings`.
-    std::vector<Turn> known;
-    int doing = ir::none;
+  struct OpenTrack {
+    /// As its track's `states`.
+    std::vector<StateChange> known;
+    int state = ir::none;
     double since = 0;
     std::int64_t bytes = 0;
   };
 
-  int doing_for(int track, const Turn& turn);
-  Doing describe(const Turn& turn) const;
+  int state_for(int track, const StateChange& change);
+  TrackState describe(const StateChange& change) const;
   void add_load(Track& track, double start, double end) const;
   /// Counts one more span, and says whether it is kept.
   bool keeps(double start, double end);
@@ -61,7 +61,7 @@ class Drawing {
   double entry_;
   std::int64_t room_;
   Timeline timeline_;
-  std::vector<Pen> pens_;
+  std::vector<OpenTrack> open_tracks_;
 };
 
 /// Whether a process that waits for this lock waits for data, for space, or just for a lock.

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <set>
 
+#include "timing/finished_call.hpp"
 #include "timing/recorded_call.hpp"
-#include "timing/watch.hpp"
 
 namespace ironsand::timing {
 namespace {
@@ -19,10 +19,10 @@ void find_busiest(const Image& image, const Timeline& timeline, Breakdown& found
     if (track.kind == Track::Kind::core && track.busy_nanoseconds > found.core_busy_nanoseconds) {
       found.core = track.id;
       found.core_busy_nanoseconds = track.busy_nanoseconds;
-      const auto work = [](const Doing& doing) {
-        return is_stall(doing.activity) ? 0 : doing.nanoseconds;
+      const auto work = [](const TrackState& state) {
+        return is_stall(state.activity) ? 0 : state.nanoseconds;
       };
-      found.kernel = std::ranges::max_element(track.doings, {}, work)->kernel;
+      found.kernel = std::ranges::max_element(track.states, {}, work)->kernel;
     }
     if (track.kind != Track::Kind::channel) continue;
     const ChannelImage& channel = image.channels[track.id];
@@ -104,7 +104,7 @@ double find_shallow_fifos(const RecordedCall& call, std::vector<ir::FifoId>& nam
 
 }  // namespace
 
-Breakdown WatchedCall::breakdown() const {
+Breakdown FinishedCall::breakdown() const {
   const auto& [simulated, settles, scale] = record->outcome();
   const ChipTable& chip = record->model->chip;
   Breakdown found{.nanoseconds = nanoseconds(),

@@ -56,8 +56,8 @@ struct SharedState {
     clock.sleep(process, cycles / chip.gigahertz, cause);
   }
 
-  void draw(int track, const Turn& turn) const {
-    if (drawing != nullptr) drawing->turn(track, clock.now().time, turn);
+  void draw(int track, const StateChange& change) const {
+    if (drawing != nullptr) drawing->change(track, clock.now().time, change);
   }
   void draw_rest(int track) const {
     if (drawing != nullptr) drawing->rest(track, clock.now().time);

@@ -64,7 +64,7 @@ Simulated simulate(const Model& model, const machine::CallRecord& record,
   for (int id = 0; id < std::ssize(image.cores); ++id) {
     shared.clock.wake(cores.emplace_back(shared, id, model.cores[id], start.cores[id],
                                          machine::CoreSeries(image.cores[id], words),
-                                         record.cores[id].laps));
+                                         record.cores[id].repeats));
   }
   connect_ports(image, cores, channels);
   TimedSequence sequence(shared, channels, cores, tables, record.numbers, request.settles);

@@ -10,14 +10,15 @@ namespace ironsand::timing {
 using machine::PortEvent;
 
 TimedCore::TimedCore(SharedState& shared, int id, const CoreModel& model,
-                     const machine::CoreState& start, machine::CoreSeries series, std::int64_t laps)
+                     const machine::CoreState& start, machine::CoreSeries series,
+                     std::int64_t repeats)
     : cascade_in{{start.cascade_words_in}},
       shared_(shared),
       code_(shared.image.cores[id]),
       model_(model),
       track_(Drawing::track_of_core(id)),
       series_(std::move(series)),
-      laps_left_(laps),
+      repeats_left_(repeats),
       passes_left_(code_.instructions.size()) {
   for (const machine::CoreState::Ring& ring : start.rings) held_.push_back(ring.held);
   for (const auto& [last, passes] : start.loops) passes_left_[last] = passes;
@@ -87,8 +88,8 @@ bool TimedCore::perform(const Instruction& in) {
     case Opcode::next_pass:
       go_to(--passes_left_[at_] > 0 ? in.imm : at_ + 1);
       return true;
-    case Opcode::next_lap:
-      if (laps_left_-- == 0) return stop();
+    case Opcode::repeat_forever:
+      if (repeats_left_-- == 0) return stop();
       go_to(in.imm);
       return true;
     case Opcode::jump_unless:
@@ -133,7 +134,7 @@ bool TimedCore::use_lock(const Instruction& in) {
 
 bool TimedCore::call(const Instruction& in) {
   const CoreModel::Call& call = model_.calls[in.imm];
-  const Turn working{Activity::kernel, call.kernel, &in.source->where};
+  const StateChange working{Activity::kernel, call.kernel, &in.source->where};
   if (!is_in_kernel_) {
     if (!call.traits.may_block && series_.calls[in.imm].is_empty()) {
       shared_.draw_rest(track_);
@@ -164,7 +165,7 @@ void TimedCore::begin_blocking_kernel(const CoreModel::Call& call) {
   kernel_counted_ = 0;
 }
 
-bool TimedCore::go_on_in_kernel(const CoreModel::Call& call, const Turn& working) {
+bool TimedCore::go_on_in_kernel(const CoreModel::Call& call, const StateChange& working) {
   while (series_.ports.has_exact()) {
     const PortEvent event = PortEvent::unpack(series_.ports.peek());
     if (!std::exchange(has_worked_, true)) {

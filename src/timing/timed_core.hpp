@@ -13,7 +13,7 @@ namespace ironsand::timing {
 class TimedCore final : public Process {
  public:
   TimedCore(SharedState& shared, int id, const CoreModel& model, const machine::CoreState& start,
-            machine::CoreSeries series, std::int64_t laps);
+            machine::CoreSeries series, std::int64_t repeats);
 
   void act() override;
   /// As its control register does.
@@ -33,7 +33,7 @@ class TimedCore final : public Process {
   bool acquire(const Instruction& in);
   bool use_lock(const Instruction& in);
   bool call(const Instruction& in);
-  bool go_on_in_kernel(const CoreModel::Call& call, const Turn& working);
+  bool go_on_in_kernel(const CoreModel::Call& call, const StateChange& working);
   bool use_port(const machine::PortEvent& event, const Location* where);
 
   void enter_loop(const Instruction& in);
@@ -47,7 +47,7 @@ class TimedCore final : public Process {
   const CoreModel& model_;
   int track_;
   machine::CoreSeries series_;
-  std::int64_t laps_left_;
+  std::int64_t repeats_left_;
 
   int at_ = 0;
   /// Of traced code since it last slept.

@@ -29,7 +29,7 @@ constexpr int activity_count = 9;
 constexpr bool is_stall(Activity activity) { return activity >= Activity::wait_for_data; }
 
 /// What a track does. Each id is `ir::none` where it does not apply.
-struct Doing {
+struct TrackState {
   Activity activity = Activity::traced;
   ir::KernelId kernel = ir::none;
   /// What a stall waits for. A stall on a stream has no lock.
@@ -47,8 +47,8 @@ struct Doing {
 
 struct Span {
   double start, end;
-  /// A position in its track's `doings`.
-  int doing;
+  /// A position in its track's `states`.
+  int state;
   /// Of a transfer.
   std::int64_t bytes = 0;
 };
@@ -68,7 +68,7 @@ struct Track {
   int id = ir::none;
   ir::TileId tile = ir::none;
   std::string name = {};
-  std::vector<Doing> doings = {};
+  std::vector<TrackState> states = {};
   /// In order, and never overlapping. In a gap it has nothing to do.
   std::vector<Span> spans = {};
   std::vector<Mark> marks = {};
@@ -78,7 +78,7 @@ struct Track {
   std::int64_t bytes = 0;
   /// The share of each equal part of the call in which it works.
   std::array<float, bins> load = {};
-  /// After a deadlock: the stall that it never leaves, as a position in `doings`.
+  /// After a deadlock: the stall that it never leaves, as a position in `states`.
   int stuck_in = ir::none;
 };
 

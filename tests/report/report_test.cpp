@@ -74,13 +74,13 @@ TEST_F(Captured, AFailedWriteKeepsTheOldFile) {
 TEST(CallLog, StaysBoundedAndKeepsAFailure) {
   using reporting::CallLog;
   const auto new_call = [] {
-    return timing::WatchedCall{std::make_shared<Image>(ir::Design{Device::npu2(), "main", {}})};
+    return timing::FinishedCall{std::make_shared<Image>(ir::Design{Device::npu2(), "main", {}})};
   };
   CallLog log;
-  const timing::WatchedCall same = new_call();
+  const timing::FinishedCall same = new_call();
   for (int i = 0; i < CallLog::max_history_calls + 5; ++i) log.add(same);
   EXPECT_EQ(log.subjects.at(0).runs, CallLog::max_history_calls + 5);
-  timing::WatchedCall failed = same;
+  timing::FinishedCall failed = same;
   failed.deadlock = Diagnostic{Kind::deadlock, {}, "stuck"};
   log.add(failed);
   for (std::size_t i = 0; i < CallLog::max_subjects; ++i) log.add(new_call());

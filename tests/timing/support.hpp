@@ -7,7 +7,7 @@
 #include "runtime/observer.hpp"
 #include "support/designs.hpp"
 #include "timing/chip.hpp"
-#include "timing/watch.hpp"
+#include "timing/finished_call.hpp"
 
 namespace ironsand::testing {
 
@@ -15,9 +15,9 @@ inline const timing::ChipTable& npu2_chip = timing::chip_table(Chip::usual, Arch
 
 /// Keeps the calls that are made while it lives.
 struct Watched {
-  std::vector<timing::WatchedCall> calls;
+  std::vector<timing::FinishedCall> calls;
   Observation observation{
-      timing_observer([this](const timing::WatchedCall& call) { calls.push_back(call); })};
+      timing_observer([this](const timing::FinishedCall& call) { calls.push_back(call); })};
 };
 
 /// A built-in copy of `count` ints that is stated to take so many cycles.
@@ -63,7 +63,7 @@ inline std::vector<Argument> zeros_for(const Design& design) {
   return arguments;
 }
 
-inline timing::WatchedCall watch_one(const Design& design, const Options& options = {}) {
+inline timing::FinishedCall watch_one(const Design& design, const Options& options = {}) {
   Watched watched;
   Executable(design, options).call(zeros_for(design));
   return watched.calls.at(0);
@@ -79,9 +79,9 @@ inline auto Within(double share, double expected) {
   return ::testing::DoubleNear(expected, share * expected);
 }
 
-inline const timing::Doing& doing_named(const timing::Track& track, const std::string& name) {
-  return track.doings.at(std::ranges::find(track.doings, name, &timing::Doing::name) -
-                         track.doings.begin());
+inline const timing::TrackState& doing_named(const timing::Track& track, const std::string& name) {
+  return track.states.at(std::ranges::find(track.states, name, &timing::TrackState::name) -
+                         track.states.begin());
 }
 
 }  // namespace ironsand::testing

@@ -18,7 +18,7 @@ TEST(Timeline, SpansAreInOrderAndAddUp) {
       EXPECT_GE(span.start, reached) << track.name;
       reached = span.end;
       bytes += span.bytes;
-      if (!is_stall(track.doings[span.doing].activity)) busy += span.end - span.start;
+      if (!is_stall(track.states[span.state].activity)) busy += span.end - span.start;
     }
     EXPECT_LE(reached, timeline.nanoseconds);
     EXPECT_THAT(busy, Within(1e-9, track.busy_nanoseconds));
@@ -58,7 +58,7 @@ TEST(Timeline, ShowsWhereADeadlockLeftEveryone) {
   EXPECT_EQ(watched.calls[0].deadlock->kind, Kind::deadlock);
   const Timeline timeline = watched.calls[0].timeline();
   const auto stuck_in = [&](int track) {
-    return timeline.tracks[track].doings.at(timeline.tracks[track].stuck_in).name;
+    return timeline.tracks[track].states.at(timeline.tracks[track].stuck_in).name;
   };
   EXPECT_EQ(stuck_in(0), "waits for the drain of 'out'");
   EXPECT_EQ(stuck_in(1), "waits for data in 'in'");
@@ -89,7 +89,9 @@ extern "C" void receiver(int*, int* y, int cycles) {
 )";
 
 Kernel users(const std::string& symbol) {
-  return {symbol, {ints(16), ints(16), scalar_of<std::int32_t>()}, {.text = users_kernels, .object_file = "users.o"}};
+  return {symbol,
+          {ints(16), ints(16), scalar_of<std::int32_t>()},
+          {.text = users_kernels, .object_file = "users.o"}};
 }
 
 TEST(UsersKernels, VectorAndScalarWorkAreCounted) {

@@ -5,8 +5,8 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "timing/finished_call.hpp"
 #include "timing/recorded_call.hpp"
-#include "timing/watch.hpp"
 
 namespace ironsand::tuning {
 namespace {

@@ -10,7 +10,7 @@
 #include "graph/call.hpp"
 #include "graph/recorder.hpp"
 #include "graph/tune/search.hpp"
-#include "timing/watch.hpp"
+#include "timing/finished_call.hpp"
 
 namespace ironsand {
 namespace tuning {

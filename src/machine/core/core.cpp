@@ -10,7 +10,7 @@ namespace ironsand::machine {
 namespace {
 
 constexpr int passes_per_turn = 4096;
-constexpr int max_idle_laps = 16;
+constexpr int max_idle_repeats = 16;
 /// A pass of an interpreted loop, as an amount of work.
 constexpr std::int64_t pass_work = 64;
 
@@ -64,8 +64,8 @@ void Core::reset() {
   log.reset();
   ports.reset();
   at_ = code_.instructions.data();
-  last_lap_ = nullptr;
-  idle_laps_ = 0;
+  last_repeat_ = nullptr;
+  idle_repeats_ = 0;
   is_enabled_ = true;
 }
 
@@ -155,14 +155,14 @@ Actor::Stop Core::run() {
         log.totals.vector_passes += passes;
         break;
       }
-      case Opcode::next_lap:
+      case Opcode::repeat_forever:
         at = step_loop(in) ? target_of(in) : at + 1;
-        last_lap_ = &in;
+        last_repeat_ = &in;
         ++island_.rounds;
-        ++log.totals.laps;
+        ++log.totals.repeats;
         island_.work += pass_work;
-        if (++idle_laps_ < max_idle_laps) break;
-        idle_laps_ = 0;
+        if (++idle_repeats_ < max_idle_repeats) break;
+        idle_repeats_ = 0;
         if (!is_parked()) island_.parked.push_back(this);
         return stop(Stop::waiting);
       default: {
@@ -182,7 +182,7 @@ inline bool Core::acquire(const Instruction& in) {
     if (ring.ring->take != ir::none) {
       const int units = (in.b - ring.held) * ring.ring->units_per_object;
       if (!hardware_.acquire({ring.ring->take, units}, *this, agent_)) return false;
-      idle_laps_ = 0;
+      idle_repeats_ = 0;
     }
     ring.held = in.b;
   }
@@ -210,18 +210,18 @@ inline void Core::release(const Instruction& in) {
   for (ring.oldest += in.b; ring.oldest >= count;) ring.oldest -= count;
   if (ring.ring->give == ir::none) return;
   const int units = in.b * ring.ring->units_per_object;
-  if (hardware_.release(ring.ring->give, units, agent_, in.source->where)) idle_laps_ = 0;
+  if (hardware_.release(ring.ring->give, units, agent_, in.source->where)) idle_repeats_ = 0;
 }
 
 bool Core::use_lock(const Instruction& in) {
   const auto action = static_cast<LockAction>(in.a);
   if (action == LockAction::release) {
-    if (in.b != 0 && hardware_.release(in.c, in.b, agent_, in.source->where)) idle_laps_ = 0;
+    if (in.b != 0 && hardware_.release(in.c, in.b, agent_, in.source->where)) idle_repeats_ = 0;
     return true;
   }
   const bool exact = action == LockAction::acquire_exact;
   if (!hardware_.acquire({in.c, in.b, exact}, *this, agent_)) return false;
-  if (in.b != 0 && !exact) idle_laps_ = 0;
+  if (in.b != 0 && !exact) idle_repeats_ = 0;
   return true;
 }
 
@@ -252,7 +252,7 @@ bool Core::call(const Instruction& in) {
   const auto invoke = [this, &kernel] { kernel.call(context_, arguments_.data()); };
   try {
     if (kernel.may_block) {
-      idle_laps_ = 0;
+      idle_repeats_ = 0;
       has_ended = ports.run(invoke, in.source->where);
       if (has_ended) log.use_port({PortEvent::end});
     } else {

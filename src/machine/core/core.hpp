@@ -57,7 +57,7 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   const std::vector<RingState>& rings() const { return rings_; }
   bool is_parked() const { return std::ranges::count(island_.parked, this) > 0; }
   /// The innermost endless loop that it has gone round, if any.
-  const Instruction* last_lap() const { return last_lap_; }
+  const Instruction* last_repeat() const { return last_repeat_; }
   /// With the current one, for a loop that it is inside.
   std::int64_t passes_left(const Instruction& loop) const {
     return count_passes(registers_[loop.a].integer, registers_[loop.b].integer,
@@ -91,9 +91,9 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   std::vector<Scalar> arguments_;
   CoreContext context_;
   const Instruction* at_ = nullptr;
-  const Instruction* last_lap_ = nullptr;
+  const Instruction* last_repeat_ = nullptr;
   /// Laps since it last changed a lock.
-  int idle_laps_ = 0;
+  int idle_repeats_ = 0;
   bool is_enabled_ = true;
   std::set<const Instruction*> warned_;
 };

@@ -41,8 +41,8 @@ VectorLoop::VectorLoop(const Bytecode& code, const LoopPlan& loop) {
       const bool loads = in.code == Opcode::load;
       const int row = loads ? new_row(in.a) : operand_row(in.a, in.dtype);
       steps_.push_back({loads ? Step::Action::load : Step::Action::store, row,
-                        static_cast<int>(stripes_.size())});
-      stripes_.push_back({&in, progression_of(in.c)});
+                        static_cast<int>(accesses_.size())});
+      accesses_.push_back({&in, progression_of(in.c)});
     } else {
       const bool casts = in.code == Opcode::cast;
       const int left = operand_row(in.b, in.dtype);
@@ -103,29 +103,29 @@ void VectorLoop::measure_progressions(Interpreter& interpreter, const Instructio
 }
 
 bool VectorLoop::locate_stripes(const Interpreter& interpreter, std::int64_t passes) {
-  for (Stripe& stripe : stripes_) {
-    const Instruction& in = *stripe.instruction;
-    const auto [reg, first, step] = progressions_[stripe.progression];
+  for (StridedAccess& access : accesses_) {
+    const Instruction& in = *access.instruction;
+    const auto [reg, first, step] = progressions_[access.progression];
     if (first < 0 || first >= in.imm || step > in.imm || step < -in.imm) return false;
     const std::int64_t last = first + (passes - 1) * step;
     if (last < 0 || last >= in.imm || (interpreter.observes_ && step != 0 && step != 1))
       return false;
-    stripe = {&in, stripe.progression, interpreter.registers_[in.b].pointer + first * in.extra,
+    access = {&in, access.progression, interpreter.registers_[in.b].pointer + first * in.extra,
               step};
   }
   return true;
 }
 
 bool VectorLoop::are_independent(std::int64_t passes) {
-  const auto extent = [&](const Stripe& stripe) {
-    const std::int64_t bytes = stripe.instruction->extra;
-    std::byte* last = stripe.start + (passes - 1) * stripe.stride * bytes;
-    return std::pair(std::min(stripe.start, last), std::max(stripe.start, last) + bytes);
+  const auto extent = [&](const StridedAccess& access) {
+    const std::int64_t bytes = access.instruction->extra;
+    std::byte* last = access.start + (passes - 1) * access.stride * bytes;
+    return std::pair(std::min(access.start, last), std::max(access.start, last) + bytes);
   };
-  for (const Stripe& store : stripes_) {
+  for (const StridedAccess& store : accesses_) {
     if (store.instruction->code != Opcode::store) continue;
     const auto [begin, end] = extent(store);
-    for (Stripe& other : stripes_) {
+    for (StridedAccess& other : accesses_) {
       const auto [other_begin, other_end] = extent(other);
       if (&other == &store || other_end <= begin || end <= other_begin) continue;
       // Each pass may share memory with itself, but with no other.
@@ -143,8 +143,8 @@ void VectorLoop::run_steps(std::int64_t done, std::int64_t lanes) {
     Row& row = rows_[step.row];
     if (step.action == Step::Action::compute) {
       std::byte* result = row.own;
-      if (step.feeds_only_next && stripes_[next->operand].stride == 1) {
-        const Stripe& stored = stripes_[next++->operand];
+      if (step.feeds_only_next && accesses_[next->operand].stride == 1) {
+        const StridedAccess& stored = accesses_[next++->operand];
         result = stored.start + done * stored.instruction->extra;
       }
       step.kernel(result, rows_[step.operand].data, rows_[step.right].data, lanes);
@@ -155,15 +155,15 @@ void VectorLoop::run_steps(std::int64_t done, std::int64_t lanes) {
         values[i] = progression.first + (done + i) * static_cast<std::uint64_t>(progression.step);
       }
     } else {
-      const Stripe& stripe = stripes_[step.operand];
-      const std::int64_t bytes = stripe.instruction->extra;
-      std::byte* memory = stripe.start + done * stripe.stride * bytes;
+      const StridedAccess& access = accesses_[step.operand];
+      const std::int64_t bytes = access.instruction->extra;
+      std::byte* memory = access.start + done * access.stride * bytes;
       if (step.action == Step::Action::store) {
-        copy_lanes(memory, stripe.stride, row.data, 1, lanes, bytes);
-      } else if (stripe.stride == 1 && !stripe.is_overwritten) {
+        copy_lanes(memory, access.stride, row.data, 1, lanes, bytes);
+      } else if (access.stride == 1 && !access.is_overwritten) {
         row.data = memory;
       } else {
-        copy_lanes(row.own, 1, memory, stripe.stride, lanes, bytes);
+        copy_lanes(row.own, 1, memory, access.stride, lanes, bytes);
         row.data = row.own;
       }
     }
@@ -189,9 +189,9 @@ std::int64_t VectorLoop::run(Interpreter& interpreter, const Instruction& entry)
     }
   }
   if (interpreter.observes_) {
-    for (const Stripe& stripe : stripes_) {
-      interpreter.observe(*stripe.instruction, stripe.start,
-                          (stripe.stride == 0 ? 1 : passes) * stripe.instruction->extra);
+    for (const StridedAccess& access : accesses_) {
+      interpreter.observe(*access.instruction, access.start,
+                          (access.stride == 0 ? 1 : passes) * access.instruction->extra);
     }
   }
   fill_splats(r, std::min(passes, row_lanes));

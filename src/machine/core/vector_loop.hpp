@@ -26,7 +26,7 @@ class VectorLoop {
     int reg;
     std::int64_t first = 0, step = 0;
   };
-  struct Stripe {
+  struct StridedAccess {
     const Instruction* instruction;
     int progression;
     std::byte* start = nullptr;
@@ -41,7 +41,7 @@ class VectorLoop {
   struct Step {
     enum class Action { count, load, store, compute } action;
     int row;
-    int operand;  ///< A progression, a stripe, or the left row.
+    int operand;  ///< A progression, an access, or the left row.
     int right = 0;
     VectorOp kernel = nullptr;
     /// A result that only the next step stores can be computed where that would put it.
@@ -65,7 +65,7 @@ class VectorLoop {
   /// What is the same in every pass, or affine, is computed as numbers.
   std::vector<const Instruction*> prelude_;
   std::vector<Progression> progressions_;
-  std::vector<Stripe> stripes_;
+  std::vector<StridedAccess> accesses_;
   std::vector<Splat> splats_;
   std::vector<Step> steps_;
   std::vector<Row> rows_;

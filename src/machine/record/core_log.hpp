@@ -14,7 +14,7 @@ namespace ironsand::machine {
 
 struct CoreTotals {
   /// The passes of endless loops, of vectorised loops, and of all others.
-  std::int64_t laps = 0, vector_passes = 0, passes = 0;
+  std::int64_t repeats = 0, vector_passes = 0, passes = 0;
   /// The cycles that its kernels counted.
   std::int64_t cycles = 0;
 

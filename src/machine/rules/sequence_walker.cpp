@@ -37,7 +37,7 @@ bool SequenceWalker::walk() {
       ++at_;
     } else if (at_->code == Opcode::vector_loop) {
       at_ = enter_loop(*at_);
-    } else if (at_->code == Opcode::next_lap) {
+    } else if (at_->code == Opcode::repeat_forever) {
       raise({Kind::no_progress, where(), "this loop of the sequence never ends, so no call can"});
     } else {
       at_ = compute(at_, passes_left_);

@@ -151,18 +151,18 @@ function describeTile(design, id, hover) {
   const tile = design.tiles[id];
   const total = design.timeline.nanoseconds;
   const tracks = design.timeline.tracks.filter((track) => track.tile === id);
-  const doings = tracks.find((track) => track.kind === "core")?.doings ?? [];
-  const byTime = [...doings].sort((a, b) => b.nanoseconds - a.nanoseconds);
+  const states = tracks.find((track) => track.kind === "core")?.states ?? [];
+  const byTime = [...states].sort((a, b) => b.nanoseconds - a.nanoseconds);
   const channels = tracks.filter((track) => track.kind === "channel");
   const region = ({ name, objects, bytes }) =>
     pair(name, objects > 1 ? `${objects} × ${size(bytes / objects)}` : size(bytes));
   return [
     html("h2", { class: "cut" }, `${positionOf(tile)} ${nameOf(tile)}`),
     where(tile.worker?.where),
-    doings.length > 0 && [
+    states.length > 0 && [
       html("h3", {}, "Time"),
-      stack(byTime.map((doing) => [doing.activity, doing.nanoseconds / total])),
-      byTime.map((doing) => pair(key(doing.activity, doing.name), duration(doing.nanoseconds))),
+      stack(byTime.map((state) => [state.activity, state.nanoseconds / total])),
+      byTime.map((state) => pair(key(state.activity, state.name), duration(state.nanoseconds))),
     ],
     tile.capacity > 0 && [
       html("h3", {}, `Memory: ${size(memoryUsed(tile))} of ${size(tile.capacity)}`),

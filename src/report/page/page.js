@@ -106,11 +106,11 @@ function stepsView(graph, linkTo) {
     spans.starts.push(spans.ends.at(-1) ?? 0);
     spans.ends.push(spans.starts.at(-1) + step.nanoseconds);
   }
-  const doings = graph.operators.map(({ name, cause }) => ({
+  const states = graph.operators.map(({ name, cause }) => ({
     name: name.split("(")[0],
     activity: CAUSES[cause]?.[0] ?? "error",
   }));
-  spans.doing = (i) => doings[graph.steps[i].operator];
+  spans.state = (i) => states[graph.steps[i].operator];
   const axis = new Axis(spans.ends.at(-1));
   const stepAt = (event) =>
     graph.steps[Math.min(spans.count - 1, firstEndingAfter(spans, axis.timeAt(event)))];

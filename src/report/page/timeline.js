@@ -2,7 +2,7 @@
 
 const NARROWEST_VIEW = 20; // Nanoseconds.
 
-/** Unpacks a track's (gap, length, doing) triples. */
+/** Unpacks a track's (gap, length, state) triples. */
 function spansOf(track) {
   if (track.unpacked) return track.unpacked;
   const count = track.spans.length / 3;
@@ -11,8 +11,8 @@ function spansOf(track) {
     starts[i] = time += track.spans[3 * i];
     ends[i] = time += track.spans[3 * i + 1];
   }
-  const doing = (i) => track.doings[track.spans[3 * i + 2]];
-  return (track.unpacked = { count, starts, ends, doing });
+  const state = (i) => track.states[track.spans[3 * i + 2]];
+  return (track.unpacked = { count, starts, ends, state });
 }
 
 /** The share of work in each equal part of the call. It is written as letters, "z" for all. */
@@ -67,7 +67,7 @@ function paintTrack(canvas, track, view, timeline) {
   for (let i = firstEndingAfter(spans, view.from); i < spans.count && spans.starts[i] < last; ++i) {
     const left = Math.max(0, xOf(spans.starts[i]));
     const right = xOf(Math.min(last, spans.ends[i]));
-    const { activity, name } = spans.doing(i);
+    const { activity, name } = spans.state(i);
     if (right - left >= 6) {
       use(activity);
       pen.fillRect(left, 0, right - left - 0.6, height);
@@ -204,15 +204,15 @@ function describeMoment(event, track, time, timeline) {
   const spans = spansOf(track);
   const i = firstEndingAfter(spans, time);
   if (i === spans.count || spans.starts[i] > time) return hideTip();
-  const doing = spans.doing(i);
+  const state = spans.state(i);
   const length = spans.ends[i] - spans.starts[i];
   const cycles = counted(Math.round(length * timeline.cyclesPerNanosecond), "cycle");
   showTip(
     event,
-    doing.name,
+    state.name,
     `${duration(length)} (about ${cycles}) from ${duration(spans.starts[i], 6)}`,
-    `${duration(doing.nanoseconds)} in all, ${counted(doing.count, "time")}`,
-    where(doing.where),
+    `${duration(state.nanoseconds)} in all, ${counted(state.count, "time")}`,
+    where(state.where),
   );
 }
 
@@ -256,7 +256,7 @@ function timelineView(design) {
   };
   focus(null);
 
-  const seen = new Set(timeline.tracks.flatMap((track) => track.doings.map((d) => d.activity)));
+  const seen = new Set(timeline.tracks.flatMap((track) => track.states.map((d) => d.activity)));
   const keys = Object.entries(ACTIVITIES).filter(([name]) => seen.has(name));
   const ruler = [html("span"), html("span"), axis.ruler(), html("span", {}, "busy")];
   const showDetail = () => axis.show(timeline.start, timeline.detailedUntil);

@@ -112,24 +112,24 @@ class ChromeWriter {
   void add_track(const Image& image, const timing::Track& track, const timing::Timeline& timeline) {
     const Thread thread = thread_of(image, track);
     std::vector<std::string> fields;
-    fields.reserve(track.doings.size());
-    for (const timing::Doing& doing : track.doings)
-      fields.push_back(fields_of(doing.name, activity_name(doing.activity)));
+    fields.reserve(track.states.size());
+    for (const timing::TrackState& state : track.states)
+      fields.push_back(fields_of(state.name, activity_name(state.activity)));
     for (const timing::Span& span : track.spans) {
       add_slice(thread,
                 span.bytes == 0
-                    ? fields[span.doing]
-                    : fmt::format(R"({},"args":{{"bytes":{}}})", fields[span.doing], span.bytes),
+                    ? fields[span.state]
+                    : fmt::format(R"({},"args":{{"bytes":{}}})", fields[span.state], span.bytes),
                 now_ + span.start, now_ + std::min(span.end, timeline.nanoseconds));
     }
     if (track.stuck_in != ir::none)
-      add_instant(thread, "for ever: " + track.doings[track.stuck_in].name,
+      add_instant(thread, "for ever: " + track.states[track.stuck_in].name,
                   now_ + timeline.nanoseconds);
     spans_left_ -= std::ssize(track.spans);
   }
 
   /// Returns the call's time.
-  double add_detail(const timing::WatchedCall& call) {
+  double add_detail(const timing::FinishedCall& call) {
     constexpr const char* cut = "events left out from here";
     if (spans_left_ <= 0 && !call.deadlock) {
       if (!std::exchange(has_run_out_, true)) add_instant(calls_thread, cut, now_);
@@ -146,7 +146,7 @@ class ChromeWriter {
 
   void add_run(const Run& run) {
     const double start = now_;
-    for (const timing::WatchedCall& call : run.calls) {
+    for (const timing::FinishedCall& call : run.calls) {
       const double end = now_ + add_detail(call);
       const std::string name = call.step ? call.step->text : title_of(call.image->design);
       add_slice(call.step ? steps_thread() : calls_thread, fields_of(name, "call"), now_, end);

@@ -16,8 +16,8 @@ namespace {
 
 using Module = ir::TraceUnit::Module;
 using timing::Activity;
-using timing::Doing;
 using timing::Track;
+using timing::TrackState;
 
 constexpr std::int64_t max_event_spans = 1'000'000;
 /// Starts a line of the description: then the module, the column, the row and the events.
@@ -31,10 +31,10 @@ using Intervals = std::vector<std::pair<std::int64_t, std::int64_t>>;
 
 class EventFinder {
  public:
-  explicit EventFinder(const timing::WatchedCall& call)
+  explicit EventFinder(const timing::FinishedCall& call)
       : image_(*call.image), timeline_(call.timeline(max_event_spans)) {
-    for (const Doing& doing : timeline_.tracks.front().doings) {
-      if (doing.activity == Activity::dispatch) origin_ = doing.nanoseconds;
+    for (const TrackState& state : timeline_.tracks.front().states) {
+      if (state.activity == Activity::dispatch) origin_ = state.nanoseconds;
     }
   }
 
@@ -69,19 +69,21 @@ class EventFinder {
     return unused_;
   }
 
-  Intervals during(const Track& track, bool (*test)(const Doing&)) const {
+  Intervals during(const Track& track, bool (*test)(const TrackState&)) const {
     Intervals intervals;
     for (const timing::Span& span : track.spans) {
-      if (test(track.doings[span.doing]))
+      if (test(track.states[span.state]))
         intervals.emplace_back(cycle_at(span.start), cycle_at(span.end));
     }
     return intervals;
   }
 
-  static bool works(const Doing& doing) { return !is_stall(doing.activity); }
-  static bool waits_for_lock(const Doing& doing) { return !works(doing) && doing.lock != ir::none; }
-  static bool waits_for_stream(const Doing& doing) {
-    return !works(doing) && doing.lock == ir::none;
+  static bool works(const TrackState& state) { return !is_stall(state.activity); }
+  static bool waits_for_lock(const TrackState& state) {
+    return !works(state) && state.lock != ir::none;
+  }
+  static bool waits_for_stream(const TrackState& state) {
+    return !works(state) && state.lock == ir::none;
   }
 
   std::optional<Intervals> core_event(const ir::TraceUnit& unit, std::string_view name) const {
@@ -146,7 +148,7 @@ class EventFinder {
       const bool starts = i == 0 || cycle_at(spans[i - 1].end) < cycle_at(spans[i].start);
       const bool ends = i + 1 < spans.size() ? cycle_at(spans[i].end) < cycle_at(spans[i + 1].start)
                                              : spans[i].end <= timeline_.detailed_until &&
-                                                   works(track.doings[spans[i].doing]);
+                                                   works(track.states[spans[i].state]);
       const std::int64_t cycle = cycle_at(wants_starts ? spans[i].start : spans[i].end);
       if (wants_starts ? starts : ends) pulses.emplace_back(cycle, cycle + 1);
     }
@@ -231,7 +233,7 @@ void add_unit_events(std::vector<std::string>& entries, std::size_t process, con
 
 }  // namespace
 
-EventTrace event_trace_of(const timing::WatchedCall& call) {
+EventTrace event_trace_of(const timing::FinishedCall& call) {
   const ir::Design& design = call.image->design;
   const EventFinder finder(call);
   std::vector<UnitTrace> units;

@@ -119,7 +119,7 @@ def test_a_long_run_is_summarised(report):
     timeline = pages_of(report)["long"]["timeline"]
     core = next(track for track in timeline["tracks"] if track["kind"] == "core")
     assert timeline["detailedUntil"] < timeline["nanoseconds"]
-    assert [doing["count"] for doing in core["doings"] if doing["activity"] == "kernel"] == [65536]
+    assert [state["count"] for state in core["states"] if state["activity"] == "kernel"] == [65536]
     assert report.stat().st_size < 3 << 20
 
 

@@ -25,8 +25,8 @@ from aie.extras.dialects.memref import load as memref_load  # noqa: F401
 from aie.extras.dialects.memref import store as memref_store  # noqa: F401
 from aie.helpers.util import try_convert_np_type_to_mlir_type as try_convert_np_type_to_mlir_type
 from aie.ir import InsertionPoint as InsertionPoint
-from aie.iron import Buffer, Flow, Kernel, Lock, PacketDest, PacketFlow
 from aie.iron import BdIteration as BdIteration
+from aie.iron import Buffer, Flow, Kernel, Lock, PacketDest, PacketFlow
 from aie.iron import ObjectFifo as ObjectFifo
 from aie.iron.device import Tile
 from ironsand import _core as _library

@@ -32,7 +32,7 @@ struct StepLabel {
 
 /// A call that has ended. It is small, holds no tensor, and may be kept for as long as is wanted.
 /// Nothing is simulated until it is asked for.
-struct WatchedCall {
+struct FinishedCall {
   double nanoseconds() const;
   /// Each of these simulates the call, at some tens of nanoseconds an event.
   Timeline timeline(std::int64_t max_spans = Timeline::default_max_spans) const;

@@ -1,4 +1,4 @@
-#include "timing/watch.hpp"
+#include "timing/finished_call.hpp"
 
 #include <algorithm>
 
@@ -6,9 +6,9 @@
 
 namespace ironsand::timing {
 
-double WatchedCall::nanoseconds() const { return record->nanoseconds(entry); }
+double FinishedCall::nanoseconds() const { return record->nanoseconds(entry); }
 
-Timeline WatchedCall::timeline(std::int64_t max_spans) const {
+Timeline FinishedCall::timeline(std::int64_t max_spans) const {
   Drawing drawing(*image, record->entry_nanoseconds(entry), nanoseconds(), max_spans);
   const Simulated simulated =
       simulate(*record->model, *record->record, {record->outcome().settles, {}, &drawing});
