@@ -56,6 +56,11 @@ class BodyWriter : TransferWriter {
     return region;
   }
 
+  template <class Op>
+  void operator()(const Op& /*op*/) {
+    fail(Kind::unsupported, where_, "printing this operation as MLIR");
+  }
+
   void operator()(const ir::Constant& op) {
     names_[op.result] = constant(signless(dtype_of(op.result)), op.value);
   }
