@@ -16,6 +16,9 @@ include(cmake/embed.cmake)
 
 add_subdirectory(src)
 include(cmake/install.cmake)
+if(TARGET ironsand_toolchain)
+  add_subdirectory(standins)
+endif()
 
 if(IRONSAND_PYTHON)
   add_subdirectory(python)

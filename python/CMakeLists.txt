@@ -12,6 +12,7 @@ target_link_options(_core PRIVATE LINKER:--wrap=PyObject_Vectorcall)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
 ironsand_warnings(_core)
 ironsand_unity(_core)
+add_dependencies(_core ironsand_standins)
 
 nanobind_add_stub(_core_stub MODULE _core OUTPUT _core.pyi INCLUDE_PRIVATE
                   PYTHON_PATH $<TARGET_FILE_DIR:_core> DEPENDS _core)

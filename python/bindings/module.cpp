@@ -23,6 +23,7 @@ void bind_tuner(nb::module_& module);
 void bind_lm(nb::module_& module);
 void bind_bundle(nb::module_& module);
 void bind_capture(nb::module_& module);
+void bind_toolchain(nb::module_& module);
 
 }  // namespace ironsand::python
 
@@ -54,4 +55,5 @@ NB_MODULE(_core, module) {
   bind_lm(module);
   bind_bundle(module);
   bind_capture(module);
+  bind_toolchain(module);
 }

@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import ironsand
 from ironsand._capture import add_capture_flags, capture_settings
+from ironsand._environment import add_environment
 from ironsand._export import add_export
 from ironsand._finder import FORCE_VARIABLE, IRON_CHOICES, IRON_VARIABLE
 from ironsand._generate import add_generate
@@ -95,6 +96,7 @@ def main(argv: list[str] | None = None) -> int:
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
     _add_run(commands)
+    add_environment(commands)
     add_generate(commands)
     add_tune(commands)
     add_export(commands)

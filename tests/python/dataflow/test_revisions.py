@@ -219,7 +219,7 @@ def test_a_worker_calls_its_kernels_setup_only_when_asked(monkeypatch, setting, 
 
 
 def test_a_kernel_can_be_copied_into_the_users_kernel_folder(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("IRONSAND_CACHE", str(tmp_path))
     source = Path(config.cxx_header_path(), "aie_kernels", "aie2p", "mine.cc")
     tables = Path(config.root_path(), "aie_runtime_lib", "AIE2", "lut_based_ops.cpp")
     assert source.is_relative_to(tmp_path)
