@@ -91,11 +91,13 @@ fs::path support_source() { return toolchain_headers() / "support.cpp"; }
 
 Compiler Compiler::find(Location where) {
   Compiler compiler;
-  if (const std::string chosen = os::environment("CXX"); !os::split(chosen, ' ').empty()) {
+  // In a Makefile project, CXX is the compiler of the host program, or even the device's.
+  const char* variable = os::environment("IRONSAND_CXX").empty() ? "CXX" : "IRONSAND_CXX";
+  if (const std::string chosen = os::environment(variable); !os::split(chosen, ' ').empty()) {
     // Either one path, which may have spaces, or a command such as "ccache g++".
     compiler.words_ = os::find_programs(chosen).empty() ? os::split(chosen, ' ') : Command{chosen};
     if (os::find_programs(compiler.words_[0]).empty()) {
-      fail(Kind::kernel, where, "CXX is '{}', and there is no such compiler", chosen);
+      fail(Kind::kernel, where, "{} is '{}', and there is no such compiler", variable, chosen);
     }
     return compiler;
   }
@@ -124,7 +126,8 @@ std::vector<fs::path> Compiler::programs() const {
 
 std::string Compiler::settings() {
   std::string values;
-  for (const char* variable : {"CXX", "PATH", "CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
+  for (const char* variable :
+       {"IRONSAND_CXX", "CXX", "PATH", "CPATH", "CPLUS_INCLUDE_PATH", "C_INCLUDE_PATH"}) {
     values.append(os::environment(variable)).push_back('\0');
   }
   return values;

@@ -41,7 +41,7 @@ std::vector<fs::path> include_dirs_in(const std::vector<std::string>& flags);
 /// The host's C++ compiler.
 class Compiler {
  public:
-  /// `CXX`, or else the best one on `PATH`. Throws `[kernel]` if there is none.
+  /// `IRONSAND_CXX`, `CXX`, or else the best one on `PATH`. Throws `[kernel]` if there is none.
   static Compiler find(Location where);
 
   std::string name() const;
