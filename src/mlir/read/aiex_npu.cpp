@@ -154,6 +154,16 @@ void read_parameter_write(BodyReader& reader, Statement& op) {
   reader.emit(ir::WriteParameter{buffer, word, value});
 }
 
+void read_requirement(BodyReader& reader, Statement& op) {
+  Cursor at = op.group("(");
+  const ir::ValueId condition = reader.number(at);
+  at.finish();
+  op.read_attributes();
+  op.skip_types();
+  reader.require_dtype(condition, DType::i1, op);
+  reader.emit(ir::Require{condition, op.required("message").string()});
+}
+
 /// The dialect's rule gives the fixed part, and the body computes the terms that are not fixed.
 ir::Extent memcpy_start(BodyReader& reader, const Statement& op,
                         const std::vector<ir::Extent>& offsets,
@@ -237,6 +247,7 @@ void read_npu(BodyReader& reader, Statement& op) {
   if (name == "push_queue") return read_push(reader, op);
   if (name == "sync") return read_sync(reader, op);
   if (name == "rtp_write") return read_parameter_write(reader, op);
+  if (name == "require") return read_requirement(reader, op);
   if (name != "dma_wait" && name != "load_pdi") op.refuse_unknown();
   op.read_attributes();
   if (name == "dma_wait") {

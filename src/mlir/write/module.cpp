@@ -11,6 +11,7 @@
 #include "mlir/spellings.hpp"
 #include "mlir/write/body.hpp"
 #include "mlir/write/module.hpp"
+#include "os/environment.hpp"
 
 namespace ironsand::mlir {
 namespace {
@@ -349,6 +350,12 @@ std::string device_text(const ir::Design& design, const MlirOptions& options,
   return DeviceWriter(placed, options).write(kernels, sequences);
 }
 
+/// Inside `ironsand env`, the text goes on to `aiecc`, whose findings should name the generator.
+MlirOptions with_toolchain_locations(MlirOptions options) {
+  options.locations |= os::environment("IRONSAND_TOOLCHAIN") == "1";
+  return options;
+}
+
 }  // namespace
 
 std::string module_text(const ir::Design& design, const MlirOptions& options,
@@ -365,14 +372,15 @@ std::string to_mlir(const Design& design, const MlirOptions& options) {
   const std::vector<mlir::LinkName> kernels = mlir::link_names(design.ir());
   std::set<std::string> symbols = mlir::symbols_of(design.ir());
   for (const mlir::LinkName& kernel : kernels) symbols.insert(kernel.symbol);
-  return mlir::module_text(design.ir(), options, kernels,
+  return mlir::module_text(design.ir(), mlir::with_toolchain_locations(options), kernels,
                            {{take_name(symbols, "sequence"), design.ir().sequence}});
 }
 
 std::string to_mlir(const Module& module, const MlirOptions& options) {
   std::string text = "module {\n";
   for (const auto& [design, sequences] : module.ir().devices)
-    text += mlir::device_text(design, options, mlir::link_names(design), sequences);
+    text += mlir::device_text(design, mlir::with_toolchain_locations(options),
+                              mlir::link_names(design), sequences);
   return text + "}\n";
 }
 
