@@ -1,6 +1,7 @@
 #include "runtime/sent_bytes.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 
 #include "core/fail.hpp"
@@ -64,6 +65,28 @@ void SentBytes::send(std::int64_t offset, std::int64_t bytes) {
   const std::int64_t start = std::min(first * flushed_line_bytes, host_.bytes());
   const std::int64_t stop = std::min(end * flushed_line_bytes, host_.bytes());
   std::copy(host_.data() + start, host_.data() + stop, sent_.data() + start);
+}
+
+std::vector<std::pair<std::int64_t, std::int64_t>> SentBytes::unsent(std::int64_t offset,
+                                                                     std::int64_t bytes) const {
+  std::vector<std::pair<std::int64_t, std::int64_t>> found;
+  const std::byte* now = host_.data();
+  const std::byte* sent = sent_.data();
+  if (bytes <= 0 || std::memcmp(now + offset, sent + offset, bytes) == 0) return found;
+  const auto [first, last] = lines_of(offset, bytes);
+  for (std::int64_t line = first; line < last; ++line) {
+    std::int64_t begin = std::max(offset, line * flushed_line_bytes);
+    std::int64_t end = std::min(offset + bytes, (line + 1) * flushed_line_bytes);
+    if (std::memcmp(now + begin, sent + begin, end - begin) == 0) continue;
+    while (begin < end && now[begin] == sent[begin]) ++begin;
+    while (begin < end && now[end - 1] == sent[end - 1]) --end;
+    if (!found.empty() && found.back().second > (line - 1) * flushed_line_bytes) {
+      found.back().second = end;
+    } else {
+      found.emplace_back(begin, end);
+    }
+  }
+  return found;
 }
 
 void SentBytes::check(const Design& design, int position, const Tensor& argument,

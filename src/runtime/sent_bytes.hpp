@@ -5,6 +5,7 @@
 // been flushed, to find a call that would have read older values.
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "ironsand/core/tensor.hpp"
@@ -23,6 +24,11 @@ class SentBytes {
   void send_marked(std::int64_t offset, std::int64_t bytes);
   /// Sends a range, whether it is marked or not.
   void send(std::int64_t offset, std::int64_t bytes);
+
+  /// Where a range differs from what was sent: the first byte and the end of each stretch. Changes
+  /// in one cache line, or in neighbouring ones, count as one stretch.
+  std::vector<std::pair<std::int64_t, std::int64_t>> unsent(std::int64_t offset,
+                                                            std::int64_t bytes) const;
 
   /// Reports `[race]` if the design reads its argument at `position`, which lies in the allocation,
   /// and that differs from what was sent.
