@@ -123,6 +123,14 @@ class Generator {
     code_.calls.push_back(std::move(call));
   }
 
+  void operator()(const ir::Print& op) {
+    std::vector<int> registers;
+    for (const ir::ValueId value : op.values)
+      registers.push_back(info(value).type.is_scalar() ? value : address_of(value));
+    emit({.code = Opcode::print, .imm = std::ssize(code_.prints)});
+    code_.prints.push_back(std::move(registers));
+  }
+
   void operator()(const ir::For& op) {
     const ir::Op* const source = source_;
     move(op.index, op.start);

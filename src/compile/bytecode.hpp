@@ -26,6 +26,7 @@ enum class Opcode : std::uint8_t {
   address,   ///< a = &b[c], counting in `dtype`, for a view that ends `imm` elements further on
   copy,      ///< The view at a gets the one at b, as the source says.
   call,      ///< `calls[imm]`
+  print,     ///< The source operation, whose values are in the registers `prints[imm]`.
 
   enter_loop,      ///< To `imm` unless a < b. The step is c.
   vector_loop,     ///< The same, but first tries to run the whole loop as `loop_plans[extra]`.
@@ -84,6 +85,7 @@ struct Bytecode {
   std::vector<ir::KernelId> kernels;
   std::vector<KernelCall> calls;
   std::vector<LoopPlan> loop_plans;
+  std::vector<std::vector<int>> prints;
   /// How many `ConfigureTask` and `AwaitToken` operations it has; they are numbered in order.
   int channel_operations = 0;
   int notes = 0;

@@ -53,8 +53,9 @@ std::string_view name_of(Kind kind) {
                                        "leftover",
                                        "mismatch",
                                        "unsupported",
-                                       "timeout"};
-  static_assert(names.size() == static_cast<std::size_t>(Kind::timeout) + 1);
+                                       "timeout",
+                                       "assertion"};
+  static_assert(names.size() == static_cast<std::size_t>(Kind::assertion) + 1);
   return names[static_cast<std::size_t>(kind)];
 }
 

@@ -304,12 +304,21 @@ struct Require {
   std::string message;
 };
 
+/// `print_`, or with a condition `assert_`. Neither exists on a device.
+struct Print {
+  /// The message is the first text, the first value, the second text, and so on. It ends in a text.
+  std::vector<std::string> texts;
+  std::vector<ValueId> values;
+  /// If this is set, nothing is printed, and the call fails with the message when it is false.
+  ValueId asserted = none;
+};
+
 struct Op {
   /// Design files store the position of each alternative, so new ones go at the end.
   std::variant<Constant, Binary, Cast, Select, BufferRef, View, Load, Store, Copy, Call, For, If,
                Acquire, Release, UseLock, WriteParameter, SetLock, ConfigureTask, StartTask,
                AwaitTask, FreeTask, AwaitToken, Unary, Reinterpret, WriteRegister, WriteBlock,
-               PatchAddress, PushQueue, LoadDevice, RunSequence, ControlPacket, Require>
+               PatchAddress, PushQueue, LoadDevice, RunSequence, ControlPacket, Require, Print>
       what;
   Location where;
 

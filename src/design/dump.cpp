@@ -155,6 +155,10 @@ struct OpDetails {
   std::string operator()(const Require& op) const {
     return fmt::format("{} '{}'", operands(), op.message);
   }
+  std::string operator()(const Print& op) const {
+    return fmt::format("{}{} '{}'", operands(), flag("asserts", op.asserted != none),
+                       fmt::join(op.texts, "{}"));
+  }
   std::string operator()(const RunSequence& op) const {
     return fmt::format("{}:{}({})", op.device, op.sequence, operands());
   }

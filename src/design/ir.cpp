@@ -73,7 +73,8 @@ std::string_view kind_name(const Op& op) {
                                        "load_device",
                                        "run_sequence",
                                        "control_packet",
-                                       "require"};
+                                       "require",
+                                       "print"};
   static_assert(names.size() == std::variant_size_v<decltype(Op::what)>);
   return names[op.what.index()];
 }

@@ -44,6 +44,7 @@ struct OperandLister {
   void operator()(const PushQueue& op) { add_all(op.descriptor, op.repeats); }
   void operator()(const RunSequence& op) { add(op.arguments); }
   void operator()(const Require& op) { add(op.condition); }
+  void operator()(const Print& op) { add_all(op.asserted, op.values); }
 
   // These read no value. They are listed, so that a new operation cannot be forgotten.
   void operator()(const Constant& /*op*/) {}

@@ -7,7 +7,7 @@
 namespace ironsand::ir {
 namespace {
 
-bool is_print(const Op& op) { return kind_name(op) == "print"; }
+bool is_print(const Op& op) { return op.as<Print>() != nullptr; }
 
 bool only_computes(const Op& op) {
   return op.as<Constant>() || op.as<Binary>() || op.as<Unary>() || op.as<Cast>() ||

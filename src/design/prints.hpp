@@ -9,8 +9,6 @@
 
 namespace ironsand::ir {
 
-struct Print;
-
 /// The body's prints, what computes nothing but their values, and the loops and branches that hold
 /// nothing else.
 std::unordered_set<const Op*> ops_for_prints(const Body& body);

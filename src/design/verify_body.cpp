@@ -245,6 +245,15 @@ class BodyVerifier : Checks {
     require(number(op.condition) == DType::i1, "a requirement must be true or false");
   }
 
+  void operator()(const Print& op) {
+    require(op.texts.size() == op.values.size() + 1, "a print has a text around each value");
+    require(op.asserted == none || number(op.asserted) == DType::i1,
+            "an assertion must be true or false");
+    for (const ValueId id : op.values) {
+      if (!use(id).type.is_scalar()) array(id);
+    }
+  }
+
   void operator()(const LoadDevice& /*op*/) { only_in_sequence(); }
 
   void operator()(const RunSequence& op) {

@@ -11,6 +11,7 @@
 #include "compile/image.hpp"
 #include "machine/check/findings.hpp"
 #include "machine/check/monitor.hpp"
+#include "machine/listener.hpp"
 #include "machine/rules/descriptor_table.hpp"
 #include "machine/rules/lock.hpp"
 #include "machine/schedule/island.hpp"
@@ -88,6 +89,8 @@ struct Hardware {
   Findings findings;
   /// Null when there is nothing to watch.
   std::unique_ptr<Monitor> monitor = nullptr;
+  /// Null unless someone is looking inside this call.
+  Listener* listener = nullptr;
 
  private:
   void warn_of_lost_release(ir::LockId id, int amount, const Location& where);

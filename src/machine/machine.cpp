@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "machine/check/kernel_fit.hpp"
+#include "machine/core/prints.hpp"
 #include "machine/sequencer.hpp"
 #include "machine/shortcuts/plan_aliases.hpp"
 #include "machine/shortcuts/replay_cache.hpp"
@@ -52,9 +53,11 @@ struct Machine::Parts {
         traits(traits_of(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
         sequencer(array, keeps_state),
-        is_stateful(keeps_state) {
+        is_stateful(keeps_state),
+        prints(machine::has_prints(*image)) {
     if (!options.sanitize) machine::plan_aliases(array);
-    if (!keeps_state && !options.sanitize && is_worth_recording(array)) replays.emplace();
+    if (!keeps_state && !options.sanitize && !prints && is_worth_recording(array))
+      replays.emplace();
   }
 
   void begin_record(std::span<const Scalar> numbers);
@@ -74,6 +77,7 @@ struct Machine::Parts {
   std::shared_ptr<const machine::CallRecord> last;
   machine::RecentRecords recent;
   bool is_stateful;
+  bool prints;
   bool was_replayed = false;
   bool records_marks = false, recorded_marks = false;
 };
@@ -105,7 +109,10 @@ void Machine::Parts::end_record(bool goes_on) {
 void Machine::Parts::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
                           machine::ReplayRecorder* recorder) {
   begin_record(numbers);
+  machine::Listener* listener = array.hardware.listener;
+  array.scheduler.is_serial = prints || listener != nullptr;
   try {
+    if (listener != nullptr) listener->begin_call(array);
     sequencer.call(tensors, numbers, recorder);
   } catch (...) {
     end_record(false);
@@ -122,6 +129,7 @@ Machine::Machine(std::shared_ptr<const Image> image, std::shared_ptr<std::byte> 
   parts_ = std::make_unique<Parts>(std::move(image), std::move(memory), std::move(kernels), options,
                                    keeps_state);
   for (const Diagnostic& warning : warnings) parts_->array.hardware.findings.warn(warning);
+  parts_->array.hardware.findings.at_load = std::move(warnings);
 }
 
 Machine::~Machine() = default;
@@ -142,13 +150,20 @@ bool Machine::was_replayed() const { return parts_->was_replayed; }
 
 void Machine::record_marks(bool on) { parts_->records_marks = on; }
 
+void Machine::set_listener(machine::Listener* listener) {
+  if (std::exchange(parts_->array.hardware.listener, listener) == nullptr && listener == nullptr)
+    return;
+  for (machine::Core& core : parts_->array.cores) core.set_listener(listener);
+}
+
 const std::vector<std::vector<KernelTraits>>& Machine::kernel_traits() const {
   return parts_->traits;
 }
 
 void Machine::load_and_call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
+  const bool may_replay = parts_->replays && parts_->array.hardware.listener == nullptr;
   machine::ReplayCache::Entry* entry =
-      parts_->replays ? &parts_->replays->find(tensors, numbers) : nullptr;
+      may_replay ? &parts_->replays->find(tensors, numbers) : nullptr;
   parts_->was_replayed = entry != nullptr && entry->replay;
   if (parts_->was_replayed) {
     machine::poll_interrupt();

@@ -9,6 +9,7 @@
 
 #include "compile/image.hpp"
 #include "ironsand/device/options.hpp"
+#include "machine/listener.hpp"
 #include "machine/record/record.hpp"
 
 namespace ironsand {
@@ -41,6 +42,8 @@ class Machine {
   bool was_replayed() const;
   /// Whether records are to hold the marks of users' kernels.
   void record_marks(bool on);
+  /// Who is told of all that the calls from now on do. It may be null.
+  void set_listener(machine::Listener* listener);
   /// For each core, in the order of `Bytecode::kernels`.
   const std::vector<std::vector<KernelTraits>>& kernel_traits() const;
   /// Reports the warnings that are new.

@@ -51,6 +51,7 @@ void Sequencer::forget_calls() {
 void Sequencer::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers,
                      ReplayRecorder* recorder) {
   recorder_ = recorder;
+  listener_ = array_.hardware.listener;
   this_call().tensors.assign(tensors.begin(), tensors.end());
   this_call().constant_tensors = constant_tensors(tensors);
   tasks_.clear();
@@ -138,6 +139,7 @@ void Sequencer::write_memory(BufferByte at, std::uint32_t value, std::uint32_t m
     monitor->access(monitor->sequencer(), at.buffer, address, sizeof value, Monitor::Use::write,
                     {where()});
   }
+  if (listener_ != nullptr) listener_->before_write(ir::none, where(), address, sizeof value);
   std::memcpy(address, &value, sizeof value);
   if (recorder_ != nullptr) recorder_->sequence().add_word(address, value);
 }

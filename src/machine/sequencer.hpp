@@ -44,6 +44,7 @@ class Sequencer final : private SequenceWalker, private RegisterEffects {
   bool perform(const ir::PatchAddress& op) override;
   bool perform(const ir::PushQueue& op) override;
   void poll() override { poll_interrupt(); }
+  void print(const Instruction& instruction) override { print_as("the sequence", instruction); }
 
   void before_visible_write() override { settle(); }
   bool is_queued(const WrittenDescriptor& descriptor) const override;

@@ -5,6 +5,7 @@
 
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
+#include "machine/core/prints.hpp"
 #include "machine/machine.hpp"
 
 namespace ironsand {
@@ -21,6 +22,7 @@ std::optional<Note> find_curing_depth(const ir::Design& design, std::span<const 
                                       std::span<const Tensor> tensors,
                                       std::span<const Scalar> numbers, Options options) {
   options.strict = options.sanitize = false;
+  const machine::MutedPrints muted;
   const auto deadline = std::chrono::steady_clock::now() + search_time;
   const auto attempt = [&](ir::EndId end, int depth) {
     ir::Design deeper = design;

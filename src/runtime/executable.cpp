@@ -41,6 +41,8 @@ struct Executable::State {
   void bind_tensor(std::size_t position, const Tensor& tensor, Location where);
   /// `observed` is null unless someone is observing.
   CallResult run(ObservedCall* observed);
+  /// Runs a sanitized copy of the design instead, if an observer asks for that.
+  CallResult run_as_asked(ObservedCall& call);
 
   Design design;
   std::vector<Type> parameters;
@@ -56,6 +58,8 @@ struct Executable::State {
   bool has_warned_of_dtype = false;
   std::vector<Tensor> tensors;
   std::vector<Scalar> numbers;
+  std::unique_ptr<State> sanitized;
+  std::uint64_t sanitized_for = 0;
 };
 
 void Executable::State::bind_tensor(std::size_t position, const Tensor& tensor, Location where) {
@@ -111,6 +115,7 @@ CallResult Executable::State::run(ObservedCall* observed) {
   has_run = true;
   try {
     machine.record_marks(observed != nullptr);
+    machine.set_listener(observed != nullptr ? observed->begin(image, options) : nullptr);
     tiles ? machine.load_and_call(tensors, numbers) : machine.call(tensors, numbers);
     auto recorded = predictor.predict(machine.record());
     if (observed != nullptr) {
@@ -140,6 +145,20 @@ CallResult Executable::State::run(ObservedCall* observed) {
   }
 }
 
+CallResult Executable::State::run_as_asked(ObservedCall& call) {
+  if (std::exchange(sanitized_for, call.sanitized_for) != call.sanitized_for) sanitized.reset();
+  if (sanitized_for == 0 || options.sanitize) return run(&call);
+  if (!sanitized) {
+    Options chosen = options;
+    chosen.sanitize = true;
+    sanitized = std::make_unique<State>(design, tiles, chosen);
+  }
+  call.is_fresh = tiles || !sanitized->is_loaded;
+  sanitized->tensors = tensors;
+  sanitized->numbers = numbers;
+  return sanitized->run(&call);
+}
+
 Executable::Executable(const Design& design, const Options& options)
     : state_(std::make_unique<State>(design, nullptr, options)) {}
 
@@ -163,13 +182,14 @@ CallResult Executable::call(std::span<const Argument> arguments, Location where)
   ObservedCall call{state.design, state.image->design, &state,
                     is_fresh,     state.tensors,       state.numbers};
   CallResult result;
-  run_observed(call, [&] { result = state.run(&call); });
+  run_observed(call, [&] { result = state.run_as_asked(call); });
   return result;
 }
 
 void Executable::reload() {
   const std::lock_guard guard(state_->tiles ? state_->tiles->mutex : state_->own_mutex);
   state_->is_loaded = false;
+  if (state_->sanitized) state_->sanitized->is_loaded = false;
 }
 
 bool Executable::is_current() const { return state_->machine.is_current(); }

@@ -1,5 +1,6 @@
 #include "runtime/observer.hpp"
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <mutex>
@@ -35,7 +36,62 @@ void run_through(std::span<const Observers::value_type> observers, const Observe
   (*observers.front())(call, [&] { run_through(observers.subspan(1), call, run); });
 }
 
+/// Passes on what it hears to several listeners, in order.
+class AllListeners final : public machine::Listener {
+ public:
+  explicit AllListeners(std::vector<machine::Listener*> all) : all_(std::move(all)) {}
+
+  void begin_call(machine::TileArray& array) override { tell(&Listener::begin_call, array); }
+  bool wants_steps() const override { return std::ranges::any_of(all_, &Listener::wants_steps); }
+  void before_instruction(int core, const Instruction& instruction) override {
+    tell(&Listener::before_instruction, core, instruction);
+  }
+  void before_write(int core, const Location& where, const std::byte* address,
+                    std::int64_t bytes) override {
+    tell(&Listener::before_write, core, where, address, bytes);
+  }
+  void before_kernel(int core, const Instruction& call, const Scalar* arguments) override {
+    tell(&Listener::before_kernel, core, call, arguments);
+  }
+  void after_kernel(int core, const Instruction& call) override {
+    tell(&Listener::after_kernel, core, call);
+  }
+  void after_acquire(int core, int ring, int count) override {
+    tell(&Listener::after_acquire, core, ring, count);
+  }
+  void after_release(int core, int ring, int count) override {
+    tell(&Listener::after_release, core, ring, count);
+  }
+  void before_send(machine::DmaChannel& from, const Route& route, std::int64_t bytes) override {
+    tell(&Listener::before_send, from, route, bytes);
+  }
+  void after_word(const machine::DmaChannel& from, const Route& route,
+                  std::uint32_t word) override {
+    tell(&Listener::after_word, from, route, word);
+  }
+  void after_receive(const machine::DmaChannel& to, std::int64_t bytes) override {
+    tell(&Listener::after_receive, to, bytes);
+  }
+
+ private:
+  template <class Event, class... Details>
+  void tell(Event event, Details&... details) {
+    for (Listener* listener : all_) (listener->*event)(details...);
+  }
+
+  std::vector<Listener*> all_;
+};
+
 }  // namespace
+
+machine::Listener* ObservedCall::begin(std::shared_ptr<const Image> own_image,
+                                       const Options& own_options) {
+  image = std::move(own_image);
+  options = own_options;
+  if (listeners.size() < 2) return listeners.empty() ? nullptr : listeners.front();
+  all_listeners = std::make_shared<AllListeners>(listeners);
+  return all_listeners.get();
+}
 
 bool CallScope::is_anyone_observing() { return observer_count.load(std::memory_order_relaxed) > 0; }
 

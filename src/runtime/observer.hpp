@@ -1,17 +1,20 @@
 #pragma once
 
-// The one way in which a tool sees the calls of a program: bundles, reports and traces all use it.
-// While no observer is registered, a call pays for one atomic read.
+// The one way in which a tool sees the calls of a program: bundles, reports, traces, watches and
+// the debugger all use it. While no observer is registered, a call pays for one atomic read.
 
 #include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/scalar.hpp"
 #include "ironsand/core/tolerance.hpp"
 #include "ironsand/design/program.hpp"
+#include "ironsand/device/options.hpp"
+#include "machine/listener.hpp"
 #include "timing/finished_call.hpp"
 
 namespace ironsand {
@@ -46,6 +49,8 @@ class CallScope {
   void enter_step(timing::StepLabel step);
 
   const CallLabel& label() const { return *label_; }
+  /// Of an observed graph: the step that is running.
+  const std::optional<timing::StepLabel>& step() const { return step_; }
   /// No other scope has it.
   std::uint64_t serial() const { return serial_; }
 
@@ -65,6 +70,8 @@ class CallScope {
 struct ObservedCall {
   /// Sets `timed`, with the step that this thread is in.
   void set_timed(timing::FinishedCall call);
+  /// Notes what is about to run it, and returns the listener for the Machine, or null.
+  machine::Listener* begin(std::shared_ptr<const Image> own_image, const Options& own_options);
 
   const Design& design;
   /// The design after lowering.
@@ -84,6 +91,17 @@ struct ObservedCall {
   std::optional<timing::FinishedCall> timed = {};
   /// It was played from the replay cache.
   bool was_replayed = false;
+
+  // What an observer may ask for before it runs the call.
+  mutable std::vector<machine::Listener*> listeners = {};
+  /// Unless it is 0, a sanitized copy of the design runs in its place. That copy starts from a
+  /// load, and keeps its state for as long as calls give the same number.
+  mutable std::uint64_t sanitized_for = 0;
+
+  // What runs the call. These are set before any listener hears of it.
+  std::shared_ptr<const Image> image = {};
+  Options options = {};
+  std::shared_ptr<machine::Listener> all_listeners = {};
 };
 
 /// Takes the place of each call, on the calling thread, and must `run` it once.

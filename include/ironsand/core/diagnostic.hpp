@@ -34,6 +34,7 @@ enum class Kind {
   mismatch,
   unsupported,
   timeout,
+  assertion,
 };
 
 std::string_view name_of(Kind kind);

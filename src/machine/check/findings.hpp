@@ -20,9 +20,14 @@ class Findings {
   /// Keeps it unless the same kind was seen at the same lines before. If strict, throws it.
   void warn(Diagnostic diagnostic);
   void report_new();
+  /// Lets a finding be reported once more, if it happens again.
+  void forget() { seen_.clear(); }
   bool is_strict() const { return strict_; }
   /// Only while no thread runs the array.
   bool any() const { return !seen_.empty(); }
+
+  /// Those that were known before anything ran.
+  std::vector<Diagnostic> at_load;
 
  private:
   bool strict_;

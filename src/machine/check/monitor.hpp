@@ -24,6 +24,12 @@ class Monitor {
   /// Back to the state of a load.
   void reset();
 
+  /// Goes with `Findings::forget`.
+  void forget_warnings() {
+    for (BufferState& buffer : buffers_) buffer.warned.clear();
+    host_warned_.clear();
+  }
+
   bool sanitizes() const { return sanitize_; }
   Agent& sequencer() { return agents_.front(); }
   Agent& core(int index) { return agents_[1 + index]; }

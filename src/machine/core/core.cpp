@@ -35,6 +35,7 @@ Core::Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKern
       ports(hardware, design_.cores[index], *this, log,
             hardware.monitor ? &hardware.monitor->core(index) : nullptr),
       hardware_(hardware),
+      index_(index),
       worker_(design_.cores[index]),
       agent_(hardware.monitor ? &hardware.monitor->core(index) : nullptr),
       kernels_(std::move(kernels)) {
@@ -49,14 +50,14 @@ Core::Core(Hardware& hardware, int index, Island& island, std::vector<LinkedKern
   for (const KernelCall& call : code_.calls)
     arguments_.resize(std::max(arguments_.size(), call.arguments.size()));
   notes_ = log.notes.data();
-  observes_ = agent_ != nullptr && agent_->component != Agent::untracked;
-  if (observes_) watch_.emplace(hardware, worker_, *agent_);
+  observes_ = is_monitored_ = agent_ != nullptr && agent_->component != Agent::untracked;
+  if (is_monitored_) watch_.emplace(hardware, worker_, *agent_);
 }
 
 void Core::reset() {
   const ir::Tile& tile = design_.tiles[worker_.tile];
   context_ = {.column = *tile.column, .row = *tile.row, .ports = &ports};
-  if (observes_ && hardware_.monitor->sanitizes()) context_.observer = &*watch_;
+  if (is_monitored_ && hardware_.monitor->sanitizes()) context_.observer = &*watch_;
   for (RingState& ring : rings_) {
     ring.oldest = ring.held = 0;
     ring.released = 0;
@@ -77,6 +78,18 @@ void Core::control(bool restarts, bool runs) {
   }
   is_enabled_ = runs;
   wake();
+}
+
+void Core::set_listener(Listener* listener) {
+  listener_ = listener;
+  observes_ = is_monitored_ || listener != nullptr;
+  runs_in_steps_ = listener != nullptr && listener->wants_steps();
+}
+
+void Core::forget_warnings() {
+  warned_.clear();
+  // A kernel that waits still needs to be known to the watch that it began with.
+  if (watch_ && !ports.is_waiting()) watch_.emplace(hardware_, worker_, *agent_);
 }
 
 bool Core::has_long_calls() const {
@@ -106,6 +119,11 @@ void Core::follow(const AliasSlot& slot) {
 
 Actor::Stop Core::run() {
   if (!is_enabled_) return Stop::waiting;
+  return runs_in_steps_ ? run_code<true>() : run_code<false>();
+}
+
+template <bool in_steps>
+inline Actor::Stop Core::run_code() {
   const Instruction* at = at_;
   const auto stop = [&](Stop reason) {
     at_ = at;
@@ -113,6 +131,10 @@ Actor::Stop Core::run() {
   };
   while (true) {
     const Instruction& in = *at;
+    if constexpr (in_steps) {
+      at_ = at;
+      if (in.code != Opcode::halt) listener_->before_instruction(index_, in);
+    }
     switch (in.code) {
       case Opcode::acquire:
         if (!acquire(in)) return stop(Stop::waiting);
@@ -149,7 +171,7 @@ Actor::Stop Core::run() {
         ++at;
         break;
       case Opcode::vector_loop: {
-        const std::int64_t passes = vector_loops_[in.extra].run(*this, in);
+        const std::int64_t passes = in_steps ? 0 : vector_loops_[in.extra].run(*this, in);
         at = passes > 0 ? target_of(in) : enter_loop(in);
         island_.work += 8 * passes;
         log.totals.vector_passes += passes;
@@ -167,7 +189,7 @@ Actor::Stop Core::run() {
         return stop(Stop::waiting);
       default: {
         int passes = passes_per_turn;
-        at = compute(at, passes);
+        at = in_steps ? compute_one(at, passes) : compute(at, passes);
         island_.work += (passes_per_turn - passes) * pass_work;
         log.totals.passes += passes_per_turn - passes;
       }
@@ -184,7 +206,8 @@ inline bool Core::acquire(const Instruction& in) {
       if (!hardware_.acquire({ring.ring->take, units}, *this, agent_)) return false;
       idle_repeats_ = 0;
     }
-    ring.held = in.b;
+    const int added = in.b - std::exchange(ring.held, in.b);
+    if (listener_ != nullptr) listener_->after_acquire(index_, in.c, added);
   }
   const auto count = static_cast<int>(ring.addresses.size());
   for (int i = 0, slot = ring.oldest; i < in.b; ++i, slot = slot + 1 == count ? 0 : slot + 1) {
@@ -208,9 +231,11 @@ inline void Core::release(const Instruction& in) {
   ring.last_release = &in;
   const auto count = static_cast<int>(ring.addresses.size());
   for (ring.oldest += in.b; ring.oldest >= count;) ring.oldest -= count;
-  if (ring.ring->give == ir::none) return;
   const int units = in.b * ring.ring->units_per_object;
-  if (hardware_.release(ring.ring->give, units, agent_, in.source->where)) idle_repeats_ = 0;
+  if (ring.ring->give != ir::none &&
+      hardware_.release(ring.ring->give, units, agent_, in.source->where))
+    idle_repeats_ = 0;
+  if (listener_ != nullptr) listener_->after_release(index_, in.c, in.b);
 }
 
 bool Core::use_lock(const Instruction& in) {
@@ -245,6 +270,7 @@ bool Core::call(const Instruction& in) {
     for (std::size_t i = 0; i < call.arguments.size(); ++i)
       arguments_[i] = registers_[call.arguments[i]];
     if (watch_) watch_->begin(*in.source, kernel, arguments_.data());
+    if (listener_ != nullptr) listener_->before_kernel(index_, in, arguments_.data());
     if (CommandList* commands = island_.copier.commands)
       commands->add_call(*this, body_, in, call.array_bytes, context_, arguments_.data());
   }
@@ -263,6 +289,7 @@ bool Core::call(const Instruction& in) {
     throw blame_call(in, error);
   }
   if (watch_) watch_->end();
+  if (listener_ != nullptr && has_ended) listener_->after_kernel(index_, in);
   return has_ended;
 }
 
@@ -311,9 +338,19 @@ void Core::observe(const Instruction& access, const std::byte* address, std::int
 void Core::report_access(const std::byte* address, std::int64_t bytes, Monitor::Use use,
                          Location where) {
   if (!hardware_.owns(address)) return;
+  if (listener_ != nullptr && use == Monitor::Use::write)
+    listener_->before_write(index_, where, address, bytes);
+  if (!is_monitored_) return;
   const ir::BufferId buffer = hardware_.buffer_at(address);
   if (hardware_.monitor->watches(buffer))
     hardware_.monitor->access(*agent_, buffer, address, bytes, use, {where});
+}
+
+void Core::print(const Instruction& in) {
+  // Most assertions hold, and need no name.
+  const ir::ValueId asserted = in.source->as<ir::Print>()->asserted;
+  if (asserted == ir::none || registers_[asserted].integer == 0)
+    print_as(design_.describe(worker_), in);
 }
 
 void Core::add_runner(Diagnostic& diagnostic) const {

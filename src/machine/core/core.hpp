@@ -38,6 +38,11 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   /// As its control register does. A restart keeps its memory.
   void control(bool restarts, bool runs);
 
+  /// Only between calls.
+  void set_listener(Listener* listener);
+  /// Goes with `Findings::forget`.
+  void forget_warnings();
+
   /// Whether some call is long enough that other threads could use the time.
   bool has_long_calls() const;
 
@@ -69,6 +74,9 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   KernelPorts ports;
 
  private:
+  /// With `in_steps`, it tells the listener of each instruction.
+  template <bool in_steps>
+  Stop run_code();
   bool acquire(const Instruction& instruction);
   void release(const Instruction& instruction);
   bool use_lock(const Instruction& instruction);
@@ -79,9 +87,11 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   void observe(const Instruction& access, const std::byte* address, std::int64_t bytes) override;
   void report_access(const std::byte* address, std::int64_t bytes, Monitor::Use use,
                      Location where);
+  void print(const Instruction& instruction) override;
   void add_runner(Diagnostic& diagnostic) const override;
 
   Hardware& hardware_;
+  int index_;
   const ir::Core& worker_;
   Agent* agent_;
   std::vector<LinkedKernel> kernels_;
@@ -95,6 +105,9 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
   /// Laps since it last changed a lock.
   int idle_repeats_ = 0;
   bool is_enabled_ = true;
+  /// The monitor follows its accesses.
+  bool is_monitored_ = false;
+  bool runs_in_steps_ = false;
   std::set<const Instruction*> warned_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "machine/core/arithmetic.hpp"
+#include "machine/core/prints.hpp"
 
 namespace ironsand::machine {
 namespace {
@@ -50,7 +51,8 @@ void Interpreter::calculate_all(std::span<const Instruction* const> instructions
   for (const Instruction* instruction : instructions) calculate(*instruction);
 }
 
-const Instruction* Interpreter::compute(const Instruction* at, int& passes) {
+template <bool only_one>
+inline const Instruction* Interpreter::interpret(const Instruction* at, int& passes) {
   Scalar* const r = registers_.data();
   const auto element = [&](const Instruction& in) {
     const std::int64_t index = r[in.c].integer;
@@ -125,10 +127,31 @@ const Instruction* Interpreter::compute(const Instruction* at, int& passes) {
       case Opcode::jump_unless:
         if (r[in.a].integer == 0) at = target_of(in);
         break;
+      case Opcode::print:
+        print(in);
+        break;
       default:
         return &in;
     }
+    if constexpr (only_one) return at;
   }
+}
+
+const Instruction* Interpreter::compute(const Instruction* at, int& passes) {
+  return interpret<false>(at, passes);
+}
+
+const Instruction* Interpreter::compute_one(const Instruction* at, int& passes) {
+  return interpret<true>(at, passes);
+}
+
+void Interpreter::print_as(std::string_view runner, const Instruction& in) const {
+  const auto& op = *in.source->as<ir::Print>();
+  if (op.asserted != ir::none && registers_[op.asserted].integer != 0) return;
+  const std::string message = message_of(op, body_, code_.prints[in.imm], registers_);
+  if (op.asserted == ir::none) return print_line(fmt::format("{}: {}", runner, message));
+  fail(Kind::assertion, in.source->where, "an assertion fails in {}{}{}", runner,
+       message.empty() ? "" : ": ", message);
 }
 
 const Instruction* Interpreter::enter_loop(const Instruction& loop) const {

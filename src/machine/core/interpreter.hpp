@@ -4,10 +4,12 @@
 // add the instructions that wait or that reach other parts of the device.
 
 #include <span>
+#include <string_view>
 #include <vector>
 
 #include "compile/bytecode.hpp"
 #include "ironsand/core/diagnostic.hpp"
+#include "machine/listener.hpp"
 #include "machine/record/series.hpp"
 
 namespace ironsand::machine {
@@ -26,10 +28,16 @@ class Interpreter {
   /// Runs from `at` until an instruction that it does not know, or until loops have gone round
   /// `passes` times, which it counts down. Returns the next instruction.
   const Instruction* compute(const Instruction* at, int& passes);
+  /// The same for one instruction.
+  const Instruction* compute_one(const Instruction* at, int& passes);
 
   /// Hears of each load and store while `observes_` is set.
   virtual void observe(const Instruction& /*access*/, const std::byte* /*address*/,
                        std::int64_t /*bytes*/) {}
+  /// Only what really runs a body prints; what times it or writes it out does not.
+  virtual void print(const Instruction& /*instruction*/) {}
+  /// Does a `print_` or an `assert_` in the name of `runner`.
+  void print_as(std::string_view runner, const Instruction& instruction) const;
   /// Adds a note that says who was running.
   virtual void add_runner(Diagnostic& /*diagnostic*/) const {}
   [[noreturn]] void raise(Diagnostic diagnostic) const;
@@ -51,12 +59,15 @@ class Interpreter {
   const Bytecode& code_;
   std::vector<Scalar> registers_;
   bool observes_ = false;
+  Listener* listener_ = nullptr;
   /// Where `note` instructions write. Null for a sequence, which its numbers alone decide.
   Series* notes_ = nullptr;
 
  private:
   friend class VectorLoop;
 
+  template <bool only_one>
+  const Instruction* interpret(const Instruction* at, int& passes);
   /// An instruction that only computes a number.
   void calculate(const Instruction& instruction);
   void calculate_all(std::span<const Instruction* const> instructions);

@@ -71,8 +71,10 @@ bool DmaChannel::begin_descriptor() {
   } else {
     base = start_in_tile();
   }
+  first_byte_ = fields.offset;
   if (fields.iteration.size > 1) {
-    base += current_->step % fields.iteration.size * fields.iteration.stride;
+    first_byte_ += current_->step % fields.iteration.size * fields.iteration.stride;
+    base += first_byte_ - fields.offset;
     current_->step = static_cast<int>((current_->step + 1) % fields.iteration.size);
   }
   cursor_.start(base, fields.walk);

@@ -26,6 +26,13 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
 
   Cursor& cursor() { return cursor_; }
 
+  /// The tensor that its descriptor moves, or null if that is in a tile's memory.
+  const Tensor* tensor() const {
+    return descriptor().host != ir::none ? &call_->tensors[descriptor().host] : nullptr;
+  }
+  /// The byte of that tensor or buffer at which this run of the descriptor started.
+  std::int64_t first_byte() const { return first_byte_; }
+
   /// The memory that its descriptor fills or reads, if that can be an alias.
   AliasSlot* slot() const { return slot_; }
   /// Whether a receiver may become an alias of the bytes that it sends next, in place of a copy.
@@ -39,6 +46,8 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
   void observe(std::int64_t bytes);
   /// Accounts for bytes that the cursor has passed.
   void moved(std::int64_t bytes) {
+    if (hardware_.listener != nullptr && !image.sends())
+      hardware_.listener->after_receive(*this, bytes);
     bytes_moved += bytes;
     if (descriptor().host != ir::none) island_.note_host_progress();
     count_moved(bytes);
@@ -84,6 +93,7 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
   Cursor cursor_;
   AliasSlot* slot_ = nullptr;
   bool can_be_aliased_ = false;
+  std::int64_t first_byte_ = 0;
   std::int64_t task_started_at_ = 0;
   ClockQueue task_clocks_;
   Time last_access_ = 0;

@@ -97,6 +97,8 @@ void Stream::send_header(const Sender& sender) {
   const std::uint32_t header =
       packet_header(*from.descriptor().packet, hardware_.image.tile_of_channel(from.id));
   hold(sender.path->receivers, std::as_bytes(std::span(&header, 1)), from.agent);
+  if (hardware_.listener != nullptr)
+    hardware_.listener->after_word(from, *sender.path->route, header);
 }
 
 bool Stream::send(Sender& sender) {
@@ -111,8 +113,10 @@ bool Stream::send(Sender& sender) {
 
   std::int64_t bytes = path.direct_bytes(std::min(from.remaining(), max_move_bytes));
   if (bytes > 0) {
+    if (hardware_.listener != nullptr) hardware_.listener->before_send(from, *path.route, bytes);
     move(from, path.receivers, bytes);
   } else if (bytes = path.bytes_to_hold(from.remaining()); bytes > 0) {
+    if (hardware_.listener != nullptr) hardware_.listener->before_send(from, *path.route, bytes);
     if (from.agent != nullptr) from.observe(bytes);
     from.cursor().gather(leaving_.data(), bytes);
     hold(path.receivers, std::span(leaving_).first(bytes), from.agent);
@@ -203,6 +207,8 @@ bool Stream::put_word(int channel, std::uint32_t word, Agent* agent) {
   const std::span receivers(sender->paths.front().receivers);
   if (!sender->paths.front().has_room_for_word()) return false;
   hold(receivers, std::as_bytes(std::span(&word, 1)), agent);
+  if (hardware_.listener != nullptr)
+    hardware_.listener->after_word(*sender->channel, *sender->paths.front().route, word);
   sender->channel->bytes_moved += sizeof word;
   for (Actor* core : port_users_) core->wake();
   wake();

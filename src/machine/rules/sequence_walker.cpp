@@ -16,7 +16,7 @@ template <class Op>
 constexpr bool never_reaches_sequencer =
     is_one_of<Op, ir::Constant, ir::Binary, ir::Cast, ir::Select, ir::BufferRef, ir::View, ir::Load,
               ir::Store, ir::Copy, ir::Call, ir::For, ir::If, ir::Acquire, ir::Release, ir::UseLock,
-              ir::Unary, ir::Reinterpret>;
+              ir::Unary, ir::Reinterpret, ir::Print>;
 
 template <class Op>
 constexpr bool is_not_built = is_one_of<Op, ir::LoadDevice, ir::RunSequence, ir::ControlPacket>;
@@ -33,6 +33,7 @@ void SequenceWalker::begin(std::span<const Scalar> numbers) {
 bool SequenceWalker::walk() {
   while (at_->code != Opcode::halt) {
     if (at_->code == Opcode::sequence) {
+      if (listener_ != nullptr) listener_->before_instruction(ir::none, *at_);
       if (!dispatch(*at_->source)) return false;
       ++at_;
     } else if (at_->code == Opcode::vector_loop) {

@@ -128,7 +128,7 @@ bool Scheduler::poll(Island& island, bool is_caller, Clock::time_point& last) {
 
 void Scheduler::count_work(std::int64_t amount) {
   caller_work_ += amount;
-  if (threads_ < 2 || helpers_ || caller_work_ < Island::work_between_polls) return;
+  if (threads_ < 2 || is_serial || helpers_ || caller_work_ < Island::work_between_polls) return;
   const bool can_share = std::ranges::any_of(pending_, &Island::can_share);
   const auto waiting =
       static_cast<int>(pending_.size() - std::min(next_pending_.load(), pending_.size()));

@@ -41,6 +41,8 @@ class Scheduler {
   int threads() const { return threads_; }
 
   std::deque<Island> islands;
+  /// While this is set no other thread helps, so that everything happens in one fixed order.
+  bool is_serial = false;
 
  private:
   using Clock = std::chrono::steady_clock;
