@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <thread>
 
 #include "core/fail.hpp"
+#include "kernels/objects/several_objects.hpp"
 #include "kernels/user/cache.hpp"
 #include "kernels/user/entry.hpp"
 #include "kernels/user/inputs.hpp"
@@ -30,18 +32,12 @@ class Build {
         folder_(std::move(folder)) {}
 
   Library run() {
-    const fs::path ir = folder_ / "kernel.ll";
-    const fs::path object = folder_ / "kernel.o";
-    compile(compiler_.writes_ir() ? ir : object);
-    if (compiler_.writes_ir()) {
-      study_ = study_ir(read_file(ir).value_or(""), counting());
-      os::replace_file(ir, study_->instrumented);
-      must_run(compiler_.finish(unit_, ir, object));
-    }
-    link(object);
-    if (study_) add_to_library(*study_, library_);
+    for (const Unit& part : objects_of(unit_)) make_object(part);
+    link();
+    // The first object has the counted lines, and so goes last.
+    for (auto study = studies_.rbegin(); study != studies_.rend(); ++study)
+      add_to_library(*study, library_);
 
-    library_.inputs = parse_depfile(read_file(folder_ / "kernel.d").value_or(""));
     library_.inputs.insert(
         library_.inputs.end(),
         {source_, support_source(), header_directory() / "ironsand/core/core_context.hpp"});
@@ -69,16 +65,31 @@ class Build {
     return bytes;
   }
 
-  void compile(const fs::path& output) {
-    Command command = compiler_.compile(unit_, source_, output, folder_ / "kernel.d");
-    const os::ProgramResult first = os::run_program(command);
-    if (first.succeeded) {
-      library_.findings = header_findings(first.output);
-      return;
+  void make_object(const Unit& part) {
+    const fs::path ir = folder_ / "kernel.ll";
+    const fs::path& object = objects_.emplace_back(folder_ / fmt::format("{}.o", objects_.size()));
+    compile(part, compiler_.writes_ir() ? ir : object);
+    if (compiler_.writes_ir()) {
+      studies_.push_back(study_ir(read_file(ir).value_or(""), counting()));
+      // A library has one set of counters.
+      if (objects_.size() == 1) os::replace_file(ir, studies_[0].instrumented);
+      must_run(compiler_.finish(part, ir, object));
     }
+    std::ranges::move(parse_depfile(read_file(folder_ / "kernel.d").value_or("")),
+                      std::back_inserter(library_.inputs));
+  }
+
+  void add_findings(const std::string& output) {
+    std::ranges::move(header_findings(output), std::back_inserter(library_.findings));
+  }
+
+  void compile(const Unit& part, const fs::path& output) {
+    Command command = compiler_.compile(part, source_, output, folder_ / "kernel.d");
+    const os::ProgramResult first = os::run_program(command);
+    if (first.succeeded) return add_findings(first.output);
     // A kernel that builds only where the headers are less like the device's still runs.
     command.emplace_back("-DIRONSAND_PLAIN_HOST");
-    library_.findings = header_findings(must_run(command));
+    add_findings(must_run(command));
     if (first.output.find("vector_elem_") != std::string::npos) {
       library_.findings.push_back(
           {line_of_first_error(first.output),
@@ -87,27 +98,36 @@ class Build {
     }
   }
 
-  void link(const fs::path& object_path) {
-    const std::string object_bytes = read_elf(object_path);
-    const ElfFile object(object_bytes);
-    const DebugInfo info(object);
-    describe_functions(object, info, library_);
+  void link() {
+    std::deque<std::string> bytes;
+    std::vector<ElfFile> objects;
+    std::deque<DebugInfo> infos;
+    for (const fs::path& path : objects_) {
+      const ElfFile& object = objects.emplace_back(bytes.emplace_back(read_elf(path)));
+      describe_functions(object, infos.emplace_back(object), library_);
+    }
 
     const fs::path entries = folder_ / "entries.cpp";
     const fs::path linked = folder_ / "kernel.so";
-    os::replace_file(entries, entry_source(unit_, library_, object));
-    must_run(compiler_.link(unit_, object_path, entries, linked));
+    os::replace_file(entries, entry_source(unit_, library_, objects));
+    Command command = compiler_.link(unit_, objects_[0], entries, linked);
+    command.insert(command.end(), objects_.begin() + 1, objects_.end());
+    must_run(command);
     library_.bytes = read_elf(linked);
     // The loader cannot be left in the middle, so they run later, under the kernel's guard.
     hide_initialisers(library_.bytes);
-    follow_references(object, info, linked, study_ ? &study_->maths_calls : nullptr, library_);
+    for (std::size_t i = 0; i < objects.size(); ++i) {
+      const auto* maths = i == 0 && !studies_.empty() ? &studies_[0].maths_calls : nullptr;
+      follow_references(objects[i], infos[i], linked, maths, library_);
+    }
   }
 
   const Unit& unit_;
   const Kernel& kernel_;
   const Compiler& compiler_;
   fs::path source_, folder_;
-  std::optional<IrStudy> study_;
+  std::vector<fs::path> objects_;
+  std::vector<IrStudy> studies_;
   Library library_;
 };
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "os/shared_library.hpp"
 
@@ -85,7 +86,8 @@ std::string fatal_meaning(std::string_view symbol) {
 
 std::string entry_symbol(const std::string& function) { return "ironsand_entry_" + function; }
 
-std::string entry_source(const Unit& unit, const Library& library, const ElfFile& object) {
+std::string entry_source(const Unit& unit, const Library& library,
+                         const std::vector<ElfFile>& objects) {
   std::string source(entry_preamble);
   for (const auto& [symbol, function] : library.functions) {
     if (!is_identifier(symbol)) continue;
@@ -95,8 +97,14 @@ std::string entry_source(const Unit& unit, const Library& library, const ElfFile
       source += entry_point(symbol, assumed->second);
     }
   }
-  for (const ElfFile::Symbol& symbol : object.symbols()) {
-    const std::string meaning = symbol.is_undefined ? fatal_meaning(symbol.name) : "";
+  std::set<std::string_view> undefined;
+  for (const ElfFile& object : objects) {
+    for (const ElfFile::Symbol& symbol : object.symbols()) {
+      if (symbol.is_undefined) undefined.insert(symbol.name);
+    }
+  }
+  for (const std::string_view symbol : undefined) {
+    const std::string meaning = fatal_meaning(symbol);
     if (meaning.empty()) continue;
     source += fmt::format(
         "__attribute__((visibility(\"hidden\"))) void fatal_{0}() asm(\"{0}\");\n"
@@ -104,7 +112,7 @@ std::string entry_source(const Unit& unit, const Library& library, const ElfFile
         "  ironsand_core->misuse = \"{1}\";\n"
         "  __builtin_trap();\n"
         "}}\n",
-        symbol.name, meaning);
+        symbol, meaning);
   }
   return source;
 }

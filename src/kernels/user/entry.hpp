@@ -16,7 +16,8 @@ namespace ironsand::user_kernels {
 /// parameter, whose low bytes are the argument.
 std::string entry_symbol(const std::string& function);
 
-/// Also has a stand-in for each function that the object calls and that would end the process.
-std::string entry_source(const Unit& unit, const Library& library, const ElfFile& object);
+/// Also has a stand-in for each function that the objects call and that would end the process.
+std::string entry_source(const Unit& unit, const Library& library,
+                         const std::vector<ElfFile>& objects);
 
 }  // namespace ironsand::user_kernels

@@ -34,7 +34,7 @@ class ReferenceWalker {
  public:
   ReferenceWalker(const ElfFile& object, const DebugInfo& info, const fs::path& linked,
                   const std::vector<MathsCall>* maths, const Library& library)
-      : object_(object), info_(info), linked_(linked), maths_(maths) {
+      : object_(object), info_(info), linked_(linked), maths_(maths), library_(library) {
     for (const ElfFile::Symbol& symbol : object.symbols()) {
       if (symbol.is_function || symbol.is_variable) owners_.emplace(symbol.section, &symbol);
       if (symbol.name.starts_with(maths_label)) labels_.push_back(&symbol);
@@ -62,6 +62,8 @@ class ReferenceWalker {
         const Reference from{section, relocation.offset};
         if (symbol.section != 0) {
           if (reached_from_.emplace(symbol.section, from).second) queue.push_back(symbol.section);
+        } else if (std::ranges::count(library_.strong_symbols, symbol.name) != 0) {
+          continue;  // Another object of the library has it.
         } else if (symbol.is_undefined && is_missing_otherwise(symbol.name)) {
           missing[users_line(from, function)].emplace_back(symbol.name);
         } else if (maths_ == nullptr && is_missing_maths(symbol.name)) {
@@ -136,6 +138,7 @@ class ReferenceWalker {
   const DebugInfo& info_;
   const fs::path& linked_;
   const std::vector<MathsCall>* maths_;
+  const Library& library_;
   /// By section, the function or variable that it holds.
   std::map<std::uint32_t, const ElfFile::Symbol*> owners_;
   std::vector<const ElfFile::Symbol*> labels_;
@@ -153,7 +156,8 @@ void follow_references(const ElfFile& object, const DebugInfo& info, const fs::p
   ReferenceWalker walker(object, info, linked, maths, library);
   for (const ElfFile::Symbol& symbol : object.symbols()) {
     const auto function = library.functions.find(std::string(symbol.name));
-    if (function != library.functions.end() && function->second.is_described) {
+    if (!symbol.is_undefined && function != library.functions.end() &&
+        function->second.is_described) {
       walker.describe(symbol, function->second);
     }
   }

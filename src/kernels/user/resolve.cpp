@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "kernels/builtin.hpp"
+#include "kernels/objects/link_objects.hpp"
 #include "kernels/user/stand_in.hpp"
 #include "os/environment.hpp"
 
@@ -90,6 +91,9 @@ Resolution resolve(const Kernel& declared, const LinkRequest& request) {
 
   const fs::path object = kernel.source().object_file;
   const std::vector<fs::path> folders = search_folders(kernel);
+  // An object that a Makefile has built knows its flags too.
+  if (const auto built = kernel_in_object(kernel, request.architecture, folders))
+    return resolve_source(*built, request);
   for (const fs::path& folder : folders) {
     for (const fs::path& name : {object, object.filename()}) {
       for (const char* extension : {".cc", ".cpp", ".c"}) {
