@@ -7,6 +7,7 @@
 #include "machine/schedule/scheduler.hpp"
 #include "operand.hpp"
 #include "runtime/context_cache.hpp"
+#include "runtime/instructions.hpp"
 #include "runtime/sent_bytes.hpp"
 
 namespace ironsand::python {
@@ -62,15 +63,38 @@ void bind_context_cache(nb::module_& module) {
              return run_released([&] { return self.load(name, design); });
            })
       .def("load_files",
-           [](ContextCache& self, const std::string& configuration,
-              const std::string& instructions) {
+           [](ContextCache& self, const std::string& configuration, const std::string& instructions,
+              const std::string& kernel) {
              const Location where = caller();
              const nb::gil_scoped_release released;
-             return self.load_files(configuration, instructions, where);
+             return self.load_files(configuration, instructions, kernel, where);
            })
       .def("unload_file",
            [](ContextCache& self, const std::string& path) { self.unload_file(path); })
       .def("clear", &ContextCache::clear);
+}
+
+void bind_built_files(nb::module_& module) {
+  using enum Artifact::Kind;
+  module.def("write_xclbin", [](const Design& design, const std::string& path) {
+    write_artifact({xclbin, {{"MLIR_AIE", design}}}, path, caller());
+  });
+  module.def("write_instructions", [](const Design& design, const std::string& path) {
+    write_words(sequence_instructions(design), path, caller());
+  });
+  module.def("write_instruction_elf", [](const Design& design, const std::string& path) {
+    write_artifact({.kind = instruction_elf, .instructions = sequence_instructions(design)}, path,
+                   caller());
+  });
+  module.def("write_full_elf", [](const Design& design, const std::string& path) {
+    write_artifact(full_elf_of(design), path, caller());
+  });
+  module.def("read_instructions",
+             [](const std::string& path) { return read_instructions(path, caller()); });
+  module.def("with_kernel_sources", [](const Design& design) {
+    return run_released([&] { return with_kernel_sources(design); });
+  });
+  module.def("scratchpad_table", &scratchpad_table);
 }
 
 void bind_sent_bytes(nb::module_& module) {
@@ -95,11 +119,17 @@ void bind_runtime(nb::module_& module) {
              run_released([&] { new (self) Executable(design); });
            })
       .def("call", &call_executable)
+      .def("set_parameter",
+           [](Executable& self, const std::string& name, double value) {
+             const Location where = caller();
+             run_released([&] { self.set_parameter(name, value, where); });
+           })
       .def("reload", &Executable::reload, nb::call_guard<nb::gil_scoped_release>())
       .def_prop_ro("design", &Executable::design, nb::rv_policy::copy);
   module.def("zeros",
              [](const Shape& shape, DType dtype) { return Tensor::zeros({dtype, shape}); });
   bind_context_cache(module);
+  bind_built_files(module);
   bind_sent_bytes(module);
   module.def("build_kernel", [](const Kernel& kernel, Architecture architecture) {
     return run_released([&] { return build_kernel_library(kernel, architecture); });

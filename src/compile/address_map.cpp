@@ -73,6 +73,11 @@ bool receives_trace(const ir::Design& design, TilePlace tile, Direction directio
   return false;
 }
 
+bool carries_control_packets(const ir::ControlFlow& flow, const ir::SwitchPort& target) {
+  return (flow.source.bundle == "DMA" && target.bundle == "TileControl") ||
+         (flow.source.bundle == "TileControl" && target.bundle == "DMA");
+}
+
 ir::LockId lock_with_number(const ir::Design& design, TilePlace tile, int number) {
   for (ir::LockId id = 0; id < std::ssize(design.locks); ++id) {
     if (design.locks[id].id == number && is_at(design.tiles[design.locks[id].tile], tile))

@@ -30,6 +30,9 @@ int any_channel_at(const Image& image, TilePlace tile);
 /// Whether the channel is the one by which an event trace leaves the array.
 bool receives_trace(const ir::Design& design, TilePlace tile, Direction direction, int index);
 
+/// Whether a flow to this target takes packets to a tile's control port, or its answers away.
+bool carries_control_packets(const ir::ControlFlow& flow, const ir::SwitchPort& target);
+
 /// `ir::none` if the design gives that number to no lock of the tile.
 ir::LockId lock_with_number(const ir::Design& design, TilePlace tile, int number);
 

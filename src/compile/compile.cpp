@@ -1,5 +1,6 @@
 #include <cstdlib>
 
+#include "compile/address_map.hpp"
 #include "compile/image.hpp"
 #include "compile/passes.hpp"
 #include "core/allocate.hpp"
@@ -26,24 +27,29 @@ void lay_out_host_memory(Image& image) {
   }
 }
 
-/// These operations can be traced, stored and printed, but the machine does not run them.
+/// These flows can be traced, stored and printed, but the machine does not run them.
 void refuse_what_cannot_run(const ir::Design& design) {
-  ir::walk(design.sequence.block, [](const ir::Op& op) {
-    if (op.as<ir::ControlPacket>()) fail(Kind::unsupported, op.where, "running a control packet");
-    if (op.as<ir::LoadDevice>() || op.as<ir::RunSequence>())
-      fail(Kind::unsupported, op.where, "reconfiguring the device in a sequence ({})",
-           ir::kind_name(op));
-  });
   // Tokens reach the sequence without a flow, and a trace is made from the timing model.
   for (const ir::ControlFlow& flow : design.control_flows) {
     for (const ir::SwitchPort& target : flow.targets) {
-      if (flow.source.bundle == "Trace" ||
+      if (flow.source.bundle == "Trace" || carries_control_packets(flow, target) ||
           (flow.source.bundle == "TileControl" && target.bundle == "South"))
         continue;
       fail(Kind::unsupported, flow.where, "running a flow from a {} port to a {} port",
            flow.source.bundle, target.bundle);
     }
   }
+}
+
+void finish_image(Image& image) {
+  map_registers(image);
+  lay_out_host_memory(image);
+  for (const ir::Core& core : image.design.cores)
+    image.cores.push_back(generate_bytecode(core.body));
+  image.sequence = generate_bytecode(image.design.sequence);
+  connect_streams(image);
+  find_uses(image);
+  find_islands(image);
 }
 
 void dump_if_asked(std::string_view pass, const ir::Design& design) {
@@ -58,6 +64,7 @@ std::string Image::describe_channel(int id) const {
   const ChannelImage& own = channels[id];
   const ir::Tile& tile = design.tiles[own.channel.tile];
   if (own.kind == PortKind::core) return fmt::format("the stream port of tile {}", tile.text());
+  if (own.kind == PortKind::control) return fmt::format("the control port of tile {}", tile.text());
   if (own.end == ir::none) return design.describe(own.channel);
   const std::string& name = design.fifo_of(own.end).name();
   if (tile.kind != TileKind::shim)
@@ -78,14 +85,16 @@ const ir::ConfigureTask* Image::first_task_of(int channel) const {
   return nullptr;
 }
 
-std::shared_ptr<const Image> compile(const ir::Design& source) {
-  const auto image = std::make_shared<Image>(source);
+std::shared_ptr<Image> compile_configuration(const ir::Design& source) {
+  auto image = std::make_shared<Image>(source);
   ir::Design& design = image->design;
 
 // Runs a pass, and then prints the design under the pass's name if that is asked for.
 #define IRONSAND_PASS(pass, ...) (pass(__VA_ARGS__), dump_if_asked(#pass, design))
   IRONSAND_PASS(verify_ir, design);
+  if (!design.switches.empty()) IRONSAND_PASS(lower_switches, design, image->warnings);
   IRONSAND_PASS(refuse_what_cannot_run, design);
+  if (!design.scratchpad.empty()) IRONSAND_PASS(lower_scratchpad, design);
   IRONSAND_PASS(verify, design);
   IRONSAND_PASS(place, design);
   IRONSAND_PASS(lower_fifos, design);
@@ -100,13 +109,26 @@ std::shared_ptr<const Image> compile(const ir::Design& source) {
   IRONSAND_PASS(check_transfers, design, image->warnings);
 #undef IRONSAND_PASS
 
-  map_registers(*image);
-  lay_out_host_memory(*image);
-  for (const ir::Core& core : design.cores) image->cores.push_back(generate_bytecode(core.body));
-  image->sequence = generate_bytecode(design.sequence);
-  connect_streams(*image);
-  find_uses(*image);
-  find_islands(*image);
+  finish_image(*image);
+  return image;
+}
+
+std::shared_ptr<const Image> compile(const ir::Design& design) {
+  return compile_configuration(design);
+}
+
+std::shared_ptr<const Image> compile_sequence(const Image& configuration, ir::Body sequence,
+                                              Location where) {
+  const auto image = std::make_shared<Image>(configuration.design);
+  image->design.sequence = std::move(sequence);
+  image->design.sequence_where = where;
+  check_reach(image->design);
+  for (const ChannelImage& own : configuration.channels)
+    image->channels.push_back({own.channel, own.kind});
+  image->writes_registers = configuration.writes_registers;
+  image->reached_tiles = configuration.reached_tiles;
+  image->spare_memory = configuration.spare_memory;
+  finish_image(*image);
   return image;
 }
 

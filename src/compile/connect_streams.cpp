@@ -1,7 +1,9 @@
 #include <algorithm>
 #include <map>
 #include <tuple>
+#include <utility>
 
+#include "compile/address_map.hpp"
 #include "compile/image.hpp"
 #include "compile/union_find.hpp"
 
@@ -10,7 +12,10 @@ namespace {
 
 class ChannelTable {
  public:
-  explicit ChannelTable(Image& image) : image_(image) {}
+  /// Channels that the Image has already keep their ids.
+  explicit ChannelTable(Image& image) : image_(image) {
+    for (const ChannelImage& own : std::exchange(image.channels, {})) id_of(own.channel, own.kind);
+  }
 
   int id_of(const ir::Channel& channel, PortKind kind = PortKind::dma) {
     const std::tuple key{image_.design.tiles[channel.tile].position(), kind, channel.direction,
@@ -50,12 +55,34 @@ std::vector<Route> routes_of(Image& image, ChannelTable& table) {
   return routes;
 }
 
+void add_control_routes(const ir::Design& design, ChannelTable& table, std::vector<Route>& routes) {
+  const auto id_of = [&](const ir::SwitchPort& port, Direction direction) {
+    return table.id_of({port.tile, direction, port.channel},
+                       port.bundle == "DMA" ? PortKind::dma : PortKind::control);
+  };
+  for (const ir::ControlFlow& flow : design.control_flows) {
+    for (const ir::SwitchPort& target : flow.targets) {
+      if (!carries_control_packets(flow, target)) continue;
+      const int sender = id_of(flow.source, Direction::send);
+      auto route = std::ranges::find_if(routes, [&](const Route& other) {
+        return other.sender == sender && other.packet_id == flow.packet_id;
+      });
+      // A control port always skips the header that brought a packet to it.
+      const bool keeps_header = flow.keep_header && target.bundle == "DMA";
+      if (route == routes.end())
+        route = routes.insert(route, {sender, flow.packet_id, keeps_header, {}});
+      route->receivers.push_back(id_of(target, Direction::receive));
+    }
+  }
+}
+
 }  // namespace
 
 void connect_streams(Image& image) {
   const ir::Design& design = image.design;
   ChannelTable table(image);
   std::vector<Route> routes = routes_of(image, table);
+  add_control_routes(design, table, routes);
   for (const ir::Dma& dma : design.dmas) {
     const int id = table.id_of(dma.channel);
     image.channels[id].started_at_load = encode_dma(design, dma);

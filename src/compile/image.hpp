@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "compile/bytecode.hpp"
@@ -16,7 +17,7 @@
 
 namespace ironsand {
 
-/// One end of a stream: a DMA channel, or a core's stream port.
+/// One end of a stream: a DMA channel, a core's stream port or a tile's control port.
 struct ChannelImage {
   ir::Channel channel;
   PortKind kind;
@@ -92,8 +93,10 @@ struct Image {
   std::vector<ChannelImage> channels;
   std::vector<StreamImage> streams;
 
-  /// Whether the sequence writes registers that change what the array does.
+  /// Whether the sequence or a control packet writes registers that change what the array does.
   bool writes_registers = false;
+  /// The columns and rows of the tiles whose memory and locks such writes can reach.
+  std::set<std::pair<int, int>> reached_tiles;
   /// By column and row: the buffer that stands for a tile's memory outside its declared buffers.
   std::map<std::pair<int, int>, ir::BufferId> spare_memory;
 
@@ -104,6 +107,17 @@ struct Image {
 
 /// Runs every pass, and throws what the device's compiler would refuse.
 std::shared_ptr<const Image> compile(const ir::Design& design);
+
+/// The same, for an Image that `open_to_registers` may change later.
+std::shared_ptr<Image> compile_configuration(const ir::Design& design);
+/// The configuration with another sequence, which is lowered and has the configuration's ids. Every
+/// buffer, lock, channel and core keeps its id, so one Machine can run both.
+std::shared_ptr<const Image> compile_sequence(const Image& configuration, ir::Body sequence,
+                                              Location where);
+/// Whether what was found of the configuration's uses holds under an Image of `compile_sequence`.
+bool covers(const Image& configuration, const Image& sequence);
+/// Makes that so: the uses become unknown, and the sequence's further memory and locks are added.
+void open_to_registers(Image& configuration, const Image& sequence);
 
 // The last steps of `compile`.
 void map_registers(Image& image);

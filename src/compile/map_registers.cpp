@@ -1,7 +1,6 @@
 // Checks the registers that the sequence writes. Such writes can name memory and locks that the
 // design never declared, so a tile that they reach gets all of its locks, and spare memory.
 
-#include <set>
 #include <string>
 
 #include "compile/image.hpp"
@@ -31,7 +30,7 @@ class RegisterMapper {
  private:
   /// A neighbour may lie just outside the design's columns, so it is held by the `user` tile.
   void add_tile(TilePlace place, TilePlace user, Location where) {
-    if (!added_.emplace(place.column, place.row).second) return;
+    if (!image_.reached_tiles.emplace(place.column, place.row).second) return;
     const TileKind kind = Device::kind_of_row(place.row);
     const bool exists = design_.device.contains(place.column, place.row);
     const TilePlace holder = exists ? place : user;
@@ -50,7 +49,6 @@ class RegisterMapper {
 
   Image& image_;
   ir::Design& design_;
-  std::set<std::pair<int, int>> added_;
 };
 
 }  // namespace
@@ -58,6 +56,14 @@ class RegisterMapper {
 void map_registers(Image& image) {
   const ir::Design& design = image.design;
   RegisterMapper mapper(image);
+  // A control packet comes from data, so it can name any register of its tile.
+  for (const ir::ControlFlow& flow : design.control_flows) {
+    for (const ir::SwitchPort& target : flow.targets) {
+      if (target.bundle != "TileControl") continue;
+      const TilePlace place{*design.tiles[target.tile].column, *design.tiles[target.tile].row};
+      mapper.add(DescriptorWord{place, 0, 0}, flow.where);
+    }
+  }
   ir::walk(design.sequence.block, [&](const ir::Op& op) {
     const auto add = [&](const ir::RegisterAddress& at, std::int64_t words) {
       for (std::int64_t word = 0; word < words; ++word)
@@ -66,6 +72,10 @@ void map_registers(Image& image) {
     if (const auto* write = op.as<ir::WriteRegister>()) add(write->at, 1);
     if (const auto* block = op.as<ir::WriteBlock>()) add(block->at, std::ssize(block->words));
     if (const auto* patch = op.as<ir::PatchAddress>()) add(patch->at, 1);
+    if (const auto* update = op.as<ir::UpdateFromScratchpad>()) add(update->at, 2);
+    if (const auto* packet = op.as<ir::ControlPacket>())
+      add(packet->at,
+          packet->operation == 0 ? std::ssize(packet->words) : packet->length.value_or(1));
     if (const auto* push = op.as<ir::PushQueue>())
       mapper.add(queue_of(design, *push, op.where), op.where);
   });

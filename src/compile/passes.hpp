@@ -11,6 +11,10 @@
 
 namespace ironsand {
 
+/// Follows the switches that were set by hand, and adds the flows that they make.
+void lower_switches(ir::Design& design, std::vector<Diagnostic>& warnings);
+/// Turns scratchpad parameters into buffers, locks and arithmetic on the scratchpad's words.
+void lower_scratchpad(ir::Design& design);
 /// What can be told before anything has a position.
 void verify(const ir::Design& design);
 /// Gives every tile request a position.

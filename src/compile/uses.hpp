@@ -62,6 +62,8 @@ class Uses {
   /// The uses that the design declares, which are all of them unless the answer is unknown.
   std::span<const BufferUse> declared_of_buffer(ir::BufferId id) const;
   std::span<const LockUser> declared_of_lock(ir::LockId id) const;
+  /// The parameters of the sequence whose tensors its tasks write.
+  std::span<const int> declared_drains() const { return drained_; }
 
   // These two are true if the answer is unknown.
   /// Whether some transfer writes the tensor that is this parameter of the sequence.

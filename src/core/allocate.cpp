@@ -1,5 +1,6 @@
 #include "core/allocate.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <system_error>
 
@@ -30,9 +31,9 @@ std::shared_ptr<std::byte> allocate_zeroed(std::int64_t bytes) {
           [block](std::byte*) { std::free(block); }};
 }
 
-std::shared_ptr<std::byte> allocate_tile_memory(std::int64_t bytes) try {
+std::shared_ptr<std::byte> allocate_tile_memory(std::int64_t bytes, std::int64_t most_bytes) try {
   constexpr std::int64_t guard_bytes = 32 << 20;
-  std::shared_ptr<std::byte> memory = os::map_guarded(bytes, guard_bytes);
+  std::shared_ptr<std::byte> memory = os::map_guarded(std::max(bytes, most_bytes), guard_bytes);
   speed_up_sweeps(memory.get(), bytes);
   return memory;
 } catch (const std::system_error&) {

@@ -23,7 +23,7 @@ constexpr std::int64_t round_up(std::int64_t value, std::int64_t unit) {
 std::shared_ptr<std::byte> allocate_zeroed(std::int64_t bytes);
 
 /// The same between inaccessible pages, so that a kernel that runs far past a buffer faults before
-/// it reaches anything else of the process.
-std::shared_ptr<std::byte> allocate_tile_memory(std::int64_t bytes);
+/// it reaches anything else of the process. It has room for `most_bytes`, if that is more.
+std::shared_ptr<std::byte> allocate_tile_memory(std::int64_t bytes, std::int64_t most_bytes = 0);
 
 }  // namespace ironsand

@@ -71,6 +71,8 @@ struct Descriptor {
   std::optional<int> number = {};
   /// For a shim's: how many bytes it asks the host's memory for at a time. 0 is the most.
   int burst_bytes = 0;
+  /// A position in `Design::scratchpad`: the host's value of that parameter is added to `offset`.
+  int offset_parameter = none;
 };
 
 struct Chain {
@@ -273,6 +275,8 @@ struct PushQueue {
 /// channels, and keeps the tiles' memory.
 struct LoadDevice {
   std::string name;
+  /// Without this, the firmware skips a load of the device that it loaded last.
+  bool always = false;
 };
 
 /// Runs a sequence of the device that was last loaded.
@@ -313,12 +317,39 @@ struct Print {
   ValueId asserted = none;
 };
 
+/// In a worker: the value that a parameter of `Design::scratchpad` had at the last
+/// `SyncScratchpad`. In a sequence: the word at that position, as the host wrote it.
+struct ReadScratchpad {
+  ValueId result;
+  int parameter;
+};
+
+/// Copies the scratchpad's parameters to the workers that read them, and lets those start.
+struct SyncScratchpad {};
+
+/// Gives the host a scratchpad of this size, for a sequence that has no named parameters.
+struct CreateScratchpad {
+  int bytes;
+};
+
+/// Adds a function of a scratchpad word to the 48-bit address in two registers.
+struct UpdateFromScratchpad {
+  /// Numbered as the firmware does.
+  enum class Function { multiply, add, subtract };
+
+  RegisterAddress at;
+  int word;
+  Function function;
+  std::uint32_t operand;
+};
+
 struct Op {
   /// Design files store the position of each alternative, so new ones go at the end.
   std::variant<Constant, Binary, Cast, Select, BufferRef, View, Load, Store, Copy, Call, For, If,
                Acquire, Release, UseLock, WriteParameter, SetLock, ConfigureTask, StartTask,
                AwaitTask, FreeTask, AwaitToken, Unary, Reinterpret, WriteRegister, WriteBlock,
-               PatchAddress, PushQueue, LoadDevice, RunSequence, ControlPacket, Require, Print>
+               PatchAddress, PushQueue, LoadDevice, RunSequence, ControlPacket, Require, Print,
+               ReadScratchpad, SyncScratchpad, CreateScratchpad, UpdateFromScratchpad>
       what;
   Location where;
 
@@ -351,6 +382,9 @@ struct Body {
   /// The sequence's parameters are its first values.
   int parameter_count = 0;
   Block block;
+  /// Whether a worker starts by waiting for a `SyncScratchpad`, or a sequence by making one. By
+  /// default each does if the design needs it.
+  std::optional<bool> starts_with_sync = {};
 };
 
 /// Calls `visit` on every operation in program order, a loop or branch before what is inside it.

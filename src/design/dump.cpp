@@ -151,7 +151,14 @@ struct OpDetails {
                        op.direction == Direction::send ? "MM2S" : "S2MM", op.channel,
                        text_of(op.descriptor), text_of(op.repeats), flag("token", op.issue_token));
   }
-  std::string operator()(const LoadDevice& op) const { return op.name; }
+  std::string operator()(const LoadDevice& op) const { return op.name + flag("always", op.always); }
+  std::string operator()(const ReadScratchpad& op) const { return std::to_string(op.parameter); }
+  std::string operator()(const SyncScratchpad& /*op*/) const { return ""; }
+  std::string operator()(const CreateScratchpad& op) const { return counted(op.bytes, "byte"); }
+  std::string operator()(const UpdateFromScratchpad& op) const {
+    return fmt::format("{} += word {} function {} of {}", text_of(op.at), op.word,
+                       static_cast<int>(op.function), op.operand);
+  }
   std::string operator()(const Require& op) const {
     return fmt::format("{} '{}'", operands(), op.message);
   }

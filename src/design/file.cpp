@@ -4,7 +4,6 @@
 
 #include "ironsand/design/file.hpp"
 
-#include <fstream>
 #include <limits>
 #include <nlohmann/json.hpp>
 #include <sstream>
@@ -12,8 +11,11 @@
 
 #include "core/fail.hpp"
 #include "core/write_file.hpp"
+#include "design/design_bytes.hpp"
 #include "design/ir_checks.hpp"
+#include "design/module.hpp"
 #include "design/verify_ir.hpp"
+#include "os/files.hpp"
 
 namespace ironsand {
 namespace {
@@ -43,7 +45,7 @@ IRONSAND_FIELDS(ir::Channel, n.tile, n.direction, n.index)
 IRONSAND_FIELDS(ir::LockUse, n.lock, n.amount, n.exact)
 IRONSAND_FIELDS(ir::Descriptor, n.buffer, n.host, n.offset, n.length, n.dims, n.padding,
                 n.iteration, n.packet, n.acquire, n.release, n.next, n.where, n.number,
-                n.burst_bytes)
+                n.burst_bytes, n.offset_parameter)
 IRONSAND_FIELDS(ir::Chain, n.descriptors, n.runs, n.pad_word)
 IRONSAND_FIELDS(ir::TaskTarget, n.end, n.name, n.channel)
 IRONSAND_FIELDS(ir::Constant, n.result, n.value)
@@ -77,7 +79,11 @@ IRONSAND_FIELDS(ir::WriteBlock, n.at, n.words)
 IRONSAND_FIELDS(ir::PatchAddress, n.at, n.argument, n.offset)
 IRONSAND_FIELDS(ir::PushQueue, n.column, n.row, n.direction, n.channel, n.descriptor, n.repeats,
                 n.issue_token)
-IRONSAND_FIELDS(ir::LoadDevice, n.name)
+IRONSAND_FIELDS(ir::LoadDevice, n.name, n.always)
+IRONSAND_FIELDS(ir::ReadScratchpad, n.result, n.parameter)
+auto fields(ir::SyncScratchpad& /*n*/) { return std::tie(); }
+IRONSAND_FIELDS(ir::CreateScratchpad, n.bytes)
+IRONSAND_FIELDS(ir::UpdateFromScratchpad, n.at, n.word, n.function, n.operand)
 IRONSAND_FIELDS(ir::RunSequence::Argument, n.value, n.byte_offset, n.type)
 IRONSAND_FIELDS(ir::RunSequence, n.device, n.sequence, n.arguments)
 IRONSAND_FIELDS(ir::Require, n.condition, n.message)
@@ -85,7 +91,7 @@ IRONSAND_FIELDS(ir::ControlPacket, n.at, n.operation, n.stream, n.length, n.word
 IRONSAND_FIELDS(ir::Print, n.texts, n.values, n.asserted)
 IRONSAND_FIELDS(ir::Op, n.what, n.where)
 IRONSAND_FIELDS(ir::ValueInfo, n.type, n.strides, n.buffer, n.end, n.root, n.constant)
-IRONSAND_FIELDS(ir::Body, n.values, n.parameter_count, n.block)
+IRONSAND_FIELDS(ir::Body, n.values, n.parameter_count, n.block, n.starts_with_sync)
 IRONSAND_FIELDS(ir::Tile, n.kind, n.column, n.row, n.where, n.allocation, n.controller)
 IRONSAND_FIELDS(ir::Buffer, n.name, n.tile, n.type, n.where, n.initial_value, n.is_parameter,
                 n.address, n.bank)
@@ -101,6 +107,15 @@ IRONSAND_FIELDS(ir::Flow, n.source, n.targets, n.where, n.packet_id, n.keep_head
 IRONSAND_FIELDS(ir::SwitchPort, n.tile, n.bundle, n.channel)
 IRONSAND_FIELDS(ir::ControlFlow, n.source, n.targets, n.where, n.packet_id, n.keep_header,
                 n.has_priority)
+IRONSAND_FIELDS(ir::Switch::Port, n.bundle, n.channel)
+IRONSAND_FIELDS(ir::Switch::Connection, n.source, n.target, n.where)
+IRONSAND_FIELDS(ir::Switch::Choice, n.arbiter, n.selection)
+IRONSAND_FIELDS(ir::Switch::Rule, n.source, n.mask, n.value, n.choice, n.where)
+IRONSAND_FIELDS(ir::Switch::Output, n.target, n.choices, n.keep_header, n.where)
+IRONSAND_FIELDS(ir::Switch, n.tile, n.is_multiplexer, n.where, n.connections, n.rules, n.outputs)
+IRONSAND_FIELDS(ir::ScratchpadParameter, n.name, n.dtype, n.where, n.is_offset)
+IRONSAND_FIELDS(ir::Sequence, n.name, n.body, n.where)
+IRONSAND_FIELDS(ir::Configuration, n.design, n.sequences)
 IRONSAND_FIELDS(ir::Dma, n.channel, n.chain, n.where)
 IRONSAND_FIELDS(ir::ShimPort, n.name, n.channel, n.where)
 IRONSAND_FIELDS(ir::Cascade, n.source, n.target, n.where)
@@ -110,7 +125,8 @@ IRONSAND_FIELDS(ir::TraceUnit, n.tile, n.module, n.events)
 IRONSAND_FIELDS(ir::TraceRequest, n.bytes, n.egress_column, n.reuse_output_buffer, n.units)
 IRONSAND_FIELDS(ir::Design, n.device, n.name, n.where, n.cores_per_column, n.tiles, n.buffers,
                 n.locks, n.kernels, n.cores, n.cascades, n.fifos, n.ends, n.links, n.flows, n.dmas,
-                n.shim_ports, n.sequence, n.sequence_where, n.trace, n.control_flows)
+                n.shim_ports, n.sequence, n.sequence_where, n.trace, n.control_flows, n.switches,
+                n.scratchpad, n.module)
 #undef IRONSAND_FIELDS
 
 /// Copies each node to the JSON if `saves`, else from it. One walk serves both, so they cannot
@@ -119,6 +135,7 @@ struct Archiver {
   bool saves;
   /// How many blocks are open.
   mutable int depth = 0;
+  mutable bool is_in_module = false;
 
   /// An empty list is stored as null.
   void require_list(const Json& json) const {
@@ -147,7 +164,7 @@ struct Archiver {
   template <class... Fields>
   void in_order(Json& json, Fields&... values) const {
     require_list(json);
-    std::size_t position = 0;
+    [[maybe_unused]] std::size_t position = 0;
     ((saves || position < json.size() ? exchange(json[position++], values) : void()), ...);
   }
 
@@ -175,6 +192,8 @@ struct Archiver {
     for (std::size_t i = 0; i < (saves ? items.size() : json.size()); ++i) {
       if constexpr (std::is_same_v<Item, Kernel>) {
         if (!saves) items.emplace_back("unnamed", std::vector<Type>());
+      } else if constexpr (std::is_same_v<Item, ir::Configuration>) {
+        if (!saves) items.push_back({{Device::npu2(), "", Location::unknown()}});
       } else if (!saves) {
         items.emplace_back();
       }
@@ -199,6 +218,16 @@ struct Archiver {
     std::size_t candidate = 0;
     if (!saves) ((candidate++ == position ? void(item = Items{}) : void()), ...);
     std::visit([&](auto& node) { exchange(json[1], node); }, item);
+  }
+
+  void exchange(Json& json, std::shared_ptr<const ir::Module>& module) const {
+    if (saves ? !module : json.is_null()) return;
+    if (std::exchange(is_in_module, true))
+      reject(Location::unknown(), "a device of a module has a module of its own");
+    auto own = saves ? std::make_shared<ir::Module>(*module) : std::make_shared<ir::Module>();
+    exchange(json, own->devices);
+    module = std::move(own);
+    is_in_module = false;
   }
 
   void exchange(Json& json, Scalar& scalar) const {
@@ -261,45 +290,66 @@ std::string archive_text(const Design& design) {
 
 std::string design_digest(const Design& design) { return checksum_of(archive_text(design)); }
 
-void save_design(const Design& design, const std::filesystem::path& path, Location where) {
+std::string design_bytes(const Design& design) {
   const std::string text = archive_text(design);
-  const auto print = [&](std::ostream& file) {
-    file << archive_magic << ' ' << archive_version << ' ' << checksum_of(text) << '\n' << text;
-  };
-  write_file(path, print, where);
+  return fmt::format("{} {} {}\n{}", archive_magic, archive_version, checksum_of(text), text);
 }
 
-Design load_design(const std::filesystem::path& path, Location where) {
-  std::error_code error;
-  const std::uintmax_t size = std::filesystem::file_size(path, error);
-  if (error) reject(where, "cannot read {}: {}", path.string(), error.message());
-  std::ifstream file(path, std::ios::binary);
+bool is_design_file(std::string_view bytes) { return bytes.starts_with(archive_magic); }
+
+Design parse_design(std::string_view bytes, std::string_view name, Location where) {
+  const std::size_t line_end = std::min(bytes.find('\n'), bytes.size());
+  std::istringstream line{std::string(bytes.substr(0, std::min<std::size_t>(line_end, 128)))};
   std::string magic, checksum;
   int version = 0;
-  file >> std::setw(32) >> magic >> version >> std::setw(32) >> checksum;
-  if (magic != archive_magic || size > max_archive_bytes) {
-    fail(Kind::unsupported, where,
-         "{} is not a design that Ironsand compiled; files built for a device cannot run here",
-         path.string());
-  }
+  line >> magic >> version >> checksum;
+  if (magic != archive_magic) refuse_foreign_file(name, where);
   if (version > archive_version)
-    reject(where, "{} has format {}, from a newer Ironsand", path.string(), version);
-  std::ostringstream text;
-  text << (file >> std::ws).rdbuf();
-  Json json =
-      checksum_of(text.view()) == checksum ? Json::parse(text.view(), nullptr, false) : Json();
-  if (!json.is_array()) reject(where, "{} is damaged; compile the design again", path.string());
+    reject(where, "{} has format {}, from a newer Ironsand", name, version);
+  std::string_view text = bytes.substr(std::min(bytes.find('[', line_end), bytes.size()));
+  text = text.substr(0, text.find_last_not_of(" \r\n") + 1);
+  Json json = checksum_of(text) == checksum ? Json::parse(text, nullptr, false) : Json();
+  if (!json.is_array()) reject(where, "{} is damaged; compile the design again", name);
   auto design = std::make_shared<ir::Design>(ir::Design{Device::npu2(), "", where});
   try {
     Archiver{false}.exchange(json, *design);
     ir::verify_ir(*design);
+    if (design->module) ir::verify_module(*design->module);
   } catch (const Error& cause) {
     throw Error({Kind::invalid,
                  where,
-                 fmt::format("{} is damaged; compile the design again", path.string()),
+                 fmt::format("{} is damaged; compile the design again", name),
                  {{cause.diagnostic().where, cause.diagnostic().message}}});
   }
   return Design(std::move(design));
+}
+
+void refuse_foreign_file(std::string_view name, Location where) {
+  fail(Kind::unsupported, where,
+       "{} is not a design that Ironsand compiled; files built for a device cannot run here", name);
+}
+
+std::string read_built_file(const std::filesystem::path& path, Location where) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) reject(where, "cannot read {}: {}", path.string(), error.message());
+  if (size > max_archive_bytes) refuse_foreign_file(path.string(), where);
+  std::optional<std::string> bytes = os::read_file(path);
+  if (!bytes) reject(where, "cannot read {}", path.string());
+  return std::move(*bytes);
+}
+
+void save_design(const Design& design, const std::filesystem::path& path, Location where) {
+  write_file(path, [&](std::ostream& file) { file << design_bytes(design); }, where);
+}
+
+Design load_design(const std::filesystem::path& path, Location where) {
+  const std::string bytes = read_built_file(path, where);
+  // The files of a build hold a design file too, after a header of their own.
+  const std::size_t start = bytes.find(fmt::format("{} ", archive_magic));
+  if (start == std::string::npos) refuse_foreign_file(path.string(), where);
+  const std::string_view rest = std::string_view(bytes).substr(start);
+  return parse_design(rest.substr(0, rest.find('\n', rest.find('\n') + 1)), path.string(), where);
 }
 
 }  // namespace ironsand

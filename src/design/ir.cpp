@@ -74,7 +74,11 @@ std::string_view kind_name(const Op& op) {
                                        "run_sequence",
                                        "control_packet",
                                        "require",
-                                       "print"};
+                                       "print",
+                                       "read_scratchpad",
+                                       "sync_scratchpad",
+                                       "create_scratchpad",
+                                       "update_from_scratchpad"};
   static_assert(names.size() == std::variant_size_v<decltype(Op::what)>);
   return names[op.what.index()];
 }

@@ -3,6 +3,7 @@
 // One IR holds both levels. Fifos and links say what moves; lowering adds the buffers, locks,
 // chains and flows that move it, and keeps the fifos so that messages can speak of them.
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -146,6 +147,59 @@ struct ControlFlow {
   bool has_priority = false;
 };
 
+/// A tile's stream switch, or a shim's multiplexer, as the user has set it by hand.
+struct Switch {
+  struct Port {
+    std::string bundle;
+    int channel;
+  };
+  struct Connection {
+    Port source, target;
+    Location where;
+  };
+  /// An arbiter, and one of its four selections (`aie.amsel`).
+  struct Choice {
+    int arbiter, selection;
+
+    bool operator==(const Choice&) const = default;
+  };
+  /// The first rule of a port for which `id & mask == value` gives a packet its choice.
+  struct Rule {
+    Port source;
+    int mask, value;
+    Choice choice;
+    Location where;
+  };
+  /// An output that takes the packets with any of these choices (`aie.masterset`).
+  struct Output {
+    Port target;
+    std::vector<Choice> choices;
+    bool keep_header;
+    Location where;
+  };
+
+  TileId tile;
+  bool is_multiplexer;
+  Location where;
+  std::vector<Connection> connections = {};
+  std::vector<Rule> rules = {};
+  std::vector<Output> outputs = {};
+};
+
+/// A number that the host sets between runs, without new instructions. It has one 32-bit word.
+struct ScratchpadParameter {
+  static constexpr int most = 32;
+  /// The firmware clears so many low bits of a word that it copies to a worker, so the host stores
+  /// such a value above them.
+  static constexpr int cleared_bits = 2;
+
+  std::string name;
+  DType dtype;
+  Location where;
+  /// Transfers add it to their offsets. Otherwise workers read it.
+  bool is_offset = false;
+};
+
 /// A chain that starts when the design is loaded.
 struct Dma {
   Channel channel;
@@ -184,6 +238,8 @@ struct TraceRequest {
   std::vector<TraceUnit> units = {};
 };
 
+struct Module;
+
 struct Design {
   Device device;
   std::string name;
@@ -212,6 +268,11 @@ struct Design {
 
   std::optional<TraceRequest> trace = {};
   std::vector<ControlFlow> control_flows = {};
+  std::vector<Switch> switches = {};
+  /// Every device of a module has the same.
+  std::vector<ScratchpadParameter> scratchpad = {};
+  /// The devices that the sequence can load. A device inside a module has none of its own.
+  std::shared_ptr<const Module> module = {};
 
   const Fifo& fifo_of(EndId end) const { return fifos[ends[end].fifo]; }
   const Tile& tile_of(EndId end) const { return tiles[ends[end].tile]; }

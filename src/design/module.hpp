@@ -27,4 +27,14 @@ struct Module {
   std::vector<Configuration> devices;
 };
 
+/// Whether the sequence loads a device or runs another sequence.
+bool reconfigures(const Body& sequence);
+
+/// Gives every device all the scratchpad parameters that any has, in one order. Throws if two of
+/// one name differ, or if one is both read by a worker and an offset.
+void share_scratchpad(Module& module);
+
+/// `verify_ir` for each device and sequence.
+void verify_module(const Module& module);
+
 }  // namespace ironsand::ir

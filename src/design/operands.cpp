@@ -57,6 +57,10 @@ struct OperandLister {
   void operator()(const WriteBlock& /*op*/) {}
   void operator()(const LoadDevice& /*op*/) {}
   void operator()(const ControlPacket& /*op*/) {}
+  void operator()(const ReadScratchpad& /*op*/) {}
+  void operator()(const SyncScratchpad& /*op*/) {}
+  void operator()(const CreateScratchpad& /*op*/) {}
+  void operator()(const UpdateFromScratchpad& /*op*/) {}
 
   std::vector<ValueId> found;
 };

@@ -192,6 +192,10 @@ class BodyVerifier : Checks {
                 "host memory must be an array parameter of the sequence");
       require(descriptor.dims.empty() || descriptor.dims.size() == 4,
               "a task's pattern has four dimensions");
+      require(descriptor.offset_parameter == none ||
+                  (descriptor.host != none &&
+                   at(design_.scratchpad, descriptor.offset_parameter, "parameter").is_offset),
+              "an offset parameter is a scratchpad's, and for host memory");
       check_extent(descriptor.offset);
       check_extent(descriptor.length);
       for (const Level& level : descriptor.dims) {
@@ -238,6 +242,33 @@ class BodyVerifier : Checks {
   void operator()(const ControlPacket& op) {
     check_address(op.at);
     require(op.at.buffer == none, "a control packet names an address");
+    require_range(op.operation, 0, 1, "a control packet's opcode");
+    require_range(op.stream, 0, 31, "a control packet's stream");
+    require_range(op.operation == 0 ? std::ssize(op.words) : op.length.value_or(1), 1, 4,
+                  "the words of a control packet");
+  }
+
+  void operator()(const ReadScratchpad& op) {
+    only_in_worker();
+    const ScratchpadParameter& parameter = at(design_.scratchpad, op.parameter, "parameter");
+    if (parameter.is_offset) {
+      reject(where_, "scratchpad parameter '{}' is a transfer's offset, so no worker can read it",
+             parameter.name);
+    }
+    define_number(op.result, parameter.dtype);
+  }
+
+  void operator()(const SyncScratchpad& /*op*/) { only_in_sequence(); }
+
+  void operator()(const CreateScratchpad& op) {
+    only_in_sequence();
+    require_range(op.bytes, 0, 4 * ScratchpadParameter::most, "the bytes of a scratchpad");
+  }
+
+  void operator()(const UpdateFromScratchpad& op) {
+    check_address(op.at);
+    require_range(op.word, 0, ScratchpadParameter::most - 1, "a word of the scratchpad");
+    require_enumerator(op.function, UpdateFromScratchpad::Function::subtract, "a function");
   }
 
   void operator()(const Require& op) {

@@ -26,6 +26,10 @@ class TableVerifier : Checks {
     check_all(design_.links);
     require(ends_in_fifos_ == design_.ends.size(), "an end is in no fifo");
     require(ends_in_links_ == linked_ends_, "an end is missing from its link");
+    require_range(std::ssize(design_.scratchpad), 0, ScratchpadParameter::most,
+                  "the number of scratchpad parameters");
+    check_all(design_.scratchpad);
+    check_all(design_.switches);
     check_all(design_.cores);
     check_all(design_.cascades);
     check_all(design_.flows);
@@ -139,13 +143,31 @@ class TableVerifier : Checks {
     for (const SwitchPort& target : flow.targets) tile(target.tile);
   }
 
+  void check(const Switch& own) const {
+    require(tile(own.tile).kind == TileKind::shim || !own.is_multiplexer,
+            "only a shim tile has a multiplexer");
+  }
+
+  void check(const ScratchpadParameter& parameter) const {
+    const DType dtype = parameter.dtype;
+    check_type({dtype, {}});
+    // The firmware clears two bits of each word, which leaves no room for a float32.
+    if (parameter.is_offset ? signless(dtype) != DType::i32
+                            : dtype != DType::bf16 && (!is_integer(dtype) || size_of(dtype) > 4)) {
+      reject(where_, "scratchpad parameter '{}' is {}, and must be {}", parameter.name,
+             name_of(dtype),
+             parameter.is_offset ? "int32 to be an offset"
+                                 : "bfloat16 or an integer of at most 32 bits");
+    }
+  }
+
   void check(const Dma& dma) const {
     check_channel(dma.channel);
     check_chain(dma.chain);
     bool is_fixed = dma.chain.runs.is_fixed();
     for (const Descriptor& descriptor : dma.chain.descriptors) {
-      is_fixed &=
-          descriptor.host == none && descriptor.offset.is_fixed() && descriptor.length.is_fixed();
+      is_fixed &= descriptor.offset_parameter == none && descriptor.host == none &&
+                  descriptor.offset.is_fixed() && descriptor.length.is_fixed();
       for (const Level& level : descriptor.dims)
         is_fixed &= level.size.is_fixed() && level.stride.is_fixed();
     }

@@ -5,11 +5,13 @@
 namespace ironsand::machine {
 
 Hardware::Hardware(const Image& own_image, std::byte* own_memory, bool strict)
-    : image(own_image),
-      memory(own_memory),
-      locks(image.design.locks.size()),
-      descriptors(image),
-      findings(strict) {
+    : image(own_image), memory(own_memory), descriptors(image), findings(strict) {
+  follow_image();
+}
+
+void Hardware::follow_image() {
+  locks.resize(image.design.locks.size());
+  if (monitor) monitor->follow_image();
   for (ir::LockId id = 0; id < std::ssize(locks); ++id) {
     locks[id].is_acquired = image.uses.may_acquire(id);
     locks[id].learns_takers = !image.uses.is_known();

@@ -44,6 +44,9 @@ struct alignas(64) LockState : LockCounter {
 struct Hardware {
   Hardware(const Image& own_image, std::byte* own_memory, bool strict);
 
+  /// Takes in the locks and buffers that the Image has gained, and what it knows of their uses.
+  void follow_image();
+
   std::byte* address_of(ir::BufferId buffer) const { return memory + image.buffer_offsets[buffer]; }
   /// False for an object that is an alias of other memory.
   bool owns(const std::byte* address) const {

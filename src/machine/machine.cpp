@@ -52,7 +52,8 @@ struct Machine::Parts {
         sources(kernels),
         traits(traits_of(kernels)),
         array(*image, memory.get(), std::move(kernels), options),
-        sequencer(array, keeps_state),
+        controller(array, keeps_state),
+        sequencer(std::in_place, array, controller, *image),
         is_stateful(keeps_state),
         prints(machine::has_prints(*image)) {
     if (!options.sanitize) machine::plan_aliases(array);
@@ -70,7 +71,8 @@ struct Machine::Parts {
   KernelSources sources;
   std::vector<std::vector<KernelTraits>> traits;
   machine::TileArray array;
-  machine::Sequencer sequencer;
+  machine::Controller controller;
+  std::optional<machine::Sequencer> sequencer;
   std::optional<machine::ReplayCache> replays;
   /// Written in place, and copied only if no recent one is equal.
   machine::CallRecord record;
@@ -99,8 +101,8 @@ void Machine::Parts::end_record(bool goes_on) {
   record.cores.clear();
   record.series.clear();
   for (machine::Core& core : array.cores) record.cores.push_back(core.log.move_to(record.series));
-  record.tasks = sequencer.tasks_of_call();
-  record.may_overflow_queue = sequencer.may_overflow_queue();
+  record.tasks = sequencer->tasks_of_call();
+  record.may_overflow_queue = controller.checks.may_overflow_queue;
   const auto& entry = recent.find_or_add(record, goes_on, [this] { return array.state(); });
   if (last != entry.record) last = entry.record;
   record.start = entry.end;
@@ -113,7 +115,7 @@ void Machine::Parts::call(std::span<const Tensor> tensors, std::span<const Scala
   array.scheduler.is_serial = prints || listener != nullptr;
   try {
     if (listener != nullptr) listener->begin_call(array);
-    sequencer.call(tensors, numbers, recorder);
+    sequencer->call(tensors, numbers, recorder);
   } catch (...) {
     end_record(false);
     throw;
@@ -136,13 +138,46 @@ Machine::~Machine() = default;
 
 void Machine::load() {
   parts_->array.load();
-  parts_->sequencer.reset();
+  parts_->controller.reset();
   parts_->record.start = nullptr;
 }
 
 void Machine::call(std::span<const Tensor> tensors, std::span<const Scalar> numbers) {
   parts_->call(tensors, numbers, nullptr);
 }
+
+void Machine::use_sequence(std::shared_ptr<const Image> image, std::int64_t serial,
+                           std::span<HostUse> uses) {
+  if (std::exchange(parts_->record.sequence, serial) != serial) {
+    parts_->sequencer.emplace(parts_->array, parts_->controller, *image);
+    parts_->prints = machine::has_prints(*image);
+  }
+  parts_->controller.use_sequence(std::move(image), uses);
+}
+
+void Machine::open_to_registers() {
+  machine::TileArray& array = parts_->array;
+  machine::give_up_aliases(array);
+  array.hardware.follow_image();
+  array.scheduler.join_islands();
+  // The states that were recorded lack the new locks.
+  parts_->recent = {};
+  if (parts_->record.start)
+    parts_->record.start = std::make_shared<const machine::MachineState>(array.state());
+}
+
+void Machine::come_to_rest() {
+  parts_->controller.settle();
+  machine::copy_all_aliases(parts_->array);
+}
+
+void Machine::mark_written(std::span<const ir::BufferId> buffers) {
+  machine::Monitor* monitor = parts_->array.hardware.monitor.get();
+  if (monitor == nullptr) return;
+  for (const ir::BufferId id : buffers) monitor->mark_written(id);
+}
+
+void Machine::warn(const Diagnostic& warning) { parts_->array.hardware.findings.warn(warning); }
 
 const std::shared_ptr<const machine::CallRecord>& Machine::record() const { return parts_->last; }
 

@@ -7,8 +7,8 @@
 #include <iterator>
 
 #include "core/fail.hpp"
-#include "ironsand/design/file.hpp"
-#include "ironsand/runtime/join_sequence.hpp"
+#include "os/files.hpp"
+#include "runtime/instructions.hpp"
 
 namespace ironsand {
 namespace {
@@ -32,16 +32,29 @@ std::string load_settings() {
                      options.patience_seconds, static_cast<int>(options.chip));
 }
 
-/// The start of a design file, which holds the checksum of the rest.
-std::string design_file_header(const std::filesystem::path& path, Location where) {
-  std::error_code error;
-  if (!std::filesystem::is_regular_file(path, error)) {
+/// Changes whenever the file does.
+std::string version_of_file(const std::filesystem::path& path, Location where) {
+  const auto stamp = os::stamp_of(path);
+  if (!stamp) {
     fail<StateError>(Kind::invalid, where, "{} does not exist; compile the design first",
                      path.string());
   }
-  std::string header(64, '\0');
-  std::ifstream(path, std::ios::binary).read(header.data(), std::ssize(header));
-  return header;
+  // File times are coarse, but a file's first lines hold the checksum of its first design.
+  std::string start(256, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return fmt::format("{} {} {}", stamp->modified.time_since_epoch().count(), stamp->bytes, start);
+}
+
+const Artifact::Kernel& choose_kernel(const Artifact& artifact, std::string_view name,
+                                      Location where) {
+  if (artifact.kernels.size() == 1) return artifact.kernels.front();
+  // A full ELF's kernels have other names than the one that hosts ask for by default.
+  if (name.empty() || name == "MLIR_AIE")
+    name = artifact.kind == Artifact::Kind::full_elf ? "main:sequence" : "MLIR_AIE";
+  const auto starts_so = [&](const Artifact::Kernel& own) { return own.name.starts_with(name); };
+  const auto found = std::ranges::find_if(artifact.kernels, starts_so);
+  const bool is_exact = std::ranges::count(artifact.kernels, name, &Artifact::Kernel::name) > 0;
+  return is_exact || found == artifact.kernels.end() ? artifact.kernel(name, where) : *found;
 }
 
 /// A path holds no null character, so no other path's names start with this.
@@ -55,7 +68,7 @@ template <class Predicate>
 void ContextCache::unload_if(const Predicate& is_unwanted) {
   // Freeing a design gives its tensors back to their owner, who may wait for a lock of its own. So
   // they are freed after the mutex is released.
-  std::list<Context> unloaded;
+  std::list<Loaded> unloaded;
   const std::lock_guard guard(mutex_);
   std::size_t kept = 0;
   for (auto next = contexts_.begin(); next != contexts_.end();) {
@@ -68,62 +81,80 @@ void ContextCache::unload_if(const Predicate& is_unwanted) {
   }
 }
 
-std::shared_ptr<Executable> ContextCache::find(const std::string& name) {
+std::optional<ContextCache::Loaded> ContextCache::find_loaded(const std::string& name) {
   const std::string settings = load_settings();
-  std::unique_lock guard(mutex_);
-  const auto found = std::ranges::find_if(contexts_, [&](const Context& context) {
-    return context.name == name && context.settings == settings;
-  });
-  if (found == contexts_.end()) return nullptr;
+  const std::lock_guard guard(mutex_);
+  const auto found = std::ranges::find_if(
+      contexts_, [&](const Loaded& own) { return own.name == name && own.settings == settings; });
+  if (found == contexts_.end()) return std::nullopt;
   contexts_.splice(contexts_.begin(), contexts_, found);
-  auto executable = found->executable;
-  guard.unlock();
-  return executable->is_current() ? executable : nullptr;
+  return *found;
 }
 
-std::shared_ptr<Executable> ContextCache::load(const std::string& name, const Design& design) {
+void ContextCache::add(const Loaded& loaded) {
   const std::size_t capacity = context_capacity();
-  const Context loaded{name, load_settings(), std::make_shared<Executable>(design)};
   {
     const std::lock_guard guard(mutex_);
     contexts_.push_front(loaded);
   }
-  unload_if([&](const Context& context, std::size_t newer) {
+  unload_if([&](const Loaded& own, std::size_t newer) {
     const bool is_replaced =
-        newer > 0 && context.name == name && context.settings == loaded.settings;
+        newer > 0 && own.name == loaded.name && own.settings == loaded.settings;
     return is_replaced || newer >= capacity;
   });
+}
+
+std::shared_ptr<Executable> ContextCache::find(const std::string& name) {
+  const auto found = find_loaded(name);
+  return found && found->executable && found->executable->is_current() ? found->executable
+                                                                       : nullptr;
+}
+
+std::shared_ptr<Executable> ContextCache::load(const std::string& name, const Design& design) {
+  const Loaded loaded{name, load_settings(), std::make_shared<Executable>(design)};
+  add(loaded);
   return loaded.executable;
 }
 
 std::shared_ptr<Executable> ContextCache::load_files(const std::filesystem::path& configuration,
                                                      const std::filesystem::path& instructions,
-                                                     Location where) {
-  const std::string header = design_file_header(configuration, where);
-  const std::string other = instructions.empty() ? header : design_file_header(instructions, where);
-  std::error_code error;
-  const auto written = std::filesystem::last_write_time(configuration, error).time_since_epoch();
+                                                     std::string_view kernel, Location where) {
   const std::string name =
-      fmt::format("{}{}{}{}", file_context_prefix(configuration), written.count(), header, other);
-  if (auto found = find(name)) return found;
-
-  Design design = load_design(configuration, where);
-  // The instruction file is read even if it starts alike, since the rest of it may be damaged.
-  if (!instructions.empty()) {
-    const Design sequence = load_design(instructions, where);
-    if (other != header) design = join_sequence(design, sequence, where);
+      file_context_prefix(configuration) + version_of_file(configuration, where);
+  const std::string version = instructions.empty() ? "" : version_of_file(instructions, where);
+  std::optional<Loaded> loaded = find_loaded(name);
+  if (!loaded || !loaded->files->context->is_current()) {
+    auto context = std::make_shared<Context>(read_artifact(configuration, where));
+    loaded = {name, load_settings(), nullptr, std::make_shared<Files>(Files{std::move(context)})};
+    add(*loaded);
   }
-  check_loadable(design);
-  return load(name, design);
+  Files& files = *loaded->files;
+  const std::string& chosen = choose_kernel(files.context->artifact(), kernel, where).name;
+  const std::string key = chosen + '\0' + instructions.string();
+  const auto stamp = os::stamp_of(instructions);
+  std::unique_lock guard(mutex_);
+  if (const Files::Kernel& known = files.kernels[key];
+      known.executable && known.version == version && !(stamp && stamp->is_recent()))
+    return known.executable;
+  Files::Kernel own = files.kernels[key];
+  guard.unlock();
+  Words words = instructions.empty() ? Words() : read_instructions(instructions, where);
+  if (!own.executable || words != own.instructions) {
+    files.context->prepare(chosen, where);
+    own.executable = std::make_shared<Executable>(files.context, chosen, words, where);
+  }
+  guard.lock();
+  files.kernels[key] = {version, std::move(words), own.executable};
+  return own.executable;
 }
 
 void ContextCache::unload_file(const std::filesystem::path& configuration) {
   const std::string prefix = file_context_prefix(configuration);
-  unload_if([&](const Context& context, std::size_t) { return context.name.starts_with(prefix); });
+  unload_if([&](const Loaded& own, std::size_t) { return own.name.starts_with(prefix); });
 }
 
 void ContextCache::clear() {
-  unload_if([](const Context&, std::size_t) { return true; });
+  unload_if([](const Loaded&, std::size_t) { return true; });
 }
 
 }  // namespace ironsand

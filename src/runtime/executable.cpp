@@ -2,16 +2,18 @@
 
 #include <algorithm>
 #include <mutex>
+#include <optional>
+#include <utility>
 
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
 #include "design/conversion.hpp"
-#include "machine/check/deadlock.hpp"
-#include "machine/machine.hpp"
+#include "design/design_bytes.hpp"
+#include "design/module.hpp"
 #include "os/fork.hpp"
-#include "runtime/depth_search.hpp"
-#include "runtime/observer.hpp"
-#include "timing/predictor.hpp"
+#include "runtime/context.hpp"
+#include "runtime/loaded_design.hpp"
+#include "runtime/transaction.hpp"
 
 namespace ironsand {
 
@@ -28,39 +30,42 @@ struct Executable::State {
         parameters(source.parameters()),
         options(chosen),
         tiles(std::move(shared)),
-        image(compile(source.ir())),
-        memory(tiles ? tiles->memory : allocate_tile_memory(image->memory_bytes)),
-        machine(image, memory, options, !tiles),
-        predictor(image, machine, options),
         tensors(parameters.size()),
-        numbers(parameters.size()) {
-    machine.report_warnings();
-  }
+        numbers(parameters.size() + source.ir().scratchpad.size()) {}
 
+  void load_own_design();
   void bind(std::span<const Argument> arguments, Location where);
   void bind_tensor(std::size_t position, const Tensor& tensor, Location where);
-  /// `observed` is null unless someone is observing.
-  CallResult run(ObservedCall* observed);
-  /// Runs a sanitized copy of the design instead, if an observer asks for that.
-  CallResult run_as_asked(ObservedCall& call);
+  CallResult run_in_context(std::span<const Argument> arguments, Location where);
 
   Design design;
   std::vector<Type> parameters;
   Options options;
   std::shared_ptr<SharedTiles::State> tiles;
-  std::shared_ptr<const Image> image;
-  std::shared_ptr<std::byte> memory;
-  Machine machine;
-  timing::Predictor predictor;
   os::ForkSafeMutex own_mutex;
-  bool is_loaded = false;
-  bool has_run = false;
   bool has_warned_of_dtype = false;
   std::vector<Tensor> tensors;
+  /// The words of the scratchpad follow those of the parameters.
   std::vector<Scalar> numbers;
-  std::unique_ptr<State> sanitized;
-  std::uint64_t sanitized_for = 0;
+
+  /// Unless it has a context.
+  std::optional<LoadedDesign> loaded;
+  /// Set if it came from files, or if its sequence loads other devices.
+  std::shared_ptr<Context> context;
+  std::string kernel;
+  std::vector<std::uint32_t> instructions;
+  /// False if the instructions do not say what they take.
+  bool knows_parameters = true;
 };
+
+void Executable::State::load_own_design() {
+  if (ir::reconfigures(design.ir().sequence)) {
+    context = std::make_shared<Context>(design, options);
+  } else {
+    loaded.emplace(design, LoadedDesign::Memory{.shared = tiles ? tiles->memory : nullptr},
+                   options);
+  }
+}
 
 void Executable::State::bind_tensor(std::size_t position, const Tensor& tensor, Location where) {
   const Type& type = parameters[position];
@@ -85,85 +90,49 @@ void Executable::State::bind(std::span<const Argument> arguments, Location where
                     counted(std::ssize(parameters), "argument"), arguments.size());
   }
   for (std::size_t i = 0; i < arguments.size(); ++i) {
-    const DType dtype = parameters[i].dtype;
     const auto* tensor = std::get_if<Tensor>(&arguments[i]);
-    const auto* integer = std::get_if<std::int64_t>(&arguments[i]);
-    if (parameters[i].is_scalar() == (tensor != nullptr) ||
-        (tensor == nullptr && integer == nullptr && !is_float(dtype))) {
-      fail<TypeError>(Kind::signature, where, "argument {} must be {}", i + 1,
-                      parameters[i].text());
-    }
-    if (tensor != nullptr) {
+    if (tensor != nullptr && !parameters[i].is_scalar()) {
       bind_tensor(i, *tensor, where);
-    } else if (integer == nullptr) {
-      numbers[i] = convert({.real = std::get<double>(arguments[i])}, DType::f64, dtype);
-    } else if (is_integer(dtype) && wrap_to(dtype, *integer) != *integer) {
-      fail(Kind::signature, where, "argument {} is {}, which {} cannot hold", i + 1, *integer,
-           name_of(dtype));
     } else {
-      numbers[i] = convert({.integer = *integer}, DType::i64, dtype);
+      numbers[i] = number_for(parameters[i], arguments[i], i, where);
     }
   }
 }
 
-CallResult Executable::State::run(ObservedCall* observed) {
-  if (!is_loaded && !tiles) {
-    if (has_run) std::fill_n(memory.get(), image->memory_bytes, std::byte{0});
-    machine.load();
-  }
-  is_loaded = false;
-  has_run = true;
-  try {
-    machine.record_marks(observed != nullptr);
-    machine.set_listener(observed != nullptr ? observed->begin(image, options) : nullptr);
-    tiles ? machine.load_and_call(tensors, numbers) : machine.call(tensors, numbers);
-    auto recorded = predictor.predict(machine.record());
-    if (observed != nullptr) {
-      observed->was_replayed = machine.was_replayed();
-      observed->set_timed({image, recorded});
-    }
-    is_loaded = true;
-    machine.report_warnings();
-    return {Prediction(std::move(recorded))};
-  } catch (const machine::Deadlock& deadlock) {
-    machine.report_warnings();
-    Diagnostic error = deadlock.diagnostic();
-    if (const auto cure =
-            find_curing_depth(design.ir(), deadlock.full_ends, tensors, numbers, options)) {
-      error.notes.push_back(*cure);
-    }
-    if (observed != nullptr) {
-      observed->set_timed({.image = image,
-                           .record = predictor.predict_deadlock(machine.record()),
-                           .deadlock = error,
-                           .waits = deadlock.chain});
-    }
-    throw Error(std::move(error));
-  } catch (const Error&) {
-    machine.report_warnings();
-    throw;
-  }
-}
-
-CallResult Executable::State::run_as_asked(ObservedCall& call) {
-  if (std::exchange(sanitized_for, call.sanitized_for) != call.sanitized_for) sanitized.reset();
-  if (sanitized_for == 0 || options.sanitize) return run(&call);
-  if (!sanitized) {
-    Options chosen = options;
-    chosen.sanitize = true;
-    sanitized = std::make_unique<State>(design, tiles, chosen);
-  }
-  call.is_fresh = tiles || !sanitized->is_loaded;
-  sanitized->tensors = tensors;
-  sanitized->numbers = numbers;
-  return sanitized->run(&call);
+CallResult Executable::State::run_in_context(std::span<const Argument> arguments, Location where) {
+  if (tiles) context->reload();
+  std::vector<std::uint32_t> scratchpad;
+  for (const Scalar word : std::span(numbers).subspan(parameters.size()))
+    scratchpad.push_back(static_cast<std::uint32_t>(word.integer));
+  return {context->run({kernel, instructions, arguments, scratchpad, where}).predicted_nanoseconds};
 }
 
 Executable::Executable(const Design& design, const Options& options)
-    : state_(std::make_unique<State>(design, nullptr, options)) {}
+    : state_(std::make_unique<State>(design, nullptr, options)) {
+  state_->load_own_design();
+}
 
 Executable::Executable(const Design& design, const SharedTiles& tiles, const Options& options)
-    : state_(std::make_unique<State>(design, tiles.state_, options)) {}
+    : state_(std::make_unique<State>(design, tiles.state_, options)) {
+  state_->load_own_design();
+}
+
+Executable::Executable(std::shared_ptr<Context> context, std::string kernel,
+                       std::vector<std::uint32_t> instructions, Location where) {
+  constexpr std::string_view name = "the instruction file";
+  std::vector<transaction::Part> parts;
+  if (!instructions.empty()) parts = transaction::split(instructions, name, where).parts;
+  const bool is_one_sequence =
+      parts.size() == 1 && parts[0].kind == transaction::Part::Kind::sequence;
+  state_ =
+      std::make_unique<State>(is_one_sequence ? parse_design(parts[0].text(), name, where)
+                                              : context->artifact().kernel(kernel, where).design,
+                              nullptr, Options::from_environment());
+  state_->knows_parameters = is_one_sequence || instructions.empty();
+  state_->context = std::move(context);
+  state_->kernel = std::move(kernel);
+  state_->instructions = std::move(instructions);
+}
 
 Executable::~Executable() = default;
 Executable::Executable(Executable&&) noexcept = default;
@@ -176,23 +145,34 @@ CallResult Executable::call(std::span<const Argument> arguments, Location where)
     ~Unbind() { std::ranges::fill(tensors, Tensor()); }
     std::vector<Tensor>& tensors;
   } const unbind{state.tensors};
-  state.bind(arguments, where);
-  if (!CallScope::is_anyone_observing()) return state.run(nullptr);
-  const bool is_fresh = state.tiles || !state.is_loaded;
-  ObservedCall call{state.design, state.image->design, &state,
-                    is_fresh,     state.tensors,       state.numbers};
-  CallResult result;
-  run_observed(call, [&] { result = state.run_as_asked(call); });
-  return result;
+  if (state.knows_parameters) state.bind(arguments, where);
+  if (state.context) return state.run_in_context(arguments, where);
+  return state.loaded->call(state.loaded->own_sequence(), {state.tensors, state.numbers});
+}
+
+void Executable::set_parameter(std::string_view name, double value, Location where) {
+  const std::lock_guard guard(state_->tiles ? state_->tiles->mutex : state_->own_mutex);
+  const std::vector<ir::ScratchpadParameter>& all = state_->design.ir().scratchpad;
+  const auto own = std::ranges::find(all, name, &ir::ScratchpadParameter::name);
+  if (own == all.end())
+    reject<KeyError>(where, "the design has no scratchpad parameter '{}'", name);
+  const Scalar number = convert({.real = value}, DType::f64, own->dtype);
+  if (is_integer(own->dtype) && static_cast<double>(number.integer) != value)
+    reject(where, "parameter '{}' is {}, which cannot hold {}", name, name_of(own->dtype), value);
+  std::uint32_t word = 0;
+  store_scalar(own->dtype, reinterpret_cast<std::byte*>(&word), number);
+  state_->numbers[state_->parameters.size() + (own - all.begin())].integer =
+      own->is_offset ? word : word << ir::ScratchpadParameter::cleared_bits;
 }
 
 void Executable::reload() {
   const std::lock_guard guard(state_->tiles ? state_->tiles->mutex : state_->own_mutex);
-  state_->is_loaded = false;
-  if (state_->sanitized) state_->sanitized->is_loaded = false;
+  state_->context ? state_->context->reload() : state_->loaded->reload();
 }
 
-bool Executable::is_current() const { return state_->machine.is_current(); }
+bool Executable::is_current() const {
+  return state_->context ? state_->context->is_current() : state_->loaded->is_current();
+}
 
 const Design& Executable::design() const { return state_->design; }
 

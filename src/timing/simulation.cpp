@@ -70,7 +70,13 @@ Simulated simulate(const Model& model, const machine::CallRecord& record,
   TimedSequence sequence(shared, channels, cores, tables, record.numbers, request.settles);
   shared.clock.wake(sequence);
 
-  while (!sequence.has_ended() && (shared.clock.step() || sequence.go_on_after_settling())) {
+  try {
+    while (!sequence.has_ended() && (shared.clock.step() || sequence.go_on_after_settling())) {
+    }
+  } catch (const Error&) {
+    // A record lacks the registers that earlier calls or control packets wrote, so a sequence that
+    // relies on those stops short, and its time is extrapolated.
+    if (!image.writes_registers) throw;
   }
 
   Simulated result{shared.clock.now(), sequence.has_ended(), shared.ddr_bytes,

@@ -76,6 +76,16 @@ bool TimedSequence::perform(const ir::PushQueue& op) {
   return true;
 }
 
+bool TimedSequence::perform(const ir::ControlPacket& op) {
+  return op.operation != 0 || perform(ir::WriteBlock{op.at, op.words});
+}
+
+bool TimedSequence::perform(const ir::UpdateFromScratchpad& op) {
+  if (!has_settled_and_spent(register_nanoseconds())) return false;
+  tile_registers_.update(op, scratchpad_word(op.word), call_, where());
+  return true;
+}
+
 bool TimedSequence::is_queued(const machine::WrittenDescriptor& descriptor) const {
   return descriptor.channel != ir::none && channels_[descriptor.channel].will_read(descriptor);
 }

@@ -43,10 +43,14 @@ class TimedSequence final : public Process,
   bool perform(const ir::WriteBlock& op) override;
   bool perform(const ir::PatchAddress& op) override;
   bool perform(const ir::PushQueue& op) override;
+  bool perform(const ir::ControlPacket& op) override;
+  bool perform(const ir::UpdateFromScratchpad& op) override;
 
   void before_visible_write() override {}
   bool is_queued(const machine::WrittenDescriptor& descriptor) const override;
-  void write_memory(BufferByte /*at*/, std::uint32_t /*value*/, std::uint32_t /*mask*/) override {}
+  std::uint32_t read_memory(BufferByte /*at*/) override { return 0; }
+  void write_memory(BufferByte /*at*/, std::uint32_t /*value*/, std::uint32_t /*mask*/,
+                    const Location& /*where*/) override {}
   std::int64_t lock_value(ir::LockId lock) const override { return shared_.locks[lock].value; }
   void set_lock(ir::LockId lock, int value) override { shared_.set(shared_.locks[lock], value); }
   void check_bounds(const EncodedDescriptor& /*descriptor*/, int /*channel*/) override {}

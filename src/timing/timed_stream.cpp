@@ -16,7 +16,7 @@ TimedChannel::TimedChannel(SharedState& shared, int id, std::int64_t recorded_by
       id_(id),
       track_(Drawing::track_of_channel(shared.image, id)),
       sends_(shared.image.channels[id].sends()),
-      is_port_(shared.image.channels[id].kind == PortKind::core),
+      is_port_(shared.image.channels[id].kind != PortKind::dma),
       budget_(recorded_bytes + 2 * machine::stream_slack) {}
 
 void TimedChannel::connect(std::deque<TimedChannel>& channels) {
@@ -206,7 +206,7 @@ void TimedChannel::arrive() {
   for (TimedChannel* receiver : path.receivers) {
     if (is_direct_) {
       receiver->moved(bytes);
-    } else {
+    } else if (shared_.image.channels[receiver->id_].kind != PortKind::control) {
       receiver->held_ += bytes;
     }
   }

@@ -19,7 +19,12 @@ enum class Direction {
   send,     ///< Memory to stream.
 };
 
-enum class PortKind { dma, core };
+enum class PortKind {
+  dma,
+  core,
+  /// The port by which packets reach a tile's registers. A flow names it as a `SwitchPort`.
+  control,
+};
 
 /// Where a stream starts or ends.
 struct Port {
@@ -73,6 +78,8 @@ struct Descriptor {
   std::optional<int> number = {};
   /// For a shim's: how many bytes it asks the host's memory for at a time. 0 is the most.
   int burst_bytes = 0;
+  /// For host memory: a scratchpad parameter, whose value in elements is added to the offset.
+  std::string offset_parameter = {};
 };
 
 struct ChainOptions {

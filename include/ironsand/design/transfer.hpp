@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ironsand/core/access_pattern.hpp"
@@ -85,6 +86,8 @@ struct TransferOptions {
   std::optional<Packet> packet = {};
   /// How many bytes the shim asks the host's memory for at a time. 0 is the most.
   int burst_bytes = 0;
+  /// The name of a scratchpad parameter, whose value in elements is added to the pattern's offset.
+  std::string offset_parameter = {};
 };
 
 }  // namespace ironsand

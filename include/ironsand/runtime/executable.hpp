@@ -4,7 +4,10 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <string>
+#include <string_view>
 #include <variant>
+#include <vector>
 
 #include "ironsand/core/tensor.hpp"
 #include "ironsand/design/program.hpp"
@@ -12,6 +15,8 @@
 #include "ironsand/timing/prediction.hpp"
 
 namespace ironsand {
+
+class Context;
 
 /// What a call passes for a parameter of the sequence: a tensor, or a number for a scalar.
 using Argument = std::variant<Tensor, std::int64_t, double>;
@@ -36,12 +41,15 @@ class SharedTiles {
 class Executable {
  public:
   /// Throws what the device's compiler would refuse. The workers start now, and their state lasts
-  /// from call to call.
+  /// from call to call. The sequence may load the other devices of its module.
   explicit Executable(const Design& design, const Options& options = Options::from_environment());
   /// Each call starts from the state of a load: locks, descriptors, cores, rounding modes and
   /// initial values. The rest of memory is whatever the last user of `tiles` left.
   Executable(const Design& design, const SharedTiles& tiles,
              const Options& options = Options::from_environment());
+  /// For Ironsand's own layers: runs instructions on a kernel of a context, which is not public.
+  Executable(std::shared_ptr<Context> context, std::string kernel,
+             std::vector<std::uint32_t> instructions, Location where);
   ~Executable();
   Executable(Executable&&) noexcept;
   Executable& operator=(Executable&&) noexcept;
@@ -56,6 +64,10 @@ class Executable {
     const std::initializer_list<Argument> list = {to_argument(arguments)...};
     return call({list.begin(), list.size()});
   }
+
+  /// Gives a `ScratchpadParameter` its value for the calls that follow. Each is 0 at first. A
+  /// worker sees only the low 30 bits.
+  void set_parameter(std::string_view name, double value, Location where = {});
 
   /// Forgets all state, as if the design had been loaded anew.
   void reload();

@@ -1,6 +1,7 @@
 #include "design/tracer/chain.hpp"
 
 #include "core/fail.hpp"
+#include "design/tracer/registers.hpp"
 
 namespace ironsand {
 namespace {
@@ -26,6 +27,9 @@ class ChainBuilder {
                           .where = where,
                           .number = given.number,
                           .burst_bytes = given.burst_bytes};
+    if (!given.offset_parameter.empty())
+      result.offset_parameter =
+          dialect::scratchpad_position(builder_.design, given.offset_parameter, {}, where);
     std::int64_t elements = 0;
     if (const auto* buffer = std::get_if<Buffer>(&given.memory)) {
       result.buffer = builder_.id_of(*buffer, where);

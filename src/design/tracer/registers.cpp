@@ -76,6 +76,19 @@ void control_packet(std::uint32_t address, int operation, int stream, std::optio
               where});
 }
 
+void create_scratchpad(int bytes, Location where) {
+  Trace::in_sequence("creating a scratchpad", where).emit({ir::CreateScratchpad{bytes}, where});
+}
+
+void update_from_scratchpad(const Register& at, int word, int function, std::uint32_t operand,
+                            Location where) {
+  Trace& trace = Trace::in_sequence("updating a register", where);
+  trace.emit(
+      {ir::UpdateFromScratchpad{address_in(trace, at, where), word,
+                                static_cast<ir::UpdateFromScratchpad::Function>(function), operand},
+       where});
+}
+
 void load_device(const std::string& name, Location where) {
   Trace::in_sequence("loading a configuration", where).emit({ir::LoadDevice{name}, where});
 }

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "design/ir.hpp"
 #include "ironsand/design/dma.hpp"
 
 namespace ironsand::dialect {
@@ -36,6 +37,15 @@ void push_queue(int column, int row, Direction direction, int channel, const Ope
 /// Writes `words` through a tile's control port, or reads `length` words.
 void control_packet(std::uint32_t address, int operation, int stream, std::optional<int> length,
                     std::vector<std::uint32_t> words, Location where);
+/// A parameter's position in the design's scratchpad, to which it is added if it is new. With no
+/// dtype it is an offset of a transfer.
+int scratchpad_position(ir::Design& design, const std::string& name, std::optional<DType> dtype,
+                        Location where);
+/// Gives the host a scratchpad with no named parameters.
+void create_scratchpad(int bytes, Location where);
+/// `function` is numbered as `ir::UpdateFromScratchpad::Function`.
+void update_from_scratchpad(const Register& at, int word, int function, std::uint32_t operand,
+                            Location where);
 /// Loads the configuration of the module's device of this name.
 void load_device(const std::string& name, Location where);
 

@@ -21,7 +21,8 @@ Task trace_transfer(Trace& trace, ir::TaskTarget target, const Array& host,
   const Descriptor descriptor{.memory = host,
                               .pattern = pattern,
                               .packet = options.packet,
-                              .burst_bytes = options.burst_bytes};
+                              .burst_bytes = options.burst_bytes,
+                              .offset_parameter = options.offset_parameter};
   const Task task = trace_task(trace, std::move(target), {descriptor},
                                {.runs = runs_of(pattern), .issue_token = options.wait}, where);
   start_task(task, where);

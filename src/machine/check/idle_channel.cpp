@@ -93,6 +93,13 @@ Location line_of_channel(const Image& image, const MachineState& state, int chan
 RootCause explain_idle_channel(const Image& image, const MachineState& state, int channel) {
   const Location last_queued = state.channels[channel].last_queued;
   const ir::EndId end = image.channels[channel].end;
+  if (image.channels[channel].kind == PortKind::control) {
+    return {image.tile_of_channel(channel).where,
+            fmt::format("{} {}", image.describe_channel(channel),
+                        image.channels[channel].sends()
+                            ? "has answered every read that it was sent"
+                            : "takes no more packets until its last answer has left")};
+  }
   if (end == ir::none) {
     return {last_queued.known() ? last_queued : line_of_channel(image, state, channel),
             fmt::format("{} has no descriptor left to run", image.describe_channel(channel))};

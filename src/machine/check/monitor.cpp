@@ -88,6 +88,23 @@ void Monitor::reset() {
   }
 }
 
+void Monitor::follow_image() {
+  const std::size_t known = buffers_.size();
+  locks_.resize(image_.design.locks.size());
+  buffers_.resize(image_.design.buffers.size());
+  find_shared_buffers();
+  for (std::size_t id = 0; id < buffers_.size(); ++id) {
+    BufferState& state = buffers_[id];
+    if (id >= known) state.unwritten_bytes = image_.design.buffers[id].type.bytes();
+    state.needs_reports = state.can_race || (sanitize_ && state.unwritten_bytes > 0);
+  }
+}
+
+void Monitor::mark_written(ir::BufferId buffer) {
+  const std::int64_t bytes = image_.design.buffers[buffer].type.bytes();
+  note_written(buffers_[buffer], 0, bytes, bytes);
+}
+
 void Monitor::set_lock(ir::LockId lock, int value) {
   locks_[lock].clear();
   locks_[lock].give(sequencer(), value);
@@ -143,13 +160,15 @@ void Monitor::access(Agent& agent, ir::BufferId buffer, const std::byte* address
                 : "pass the data through a synchronised fifo, or guard it with a lock");
 }
 
-void Monitor::begin_call(std::span<const Tensor> tensors) {
+void Monitor::begin_call(std::span<const Tensor> tensors, const Uses& uses) {
   if (!sanitize_) return;
   host_accesses_.clear();
+  // A transfer of an earlier call may be for a later parameter than this call has.
+  host_can_race_.resize(std::max(host_can_race_.size(), tensors.size()));
   for (std::size_t i = 0; i < tensors.size(); ++i) {
     host_can_race_[i] = false;
     for (std::size_t j = 0; j < tensors.size(); ++j) {
-      if (image_.uses.may_drain_into(static_cast<int>(j)) &&
+      if (uses.may_drain_into(static_cast<int>(j)) &&
           tensors[i].data() < tensors[j].data() + tensors[j].bytes() &&
           tensors[j].data() < tensors[i].data() + tensors[i].bytes()) {
         host_can_race_[i] = true;

@@ -23,6 +23,9 @@ class Monitor {
   Monitor(const Image& image, std::byte* memory, bool sanitize, Findings& findings);
   /// Back to the state of a load.
   void reset();
+  /// Takes in the locks and buffers that the Image has gained.
+  void follow_image();
+  void mark_written(ir::BufferId buffer);
 
   /// Goes with `Findings::forget`.
   void forget_warnings() {
@@ -54,8 +57,8 @@ class Monitor {
   void access(Agent& agent, ir::BufferId buffer, const std::byte* address, std::int64_t bytes,
               Use use, Site site);
 
-  /// Starts a call that is given these tensors, by parameter.
-  void begin_call(std::span<const Tensor> tensors);
+  /// Starts a call that is given these tensors, by parameter. `uses` are its sequence's.
+  void begin_call(std::span<const Tensor> tensors, const Uses& uses);
   bool watches_host(int parameter) const { return sanitize_ && host_can_race_[parameter]; }
   void access_host(Agent& agent, const std::byte* address, std::int64_t bytes, bool is_write,
                    Location where);

@@ -39,6 +39,7 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
   bool can_be_aliased() const { return can_be_aliased_; }
   /// Goes on reading an object that has moved.
   void follow(const std::byte* from, std::byte* to);
+  void forget_slot() { slot_ = nullptr; }
   /// The tensor that it is reading may change from now on.
   void forbid_aliases() { can_be_aliased_ = false; }
 

@@ -227,6 +227,45 @@ bool Stream::get_word(int channel, std::uint32_t& word, Agent* agent) {
   return true;
 }
 
+bool Stream::has_route(int channel, int packet_id) const {
+  return std::ranges::any_of(image_.routes, [&](const Route& route) {
+    return route.sender == channel && route.packet_id.value_or(packet_id) == packet_id;
+  });
+}
+
+bool Stream::put_packet(int channel, int packet_id, std::span<const std::uint32_t> words) {
+  Sender& sender =
+      *std::ranges::find(senders_, channel, [](const Sender& own) { return own.channel->id; });
+  const Packet packet{packet_id, 0};
+  const Path<Receiver>* path = open_path(sender.paths, packet, &sender);
+  if (path == nullptr) return false;
+  path->close();
+  std::vector<std::uint32_t> whole(words.begin(), words.end());
+  if (path->delivers_header(packet))
+    whole.insert(whole.begin(), packet_header(packet, hardware_.image.tile_of_channel(channel)));
+  const auto bytes = std::as_bytes(std::span(whole));
+  if (path->most_held() + std::ssize(bytes) > stream_slack) return false;
+  hold(path->receivers, bytes, sender.channel->agent);
+  for (const std::uint32_t word : whole) {
+    if (hardware_.listener != nullptr)
+      hardware_.listener->after_word(*sender.channel, *path->route, word);
+  }
+  sender.channel->bytes_moved += std::ssize(bytes);
+  wake();
+  return true;
+}
+
+Location Stream::last_sent_to(const DmaChannel& receiver) const {
+  for (const Sender& sender : senders_) {
+    for (const Path<Receiver>& path : sender.paths) {
+      if (std::ranges::count(path.route->receivers, receiver.id) > 0 &&
+          sender.channel->last_queued.known())
+        return sender.channel->last_queued;
+    }
+  }
+  return hardware_.image.tile_of_channel(receiver.id).where;
+}
+
 std::int64_t Stream::held_for(const DmaChannel& channel) const {
   const auto receiver = std::ranges::find(receivers_, &channel, &Receiver::channel);
   return receiver != receivers_.end() ? receiver->held() : 0;

@@ -27,6 +27,13 @@ class Stream final : public Actor {
   bool put_word(int channel, std::uint32_t word, Agent* agent);
   bool get_word(int channel, std::uint32_t& word, Agent* agent);
 
+  // For a control port.
+  bool has_route(int channel, int packet_id) const;
+  /// False if the route is taken, or lacks the room.
+  bool put_packet(int channel, int packet_id, std::span<const std::uint32_t> words);
+  /// The line of the last transfer on any channel that sends to this one.
+  Location last_sent_to(const DmaChannel& receiver) const;
+
   /// The bytes that were sent to a receiver, and that it has not taken yet.
   std::int64_t held_for(const DmaChannel& channel) const;
   /// The position in the stream's routes of the one that a sender is using, or `ir::none`.
@@ -36,7 +43,7 @@ class Stream final : public Actor {
   struct Receiver {
     std::int64_t wanted() const { return channel->remaining(); }
     std::int64_t held() const { return std::ssize(in_flight); }
-    bool is_port() const { return channel->image.kind == PortKind::core; }
+    bool is_port() const { return channel->image.kind != PortKind::dma; }
 
     DmaChannel* channel;
     std::vector<std::byte> in_flight = {};

@@ -21,6 +21,8 @@ using Snapshot = std::shared_ptr<const MachineState>;
 /// It is flat, so that it is quick to write, to compare with recent ones, and to copy.
 struct CallRecord {
   Snapshot start;
+  /// Tells apart the sequences that one configuration runs.
+  std::int64_t sequence = 0;
   /// The bits of each parameter's `Scalar`.
   std::vector<std::int64_t> numbers;
   std::vector<std::int64_t> channel_bytes;

@@ -50,6 +50,8 @@ struct WrittenDescriptor {
 struct CallData {
   /// By parameter; a scalar's is empty.
   std::vector<Tensor> tensors;
+  /// Keeps the descriptors of its tasks, if its sequence is not the configuration's own.
+  std::shared_ptr<const Image> image;
   /// Of tasks whose numbers the sequence computed.
   std::deque<EncodedChain> chains;
   std::deque<WrittenDescriptor> descriptors;

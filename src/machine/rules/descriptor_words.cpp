@@ -27,19 +27,20 @@ class DescriptorDecoder {
     if (!source_.before) result_.element_bytes = bytes_per_word;
     if (is_new({"valid_bd"}) && field("valid_bd") == 0) refuse("is not marked as valid");
     decode_pattern();
-    if (is_new({"iteration_size"})) {
+    if (is_new({"iteration_size", "iteration_stride", "iteration_current"})) {
       result_.iteration = {field("iteration_size") + 1, stride("iteration_stride"),
                            field("iteration_current") % (field("iteration_size") + 1)};
     }
-    if (is_new({"enable_packet"})) {
+    if (is_new({"enable_packet", "packet_id", "packet_type"})) {
       result_.packet.reset();
       if (field("enable_packet") != 0)
         result_.packet =
             Packet{static_cast<int>(field("packet_id")), static_cast<int>(field("packet_type"))};
     }
     decode_memory();
-    if (is_new({"lock_acq_enable"})) decode_locks();
-    keeps_next = !is_new({"use_next_bd"});
+    if (is_new({"lock_acq_enable", "lock_acq_id", "lock_acq_val", "lock_rel_id", "lock_rel_val"}))
+      decode_locks();
+    keeps_next = !is_new({"use_next_bd", "next_bd"});
     if (!keeps_next)
       result_.next = field("use_next_bd") != 0 ? static_cast<int>(field("next_bd")) : ir::none;
     return std::move(result_);
@@ -72,22 +73,33 @@ class DescriptorDecoder {
 
   /// Whether these fields, which make sense only together, come from the words and not from before.
   bool is_new(std::initializer_list<std::string_view> names) const {
-    unsigned words = 0;
-    for (const std::string_view name : names) {
-      if (const ir::DescriptorField* own = find(name)) words |= 1U << own->word;
-    }
-    const unsigned written = source_.written & words;
-    if (source_.before && written != 0 && written != words)
+    return !source_.before || std::ranges::any_of(names, [&](std::string_view name) {
+      const ir::DescriptorField* own = find(name);
+      return own != nullptr && own->read(source_.written) != 0;
+    });
+  }
+
+  bool has_padding() const {
+    return std::ranges::any_of(fields_, [&](const ir::DescriptorField& own) {
+      return own.name.find("_zero_") != std::string_view::npos && own.read(source_.words) != 0;
+    });
+  }
+
+  bool has_new_pattern() const {
+    const std::initializer_list<std::string_view> names = {"d0_stride", "d0_size", "d1_stride",
+                                                           "d1_size", "d2_stride"};
+    if (!is_new(names) && !has_padding()) return false;
+    const bool had_pattern = source_.before && (source_.before->walk.levels > 0 ||
+                                                !source_.before->padded_levels.empty());
+    const auto is_whole = [&](std::string_view name) {
+      return find(name)->read(source_.written) == find(name)->mask();
+    };
+    if (had_pattern && !std::ranges::all_of(names, is_whole))
       fail(Kind::unsupported, source_.where, "changing a part of the pattern of {}", subject());
-    return !source_.before || written != 0;
+    return true;
   }
 
   void refuse_what_is_not_built() const {
-    for (const ir::DescriptorField& own : fields_) {
-      if (own.name.find("_zero_") != std::string_view::npos && own.read(source_.words) != 0)
-        fail(Kind::unsupported, source_.where, "padding that is set through the registers of {}",
-             subject());
-    }
     const int compression_word = kind_ == TileKind::core ? 1 : 4;
     if (kind_ != TileKind::shim && source_.words[compression_word] >> 31 != 0)
       fail(Kind::unsupported, source_.where, "compression, which {} turns on", subject());
@@ -96,9 +108,11 @@ class DescriptorDecoder {
   void decode_pattern() {
     const std::int64_t old_length = result_.length;
     if (is_new({"buffer_length"})) result_.length = field("buffer_length") * bytes_per_word;
-    if (!is_new({"d0_stride", "d0_size", "d1_stride", "d2_stride"})) {
+    if (!has_new_pattern()) {
       Walk& walk = result_.walk;
       if (result_.length == old_length) return;
+      if (!result_.padded_levels.empty())
+        fail(Kind::unsupported, source_.where, "changing only the length of padded {}", subject());
       if (walk.levels == 0) {
         walk.run = result_.length;
         return;
@@ -109,24 +123,36 @@ class DescriptorDecoder {
       walk.sizes[walk.levels - 1] = std::max<std::int64_t>(ceil_div(result_.length, inner), 1);
       return;
     }
-    // A size of 0 never wraps, so that dimension takes the rest of the length.
-    constexpr std::array<std::string_view, 4> sizes = {"d0_size", "d1_size", "d2_size", ""};
-    constexpr std::array<std::string_view, 4> strides = {"d0_stride", "d1_stride", "d2_stride",
-                                                         "d3_stride"};
-    Walk walk{.run = bytes_per_word};
-    for (std::int64_t level = 0, left = result_.length / bytes_per_word; left > 1; ++level) {
-      const std::int64_t wrap = field(sizes[level]);
-      const std::int64_t size = wrap == 0 ? left : std::min(wrap, left);
-      if (walk.levels == 0 && stride(strides[level]) == walk.run) {
-        walk.run *= size;
-      } else {
-        walk.sizes[walk.levels] = size;
-        walk.strides[walk.levels++] = stride(strides[level]);
-      }
-      left = ceil_div(left, size);
-    }
-    result_.walk = walk;
+    result_.walk = {.run = bytes_per_word};
     result_.padded_levels.clear();
+    const bool pads = has_padding();
+    if (pads) result_.element_bytes = bytes_per_word;
+    // A size of 0 never wraps, so that dimension takes the rest of the length.
+    std::int64_t left = result_.length / bytes_per_word;
+    for (int level = 0; level < Walk::max_levels && (left > 1 || (pads && left > 0)); ++level) {
+      const auto own = [&](std::string_view part) {
+        return field(fmt::format("d{}_{}", level, part));
+      };
+      const Pad pad{own("zero_before"), own("zero_after")};
+      const std::int64_t room = left - pad.before - pad.after;
+      const std::int64_t size = own("size") == 0 ? room : std::min(own("size"), room);
+      if (pads && (size < 1 || left % (pad.before + size + pad.after) != 0))
+        refuse("has a length that is no whole number of its padded rows");
+      add_level(size, (own("stride") + 1) * bytes_per_word);
+      if (pads) result_.padded_levels.insert(result_.padded_levels.begin(), {size, pad});
+      left = ceil_div(left, pad.before + size + pad.after);
+    }
+  }
+
+  void add_level(std::int64_t size, std::int64_t step) {
+    Walk& walk = result_.walk;
+    if (size == 1) return;
+    if (walk.levels == 0 && step == walk.run) {
+      walk.run *= size;
+    } else {
+      walk.sizes[walk.levels] = size;
+      walk.strides[walk.levels++] = step;
+    }
   }
 
   /// From its first byte to one past the furthest that it touches.
@@ -197,6 +223,62 @@ class DescriptorDecoder {
 };
 
 }  // namespace
+
+DescriptorWords encode_descriptor(const Image& image, TilePlace tile, int number,
+                                  const EncodedDescriptor& fields, int next) {
+  const ir::Design& design = image.design;
+  const TileKind kind = Device::kind_of_row(tile.row);
+  DescriptorWords result{.tile = tile,
+                         .number = number,
+                         .before = fields,
+                         .host = fields.host,
+                         .host_offset = fields.offset};
+  const auto set = [&](std::string_view name, std::int64_t value) {
+    const auto own =
+        std::ranges::find(ir::descriptor_fields(kind), name, &ir::DescriptorField::name);
+    result.words[own->word] |= (static_cast<std::uint32_t>(value) & own->mask()) << own->shift;
+  };
+  // A memory tile counts its west neighbour's memory and locks first.
+  const auto index_of = [&](ir::TileId owner, std::int64_t index, std::int64_t per_tile) {
+    return index + (kind == TileKind::memory ? *design.tiles[owner].column - tile.column + 1 : 0) *
+                       per_tile;
+  };
+  const auto lock_of = [&](const ir::LockUse& use) {
+    return index_of(design.locks[use.lock].tile, *design.locks[use.lock].id, limits_of(kind).locks);
+  };
+  set("valid_bd", 1);
+  set("buffer_length", fields.length / bytes_per_word);
+  if (fields.buffer != ir::none && design.buffers[fields.buffer].address) {
+    const ir::Buffer& buffer = design.buffers[fields.buffer];
+    set("buffer_offset",
+        index_of(buffer.tile, *buffer.address + fields.offset, limits_of(kind).memory_bytes) /
+            bytes_per_word);
+  }
+  if (fields.iteration.size > 1) {
+    set("iteration_size", fields.iteration.size - 1);
+    set("iteration_stride", fields.iteration.stride / bytes_per_word - 1);
+    set("iteration_current", fields.iteration.current);
+  }
+  if (fields.packet) {
+    set("enable_packet", 1);
+    set("packet_id", fields.packet->id);
+    set("packet_type", fields.packet->type);
+  }
+  if (const auto& use = fields.acquire) {
+    set("lock_acq_enable", 1);
+    set("lock_acq_id", lock_of(*use));
+    set("lock_acq_val", use->exact ? use->amount : -use->amount);
+  }
+  if (const auto& use = fields.release) {
+    set("lock_rel_id", lock_of(*use));
+    set("lock_rel_val", use->amount);
+  }
+  if (next != ir::none) {
+    set("use_next_bd", 1);
+    set("next_bd", next);
+  }
+  return result;
+}
 
 EncodedDescriptor decode_descriptor(const Image& image, const DescriptorWords& source,
                                     bool& keeps_next) {

@@ -1,11 +1,14 @@
 #include "machine/rules/registers.hpp"
 
+#include <utility>
+
 #include "core/fail.hpp"
 #include "design/registers.hpp"
 
 namespace ironsand::machine {
 namespace {
 
+constexpr int shim_address_word = 1;
 constexpr std::uint32_t enable_bit = 1;
 constexpr std::uint32_t reset_bit = ir::RegisterMap::reset_bit;
 /// These say where a channel's tokens go, and here they always reach the sequence.
@@ -18,6 +21,7 @@ std::uint32_t merged(std::uint32_t old, std::uint32_t value, std::uint32_t mask)
 }  // namespace
 
 void Registers::reset() {
+  entries_.clear();
   changed_.clear();
   core_controls_.clear();
 }
@@ -44,7 +48,8 @@ void Registers::write(const RegisterTarget& target, std::uint32_t value, std::ui
   } else if (const auto* memory = std::get_if<MemoryWord>(&target)) {
     effects_.before_visible_write();
     effects_.write_memory(
-        memory_at_address(image_, memory->tile, memory->address, sizeof value, where), value, mask);
+        memory_at_address(image_, memory->tile, memory->address, sizeof value, where), value, mask,
+        where);
   } else if (const auto* named = std::get_if<LockValue>(&target)) {
     effects_.before_visible_write();
     const ir::LockId lock = lock_with_number(image_.design, named->tile, named->number);
@@ -53,7 +58,72 @@ void Registers::write(const RegisterTarget& target, std::uint32_t value, std::ui
   }
 }
 
-Registers::Entry* Registers::begin_write(const DescriptorWord& word, Location where) {
+std::uint32_t Registers::read(const ir::RegisterAddress& at, Location where) {
+  const RegisterTarget target = register_target(image_.design, at, 0, where);
+  effects_.before_visible_write();
+  if (const auto* memory = std::get_if<MemoryWord>(&target))
+    return effects_.read_memory(memory_at_address(image_, memory->tile, memory->address, 4, where));
+  if (const auto* lock = std::get_if<LockValue>(&target)) {
+    return static_cast<std::uint32_t>(
+        effects_.lock_value(lock_with_number(image_.design, lock->tile, lock->number)));
+  }
+  const auto* word = std::get_if<DescriptorWord>(&target);
+  if (word == nullptr) {
+    fail(Kind::unsupported, where, "reading the register at {:#x} of tile ({}, {})", at.offset,
+         at.column, at.row);
+  }
+  const int channel = any_channel_at(image_, word->tile);
+  return channel == ir::none ? 0 : words_of(*word, channel).words[word->word];
+}
+
+void Registers::update(const ir::UpdateFromScratchpad& op, std::uint32_t word, const CallData& call,
+                       Location where) {
+  using enum ir::UpdateFromScratchpad::Function;
+  const std::uint64_t value = word;
+  const std::uint64_t change = op.function == multiply ? value * op.operand
+                               : op.function == add    ? value + op.operand
+                                                       : value - op.operand;
+  constexpr std::uint32_t low_bits = ~3U, high_bits = 0xffff;
+  const RegisterTarget target = register_target(image_.design, op.at, 0, where);
+  if (const auto* own = std::get_if<DescriptorWord>(&target);
+      own != nullptr && own->tile.row == 0 && own->word == shim_address_word) {
+    // A host address is known here only as a place in one of the call's buffers.
+    Entry* entry = begin_write(*own, ~0U, where);
+    if (entry == nullptr) return;
+    constexpr int unused_bits = 16;
+    std::int64_t& offset = entry->source.host_offset;
+    offset = static_cast<std::int64_t>((offset + change) << unused_bits) >> unused_bits & ~3;
+    if (offset < 0)
+      fail(Kind::out_of_bounds, where, "this moves a transfer to byte {} of its buffer", offset);
+    return;
+  }
+  ir::RegisterAddress high = op.at;
+  high.offset += 4;
+  const std::uint64_t sum =
+      (std::uint64_t{read(high, where) & high_bits} << 32 | (read(op.at, where) & low_bits)) +
+      change;
+  write(op.at, static_cast<std::uint32_t>(sum) & low_bits, ~0U, call, where);
+  write(high, static_cast<std::int64_t>(sum >> 32), high_bits, call, where);
+}
+
+DescriptorWords Registers::words_of(const DescriptorWord& word, int channel) const {
+  const WrittenDescriptor* now = tables_.entry(channel, word.number);
+  if (now != nullptr && !now->is_in_words) {
+    return encode_descriptor(image_, word.tile, word.number, *now->fields,
+                             now->next != nullptr ? now->next->number : ir::none);
+  }
+  const auto entry = entries_.find(key_of(channel, word.number));
+  if (now != nullptr) return entry->second.source;
+  DescriptorWords words{word.tile, word.number};
+  // The table forgets a descriptor with the call whose buffer it pointed into, but a device keeps
+  // the other words.
+  if (entry != entries_.end() && !entry->second.source.before)
+    words.words = entry->second.source.words;
+  return words;
+}
+
+Registers::Entry* Registers::begin_write(const DescriptorWord& word, std::uint32_t mask,
+                                         Location where) {
   const int channel = any_channel_at(image_, word.tile);
   if (channel == ir::none) return nullptr;
   const Key key = key_of(channel, word.number);
@@ -63,17 +133,14 @@ Registers::Entry* Registers::begin_write(const DescriptorWord& word, Location wh
     effects_.before_visible_write();
     if (effects_.is_queued(*now)) changed_.insert(key);
   }
+  if (now == nullptr || !now->is_in_words) entry.source = words_of(word, channel);
   if (now == nullptr) {
     entry.own = {.fields = &entry.decoded, .number = word.number};
     tables_.put(channel, entry.own);
   }
   // A queued task sees the change, so the descriptor that the table has is changed in place.
-  WrittenDescriptor& written = *tables_.entry(channel, word.number);
-  if (!std::exchange(written.is_in_words, true)) {
-    entry.source = {word.tile, word.number};
-    if (now != nullptr) entry.source.before = *now->fields;
-  }
-  entry.source.written |= 1U << word.word;
+  tables_.entry(channel, word.number)->is_in_words = true;
+  entry.source.written[word.word] |= mask;
   entry.source.where = where;
   entry.is_decoded = false;
   return &entry;
@@ -81,20 +148,7 @@ Registers::Entry* Registers::begin_write(const DescriptorWord& word, Location wh
 
 void Registers::write_word(const DescriptorWord& word, std::uint32_t value, std::uint32_t mask,
                            Location where) {
-  constexpr int shim_address_word = 1;
-  const int channel = any_channel_at(image_, word.tile);
-  const WrittenDescriptor* now =
-      channel != ir::none ? tables_.entry(channel, word.number) : nullptr;
-  if (mask != ~0U && now != nullptr) {
-    const auto entry = entries_.find(key_of(channel, word.number));
-    const bool is_known =
-        now->is_in_words &&
-        (!entry->second.source.before || (entry->second.source.written >> word.word & 1) != 0);
-    if (!is_known)
-      fail(Kind::unsupported, where,
-           "a masked write to a descriptor that the compiler has written");
-  }
-  Entry* entry = begin_write(word, where);
+  Entry* entry = begin_write(word, mask, where);
   if (entry == nullptr) return;
   entry->source.words[word.word] = merged(entry->source.words[word.word], value, mask);
   if (word.word == shim_address_word) entry->source.host = ir::none;
@@ -104,12 +158,12 @@ void Registers::patch_address(const ir::PatchAddress& op, std::int64_t offset, c
                               Location where) {
   const RegisterTarget target = register_target(image_.design, op.at, 0, where);
   const auto* word = std::get_if<DescriptorWord>(&target);
-  if (word == nullptr || word->tile.row != 0 || word->word != 1)
+  if (word == nullptr || word->tile.row != 0 || word->word != shim_address_word)
     reject(where, "an address patch must name the second word of a shim's descriptor");
   if (offset < 0 || offset % 4 != 0)
     fail(Kind::descriptor, where, "a transfer starts at a whole word of its buffer, not at byte {}",
          offset);
-  Entry* entry = begin_write(*word, where);
+  Entry* entry = begin_write(*word, ~0U, where);
   if (entry == nullptr) return;
   entry->source.host = op.argument;
   entry->source.host_offset = offset;

@@ -21,7 +21,9 @@ class RegisterEffects {
   virtual void before_visible_write() = 0;
   /// Whether a channel has still to read the descriptor.
   virtual bool is_queued(const WrittenDescriptor& descriptor) const = 0;
-  virtual void write_memory(BufferByte at, std::uint32_t value, std::uint32_t mask) = 0;
+  virtual std::uint32_t read_memory(BufferByte at) = 0;
+  virtual void write_memory(BufferByte at, std::uint32_t value, std::uint32_t mask,
+                            const Location& where) = 0;
   virtual std::int64_t lock_value(ir::LockId lock) const = 0;
   virtual void set_lock(ir::LockId lock, int value) = 0;
   /// A descriptor that reaches into a host tensor is about to be run.
@@ -49,6 +51,11 @@ class Registers {
   void write(const ir::WriteBlock& op, const CallData& call, Location where);
   void patch_address(const ir::PatchAddress& op, std::int64_t offset, const CallData& call,
                      Location where);
+  /// Only memory, locks and descriptors can be read.
+  std::uint32_t read(const ir::RegisterAddress& at, Location where);
+  /// `word` is the scratchpad's that the operation names.
+  void update(const ir::UpdateFromScratchpad& op, std::uint32_t word, const CallData& call,
+              Location where);
   void push(const ChannelRegister& queue, std::int64_t number, std::int64_t repeats,
             bool issues_token, const CallData& call, Location where);
 
@@ -75,8 +82,10 @@ class Registers {
 
   void write(const RegisterTarget& target, std::uint32_t value, std::uint32_t mask,
              const CallData& call, Location where);
+  /// The words that a descriptor has now.
+  DescriptorWords words_of(const DescriptorWord& word, int channel) const;
   /// Null if the tile has no channel that could run it.
-  Entry* begin_write(const DescriptorWord& word, Location where);
+  Entry* begin_write(const DescriptorWord& word, std::uint32_t mask, Location where);
   void write_word(const DescriptorWord& word, std::uint32_t value, std::uint32_t mask,
                   Location where);
   void write_channel(const ChannelRegister& channel, std::uint32_t value, std::uint32_t mask,

@@ -18,13 +18,13 @@ constexpr bool never_reaches_sequencer =
               ir::Store, ir::Copy, ir::Call, ir::For, ir::If, ir::Acquire, ir::Release, ir::UseLock,
               ir::Unary, ir::Reinterpret, ir::Print>;
 
-template <class Op>
-constexpr bool is_not_built = is_one_of<Op, ir::LoadDevice, ir::RunSequence, ir::ControlPacket>;
-
 }  // namespace
 
 void SequenceWalker::begin(std::span<const Scalar> numbers) {
-  std::ranges::copy(numbers, registers_.begin());
+  const std::size_t count = std::min<std::size_t>(numbers.size(), body_.parameter_count);
+  std::ranges::copy(numbers.first(count), registers_.begin());
+  if (count < numbers.size() || !scratchpad_.empty())
+    scratchpad_.assign(numbers.begin() + count, numbers.end());
   at_ = code_.instructions.data();
   tasks_ = 0;
   passes_left_ = passes_between_polls;
@@ -58,14 +58,31 @@ bool SequenceWalker::dispatch(const ir::Op& op) {
         } else if constexpr (std::is_same_v<Op, ir::Require>) {
           if (registers_[own.condition].integer != 0) return true;
           raise({Kind::out_of_bounds, where(), "the design refuses this call: " + own.message});
-        } else if constexpr (is_not_built<Op>) {
-          fail(Kind::unsupported, where(), "running a sequence with {}", ir::kind_name(op));
+        } else if constexpr (std::is_same_v<Op, ir::ReadScratchpad>) {
+          registers_[own.result].integer =
+              static_cast<std::int32_t>(scratchpad_word(own.parameter));
+          return true;
+        } else if constexpr (std::is_same_v<Op, ir::CreateScratchpad>) {
+          return true;
+        } else if constexpr (std::is_same_v<Op, ir::SyncScratchpad>) {
+          // Lowering leaves one only where there is no parameter to copy.
+          if (!design_.scratchpad.empty()) refuse_operation();
+          return true;
         } else {
           return perform(own);
         }
       },
       op.what);
 }
+
+void SequenceWalker::refuse_operation() const {
+  fail(Kind::unsupported, where(), "this use of a sequence with {}", ir::kind_name(*at_->source));
+}
+
+bool SequenceWalker::perform(const ir::ControlPacket& /*op*/) { refuse_operation(); }
+bool SequenceWalker::perform(const ir::UpdateFromScratchpad& /*op*/) { refuse_operation(); }
+bool SequenceWalker::perform(const ir::LoadDevice& /*op*/) { refuse_operation(); }
+bool SequenceWalker::perform(const ir::RunSequence& /*op*/) { refuse_operation(); }
 
 std::size_t SequenceWalker::task_named(ir::ValueId value) const {
   const std::int64_t count = registers_[value].integer;

@@ -15,7 +15,8 @@ class SequenceWalker : protected Interpreter {
   SequenceWalker(const ir::Design& design, const Bytecode& code)
       : Interpreter(design, design.sequence, code) {}
 
-  /// Goes to the start. `numbers` has an entry for each parameter.
+  /// Goes to the start. `numbers` has an entry for each parameter, and then for each word of the
+  /// scratchpad that the host has given.
   void begin(std::span<const Scalar> numbers);
   /// Goes on until the sequence ends, which makes it true, or until an operation must wait.
   bool walk();
@@ -32,12 +33,22 @@ class SequenceWalker : protected Interpreter {
   virtual bool perform(const ir::WriteBlock& op) = 0;
   virtual bool perform(const ir::PatchAddress& op) = 0;
   virtual bool perform(const ir::PushQueue& op) = 0;
+  // These are `[unsupported]` unless the derived class says what they do.
+  virtual bool perform(const ir::ControlPacket& op);
+  virtual bool perform(const ir::UpdateFromScratchpad& op);
+  virtual bool perform(const ir::LoadDevice& op);
+  virtual bool perform(const ir::RunSequence& op);
   /// Called after every `passes_between_polls` passes of loops. It may throw.
   virtual void poll() {}
   static constexpr int passes_between_polls = 1 << 16;
 
   std::int64_t value_of(const ir::Extent& extent) const {
     return extent.is_fixed() ? extent.constant : registers_[extent.value].integer;
+  }
+  std::uint32_t scratchpad_word(int position) const {
+    return position < std::ssize(scratchpad_)
+               ? static_cast<std::uint32_t>(scratchpad_[position].integer)
+               : 0;
   }
   /// The line of the operation that is being performed.
   const Location& where() const { return at_->source->where; }
@@ -51,7 +62,9 @@ class SequenceWalker : protected Interpreter {
 
  private:
   bool dispatch(const ir::Op& op);
+  [[noreturn]] void refuse_operation() const;
 
+  std::vector<Scalar> scratchpad_;
   const Instruction* at_ = nullptr;
   std::int64_t tasks_ = 0;
   int passes_left_ = 0;

@@ -45,7 +45,22 @@ void Scheduler::settle() {
     island.rounds = 0;
     if (island.has_ready()) pending_.push_back(&island);
   }
-  if (pending_.empty()) return;
+  while (!pending_.empty()) {
+    run_pending();
+    if (!are_joined_) return;
+    pending_.clear();
+    for (Island& island : islands) {
+      if (island.has_ready() && island.rounds < max_rounds) pending_.push_back(&island);
+    }
+  }
+}
+
+void Scheduler::join_islands() {
+  are_joined_ = true;
+  threads_ = 1;
+}
+
+void Scheduler::run_pending() {
   next_pending_ = 0;
   stop_ = false;
   caller_work_ = 0;

@@ -36,6 +36,8 @@ class Scheduler {
 
   /// Runs until nothing can move, or until what still moves seems to go round for ever.
   void settle();
+  /// From now on any actor may wake any other, so one thread runs all islands in turn.
+  void join_islands();
   bool is_busy() const;
   bool has_parked() const;
   int threads() const { return threads_; }
@@ -47,6 +49,7 @@ class Scheduler {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void run_pending();
   void work(bool is_caller) noexcept;
   void run(Island& island, bool is_caller);
   /// Returns whether to go on with the island.
@@ -56,6 +59,7 @@ class Scheduler {
   void record_failure(std::size_t rank);
 
   int threads_;
+  bool are_joined_ = false;
   double patience_seconds_;
   std::function<void()> help_;
 

@@ -61,6 +61,23 @@ bool can_alias(const EncodedDescriptor& filled, const BufferUsers& users,
          std::ranges::none_of(users.readers, straddles);
 }
 
+template <class Predicate>
+void copy_aliases(TileArray& array, const Predicate& is_wanted) {
+  if (std::ranges::none_of(array.alias_slots, is_wanted)) return;
+  for (DmaChannel& channel : array.channels) {
+    if (const AliasSlot* slot = channel.slot(); slot != nullptr && is_wanted(*slot))
+      channel.follow(slot->contents(), slot->own);
+  }
+  for (AliasSlot& slot : array.alias_slots) {
+    if (!is_wanted(slot)) continue;
+    std::memcpy(slot.own, slot.contents(), slot.bytes);
+    if (slot.ring_entry != nullptr) {
+      for (Core& core : array.cores) core.follow(slot);
+    }
+    slot.let_go();
+  }
+}
+
 }  // namespace
 
 void plan_aliases(TileArray& array) {
@@ -84,22 +101,23 @@ void plan_aliases(TileArray& array) {
 }
 
 void copy_host_aliases(TileArray& array) {
-  const auto is_on_host = [](const AliasSlot& slot) {
+  copy_aliases(array, [](const AliasSlot& slot) {
     return slot.is_aliased() && slot.shared_copy() == nullptr;
-  };
-  if (std::ranges::none_of(array.alias_slots, is_on_host)) return;
+  });
+}
+
+void copy_all_aliases(TileArray& array) {
+  copy_aliases(array, [](const AliasSlot& slot) { return slot.is_aliased(); });
+}
+
+void give_up_aliases(TileArray& array) {
+  copy_all_aliases(array);
   for (DmaChannel& channel : array.channels) {
-    if (const AliasSlot* slot = channel.slot(); slot != nullptr && is_on_host(*slot))
-      channel.follow(slot->contents(), slot->own);
+    channel.forget_slot();
+    for (WrittenDescriptor& own : array.hardware.descriptors.loaded_chain(channel.id))
+      own.alias = nullptr;
   }
-  for (AliasSlot& slot : array.alias_slots) {
-    if (!is_on_host(slot)) continue;
-    std::memcpy(slot.own, slot.contents(), slot.bytes);
-    if (slot.ring_entry != nullptr) {
-      for (Core& core : array.cores) core.follow(slot);
-    }
-    slot.let_go();
-  }
+  array.alias_slots.clear();
 }
 
 }  // namespace ironsand::machine

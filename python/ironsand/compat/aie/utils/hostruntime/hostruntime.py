@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol, SupportsFloat
 from weakref import WeakValueDictionary
 
@@ -99,6 +98,13 @@ class KernelHandle:
                 tensor._sync_to_device()
 
 
+def _is_design_file(path: str) -> bool:
+    """A design file can stand for a full ELF, but it does not load itself at each call."""
+    magic = b"ironsand-design"
+    with open(path, "rb") as file:
+        return file.read(len(magic)) == magic
+
+
 class HostRuntime:
     """Keeps the most recently used designs loaded, with their state, as a driver keeps contexts."""
 
@@ -116,8 +122,11 @@ class HostRuntime:
             if not os.path.isfile(path):
                 missing = os.path.abspath(path) if path else "the kernel's xclbin_path"
                 raise HostRuntimeError(f"{missing} does not exist; compile the design first")
-        executable = self._contexts.load_files(configuration, instructions)
-        handle = KernelHandle(executable, bool(npu_kernel.elf_path))
+        name = getattr(npu_kernel, "kernel_name", None) or ""
+        executable = self._contexts.load_files(configuration, instructions, name)
+        handle = KernelHandle(
+            executable, bool(npu_kernel.elf_path) and _is_design_file(configuration)
+        )
         return self._handles.setdefault(id(executable), handle)
 
     def run(
@@ -165,9 +174,8 @@ class HostRuntime:
 
     @classmethod
     def read_insts_binary(cls, insts_path: str | os.PathLike[str]) -> np.ndarray[Any, Any]:
-        """The file as 32-bit words. It is a design file, and spaces fill its last word."""
-        contents = Path(insts_path).read_bytes()
-        return np.frombuffer(contents + b" " * (-len(contents) % 4), np.uint32)
+        """The transaction in an instruction file or ELF, as 32-bit words."""
+        return np.array(_core.read_instructions(os.fspath(insts_path)), np.uint32)
 
     read_insts = read_insts_binary
     prepare_args_for_trace = staticmethod(_trace_arguments.prepare_args_for_trace)

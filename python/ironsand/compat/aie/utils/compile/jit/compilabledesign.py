@@ -152,7 +152,8 @@ class CompilableDesign:
         if (xclbin_path is None) != (inst_path is None):
             _core.reject("give both xclbin_path and inst_path, or neither")
         module = self.generate_mlir()
-        _core.Executable(module._core)
+        design = _core.with_kernel_sources(module._core)
+        _core.Executable(design)
         folder = cache_folder(module._core)
         is_full = self.full_elf or full_elf_path is not None
         main = Path(
@@ -160,9 +161,15 @@ class CompilableDesign:
         )
         instructions = None if is_full else Path(inst_path or folder / "insts.bin")
         self._pdi = Path(pdi_path) if pdi_path else folder / f"{module._core.name}.pdi"
-        for path in filter(None, (main, instructions, elf_path, self._pdi)):
-            Path(path).parent.mkdir(parents=True, exist_ok=True)
-            _core.save_design(module._core, os.fspath(path))
+        for path, write in (
+            (main, _core.write_full_elf if is_full else _core.write_xclbin),
+            (instructions, _core.write_instructions),
+            (elf_path, _core.write_instruction_elf),
+            (self._pdi, _core.save_design),
+        ):
+            if path:
+                Path(path).parent.mkdir(parents=True, exist_ok=True)
+                write(design, os.fspath(path))
         self._artifacts = None if instructions is None else (main, instructions)
         return main, instructions
 
