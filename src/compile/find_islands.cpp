@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "compile/guarded_buffers.hpp"
 #include "compile/image.hpp"
 #include "compile/union_find.hpp"
 
@@ -48,10 +49,11 @@ void share_by_uses(Sharing& sharing, const Image& image) {
   const ir::Design& design = image.design;
   for (ir::LockId id = 0; id < std::ssize(design.locks); ++id)
     sharing.join(*image.uses.of_lock(id));
+  const std::vector<bool> has_guard = find_guarded_buffers(image);
   for (ir::BufferId id = 0; id < std::ssize(design.buffers); ++id) {
     const std::span uses = *image.uses.of_buffer(id);
     const ir::EndId end = design.buffers[id].end;
-    const bool is_guarded = end != ir::none && design.fifo_of(end).options.synchronized;
+    const bool is_guarded = end != ir::none ? design.fifo_of(end).options.synchronized : has_guard[id];
     if (sharing.join(uses) && !is_guarded)
       sharing.needs_order[sharing.actor_of(uses.front().user)] = true;
   }

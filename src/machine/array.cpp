@@ -1,6 +1,9 @@
 #include "machine/array.hpp"
 
 #include <algorithm>
+#include <set>
+
+#include "compile/guarded_buffers.hpp"
 
 namespace ironsand::machine {
 namespace {
@@ -20,6 +23,21 @@ void add_lock_takers(TileArray& array) {
                                                : array.stream_of(array.channels[use.user.channel]);
       array.hardware.locks[id].add_taker(actor, exact);
     }
+  }
+}
+
+/// On a device, all the channels that wait for a lock take their units at the same moment. Here one
+/// could go round and take a second before another has run.
+void make_rivals_take_turns(TileArray& array) {
+  const Image& image = array.hardware.image;
+  for (ir::LockId id = 0; id < std::ssize(image.design.locks); ++id) {
+    if (image.design.locks[id].end != ir::none) continue;
+    std::set<int> rivals;
+    for (const LockUser& use : image.uses.declared_of_lock(id)) {
+      if (use.action == LockUser::Action::acquire && use.user.channel != ir::none) rivals.insert(use.user.channel);
+    }
+    if (rivals.size() < 2) continue;
+    for (const int channel : rivals) array.stream_of(array.channels[channel]).take_turns();
   }
 }
 
@@ -66,8 +84,18 @@ TileArray::TileArray(const Image& image, std::byte* memory,
     if (core.has_long_calls() && ++long_callers[home] > 1)
       island.can_share = !image.islands[home].needs_order;
   }
+  if (has_blocking_kernel() && std::ranges::count(find_guarded_buffers(image), true) > 0) {
+    for (Island& island : scheduler.islands) island.can_share = false;
+  }
   add_lock_takers(*this);
+  make_rivals_take_turns(*this);
   connect_kernel_ports(*this);
+}
+
+bool TileArray::has_blocking_kernel() const {
+  return std::ranges::any_of(cores, [](const Core& core) {
+    return std::ranges::any_of(core.kernels(), &LinkedKernel::may_block);
+  });
 }
 
 void TileArray::load() {

@@ -20,6 +20,8 @@ struct TileArray {
   void load();
   /// Only while no thread runs the array.
   MachineState state() const;
+  /// Such a kernel may use any plain lock within its reach.
+  bool has_blocking_kernel() const;
 
   Stream& stream_of(const DmaChannel& channel) { return streams[channel.image.stream]; }
   const Stream& stream_of(const DmaChannel& channel) const { return streams[channel.image.stream]; }

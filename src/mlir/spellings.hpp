@@ -61,4 +61,7 @@ inline std::string binary_text(BinaryOp op, DType dtype) {
   return "arith." + std::string(acts_unsigned(op, dtype) ? names.without_sign : names.with_sign);
 }
 
+/// By `ir::UpdateFromScratchpad::Function`.
+inline constexpr Spellings<3> scratchpad_function_names = {"mul", "incr", "decr"};
+
 }  // namespace ironsand::mlir

@@ -48,6 +48,8 @@ class Core final : public Actor, private KernelCaller, private Interpreter {
 
   /// The ring's table of addresses, if the core holds one object at a time and never writes it.
   std::byte** entries_if_only_read(int ring);
+  /// Where a register keeps an address, for an alias of an explicit buffer to change.
+  std::byte** pointer_in(int reg) { return &registers_[reg].pointer; }
   /// If it holds the slot's object, goes on with the copy in the slot's own memory.
   void follow(const AliasSlot& slot);
 

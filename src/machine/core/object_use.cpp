@@ -41,6 +41,22 @@ std::optional<std::vector<int>> registers_if_only_read(const Bytecode& code,
   return std::vector(objects.begin(), objects.end());
 }
 
+std::vector<int> buffer_registers_if_only_read(const Bytecode& code, std::span<const LinkedKernel> kernels,
+                                               ir::BufferId buffer) {
+  std::vector<int> registers;
+  for (const auto& [reg, id] : code.buffer_registers) {
+    if (id == buffer) registers.push_back(reg);
+  }
+  std::set<int> arrays(registers.begin(), registers.end());
+  for (const Instruction& in : code.instructions) {
+    // Any other address is worked out just before it is used.
+    const bool keeps_address = in.code == Opcode::address && arrays.contains(in.b) &&
+                               in.source->as<ir::Reinterpret>() != nullptr;
+    if (keeps_address || !only_reads(code, kernels, in, arrays)) return {};
+  }
+  return registers;
+}
+
 bool ignores_data(const ir::Design& design, const Bytecode& code,
                   std::span<const LinkedKernel> kernels) {
   const auto is_opaque = [](const LinkedKernel& kernel) {

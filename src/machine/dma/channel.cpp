@@ -88,7 +88,7 @@ std::byte* DmaChannel::start_in_tile() {
   slot_ = current_->alias;
   if (slot_ == nullptr || !slot_->is_aliased()) return start;
   if (!image.sends()) {
-    slot_->let_go();
+    if (!slot_->keeps_contents) slot_->let_go();
     return start;
   }
   can_be_aliased_ = true;

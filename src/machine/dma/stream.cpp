@@ -70,7 +70,7 @@ Actor::Stop Stream::run() {
     for (Sender& sender : senders_) progressed |= sender.channel->is_ready() && send(sender);
     if (!progressed) break;
     for (Actor* core : port_users_) core->wake();
-    if (island_.wants_poll()) return Stop::yielded;
+    if (island_.wants_poll() || takes_turns_) return Stop::yielded;
   }
   return Stop::waiting;
 }
@@ -84,6 +84,7 @@ bool Stream::deliver(Receiver& receiver) {
     receiver.clocks.take(*to.agent, bytes);
     to.observe(bytes);
   }
+  to.end_alias(bytes);
   to.cursor().scatter(receiver.in_flight.data(), bytes);
   island_.copier.move(receiver.in_flight.data(), receiver.in_flight.data() + bytes, held - bytes);
   receiver.in_flight.resize(held - bytes);
@@ -150,8 +151,10 @@ void Stream::move(DmaChannel& from, std::span<Receiver* const> receivers, std::i
       receiver->channel->observe(bytes);
     }
   }
-  if (!alias(from, receivers, bytes))
+  if (!alias(from, receivers, bytes)) {
+    for (Receiver* receiver : receivers) receiver->channel->end_alias(bytes);
     island_.perform(bytes * std::ssize(receivers), [&] { copy(from.cursor(), receivers, bytes); });
+  }
   for (Receiver* receiver : receivers) receiver->channel->moved(bytes);
 }
 

@@ -19,6 +19,8 @@ class Stream final : public Actor {
          Island& island);
   void reset();
   Stop run() override;
+  /// From now on it lets the other actors run after each move.
+  void take_turns() { takes_turns_ = true; }
   /// Resets one of its channels.
   void abort(DmaChannel& channel);
 
@@ -68,6 +70,7 @@ class Stream final : public Actor {
   Hardware& hardware_;
   const StreamImage& image_;
   const Path<Receiver>* only_path_ = nullptr;
+  bool takes_turns_ = false;
   std::vector<Sender> senders_;
   std::vector<Receiver> receivers_;
   std::vector<Actor*> port_users_;

@@ -55,6 +55,7 @@ class alignas(64) AliasSlot {
 
   void alias(std::byte* address, SharedCopy* shared) {
     if (shared != nullptr) ++shared->users;
+    if (shared_ != nullptr) let_go();
     point_at(address, shared);
   }
 
@@ -68,12 +69,18 @@ class alignas(64) AliasSlot {
   const std::int64_t bytes;
   /// Where a core looks up the address, if a core reads it; otherwise a DMA channel does.
   std::byte** ring_entry = nullptr;
+  /// A core may have an explicit buffer's address in several registers. These are the others.
+  std::vector<std::byte**> more_entries;
+  /// An explicit buffer can be read again by a later configuration, so it stands for an object until
+  /// the next one arrives. A fifo's forgets its object as soon as it is free.
+  bool keeps_contents = false;
 
  private:
   void point_at(std::byte* address, SharedCopy* shared) {
     contents_ = address;
     shared_ = shared;
     if (ring_entry != nullptr) *ring_entry = address;
+    for (std::byte** entry : more_entries) *entry = address;
   }
 
   std::byte* contents_;

@@ -71,6 +71,7 @@ ir::Descriptor read_descriptor(BodyReader& reader, Statement& op) {
   }
   descriptor.number = op.small_attribute("bd_id");
   descriptor.burst_bytes = op.small_attribute("burst_length").value_or(0);
+  descriptor.offset_parameter = reader.context.offset_parameter(op);
   // This only repeats what `next_bd` says.
   op.attribute("next_bd_id");
   const std::int64_t skipped =

@@ -121,13 +121,22 @@ void read_reset(BodyReader& reader, Statement& op) {
 
 void read_configure(BodyReader& reader, Statement& op) {
   const std::string device = op.symbol();
-  reader.emit(ir::LoadDevice{device});
-  const std::string outer = std::exchange(reader.loaded_device, device);
-  reader.inlined(op, false, [&] { read_blocks(reader, op.group("{"), op); });
-  reader.loaded_device = outer;
+  const Cursor region = op.group("{");
   op.read_attributes();
-  // This only chooses how the device's compiler encodes the load.
-  op.attribute("expand_mode");
+  reader.emit(ir::LoadDevice{device, loads_always(op)});
+  const std::string outer = std::exchange(reader.loaded_device, device);
+  reader.inlined(op, false, [&] { read_blocks(reader, region, op); });
+  reader.loaded_device = outer;
+}
+
+void read_parameter(BodyReader& reader, Statement& op) {
+  const int position = Context::find(reader.context.scratchpad, op, "scratchpad parameter");
+  op.read_attributes();
+  op.expect(":");
+  const ir::ValueId value = reader.new_number(op.number_type());
+  reader.require_dtype(value, reader.design.scratchpad[position].dtype, op);
+  reader.emit(ir::ReadScratchpad{value, position});
+  reader.bind(op, {value});
 }
 
 void read_run(BodyReader& reader, Statement& op) {
@@ -164,7 +173,9 @@ void read_control_packet(BodyReader& reader, Statement& op) {
 
 void read_aiex(BodyReader& reader, Statement& op) {
   const std::string_view name = op.name.substr(op.name.find('.') + 1);
+  if (name == "read_scratchpad_parameter") return read_parameter(reader, op);
   if (reader.is_core()) op.refuse_unknown();
+  if (name == "sync_scratchpad_parameters_from_host") return reader.emit(ir::SyncScratchpad{});
   if (name == "dma_configure_task" || name == "dma_configure_task_for")
     return read_task(reader, op);
   if (name == "dma_start_bd_chain" || name == "dma_start_bd_chain_for")

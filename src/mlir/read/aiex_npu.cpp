@@ -7,6 +7,7 @@
 #include "design/dialect.hpp"
 #include "design/registers.hpp"
 #include "mlir/read/body.hpp"
+#include "mlir/spellings.hpp"
 
 namespace ironsand::mlir::reading {
 namespace {
@@ -214,6 +215,7 @@ void read_memcpy(BodyReader& reader, Statement& op) {
                                      memcpy_start(reader, op, offsets, descriptor.dims), op);
   descriptor.number = op.required("id").typed_small();
   descriptor.burst_bytes = op.small_attribute("burst_length").value_or(0);
+  descriptor.offset_parameter = reader.context.offset_parameter(op);
   for (const char* key : {"d0_zero_before", "d1_zero_before", "d2_zero_before", "d0_zero_after",
                           "d1_zero_after", "d2_zero_after"}) {
     if (op.small_attribute(key).value_or(0) != 0)
@@ -234,7 +236,34 @@ void read_memcpy(BodyReader& reader, Statement& op) {
   reader.emit(ir::FreeTask{task});
 }
 
+void read_scratchpad_size(BodyReader& reader, Statement& op) {
+  op.read_attributes();
+  if (op.small_attribute("usage_type").value_or(0) != 0)
+    op.refuse(Kind::unsupported, "a scratchpad that is not a table of words");
+  reader.emit(ir::CreateScratchpad{op.required("size").typed_small()});
+}
+
+void read_update(BodyReader& reader, Statement& op) {
+  auto function = ir::UpdateFromScratchpad::Function::add;
+  if (op.accept("<")) {
+    function =
+        static_cast<ir::UpdateFromScratchpad::Function>(op.choice(scratchpad_function_names));
+    op.expect(">");
+  }
+  op.read_attributes();
+  auto operand = op.attribute("func_arg");
+  reader.emit(ir::UpdateFromScratchpad{
+      read_place(reader, op, {op.required("address").typed_word()}),
+      op.required("state_table_idx").typed_small(), function, operand ? operand->typed_word() : 0});
+}
+
 }  // namespace
+
+bool loads_always(Statement& op) {
+  // The other modes write the configuration out as registers, after a load of an empty device.
+  auto mode = op.attribute("expand_mode");
+  return mode && mode->typed_integer() != 0;
+}
 
 void read_npu(BodyReader& reader, Statement& op) {
   const std::string_view name = op.name.substr(op.name.rfind('.') + 1);
@@ -248,6 +277,14 @@ void read_npu(BodyReader& reader, Statement& op) {
   if (name == "sync") return read_sync(reader, op);
   if (name == "rtp_write") return read_parameter_write(reader, op);
   if (name == "require") return read_requirement(reader, op);
+  if (name == "create_scratchpad") return read_scratchpad_size(reader, op);
+  if (name == "update_from_scratchpad") return read_update(reader, op);
+  if (name == "preempt") {
+    // Nothing else ever wants the array, so a point at which it could be taken changes nothing.
+    op.read_attributes();
+    op.attribute("level");
+    return;
+  }
   if (name != "dma_wait" && name != "load_pdi") op.refuse_unknown();
   op.read_attributes();
   if (name == "dma_wait") {
@@ -258,8 +295,8 @@ void read_npu(BodyReader& reader, Statement& op) {
   if (!device)
     op.refuse(Kind::unsupported, "load_pdi of an image that is not a device of this module");
   // The device's compiler fills these in from the device that is named.
-  for (const char* key : {"id", "size", "address", "expand_mode"}) op.attribute(key);
-  reader.emit(ir::LoadDevice{device->symbol()});
+  for (const char* key : {"id", "size", "address"}) op.attribute(key);
+  reader.emit(ir::LoadDevice{device->symbol(), loads_always(op)});
 }
 
 }  // namespace ironsand::mlir::reading

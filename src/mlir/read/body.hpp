@@ -157,6 +157,8 @@ std::vector<Meaning> read_arguments(BodyReader& reader, Statement& op, const Fun
 void bind_arguments(BodyReader& reader, const Statement& op, const Function& function,
                     const std::vector<Meaning>& arguments);
 
+/// Whether a load's `expand_mode` makes it one that the firmware never skips.
+bool loads_always(Statement& op);
 ir::UseLock read_use_lock(BodyReader& reader, Statement& op);
 /// The value of an `arith.constant`.
 OuterConstant read_constant(Statement& op);

@@ -64,6 +64,14 @@ ShimTarget Context::shim_target(Cursor& at) {
   start.fail(Kind::invalid, "fifo '{:.60}' has no end on a shim tile", name);
 }
 
+int Context::offset_parameter(Statement& op) {
+  auto name = op.attribute("offset_parameter");
+  if (!name) return ir::none;
+  const int position = find(scratchpad, *name, "scratchpad parameter");
+  design.scratchpad[position].is_offset = true;
+  return position;
+}
+
 Direction read_direction(Cursor& at) {
   constexpr std::array<std::string_view, 2> names = {"S2MM", "MM2S"};
   return static_cast<Direction>(at.choice(names));

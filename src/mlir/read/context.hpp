@@ -72,6 +72,8 @@ struct Context {
                                   const Cursor& at) const;
   /// Reads the symbol of a task or of a wait.
   ShimTarget shim_target(Cursor& at);
+  /// The position of the parameter that an operation's `offset_parameter` names, or `ir::none`.
+  int offset_parameter(Statement& op);
 
   ir::Design design;
   Names names = {};
@@ -81,6 +83,8 @@ struct Context {
   BySymbol<ShimTarget> shim_ports = {};
   BySymbol<Function> functions = {}, chains = {};
   BySymbol<Global> globals = {};
+  /// Positions in `Design::scratchpad`.
+  BySymbol<int> scratchpad = {};
   BySymbol<ir::TraceUnit> traces = {};
   /// What the text calls the buffers that have no symbol.
   std::map<ir::BufferId, std::string_view> name_hints = {};

@@ -82,12 +82,9 @@ void read_lock(Context& context, Statement& op) {
 
 /// `%tile, DMA : 0`
 ir::SwitchPort read_port(const Context& context, Cursor& at) {
-  constexpr Spellings<12> bundles = {"DMA",   "Core", "Trace", "TileControl", "Ctrl", "South",
-                                     "North", "East", "West",  "FIFO",        "PLIO", "NOC"};
   ir::SwitchPort port{context.names.tile(at), "", 0};
   at.expect(",");
-  port.bundle = bundles[at.choice(bundles)];
-  if (port.bundle == "Ctrl") port.bundle = "TileControl";
+  port.bundle = read_bundle(at);
   at.expect(":");
   port.channel = at.small();
   return port;
@@ -278,6 +275,20 @@ void read_trace(Context& context, Statement& op) {
   Context::declare(context.traces, name, std::move(unit), op);
 }
 
+void read_scratchpad_parameter(Context& context, Statement& op) {
+  const std::string name = op.symbol();
+  op.expect(":");
+  Context::declare(context.scratchpad, name, static_cast<int>(context.design.scratchpad.size()),
+                   op);
+  context.design.scratchpad.push_back({name, op.number_type(), op.where});
+  op.read_attributes();
+  // The device's compiler works these out from the order and the uses.
+  for (const char* key : {"kind", "state_table_idx"}) op.attribute(key);
+}
+
+/// It only draws the wires between switches, which are the same on every device.
+void skip_wire(Context& /*context*/, Statement& op) { op.group("("); }
+
 struct DeclarationReader {
   std::string_view name;
   void (*read)(Context&, Statement&);
@@ -290,6 +301,10 @@ constexpr auto declaration_readers = std::to_array<DeclarationReader>({
     {"aie.lock", read_lock},
     {"aie.flow", read_flow},
     {"aie.packet_flow", read_packet_flow},
+    {"aie.switchbox", read_switch},
+    {"aie.shim_mux", read_switch},
+    {"aie.wire", skip_wire},
+    {"aiex.scratchpad_parameter", read_scratchpad_parameter},
     {"aie.cascade_flow", read_cascade},
     {"aie.shim_dma_allocation", read_shim_port},
     {"aie.objectfifo", read_fifo},
@@ -300,6 +315,13 @@ constexpr auto declaration_readers = std::to_array<DeclarationReader>({
 });
 
 }  // namespace
+
+std::string read_bundle(Cursor& at) {
+  constexpr Spellings<12> bundles = {"DMA",   "Core", "Trace", "TileControl", "Ctrl", "South",
+                                     "North", "East", "West",  "FIFO",        "PLIO", "NOC"};
+  const std::string_view name = bundles[at.choice(bundles)];
+  return std::string(name == "Ctrl" ? "TileControl" : name);
+}
 
 ir::TileId read_owner(const Context& context, Statement& op) {
   Cursor at = op.group("(");

@@ -15,6 +15,11 @@ void read_fifo(Context& context, Statement& op);
 void read_link(Context& context, Statement& op);
 void read_delegate(Context& context, Statement& op);
 
+/// `aie.switchbox` or `aie.shim_mux`.
+void read_switch(Context& context, Statement& op);
+
+/// Reads the name of a kind of port, such as `DMA` or `"South"`.
+std::string read_bundle(Cursor& at);
 /// Reads `(%tile)`.
 ir::TileId read_owner(const Context& context, Statement& op);
 

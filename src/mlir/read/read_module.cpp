@@ -29,6 +29,11 @@ Device read_device_name(Statement& op) {
   }
 }
 
+std::optional<bool> sync_setting(Statement& op) {
+  constexpr std::string_view key = "emit_parameter_sync_preamble";
+  return op.attribute(key) ? std::optional(op.flag(key)) : std::nullopt;
+}
+
 class DeviceReader {
  public:
   DeviceReader(Statement& op, const MlirReadOptions& options)
@@ -143,11 +148,10 @@ class DeviceReader {
     if (auto files = op.attribute("link_files"); files && reader.object.empty()) {
       if (Cursor list = files->group("["); !list.is_done()) reader.object = list.string();
     }
-    for (const char* key :
-         {"link_merge_files", "dynamic_objfifo_lowering", "emit_parameter_sync_preamble"})
-      op.attribute(key);
+    for (const char* key : {"link_merge_files", "dynamic_objfifo_lowering"}) op.attribute(key);
     read_blocks(reader, region, op);
     ir::Core core{"", tile, op.small_attribute("stack_size"), reader.finish(), op.where};
+    core.body.starts_with_sync = sync_setting(op);
     if (op.attribute("elf_file") && core.body.block.empty())
       op.refuse(Kind::unsupported, "a core whose program is an ELF file built for a device");
     if (!op.results.empty() &&
@@ -164,9 +168,9 @@ class DeviceReader {
     BodyReader reader(context_, ir::none, op.where);
     for (const Parameter& parameter : parameters_of(op.group("("))) reader.add_parameter(parameter);
     if (op.accept("attributes")) op.read_attributes();
-    op.attribute("emit_parameter_sync_preamble");
     read_blocks(reader, op.group("{"), op);
     sequences_.push_back({name, reader.finish(), op.where});
+    sequences_.back().body.starts_with_sync = sync_setting(op);
   }
 
   /// Messages and printed text need a name for every buffer.
@@ -239,7 +243,7 @@ ir::Module read_module(std::string_view text, const MlirReadOptions& options) {
     if (op.name == "aie.device") {
       devices.push_back(std::move(op));
     } else if (op.name == "func.func" || op.name == "memref.global" ||
-               op.name == "arith.constant") {
+               op.name == "arith.constant" || op.name == "aiex.scratchpad_parameter") {
       shared_tokens += 1 + op.rest().last - op.rest().first;
       shared.push_back(std::move(op));
     } else if (op.name == "aie.tile") {
@@ -255,6 +259,7 @@ ir::Module read_module(std::string_view text, const MlirReadOptions& options) {
     module.devices.push_back(DeviceReader(op, options).read(op, shared));
   }
   check_references(module);
+  ir::share_scratchpad(module);
   return module;
 }
 

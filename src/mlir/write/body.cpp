@@ -295,6 +295,8 @@ class BodyWriter : TransferWriter {
     write_into(region, ops.subspan(1, count - 1));
     emit("aiex.configure " + symbol(load->name));
     out_->back().regions.push_back(std::move(region));
+    if (load->always)
+      out_->back().after_regions = attributes_text({i32_attribute("expand_mode", 1)});
     return count;
   }
 

@@ -11,6 +11,7 @@
 #include "mlir/spellings.hpp"
 #include "mlir/write/body.hpp"
 #include "mlir/write/module.hpp"
+#include "mlir/write/switches.hpp"
 #include "os/environment.hpp"
 
 namespace ironsand::mlir {
@@ -44,6 +45,20 @@ Region trace_region(const ir::TraceUnit& unit) {
   return region;
 }
 
+std::vector<std::string> sync_attributes(const ir::Body& body) {
+  if (!body.starts_with_sync) return {};
+  return {fmt::format("emit_parameter_sync_preamble = {}", *body.starts_with_sync)};
+}
+
+/// A module's first line, and the scratchpad parameters that its devices share.
+std::string module_start(const ir::Design& design) {
+  std::string text = "module {\n";
+  for (const ir::ScratchpadParameter& own : design.scratchpad)
+    text += fmt::format("  aiex.scratchpad_parameter {} : {}\n", symbol(own.name),
+                        type_text(ir::signless(own.dtype)));
+  return text;
+}
+
 class DeviceWriter {
  public:
   DeviceWriter(const ir::Design& design, const MlirOptions& options)
@@ -61,6 +76,12 @@ class DeviceWriter {
     write_fifos();
     for (const ir::Flow& flow : design_.flows) write_flow(flow);
     for (const ir::ControlFlow& flow : design_.control_flows) write_flow(flow);
+    for (const ir::Switch& own : design_.switches) {
+      where_ = own.where;
+      emit(fmt::format("aie.{}({})", own.is_multiplexer ? "shim_mux" : "switchbox", tile(own.tile)),
+           "")
+          .regions.push_back(switch_region(declared_.printer, own));
+    }
     for (const ir::ShimPort& port : design_.shim_ports) {
       where_ = port.where;
       emit(fmt::format("aie.shim_dma_allocation {}({}, {}, {})", symbol(port.name),
@@ -74,8 +95,9 @@ class DeviceWriter {
       where_ = core.where;
       Operation& op = emit(fmt::format("aie.core({})", tile(core.tile)), "");
       op.regions.push_back(core_region(declared_, core));
-      if (core.stack_bytes)
-        op.after_regions = attributes_text({i32_attribute("stack_size", *core.stack_bytes)});
+      std::vector<std::string> attributes = sync_attributes(core.body);
+      if (core.stack_bytes) attributes.push_back(i32_attribute("stack_size", *core.stack_bytes));
+      op.after_regions = attributes_text(attributes);
     }
     for (const ir::Cascade& cascade : design_.cascades) {
       where_ = cascade.where;
@@ -326,9 +348,12 @@ class DeviceWriter {
     for (std::size_t i = 0; i < region.arguments.size(); ++i) {
       parameters.push_back(region.arguments[i] + ": " + type_text(sequence.body.values[i].type));
     }
-    emit(fmt::format("aie.runtime_sequence{}({})",
+    emit(fmt::format("aie.runtime_sequence{}({}){}",
                      sequence.name == "sequence" ? "" : " " + symbol(sequence.name),
-                     fmt::join(parameters, ", ")))
+                     fmt::join(parameters, ", "),
+                     sequence.body.starts_with_sync
+                         ? " attributes" + attributes_text(sync_attributes(sequence.body))
+                         : ""))
         .regions.push_back(std::move(region));
   }
 
@@ -361,7 +386,7 @@ MlirOptions with_toolchain_locations(MlirOptions options) {
 std::string module_text(const ir::Design& design, const MlirOptions& options,
                         const std::vector<LinkName>& kernels,
                         const std::vector<NamedSequence>& sequences) {
-  return "module {\n" + device_text(design, options, kernels, sequences) + "}\n";
+  return module_start(design) + device_text(design, options, kernels, sequences) + "}\n";
 }
 
 }  // namespace ironsand::mlir
@@ -377,7 +402,9 @@ std::string to_mlir(const Design& design, const MlirOptions& options) {
 }
 
 std::string to_mlir(const Module& module, const MlirOptions& options) {
-  std::string text = "module {\n";
+  std::string text = module.ir().devices.empty()
+                         ? "module {\n"
+                         : mlir::module_start(module.ir().devices.front().design);
   for (const auto& [design, sequences] : module.ir().devices)
     text += mlir::device_text(design, mlir::with_toolchain_locations(options),
                               mlir::link_names(design), sequences);

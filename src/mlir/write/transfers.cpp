@@ -156,6 +156,7 @@ void TransferWriter::write_descriptor(const ir::Descriptor& descriptor) {
   if (descriptor.number) attributes.push_back(i32_attribute("bd_id", *descriptor.number));
   if (descriptor.burst_bytes != 0)
     attributes.push_back(i32_attribute("burst_length", descriptor.burst_bytes));
+  add_offset_parameter(descriptor, attributes);
   if (const auto& iteration = descriptor.iteration) {
     attributes.push_back(
         fmt::format("iteration = #aie.bd_iteration<size = {}, stride = {}, current = {}>",
@@ -204,6 +205,7 @@ std::size_t TransferWriter::write_memcpy(std::span<const ir::Op> ops) {
   if (task->issue_token) attributes.emplace_back("issue_token = true");
   if (descriptor.burst_bytes != 0)
     attributes.push_back(fmt::format("burst_length = {} : i64", descriptor.burst_bytes));
+  add_offset_parameter(descriptor, attributes);
   emit(fmt::format("aiex.npu.dma_memcpy_nd({}[{}][{}][{}]{}){} : {}", names_[descriptor.host],
                    fmt::join(lists[0], ", "), fmt::join(lists[1], ", "), fmt::join(lists[2], ", "),
                    descriptor.packet ? ", packet = " + packet_text(*descriptor.packet) : "",
@@ -278,7 +280,39 @@ void TransferWriter::operator()(const ir::Require& op) {
 }
 
 void TransferWriter::operator()(const ir::LoadDevice& op) {
-  emit(fmt::format("aiex.npu.load_pdi {{device_ref = {}}}", symbol(op.name)));
+  std::vector<std::string> attributes = {"device_ref = " + symbol(op.name)};
+  if (op.always) attributes.push_back(i32_attribute("expand_mode", 1));
+  emit("aiex.npu.load_pdi" + attributes_text(attributes));
+}
+
+void TransferWriter::operator()(const ir::ReadScratchpad& op) {
+  define(op.result, fmt::format("aiex.read_scratchpad_parameter {} : {}",
+                                symbol(design_.scratchpad[op.parameter].name), type_of(op.result)));
+}
+
+void TransferWriter::operator()(const ir::SyncScratchpad& /*op*/) {
+  emit("aiex.sync_scratchpad_parameters_from_host");
+}
+
+void TransferWriter::operator()(const ir::CreateScratchpad& op) {
+  emit(fmt::format("aiex.npu.create_scratchpad {{size = {} : ui32}}", op.bytes));
+}
+
+void TransferWriter::operator()(const ir::UpdateFromScratchpad& op) {
+  std::vector<std::string> attributes = place_attributes(op.at);
+  attributes.push_back(fmt::format("address = {} : ui32", offset_operand(op.at)));
+  attributes.push_back(fmt::format("func_arg = {} : ui32", op.operand));
+  attributes.push_back(fmt::format("state_table_idx = {} : ui8", op.word));
+  emit(fmt::format("aiex.npu.update_from_scratchpad<{}>{}",
+                   scratchpad_function_names[static_cast<int>(op.function)],
+                   attributes_text(attributes)));
+}
+
+void TransferWriter::add_offset_parameter(const ir::Descriptor& descriptor,
+                                          std::vector<std::string>& attributes) const {
+  if (descriptor.offset_parameter != ir::none)
+    attributes.push_back("offset_parameter = " +
+                         symbol(design_.scratchpad[descriptor.offset_parameter].name));
 }
 
 /// MLIR runs a sequence only inside the `aiex.configure` that loads its device.

@@ -30,6 +30,10 @@ class TransferWriter : protected ValueWriter {
   void operator()(const ir::LoadDevice& op);
   void operator()(const ir::RunSequence& op);
   void operator()(const ir::ControlPacket& op);
+  void operator()(const ir::ReadScratchpad& op);
+  void operator()(const ir::SyncScratchpad& op);
+  void operator()(const ir::CreateScratchpad& op);
+  void operator()(const ir::UpdateFromScratchpad& op);
 
  protected:
   using ValueWriter::ValueWriter;
@@ -48,6 +52,8 @@ class TransferWriter : protected ValueWriter {
   std::string extent_text(const ir::Extent& extent, DType dtype);
   /// A fixed extent is printed as a constant.
   Name word_operand(const ir::Extent& extent);
+  void add_offset_parameter(const ir::Descriptor& descriptor,
+                            std::vector<std::string>& attributes) const;
   std::string target_symbol(const ir::TaskTarget& target) const;
   std::vector<std::string> place_attributes(const ir::RegisterAddress& at) const;
 
