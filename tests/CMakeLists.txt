@@ -25,7 +25,6 @@ foreach(folder ${folders})
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600
                        ENVIRONMENT IRONSAND_CACHE=${PROJECT_BINARY_DIR}/kernel-cache)
 endforeach()
-target_include_directories(bundle_tests PRIVATE bundle/mock)
 
 # libFuzzer comes with Clang. tests/FOLDER/fuzzer.cpp makes the program FOLDER_fuzzer.
 if(IRONSAND_SANITIZERS MATCHES "fuzzer-no-link")

@@ -1,4 +1,4 @@
-"""Makes `aie` and `iron` importable without installing them at the top level."""
+"""Makes `aie`, `iron` and `pyxrt` importable without installing them at the top level."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ FORCE_VARIABLE = "IRONSAND_FORCE"
 IRON_VARIABLE = "IRONSAND_IRON"
 IRON_CHOICES = ("own", "ironsand")
 _COMPAT = os.path.join(os.path.dirname(__file__), "compat")
+_XRT = os.path.join(os.path.dirname(__file__), "standins", "xrt")
 
 
 def _is_ours(path: str) -> bool:
@@ -32,6 +33,17 @@ def _is_installed(spec: ModuleSpec) -> bool:
     return True
 
 
+def _find_pyxrt() -> ModuleSpec | None:
+    """Programs take `pyxrt` as the sign of an NPU, so ours is found only where it was asked for:
+    under `ironsand run`, `shell` or `env`."""
+    root = os.path.realpath(os.environ.get("XILINX_XRT") or os.sep)
+    if os.environ.get(FORCE_VARIABLE) != "1" and root != os.path.realpath(_XRT):
+        return None
+    from importlib.machinery import PathFinder
+
+    return PathFinder.find_spec("pyxrt", [os.path.join(_XRT, "python")])
+
+
 class CompatFinder:
     """Chooses, for `aie` and for `iron`, between Ironsand's package and another of that name."""
 
@@ -42,6 +54,8 @@ class CompatFinder:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: object = None
     ) -> ModuleSpec | None:
+        if name == "pyxrt":
+            return _find_pyxrt()
         if name.partition(".")[0] not in ("aie", "iron"):
             return None
         if path is None:

@@ -1,4 +1,4 @@
-// The host program runs here against a mock of XRT, whose device is the virtual NPU.
+// What a bundle holds. tests/python/xrt/test_bundles.py builds and runs bundles.
 
 #include "ironsand/export/bundle.hpp"
 
@@ -9,19 +9,11 @@
 #include "support/designs.hpp"
 #include "support/golden.hpp"
 
-#define main host_main
-#include "bundle/shipped/host.cc"
-#undef main
-
 namespace ironsand::testing {
 namespace {
 
 struct Bundle : ::testing::Test {
-  ~Bundle() override {
-    fs::current_path(start);
-    fs::remove_all(folder);
-    xrt::mock_device = nullptr;
-  }
+  ~Bundle() override { fs::remove_all(folder); }
 
   std::vector<std::string> names_written() const {
     std::vector<std::string> names;
@@ -30,28 +22,6 @@ struct Bundle : ::testing::Test {
     return names;
   }
 
-  /// Stands for `make run`. Each file of instructions holds its sequence's name.
-  static std::string run_host(const fs::path& bundle, bool chains = false) {
-    fs::current_path(bundle);
-    for (const auto& design : fs::directory_iterator("designs")) {
-      const fs::path built = "build" / design.path().filename();
-      fs::create_directories(built);
-      const std::string text = contents_of(design.path() / "aie.mlir");
-      for (std::string name : {"sequence", "sequence_1"}) {
-        if (text.find(name + "(") == std::string::npos) continue;
-        std::ofstream file(built / ("insts_main_" + name + ".bin"));
-        name.resize(12, ' ');
-        file << name;
-      }
-    }
-    ::testing::internal::CaptureStdout();
-    ::testing::internal::CaptureStderr();
-    const int status = host::run_steps(chains);
-    return ::testing::internal::GetCapturedStdout() + ::testing::internal::GetCapturedStderr() +
-           "status " + std::to_string(status);
-  }
-
-  fs::path start = fs::current_path();
   fs::path folder = fs::temp_directory_path() / ("ironsand-bundles-" + std::to_string(getpid()));
 };
 
@@ -83,32 +53,15 @@ void call_running_total() {
   for (const int first : {0, 2, 0, 1}) run(x, first, y);
 }
 
-TEST_F(Bundle, RepeatsTheFirstCallsWithTheirStateAndScalars) {
+TEST_F(Bundle, HoldsTheFirstCallsWithASequenceForEachScalar) {
   const fs::path bundle = export_bundles(folder, call_running_total, {.calls = 3}).at(0);
   EXPECT_EQ(bundle, folder / "running_total");
   expect_golden("bundle/golden/bundle.mlir",
                 contents_of(bundle / "designs/running_total/aie.mlir"));
   expect_golden("bundle/golden/bundle_steps.txt", contents_of(bundle / "steps.txt"));
-
-  Executable device(running_total());
-  int error = 0;
-  xrt::mock_device = [&](const xrt::MockCall& call) {
-    if (call.is_first) device.reload();
-    const Tensor y = Tensor::wrap(call.tensors.at(1).data(), ints(4));
-    device(Tensor::wrap(call.tensors[0].data(), ints(8)), call.instructions[8] == '_' ? 2 : 0, y);
-    y.set(1, y.at(1) + error);
-    return error < 100;
-  };
-  EXPECT_THAT(run_host(bundle), Says("PASS: 3 of 3", "status 0"));
-  error = -2;
-  EXPECT_THAT(run_host(bundle), Says("element 1: -1 instead of 1", "FAIL: 0 of 3", "status 1"));
-  error = 100;
-  EXPECT_THAT(run_host(bundle), Says("error: the call ended in XRT's state 8", "status 2"));
-  fs::resize_file("data/0.bin", 33);
-  EXPECT_THAT(run_host(bundle), Says("steps.txt:7: error: this does not lie inside", "status 2"));
 }
 
-TEST_F(Bundle, OfAGraphPassesBuffersFromStepToStep) {
+TEST_F(Bundle, OfAGraphHoldsEachDistinctStepWithItsTwins) {
   const Type line = array_of<bf16>(1024);
   const Handle gain = weight(Tensor::random(line, 1, 1, 2), "gain");
   Graph graph({"x"}, [&](const Handle& x) { return step("ReLU", {x * gain}) * gain; });
@@ -118,25 +71,6 @@ TEST_F(Bundle, OfAGraphPassesBuffersFromStepToStep) {
   EXPECT_EQ(std::distance(fs::directory_iterator(bundle / "designs"), {}), 2);
   EXPECT_THAT(contents_of(bundle / "designs/ReLU/op_clamp_bf16.cc"), Says("twin::clamp({a0, "));
   EXPECT_TRUE(fs::exists(bundle / "twins/common.h"));
-
-  int first_error = 0;
-  xrt::mock_device = [&](const xrt::MockCall& call) {
-    std::vector<Tensor> operands;
-    operands.reserve(call.tensors.size());
-    for (const auto& tensor : call.tensors) operands.push_back(Tensor::wrap(tensor.data(), line));
-    const std::string name = fs::path(call.configuration).parent_path().filename();
-    LoadedOperator(Operator(name.c_str(), {{"size", 1024}})).call(operands);
-    const int steps = std::exchange(first_error, 0);
-    for (bf16& value : operands.back().values<bf16>()) value.bits += steps;
-    return call.is_first;
-  };
-  EXPECT_THAT(run_host(bundle, true), Says("step 2: ReLU(", "PASS: 3 of 3"));
-  first_error = 1;
-  EXPECT_THAT(run_host(bundle), Says("ok: 0 of 1024 elements have the same bits", "PASS: 3 of 3"));
-  first_error = 9;
-  EXPECT_THAT(run_host(bundle), Says("FAIL: 2 of 3"));
-  first_error = 9;
-  EXPECT_THAT(run_host(bundle, true), Says("FAIL: 0 of 3"));
 }
 
 Design calling(const std::vector<Kernel>& all) {

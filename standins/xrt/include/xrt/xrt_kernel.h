@@ -1,0 +1,155 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+
+#include "detail/ert.h"
+#include "xrt_bo.h"
+#include "xrt_device.h"
+#include "xrt_hw_context.h"
+
+namespace xrt {
+namespace detail {
+
+/// The first argument of a call, with the caller's line. A function with a pack of parameters
+/// cannot take that line as a default argument, but this conversion can.
+struct first_argument {
+  template <class Number, std::enable_if_t<!std::is_base_of_v<bo, Number>, int> = 0>
+  first_argument(const Number& value, call_site caller = call_site::here())
+      : number(&value), bytes(sizeof value), where(caller) {}
+  first_argument(const bo& value, call_site caller = call_site::here())
+      : buffer(&value), where(caller) {}
+
+  const bo* buffer = nullptr;
+  const void* number = nullptr;
+  std::size_t bytes = 0;
+  call_site where;
+};
+
+}  // namespace detail
+
+class kernel;
+class kernel_impl;
+class run_impl;
+
+/// One call of a kernel, with its arguments. It can be started again once it has been waited for.
+class run : public detail::pimpl<run_impl> {
+ public:
+  /// What `wait2` throws for a run that did not complete. `what()` holds the diagnosis.
+  class command_error : public std::exception {
+   public:
+    command_error(ert_cmd_state state, const std::string& what);
+    ert_cmd_state get_command_state() const;
+    const char* what() const noexcept override;
+
+   private:
+    ert_cmd_state state_;
+    std::runtime_error text_;
+  };
+
+  run() = default;
+  explicit run(const kernel& function);
+  run(const run&) = default;
+  run(run&&) = default;
+  run& operator=(const run&) = default;
+  run& operator=(run&&) = default;
+  ~run();
+
+  /// A buffer, or a number of at most 8 bytes.
+  template <class Value>
+  void set_arg(int index, const Value& value) {
+    if constexpr (std::is_base_of_v<bo, Value>) {
+      set_arg_at_index(index, value);
+    } else {
+      set_arg_at_index(index, &value, sizeof value);
+    }
+  }
+  /// By the name that `xclbin::arg` gives.
+  template <class Value>
+  void set_arg(const std::string& name, const Value& value) {
+    set_arg(get_arg_index(name), value);
+  }
+  void set_arg(int index, const void* number, std::size_t bytes) {
+    set_arg_at_index(index, number, bytes);
+  }
+
+  /// Runs the kernel. If it fails, the diagnosis is printed now, and `wait` gives the state.
+  void start(detail::call_site where = detail::call_site::here());
+  /// Sets the arguments from the first on, and starts.
+  template <class... Rest>
+  void operator()(detail::first_argument first, const Rest&... rest) {
+    if (first.buffer != nullptr) {
+      set_arg_at_index(0, *first.buffer);
+    } else {
+      set_arg_at_index(0, first.number, first.bytes);
+    }
+    [[maybe_unused]] int index = 0;
+    (set_arg(++index, rest), ...);
+    start(first.where);
+  }
+  void operator()(detail::call_site where = detail::call_site::here()) { start(where); }
+
+  /// The state in which the run ended. The limit never cuts a run short, because the virtual NPU
+  /// is slower than a device and finds a hang by itself.
+  ert_cmd_state wait(const std::chrono::milliseconds& limit = std::chrono::milliseconds(0)) const;
+  ert_cmd_state wait(unsigned limit) const { return wait(std::chrono::milliseconds(limit)); }
+  /// The same, but throws `command_error` unless the run completed.
+  std::cv_status wait2(const std::chrono::milliseconds& limit) const;
+  void wait2() const { wait2(std::chrono::milliseconds(0)); }
+  /// Polling this until the run has ended counts as waiting for it.
+  ert_cmd_state state() const;
+  /// A run has always ended by the time that it could be aborted, so this gives its state.
+  ert_cmd_state abort();
+  /// Has `callback` called whenever the run ends. `state` must be `ERT_CMD_STATE_COMPLETED`.
+  void add_callback(ert_cmd_state state,
+                    std::function<void(const void*, ert_cmd_state, void*)> callback, void* data);
+
+  /// The buffer in which the host sets the design's scratchpad parameters for this run.
+  bo get_ctrl_scratchpad_bo() const;
+
+ private:
+  int get_arg_index(const std::string& name) const;
+  void set_arg_at_index(int index, const void* number, std::size_t bytes);
+  void set_arg_at_index(int index, const bo& buffer);
+};
+
+/// A kernel of a context. One from an xclbin takes `3, instructions, count, buffers...`. One from
+/// a full ELF is named "device:sequence", and takes only the buffers.
+class kernel : public detail::pimpl<kernel_impl> {
+ public:
+  enum class cu_access_mode : std::uint8_t { exclusive = 0, shared = 1, none = 2 };
+
+  kernel() = default;
+  /// The kernel keeps its context alive.
+  kernel(const hw_context& context, const std::string& name);
+  /// The older form, which makes a context of its own.
+  kernel(const device& npu, const uuid& xclbin_id, const std::string& name,
+         cu_access_mode mode = cu_access_mode::shared);
+  explicit kernel(std::shared_ptr<kernel_impl> state) : pimpl(std::move(state)) {}
+  kernel(const kernel&) = default;
+  kernel(kernel&&) = default;
+  kernel& operator=(const kernel&) = default;
+  kernel& operator=(kernel&&) = default;
+  ~kernel();
+
+  /// Starts a new run with these arguments.
+  template <class... Rest>
+  run operator()(detail::first_argument first, const Rest&... rest) {
+    run call(*this);
+    call(first, rest...);
+    return call;
+  }
+  run operator()(detail::call_site where = detail::call_site::here()) {
+    run call(*this);
+    call.start(where);
+    return call;
+  }
+
+  /// The memory group in which to make the buffer for an argument.
+  int group_id(int index) const;
+  std::string get_name() const;
+  xclbin get_xclbin() const;
+};
+
+}  // namespace xrt
