@@ -28,6 +28,11 @@ void bind_mlir(nb::module_& module) {
           },
           "pin_placement"_a = false, "locations"_a = false);
 
+  module.def("array_parameters", [](const Design& design) {
+    std::vector<bool> are_arrays;
+    for (const Type& type : design.parameters()) are_arrays.push_back(!type.is_scalar());
+    return are_arrays;
+  });
   module.def(
       "read_mlir",
       [](std::string_view text, std::string file, std::vector<Kernel> kernels) {

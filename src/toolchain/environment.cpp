@@ -58,7 +58,10 @@ bool is_found_as_python3(const fs::path& python) {
 
 /// Empty if there is none, which matters only to a project that has kernels.
 std::string kernel_compiler() try {
-  return user_kernels::Compiler::find(Location::unknown()).name();
+  const auto compiler = user_kernels::Compiler::find(Location::unknown());
+  // Makefiles put Peano's folder first on PATH, and it has a `clang++` too.
+  const std::vector<fs::path> found = os::find_programs(compiler.name());
+  return found.empty() ? compiler.name() : found[0].string();
 } catch (const Error&) {
   return "";
 }

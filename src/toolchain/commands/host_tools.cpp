@@ -12,7 +12,7 @@ bool is_in_install_tree(const std::filesystem::path& program) {
 
 }  // namespace
 
-void run_host_tool(std::string_view name, const Words& words) {
+void run_host_tool(std::string_view name, const CommandLine& words) {
   for (const std::string& candidate : {fmt::format("llvm-{}", name), std::string(name)}) {
     for (const std::filesystem::path& program : os::find_programs(candidate)) {
       if (is_in_install_tree(program)) continue;

@@ -6,7 +6,7 @@
 
 namespace ironsand::toolchain {
 
-void xrt_smi(const Words& words) {
+void xrt_smi(const CommandLine& words) {
   if (words.empty() || words[0] == "--help" || words[0] == "-h") {
     fmt::print("usage: xrt-smi examine\n\nDescribes Ironsand's virtual NPU.\n");
     return;

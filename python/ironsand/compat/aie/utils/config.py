@@ -34,7 +34,7 @@ def peano_cxx_path() -> str:
 
 
 def peano_linker_path() -> str:
-    """A command that only tells its version, since `aiecc` links by itself here."""
+    """A command that joins objects with `-r`. Cores are linked by `aiecc` itself here."""
     return os.path.join(peano_install_dir(), "bin", "ld.lld")
 
 

@@ -13,7 +13,7 @@ NPU_CACHE_HOME = Path(os.environ.get("NPU_CACHE_HOME") or Path.home() / ".npu" /
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("compile_external_kernel", "compile_mlir_module"):
+    if name in ("compile_cxx_core_function", "compile_external_kernel", "compile_mlir_module"):
         return getattr(import_module(f"{__name__}.utils"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -15,6 +15,7 @@ from aie.extras.context import mlir_mod_ctx
 from aie.ir import Module
 from aie.utils._cache_folder import cache_folder
 from aie.utils.compile.jit._signature import Signature
+from aie.utils.compile.jit._text import generator_of_file, module_of_text
 from aie.utils.compile.jit.context import compile_context
 from aie.utils.compile.jit.markers import DispatchParameter, TensorPlaceholder
 from ironsand import _core
@@ -29,7 +30,8 @@ OPTIONS = (
 
 class CompilableDesign:
     """The half of a jit design that cannot be called. `aiecc_flags` go to an exported
-    bundle, and of them only `--alloc-scheme` acts here. `object_files` change nothing."""
+    bundle, and of them only `--alloc-scheme` acts here. The generator may return MLIR text, or be
+    the path of such text."""
 
     _not_in_key = ("_signature", "_pdi", "_artifacts", "_origin")
 
@@ -47,7 +49,7 @@ class CompilableDesign:
         full_elf: bool = False,
     ) -> None:
         if not callable(mlir_generator):
-            _core.unsupported("a design given as MLIR text")
+            mlir_generator = generator_of_file(mlir_generator)
         self.mlir_generator, self.compile_kwargs = mlir_generator, dict(compile_kwargs or {})
         self.use_cache, self.full_elf = use_cache, full_elf
         self.source_files, self.object_files = list(source_files or ()), list(object_files or ())
@@ -93,6 +95,8 @@ class CompilableDesign:
         in_jit = _building.setting(_building.IN_JIT, True)
         with in_jit, mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
             result = self.mlir_generator(*args, **kwargs)
+        if isinstance(result, str):
+            result = module_of_text(result, f"<{self.generator_name}>")
         if result is not None and not isinstance(result, Module):
             raise TypeError(f"{self.generator_name} returned {type(result).__name__}, not a module")
         design = (result or context.module)._core.with_kernel_options(
@@ -100,6 +104,8 @@ class CompilableDesign:
             [os.fspath(folder) for folder in self.include_paths or ()],
             list(self.compile_flags or ()),
         )
+        if self.object_files:
+            design = _core.with_object_files(design, list(map(os.fspath, self.object_files)))
         flags = " ".join(self.aiecc_flags or ())
         for scheme in re.findall(r"--alloc-scheme[= ]+(\S+)", flags)[-1:]:
             design = _core.with_allocation_scheme(design, scheme)
