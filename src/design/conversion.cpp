@@ -93,6 +93,8 @@ Tensor checked_cast(const Tensor& tensor, DType dtype, std::string_view what, Lo
 
 bool is_misread(DType given, DType expected) {
   if (given == expected || !is_number_type(given) || !is_number_type(expected)) return false;
+  // No program packs anything in NumPy's default type.
+  if (given == DType::f64) return true;
   // NumPy has no bfloat16 of its own, so programs carry its bits in 16-bit integers.
   if (expected == DType::bf16 && is_integer(given)) return false;
   return size_of(given) == size_of(expected) && (is_float(given) || is_float(expected));

@@ -21,7 +21,8 @@ void check_constant(const Operand& operand, DType dtype, ConstantUse use = Const
 Tensor checked_cast(const Tensor& tensor, DType dtype, std::string_view what, Location where);
 
 /// Whether elements of `given` stand for other numbers when a design reads them as `expected`.
-/// Types of different widths do not count, since programs pack small elements in words on purpose.
+/// Types of different widths do not count, since programs pack small elements in words on purpose;
+/// but float64 always does.
 bool is_misread(DType given, DType expected);
 
 /// Reports a warning, or throws it as an error under `--strict`.

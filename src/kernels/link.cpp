@@ -51,6 +51,14 @@ void add_warnings(const Kernel& kernel, const std::vector<Finding>& findings,
   }
 }
 
+std::function<bool()> displacement_of(const Kernel& kernel, const SourceFunction& source) {
+  if (!source.was_searched_for) return {};
+  return [kernel, file = source.unit.file] {
+    const fs::path now = search_for_source(kernel);
+    return !now.empty() && now != file;
+  };
+}
+
 /// Resolves and builds the kernels that are called, then gives each core its own instances.
 class Linker {
  public:
@@ -120,7 +128,7 @@ class Linker {
     const Function& function = find_function(*library, source, kernel.where());
     LinkedKernel linked{.may_block = library->uses_ports,
                         .built = std::make_shared<BuiltKernel>(
-                            BuiltKernel{library, function, inputs_[called.library]})};
+                            BuiltKernel{library, function, inputs_[called.library], displacement_of(kernel, source)})};
     if (!called.plan) {
       linked.warnings = called.plan.emplace(kernel, function).warnings();
       add_warnings(kernel, library->findings, linked.warnings);
@@ -174,7 +182,7 @@ KernelSources::KernelSources(const std::vector<std::vector<LinkedKernel>>& cores
 }
 
 bool KernelSources::are_current() const {
-  return std::ranges::all_of(built_, [](const auto& built) { return built->inputs->is_current(); });
+  return std::ranges::all_of(built_, [](const auto& built) { return built->inputs->is_current() && !(built->is_displaced && built->is_displaced()); });
 }
 
 std::string build_kernel_library(const Kernel& kernel, Architecture architecture) {

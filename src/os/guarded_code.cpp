@@ -5,6 +5,7 @@
 #include <unistd.h>
 #include <unwind.h>
 
+#include <cfenv>
 #include <mutex>
 
 #include "os/memory.hpp"
@@ -92,6 +93,29 @@ const void* instruction_in(const void* context) {
 #endif
 }
 
+/// The rounding, flushing and trapping of this thread's floats.
+std::uint64_t float_modes() {
+#if defined(__x86_64__)
+  constexpr unsigned exception_flags = 0x3f;
+  return __builtin_ia32_stmxcsr() & ~exception_flags;
+#else
+  std::uint64_t modes = 0;
+  asm volatile("mrs %0, fpcr" : "=r"(modes));
+  return modes;
+#endif
+}
+
+/// Guarded code must not change the arithmetic of the program that called it.
+void restore_float_modes(std::uint64_t modes) {
+  if (float_modes() == modes) return;
+  std::fesetenv(FE_DFL_ENV);
+#if defined(__x86_64__)
+  __builtin_ia32_ldmxcsr(static_cast<unsigned>(modes));
+#else
+  asm volatile("msr fpcr, %0" : : "r"(modes));
+#endif
+}
+
 bool lies_in(const void* address, const void* start, std::size_t bytes) {
   return reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(start) <
          bytes;
@@ -139,12 +163,14 @@ void GuardedCode::enter() {
     thread.id = gettid();
   }
   thread.running = this;
+  float_modes_ = float_modes();
   thread_.store(thread.id, std::memory_order_relaxed);
   crossings_.store((crossings() + 1) | 1, std::memory_order_relaxed);
 }
 
 void GuardedCode::leave() {
   guarded_thread().running = nullptr;
+  restore_float_modes(float_modes_);
   crossings_.store((crossings() | 1) + 1, std::memory_order_relaxed);
 }
 

@@ -69,6 +69,8 @@ class GuardedCode final : private Watched {
   sigjmp_buf recovery_ = {};
   Fault fault_;
   int frames_seen_ = 0;
+  /// Those of the caller.
+  std::uint64_t float_modes_ = 0;
   /// A nudge has found the stopped call outside its own code.
   bool was_blocked_ = false;
   std::atomic<int> thread_ = 0;

@@ -26,9 +26,9 @@ extern "C" {
 
 ironsand::CoreContext* ironsand_core = &core_before_first_call;
 
-/// The library is linked with this last, and the loader makes it inaccessible. So an overrun of a
-/// static array faults here.
-char ironsand_past_statics[1 << 20];
+// A common symbol lies after every other variable, and the loader makes this one inaccessible. So
+// an overrun of a static array faults here.
+asm(".comm ironsand_past_statics, 1 << 20, 64");
 
 /// Only a kernel that includes `aie_api` has it.
 __attribute__((weak)) void ironsand_take_work(uint64_t* cycles);

@@ -19,7 +19,7 @@ namespace ironsand::user_kernels {
 namespace {
 
 /// Part of the cache's key. It changes with what a build stores, or with how it instruments code.
-constexpr int build_format = 2;
+constexpr int build_format = 3;
 
 /// The steps from one source to its library, in a folder of their own.
 class Build {
@@ -37,10 +37,15 @@ class Build {
     // The first object has the counted lines, and so goes last.
     for (auto study = studies_.rbegin(); study != studies_.rend(); ++study)
       add_to_library(*study, library_);
+    if (is_for_chess()) {
+      std::erase_if(library_.findings, [](const Finding& finding) {
+        return finding.deed.find("Peano") != std::string::npos;
+      });
+    }
 
     library_.inputs.insert(
         library_.inputs.end(),
-        {source_, support_source(), header_directory() / "ironsand/core/core_context.hpp"});
+        {source_, support_source(), support_source().replace_filename("heap.cpp"), header_directory() / "ironsand/core/core_context.hpp"});
     std::ranges::sort(library_.inputs);
     library_.inputs.erase(std::ranges::unique(library_.inputs).begin(), library_.inputs.end());
     library_.absent = absent_rivals(library_.inputs, include_dirs_in(unit_.flags));
@@ -48,6 +53,8 @@ class Build {
   }
 
  private:
+  bool is_for_chess() const { return std::ranges::count(unit_.flags, chess_flag) != 0; }
+
   Counting counting() const {
     if (std::ranges::count(unit_.flags, "-DIRONSAND_UNCOUNTED") != 0) return Counting::none;
     return unit_.profile ? Counting::by_line : Counting::in_total;
@@ -116,9 +123,11 @@ class Build {
     library_.bytes = read_elf(linked);
     // The loader cannot be left in the middle, so they run later, under the kernel's guard.
     hide_initialisers(library_.bytes);
+    // Chess has a maths library.
+    const std::vector<MathsCall> none;
     for (std::size_t i = 0; i < objects.size(); ++i) {
       const auto* maths = i == 0 && !studies_.empty() ? &studies_[0].maths_calls : nullptr;
-      follow_references(objects[i], infos[i], linked, maths, library_);
+      follow_references(objects[i], infos[i], linked, is_for_chess() ? &none : maths, library_);
     }
   }
 

@@ -3,6 +3,7 @@
 // What a linked kernel keeps of its build, if it is the user's.
 // The checks of a core's memory read the sizes from here.
 
+#include <functional>
 #include <memory>
 
 #include "kernels/user/inputs.hpp"
@@ -16,6 +17,8 @@ struct BuiltKernel {
   const Function& function;
   /// All the kernels of one library share it.
   std::shared_ptr<InputWatch> inputs;
+  /// If its source was searched for, this says whether a search would now find another.
+  std::function<bool()> is_displaced = {};
 };
 
 }  // namespace ironsand::user_kernels

@@ -194,8 +194,9 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
   if (for_clang) flags.emplace_back("-Wno-everything");
   append(flags, {"-Wno-error", "-Wdeprecated-declarations"});
   if (!is_c) flags.emplace_back("-ftemplate-backtrace-limit=0");
-  // Work is put down to the line that its counter returns to.
-  if (unit.profile) append(flags, {"-DIRONSAND_PROFILED_KERNEL", "-fno-optimize-sibling-calls"});
+  // A fault in a library, or counted work, is put down to the line that the call returns to.
+  flags.emplace_back("-fno-optimize-sibling-calls");
+  if (unit.profile) flags.emplace_back("-DIRONSAND_PROFILED_KERNEL");
   // GCC's unique symbols would be shared by every core, and could never be unloaded.
   append(flags, for_clang
                     ? Command{"-ferror-limit=5", "-fno-strict-return",
@@ -236,8 +237,9 @@ Command Compiler::finish(const Unit& unit, const fs::path& ir, const fs::path& o
 Command Compiler::link(const Unit& unit, const fs::path& object, const fs::path& entries,
                        const fs::path& library) const {
   Command command = words_;
+  // The entry points' variables come first, out of the way of an overrun of the kernel's statics.
   append(command, {"-shared", "-fPIC", "-O2", "-std=c++20", "-fdiagnostics-color=never", "-I",
-                   header_directory(), object, entries, "-fno-builtin", "-w", "-o", library,
+                   header_directory(), entries, object, "-fno-builtin", "-w", "-o", library,
                    "-Wl,-Bsymbolic,-z,defs,-z,now,--as-needed"});
   if (unit.profile) command.emplace_back("-DIRONSAND_PROFILED_KERNEL");
   if (unit.sanitize) {

@@ -15,6 +15,9 @@ namespace ironsand::user_kernels {
 
 using os::Command;
 
+/// Among a kernel's flags, this says that Chess builds it for the device, and not Peano.
+inline constexpr const char* chess_flag = "-DIRONSAND_CHESS";
+
 /// One source with its flags: what makes one device object.
 struct Unit {
   /// Absolute, or empty if there is `text`.

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "os/shared_library.hpp"
+#include "kernels/user/replacements.hpp"
 
 namespace ironsand::user_kernels {
 namespace {
@@ -68,20 +68,6 @@ std::string entry_point(const std::string& symbol, const std::vector<Parameter>&
       symbol, fmt::join(types, ", "), entry_symbol(symbol), fmt::join(arguments, ", "));
 }
 
-/// What a call of that function means, if the kernel cannot go on after it.
-std::string fatal_meaning(std::string_view symbol) {
-  for (const char* name : {"exit", "_exit", "_Exit", "quick_exit", "pthread_exit", "thrd_exit"}) {
-    if (symbol == name) return fmt::format("it called {}, which would end the program", name);
-  }
-  const std::string name = os::demangled(std::string(symbol));
-  if (name == "std::terminate()") return "it called std::terminate";
-  constexpr std::string_view thrower = "std::__throw_";
-  if (!name.starts_with(thrower)) return "";
-  std::string exception = name.substr(thrower.size(), name.find('(') - thrower.size());
-  if (exception.ends_with("_fmt")) exception.resize(exception.size() - 4);
-  return fmt::format("it threw std::{}, and a core has no exceptions", exception);
-}
-
 }  // namespace
 
 std::string entry_symbol(const std::string& function) { return "ironsand_entry_" + function; }
@@ -100,21 +86,10 @@ std::string entry_source(const Unit& unit, const Library& library,
   std::set<std::string_view> undefined;
   for (const ElfFile& object : objects) {
     for (const ElfFile::Symbol& symbol : object.symbols()) {
-      if (symbol.is_undefined) undefined.insert(symbol.name);
+      if (symbol.is_undefined && std::ranges::count(library.strong_symbols, symbol.name) == 0) undefined.insert(symbol.name);
     }
   }
-  for (const std::string_view symbol : undefined) {
-    const std::string meaning = fatal_meaning(symbol);
-    if (meaning.empty()) continue;
-    source += fmt::format(
-        "__attribute__((visibility(\"hidden\"))) void fatal_{0}() asm(\"{0}\");\n"
-        "void fatal_{0}() {{\n"
-        "  ironsand_core->misuse = \"{1}\";\n"
-        "  __builtin_trap();\n"
-        "}}\n",
-        symbol, meaning);
-  }
-  return source;
+  return source + replacement_source({undefined.begin(), undefined.end()});
 }
 
 }  // namespace ironsand::user_kernels

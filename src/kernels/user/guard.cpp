@@ -17,10 +17,16 @@ bool may_print(const Library& library) {
                              [&](const char* name) { return symbols.find(name) != symbols.npos; });
 }
 
-std::string describe_address(const void* address, const Kernel& kernel, const Scalar* arguments) {
+std::string describe_address(const void* address, const Instance& instance, const Kernel& kernel,
+                             const Scalar* arguments) {
   const auto number = reinterpret_cast<std::intptr_t>(address);
   if (number == 0) return "it used a null, wild or misaligned pointer";
   if (number > 0 && number < 4096) return "it used an address just past a null pointer";
+  if (instance.borders_heap(address)) return "it ran far outside an array on the heap";
+  if (const auto place = os::place_of(address);
+      place && number - place->offset == reinterpret_cast<std::uintptr_t>(instance.loaded().base())) {
+    return "it ran outside a static array, or wrote to a constant";
+  }
   // Tile memory with its guard pages reaches about this far from a buffer.
   constexpr std::intptr_t reach = 48 << 20;
   for (std::size_t i = 0; arguments != nullptr && i < kernel.parameters().size(); ++i) {
@@ -35,7 +41,7 @@ std::string describe_address(const void* address, const Kernel& kernel, const Sc
                      static_cast<std::uintptr_t>(number));
 }
 
-std::string describe_cause(const os::Fault& fault, const Kernel& kernel, const Scalar* arguments) {
+std::string describe_cause(const os::Fault& fault, const Instance& instance, const Kernel& kernel, const Scalar* arguments) {
   switch (fault.cause) {
     case os::Fault::Cause::arithmetic:
       return "it divided an integer by zero, or the quotient overflowed";
@@ -48,7 +54,7 @@ std::string describe_cause(const os::Fault& fault, const Kernel& kernel, const S
     case os::Fault::Cause::stack_overrun:
       return "it ran far past the end of a local array";
     default:
-      return describe_address(fault.address, kernel, arguments);
+      return describe_address(fault.address, instance, kernel, arguments);
   }
 }
 
@@ -177,7 +183,7 @@ Diagnostic Guard::describe_fault(const Callee& callee, const Scalar* arguments) 
     diagnostic.kind = Kind::crash;
     diagnostic.message =
         fmt::format("{} crashed: {}", subject,
-                    misuse != nullptr ? misuse : describe_cause(fault, callee.kernel, arguments));
+                    misuse != nullptr ? misuse : describe_cause(fault, instance_, callee.kernel, arguments));
   }
   diagnostic.notes.push_back(declaration_note(callee.kernel));
   return diagnostic;

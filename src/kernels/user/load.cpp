@@ -11,6 +11,9 @@
 namespace ironsand::user_kernels {
 namespace {
 
+constexpr std::int64_t heap_bytes = 64 << 20;
+constexpr std::int64_t heap_guard_bytes = 1 << 20;
+
 // The dynamic loader maps a file once, so each instance needs a file of its own. They are real
 // files, so that a debugger finds them, and they stay in the cache for the next process.
 struct CopiesInUse {
@@ -52,11 +55,22 @@ Instance::Instance(const Library& library, Location where) : path_(claim_copy(li
   constexpr std::size_t past_statics_bytes = 1 << 20;
   os::protect({static_cast<std::byte*>(address_of("ironsand_past_statics")), past_statics_bytes},
               os::PageAccess::none);
+  if (void* start = address_of("ironsand_heap_start")) {
+    heap_ = os::map_guarded(heap_bytes, heap_guard_bytes);
+    *static_cast<std::byte**>(start) = heap_.get();
+    *static_cast<std::byte**>(address_of("ironsand_heap_end")) = heap_.get() + heap_bytes;
+  }
   const ElfFile file(library.bytes);
   if (const ElfFile::Section* list = file.find_section(".init_array")) {
     initialisers_ = {reinterpret_cast<Initialiser*>(loaded_->base() + list->address),
                      list->bytes / sizeof(Initialiser)};
   }
+}
+
+bool Instance::borders_heap(const void* address) const {
+  const std::intptr_t offset =
+      reinterpret_cast<std::intptr_t>(address) - reinterpret_cast<std::intptr_t>(heap_.get());
+  return heap_ && offset >= -heap_guard_bytes && offset < heap_bytes + heap_guard_bytes;
 }
 
 Instance::~Instance() {

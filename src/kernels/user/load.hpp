@@ -29,12 +29,15 @@ class Instance {
   const os::SharedLibrary& loaded() const { return *loaded_; }
   /// Those of its statics. Loading has not run them.
   std::span<const Initialiser> initialisers() const { return initialisers_; }
+  /// Whether the address lies in the inaccessible pages around the kernel's own heap, if it has one.
+  bool borders_heap(const void* address) const;
   /// Sets the core that its kernels run on.
   void attach(CoreContext& core) const { *core_ = &core; }
 
  private:
   std::string path_;
   std::unique_ptr<os::SharedLibrary> loaded_;
+  std::shared_ptr<std::byte> heap_;
   CoreContext** core_ = nullptr;
   std::span<const Initialiser> initialisers_;
 };

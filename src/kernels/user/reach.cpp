@@ -89,7 +89,7 @@ class ReferenceWalker {
     std::size_t index = 0;
     const char* end = std::from_chars(rest.data(), rest.data() + rest.size(), index).ptr;
     const bool is_made = rest.substr(end - rest.data()).starts_with(".0.");
-    return is_made && maths_ != nullptr ? &maths_->at(index) : nullptr;
+    return is_made && maths_ != nullptr && index < maths_->size() ? &(*maths_)[index] : nullptr;
   }
 
   /// The user's line at the reference, or else at the nearest call that leads to it.
@@ -109,6 +109,8 @@ class ReferenceWalker {
   void add_data(std::uint32_t index, Function& function) const {
     const ElfFile::Section& section = object_.sections()[index];
     const auto owner = owners_.find(index);
+    // The host's compiler keeps its own constants here, such as the lanes of a shuffle.
+    if (section.name == ".rodata" && owner == owners_.end()) return;
     // The table of a local array has no symbol, and its section's name ends with the array's.
     const std::string symbol(owner != owners_.end() ? owner->second->name : section.name);
     std::string name = os::demangled(symbol);

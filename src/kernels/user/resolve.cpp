@@ -39,6 +39,17 @@ std::vector<fs::path> search_folders(const Kernel& kernel) {
   return folders;
 }
 
+/// Whether the Makefile there has a command for Chess, and none for Peano.
+bool builds_with_chess(const fs::path& folder) {
+  bool has_chess = false;
+  for (const std::string& line : os::split(read_file(folder / "Makefile").value_or(""), '\n')) {
+    if (!line.starts_with('\t')) continue;
+    if (line.find("PEANO") != std::string::npos) return false;
+    has_chess |= line.find("xchesscc") != std::string::npos;
+  }
+  return has_chess;
+}
+
 /// The built-in kernel that takes the place of one whose source was not found.
 std::optional<LinkedKernel> find_stand_in(const Kernel& kernel, const LinkRequest& request) {
   std::optional<LinkedKernel> builtin = find_builtin_kernel(kernel, request.architecture);
@@ -85,27 +96,36 @@ Kernel with_makers_source(const Kernel& kernel, const std::vector<Kernel>& all) 
   return kernel;
 }
 
+fs::path search_for_source(const Kernel& kernel) {
+  const fs::path object = kernel.source().object_file;
+  for (const fs::path& folder : search_folders(kernel)) {
+    for (const fs::path& name : {object, object.filename()}) {
+      for (const char* extension : {".cc", ".cpp", ".c"}) {
+        // An object may be called "k.o" or "k.cc.o".
+        fs::path stem = fs::path(name).replace_extension();
+        fs::path file = folder / (stem.extension() == extension ? stem : stem += extension);
+        if (is_file(file)) return file;
+      }
+    }
+  }
+  return {};
+}
+
 Resolution resolve(const Kernel& declared, const LinkRequest& request) {
   const Kernel kernel = with_makers_source(declared, request.kernels);
   if (has_source(kernel)) return resolve_source(kernel, request);
 
-  const fs::path object = kernel.source().object_file;
-  const std::vector<fs::path> folders = search_folders(kernel);
   // An object that a Makefile has built knows its flags too.
-  if (const auto built = kernel_in_object(kernel, request.architecture, folders))
+  if (const auto built = kernel_in_object(kernel, request.architecture, search_folders(kernel)))
     return resolve_source(*built, request);
-  for (const fs::path& folder : folders) {
-    for (const fs::path& name : {object, object.filename()}) {
-      for (const char* extension : {".cc", ".cpp", ".c"}) {
-        KernelSource source = kernel.source();
-        // An object may be called "k.o" or "k.cc.o".
-        fs::path stem = fs::path(name).replace_extension();
-        source.file = folder / (stem.extension() == extension ? stem : stem += extension);
-        if (is_file(source.file)) return SourceFunction{unit_of(source, request), kernel.symbol()};
-      }
-    }
+  if (const fs::path file = search_for_source(kernel); !file.empty()) {
+    KernelSource source = kernel.source();
+    source.file = file;
+    if (builds_with_chess(file.parent_path())) source.flags.emplace_back(chess_flag);
+    return SourceFunction{unit_of(source, request), kernel.symbol(), true};
   }
 
+  const fs::path object = kernel.source().object_file;
   if (auto builtin = find_stand_in(kernel, request)) return std::move(*builtin);
   const Location where = kernel.where();
   Diagnostic missing{Kind::kernel, where,
@@ -116,7 +136,7 @@ Resolution resolve(const Kernel& declared, const LinkRequest& request) {
       {where, fmt::format("no kernel of this design makes '{}', and no built-in "
                           "kernel is called '{}'",
                           object.string(), kernel.symbol())});
-  for (const fs::path& folder : folders) {
+  for (const fs::path& folder : search_folders(kernel)) {
     missing.notes.push_back({where, fmt::format("looked for {0}.cc, {0}.cpp and {0}.c in {1}",
                                                 object.stem().string(), folder.string())});
   }

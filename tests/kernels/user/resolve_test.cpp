@@ -116,4 +116,20 @@ TEST_F(UserKernel, ABuiltInKernelSaysWhenItMayStandForTheUsersOwn) {
   EXPECT_THAT(warnings_with(file), ElementsAre(Says("has no file 'mm.cc'")));
 }
 
+TEST_F(UserKernel, TheSearchIsFollowedAndAMakefileCanSayChess) {
+  const std::string text = "#include <math.h>\nextern \"C\" void f(int* x) { *x = sinf(*x); }";
+  write("peano/k.cc", text);
+  write("chess/k.cc", text);
+  write("chess/Makefile", "k.o: k.cc\n\txchesscc_wrapper aie2 -c $<\n#\t${PEANO}/clang++ -c $<\n");
+  const Kernel kernel("f", {ints}, {.object_file = "k.o"});
+  const Setting first("IRONSAND_KERNEL_PATH", folder / "peano");
+  const LinkedKernel linked = link(kernel);
+  EXPECT_THAT(texts_of(linked.warnings), ElementsAre(Says("'sinf'")));
+  const KernelSources sources({{linked}});
+  EXPECT_TRUE(sources.are_current());
+  const Setting second("IRONSAND_KERNEL_PATH", folder / "chess");
+  EXPECT_FALSE(sources.are_current());
+  EXPECT_THAT(texts_of(link(kernel).warnings), ElementsAre());
+}
+
 }  // namespace ironsand::testing

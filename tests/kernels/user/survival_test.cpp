@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cfenv>
 #include <mutex>
 #include <thread>
 
@@ -44,6 +45,41 @@ TEST_P(EachCompiler, AKernelCannotEndOrHangTheProcess) {
   EXPECT_THAT(error_at(8), Says("k.cc:13: error", "past the end of a local array"));
 #endif
   EXPECT_EQ(error_at(0), "(no error)");
+}
+
+TEST_P(EachCompiler, AKernelCannotDamageTheProgram) {
+  const LinkedKernel kernel = link(declare(R"(#include <fenv.h>
+      #include <signal.h>
+      #include <stdlib.h>
+      #include <unistd.h>
+      struct Fatal { int x = 0; ~Fatal() { __builtin_trap(); } };
+      static const int constants[64] = {1};
+      static int* volatile rows[300];
+      extern "C" void f(volatile int* x, int how) {
+        if (how == 1) raise(SIGTERM);
+        if (how == 2) execl("/bin/true", "true", nullptr);
+        if (how == 3) { void* volatile p = malloc(4000); free(p); free(p); }
+        if (how == 4) { int* volatile p = new int[16]; for (int i = 0; i < how << 20; ++i) p[i] = i; }
+        if (how == 5) ((volatile int*)constants)[x[1]] = 1;
+        if (how == 6) fesetround(FE_UPWARD);
+        if (how == 7) { thread_local Fatal fatal; x[2] = fatal.x++; }
+        for (int i = 0; i < 300; ++i) *(rows[i] = (int*)calloc(1 + i, sizeof(int))) += i;
+        for (int i = 0; i < 300; ++i) rows[i] = (int*)realloc(rows[i], 2000);
+        *x = 0;
+        for (int i = 0; i < 300; ++i) { *x = *x + *rows[i]; free(rows[i]); }
+      })",
+                                           {ints, one_int}));
+  const auto error_at = [&](int how) { return error_of([&] { call(kernel, data, how); }); };
+  EXPECT_THAT(error_at(1), Says("k.cc:9: error", "called raise"));
+  EXPECT_THAT(error_at(2), Says("k.cc:10: error", "called execl"));
+  EXPECT_THAT(error_at(3), Says("k.cc:11: error", "freed memory twice"));
+  EXPECT_THAT(error_at(4), Says("k.cc:12: error", "an array on the heap"));
+  EXPECT_THAT(error_at(5), Says("k.cc:13: error", "wrote to a constant"));
+  EXPECT_EQ(error_at(6), "(no error)");
+  EXPECT_EQ(std::fegetround(), FE_TONEAREST);
+  std::thread([&] { EXPECT_EQ(error_at(7), "(no error)"); }).join();
+  EXPECT_EQ(error_at(0), "(no error)");
+  EXPECT_EQ(data[0], 299 * 300 / 2);
 }
 
 TEST_F(UserKernel, StaticsAreInitialisedUnderGuardAndNeverDestroyed) {

@@ -16,6 +16,8 @@ from ironsand import _core as core
 
 _K = TypeVar("_K", bound="Kernel")
 _Path = str | os.PathLike[str]
+# It spares a kernel the findings that hold only under Peano.
+_CHESS_FLAG = "-DIRONSAND_CHESS"
 
 
 class ObjectFile:
@@ -170,7 +172,7 @@ class ExternalFunction(Kernel, ContractMethods):
             "" if source_file else source_string or "",
             os.fspath(object_file_name or ""),
             [os.fspath(folder) for folder in include_dirs or ()],
-            list(compile_flags or ()),
+            [*(compile_flags or ()), *([_CHESS_FLAG] if use_chess else ())],
             symbol_prefix or "",
         )
         self._declare(name, arg_types, source)
@@ -193,7 +195,7 @@ class ExternalFunction(Kernel, ContractMethods):
 
     @property
     def compile_flags(self) -> list[str]:
-        return self._core.source.flags
+        return [flag for flag in self._core.source.flags if flag != _CHESS_FLAG]
 
     # Programs that build a variant of a kernel read these.
     _source_file, _source_string = source_file, source_string
