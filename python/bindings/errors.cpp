@@ -120,7 +120,7 @@ void bind_errors(nb::module_& module) {
       },
       "message"_a, "where"_a.none(),
       nb::sig("def reject_argument(message: str, where: Location | None) -> typing.NoReturn"));
-  module.def("warn_of_conversion", [](std::string message) {
+  module.def("warn_unless_strict", [](std::string message) {
     warn_unless_strict({Kind::invalid, caller(), std::move(message)});
   });
   module.def(

@@ -97,3 +97,8 @@ def test_floats_for_integers_are_named_but_packed_bytes_are_not(capsys):
     assert capsys.readouterr().err == ""
     increment(np.ones(4, np.float32), y)
     assert "argument 1 is float32[4], and the design expects int32[4]" in capsys.readouterr().err
+
+
+def test_float64_is_never_taken_for_packed_words():
+    with pytest.raises(ValueError, match=r"argument 1 is float64\[2\]"):
+        increment(np.ones(2), np.zeros(4, np.int32))

@@ -9,6 +9,8 @@ import functools
 import importlib
 import logging
 import os
+import random
+import subprocess
 import sys
 import threading
 import types
@@ -97,7 +99,17 @@ def test_every_way_to_reach_a_value_is_followed(cfg, tmp_path, monkeypatch):
     raw, ints, queue = bytearray(1), array.array("i", [0]), collections.deque([0])
     view, values, weak = memoryview(raw), settings.values(), weakref.ref(settings)
     exact, tensor, local = [None], iron.zeros(1, dtype=np.int32), threading.local()
+    (installed := tmp_path / "site-packages").mkdir()
+    script(installed, "K = 0\ndef get():\n    return K\n", "stale_installed.py")
+    monkeypatch.syspath_prepend(installed)
+    package = importlib.import_module("stale_installed")
+    (folder := tmp_path / "folder").mkdir()
     readers = {
+        "an installed package": lambda: package.get(),
+        "a folder": lambda: len(os.listdir(folder)),
+        "whether a file exists": lambda: 1 + (folder / "2").exists(),
+        "another process": lambda: subprocess.check_output(["cat", file]),
+        "a new builtin": lambda: STALE_BUILTIN,  # noqa: F821
         "an import inside": imported,
         "an import by name": lambda: importlib.import_module("stale_cfg").K,
         "a module in an object": lambda: holder.cfg.K,
@@ -132,9 +144,20 @@ def test_every_way_to_reach_a_value_is_followed(cfg, tmp_path, monkeypatch):
         raw[0] = ints[0] = queue[0] = tensor[0] = k
         exact[0] = decimal.Decimal(k)
         private.set(k)
+        package.K = k
+        (folder / str(k)).touch()
+        monkeypatch.setattr("builtins.STALE_BUILTIN", k, raising=False)
         file.write_text(str(k))
         found = {name: (outputs(each), outputs(each)) for name, each in designs.items()}
         assert found == dict.fromkeys(readers, ((k, 1), (k, 2)))
+
+
+def test_random_numbers_are_drawn_again_only_from_another_state():
+    design = reading(lambda: random.randrange(1000))
+    for seed in (1, 2):
+        random.seed(seed)
+        first = random.Random(seed).randrange(1000)
+        assert [outputs(design), outputs(design)] == [(first, 1), (first, 2)]
 
 
 def test_a_module_as_a_compile_time_value(cfg):

@@ -2,6 +2,7 @@
 
 import signal
 import threading
+from collections import deque
 from types import SimpleNamespace
 
 import numpy as np
@@ -96,6 +97,78 @@ def test_layers_can_come_and_go_while_states_stay():
     assert graph(ONE)[0] == 17
     graph.bias = iron.param(ONE)
     assert graph(ONE)[0] == 19
+
+
+class Slotted:
+    __slots__ = ("w",)
+
+
+def test_a_weight_is_followed_wherever_the_body_finds_it():
+    captured, slotted = iron.param(ONE), Slotted()
+    slotted.w, queue = iron.param(ONE), deque([iron.param(ONE)])
+    graph = graph_of(lambda g, x, _: x * captured * g.a.w * g.b[0], a=slotted, b=queue)
+    version = graph.compile(x=(64,))
+    captured = iron.param(ONE * 2)
+    assert firsts(graph, version) == [2, 2, 2]
+    slotted.w = iron.param(ONE * 3)
+    assert firsts(graph, version) == [6, 6, 6]
+    queue.appendleft(iron.param(ONE * 5))
+    assert firsts(graph, version) == [30, 30, 30]
+
+
+def test_a_call_follows_the_attributes_that_the_body_read(capsys):
+    def body(self, x, _):
+        self.runs += 1
+        return x * (self.gain * self.more["gain"] * float(self._table[0]))
+
+    graph = graph_of(body, gain=1, more={"gain": 1}, _table=np.ones(2), runs=0)
+    assert graph(ONE)[0] == 1
+    graph.gain = 2
+    assert graph(ONE)[0] == 2
+    graph.more["gain"] = 3
+    assert graph(ONE)[0] == 6
+    graph._table[0] = 5
+    assert graph(ONE)[0] == 30
+    graph.runs = 0
+    assert (graph(ONE)[0], graph.runs, capsys.readouterr().err) == (30, 0, "")
+
+
+def test_a_compiled_version_keeps_its_numbers_and_says_so(capsys):
+    graph = graph_of(lambda self, x, _: x * self.gain, gain=2)
+    version = graph.compile(x=(64,))
+    graph.gain = 3
+    assert (version(ONE)[0], capsys.readouterr().err) == (2, "")
+    assert graph(ONE)[0] == graph(ONE)[0] == 2
+    assert capsys.readouterr().err.count("self.gain has changed") == 1
+    graph.compile(x=(64,))
+    assert graph(ONE)[0] == 3
+
+
+def test_a_total_that_is_no_state_is_not_lost_in_silence(capsys):
+    total = iron.state(64)
+
+    def captured(_, x, n):
+        nonlocal total
+        total = total + x
+
+    def from_zero(self, x, _):
+        self.total += x
+
+    def from_none(self, x, _):
+        self.total = x + x if self.total is None else self.total + x
+
+    def from_each_call(self, x, _):
+        self.total = 0
+        self.total += x
+        return self.total
+
+    assert graph_of(from_each_call, total=0)(ONE)[0] == 1 and capsys.readouterr().err == ""
+    with pytest.raises(TypeError, match="cannot rebind total; update it in place"):
+        graph_of(captured)(ONE)
+    with pytest.raises(TypeError, match="cannot rebind self.total; .* belongs in an iron.state"):
+        graph_of(from_zero, total=0)(ONE)
+    graph_of(from_none, total=None)(ONE)
+    assert "every call finds self.total None" in capsys.readouterr().err
 
 
 def test_other_changes_record_nothing_again():

@@ -15,9 +15,9 @@ from ironsand import _core
 from ._arguments import dtype_of, integers, require, require_callable, shown, wrong
 from ._compiled import CompiledGraph, Recording, VersionKey, packed
 from ._devices import core_device, selected
-from ._handle import Handle, State
+from ._handle import HELD, Handle, State
 from ._held import Holder, bind_params, held_by, name_held
-from ._holdings import HELD, OWN_ATTRIBUTES, Holdings, rebinding_refused
+from ._holdings import OWN_ATTRIBUTES, Holdings, rebinding_refused
 from ._profile import Profile, file_in
 from ._signature import Carry, parameters_of, signature_of
 from ._sources import recording_sources
@@ -125,10 +125,28 @@ class Graph(Holder):
         self._graph = _core.Graph(self.name, parameters, record)
         return self._graph
 
-    def _follow(self) -> _core.Graph:
-        """The library's graph, told to record again if this one has come to hold other tensors."""
+    def _has_other_settings(self) -> bool:
+        """Whether an attribute that the body read has changed. Other such changes draw a warning."""
+        holdings = self._holdings
+        for place in holdings.settings:
+            if not place.has_changed():
+                continue
+            if place.is_graphs and not holdings.has_compiled:
+                return True
+            holdings.settings = [each for each in holdings.settings if each is not place]
+            # Several versions may each have been compiled with another value on purpose.
+            if len(self.versions) == 1:
+                _core.warn_unless_strict(
+                    f"{place.path} has changed since the body of {self.name} was recorded, and "
+                    "calls keep the old value until the graph is compiled again"
+                )
+        return False
+
+    def _follow(self, *, settings: bool = False) -> _core.Graph:
+        """The library's graph, told to record again if this one has come to hold other tensors or,
+        with `settings`, other values of any kind."""
         graph = self._graph or self._start()
-        if self._holdings.have_changed(self):
+        if self._holdings.have_changed(self) or settings and self._has_other_settings():
             self._adopt_tensors()
             graph.invalidate()
             self._holdings.start_again()
@@ -176,6 +194,7 @@ class Graph(Holder):
             if feeds is not None and not (feeds._owner() is self and feeds.recording.carry):
                 raise ValueError(f"feeds must be a version of {self.name} that carries values")
             compiled = graph.compile(_input_types(shapes), core_device(dev), bool(check))
+        self._holdings.has_compiled = True
         version = CompiledGraph(compiled, self)
         self._versions[version.recording.version] = version
         return version
@@ -194,7 +213,7 @@ class Graph(Holder):
         if not _core.is_recording():
             graph = self._graph
             if graph is None or self._holdings.is_watching:
-                graph = self._follow()
+                graph = self._follow(settings=True)
             outputs, carried, _ = graph.call(tensors, values, self._arrays)
             return packed(outputs, carried)
         sorts = [sort for _, sort, _, _ in parameters_of(self.signature())]
@@ -205,7 +224,7 @@ class Graph(Holder):
     def reference(self, /, *tensors: Any, dev: Any = None, **values: Any) -> Any:
         """Runs each step's reference on the host. Its states are their `.host` arrays."""
         with selected(dev):
-            outputs, carried = self._follow().reference(tensors, values)
+            outputs, carried = self._follow(settings=True).reference(tensors, values)
         return packed(outputs, carried)
 
     @property

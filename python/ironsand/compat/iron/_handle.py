@@ -234,8 +234,19 @@ class Weight(_Tensor):
     """A read-only tensor that a body can index per call."""
 
     def __init__(self, array: Any) -> None:
-        self.array = array_of("array", array)
-        self._handle = _core.weight(self.array)
+        self._array = array_of("array", array)
+        self._handle = _core.weight(self._array)
+
+    @property
+    def array(self) -> Array:
+        """The values that steps read. Change them in place, or replace the whole weight."""
+        return self._array
+
+    @array.setter
+    def array(self, array: Any) -> None:
+        # `weight.array *= 2` ends by assigning the array to itself.
+        if array is not self._array:
+            raise TypeError("a weight keeps its array; write `.array[...] = values`, or make another")
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)
@@ -315,6 +326,10 @@ class Unbound:
 
     def __repr__(self) -> str:
         return f"param({self.shape}, dtype={self.dtype})"
+
+
+# What a graph can hold.
+HELD = (Param, State, Weight, Unbound)
 
 
 def param(*given: Any, dtype: Any = None, source: Any = None) -> Any:

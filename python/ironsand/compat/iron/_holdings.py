@@ -14,13 +14,15 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ._handle import Handle, Param, State, Unbound, Weight
+from ironsand import _core
+
+from ._handle import HELD, Handle, State
 from ._held import Holder
+from ._reads import Place, Reads
 from ._sources import Sources, owner_of, recording_sources
 
 _Result = TypeVar("_Result")
 
-HELD = (Param, State, Weight, Unbound)
 # What a graph keeps for its own use.
 OWN_ATTRIBUTES = ("_graph", "_versions", "_arrays", "_holdings")
 _NEVER_SEARCHED = (type, ModuleType, FunctionType, np.ndarray)
@@ -33,6 +35,8 @@ def rebinding_refused(path: str, tensor: Any) -> TypeError:
         f"update it in place, with `+=` or `{path}[...] = value`"
         if isinstance(tensor, State)
         else "a weight is read-only, and a value that changes belongs in an iron.state"
+        if isinstance(tensor, HELD)
+        else "a value that lasts from call to call belongs in an iron.state"
     )
     return TypeError(f"a body runs only when it is recorded, so it cannot rebind {path}; {cure}")
 
@@ -167,15 +171,20 @@ class Holdings:
     def __init__(self) -> None:
         # False as long as nothing has been recorded that could go out of date.
         self.is_watching = False
+        # `compile` has made a version, which keeps the numbers that it was recorded with.
+        self.has_compiled = False
         # How often the graph has been found changed.
         self.generation = 0
         self._sources = Sources()
         self._search: _Search | None = None
         self._set_by_body: set[str] = set()
+        # What the body's code names: the places of tensors, and those of all its other values.
+        self._tensor_places: list[Place] = []
+        self.settings: list[Place] = []
 
     def record(self, graph: Holder, body: Callable[[], _Result]) -> _Result:
         """Runs the body, notes what it used, and refuses it if it rebound a tensor."""
-        before = _Search(graph, self._sources)
+        before, reads = _Search(graph, self._sources), Reads(graph, self._sources)
         token = recording_sources.set(self._sources)
         try:
             result = body()
@@ -190,9 +199,29 @@ class Holdings:
                 before.restore(graph)
                 raise rebinding_refused(path, old)
             self._set_by_body.add(path)
+        self._note_reads(graph, reads)
         self._search = after
-        self.is_watching |= after.has_places or bool(self._sources.copied)
+        self.is_watching |= after.has_places or bool(
+            self._sources.copied or self._tensor_places or self.settings
+        )
         return result
+
+    def _note_reads(self, graph: Holder, before: Reads) -> None:
+        for path, old in before.rebound():
+            if old is not None:
+                raise rebinding_refused(path, old)
+            # This may be meant to last only while the body is recorded, so it still runs.
+            _core.warn_unless_strict(
+                f"a body runs only when it is recorded, so every call finds {path} None; a value "
+                "that lasts from call to call belongs in an iron.state"
+            )
+        changed_by_body = {place.path for place in before.places if place.has_changed()}
+        self._tensor_places, self.settings = [], []
+        for place in Reads(graph, self._sources).places:
+            if place.path in changed_by_body:
+                continue
+            has_tensor = any(isinstance(value, HELD) for value in place.then)
+            (self._tensor_places if has_tensor else self.settings).append(place)
 
     @property
     def has_recorded(self) -> bool:
@@ -203,6 +232,8 @@ class Holdings:
         if search is None:
             return False
         if sources.copied and not sources.are_copies_current():
+            return True
+        if any(map(Place.has_changed, self._tensor_places)):
             return True
         if search.is_current(graph):
             return False
@@ -215,4 +246,5 @@ class Holdings:
     def start_again(self) -> None:
         """For when every recording so far has been marked as out of date."""
         self._sources, self._search = Sources(), None
+        self._tensor_places, self.settings = [], []
         self.generation += 1

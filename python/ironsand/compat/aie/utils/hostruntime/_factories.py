@@ -96,7 +96,7 @@ class TensorFactories:
         result = cls._new((size,), out, dtype, cls.DEFAULT_INT_DTYPE, device)
         held = result.data.dtype
         if held.kind in "iu" and not np.iinfo(held).min <= low <= high - 1 <= np.iinfo(held).max:
-            _core.warn_of_conversion(f"not every number from {low} to {high - 1} fits {held}")
+            _core.warn_unless_strict(f"not every number from {low} to {high - 1} fits {held}")
         draw = np.random.randint if generator is None else generator.integers
         return result._start_with(draw(low, high, result.shape))
 

@@ -35,7 +35,7 @@ def _warn_if_changed(given: Any, values: NDArray[Any]) -> None:
     is_same_width = source.dtype.kind in "iu" and source.itemsize == values.itemsize
     if not is_same_width and not np.array_equal(source, values):
         index = np.flatnonzero(source != values)[0]
-        _core.warn_of_conversion(
+        _core.warn_unless_strict(
             f"element {index} of the tensor is {source.flat[index]}, which does not fit "
             f"{values.dtype}, and becomes {values.flat[index]}"
         )

@@ -6,6 +6,7 @@ cannot be pickled cannot be seen inside, and makes the key incomplete.
 
 from __future__ import annotations
 
+import builtins
 import contextlib
 import copyreg
 import dis
@@ -14,10 +15,11 @@ import hashlib
 import io
 import os
 import pickle
+import random
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from importlib.util import resolve_name
-from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
+from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +32,15 @@ _UNCHANGING = ("aie", "iron", "ironsand", "numpy", "ml_dtypes")
 # With these, code can read a name that it does not spell out.
 _READS_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "attrgetter", "getmembers", "eval", "exec"}
 _READS_ANY_GLOBAL = {"globals", "eval", "exec"}
-_IMPORTS_ANY_MODULE = {"import_module", "__import__"}
+# These modules and functions give what no key holds: another module, the clock, the file system,
+# another process, or a library's own settings.
+_READS_UNSEEN = frozenset(
+    "import_module __import__ time datetime secrets uuid subprocess socket sqlite3 shutil "
+    "tempfile urllib http locale system popen exists lexists isfile isdir islink is_file is_dir "
+    "is_symlink access stat lstat getsize getmtime listdir scandir iterdir walk glob iglob rglob "
+    "readlink getcwd cwd expandvars getcontext get_printoptions".split()
+)
+_BUILTINS = frozenset(vars(builtins))
 
 
 class Key(bytes):
@@ -54,7 +64,7 @@ class _Names(NamedTuple):
 
 
 @functools.lru_cache(maxsize=4096)
-def _names(code: CodeType) -> _Names:
+def names_in(code: CodeType) -> _Names:
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     # The number of leading dots is loaded two instructions before an import.
@@ -64,7 +74,7 @@ def _names(code: CodeType) -> _Names:
         if step.opname == "IMPORT_NAME"
     }
     mentioned = set(code.co_names)
-    for inner in (_names(each) for each in code.co_consts if isinstance(each, CodeType)):
+    for inner in (names_in(each) for each in code.co_consts if isinstance(each, CodeType)):
         read.update(inner.globals)
         mentioned.update(inner.mentioned)
         imports.update(inner.imports)
@@ -74,7 +84,7 @@ def _names(code: CodeType) -> _Names:
     return _Names(tuple(sorted(read)), frozenset(mentioned), tuple(sorted(imports)))
 
 
-def _cell_value(cell: Any) -> Any:
+def cell_value(cell: Any) -> Any:
     try:
         return cell.cell_contents
     except ValueError:  # The variable is not assigned yet.
@@ -101,11 +111,13 @@ class _KeyMaker(pickle.Pickler):
                 pass
             if "getenv" in self._mentioned:
                 self.dump(os.environ)
+            if "random" in self._mentioned:
+                self.dump((random.getstate(), np.random.get_state(legacy=False)))
         except Exception:  # An object's own way of being pickled may raise anything.
             self._is_complete = False
             self._hash.update(b"%d" % self._address(value[0]))
         key = Key(self._hash.digest())
-        key.is_complete = self._is_complete and self._mentioned.isdisjoint(_IMPORTS_ANY_MODULE)
+        key.is_complete = self._is_complete and self._mentioned.isdisjoint(_READS_UNSEEN)
         key.kept = self._kept
         return key
 
@@ -128,10 +140,19 @@ class _KeyMaker(pickle.Pickler):
                 value = members[name]
                 if is_users or not (callable(value) or isinstance(value, io.IOBase)):
                     found.append((name, value))
+                elif callable(value):
+                    self._note_library_code(members.get("__name__"), name)
             done |= names
         if found:
             self.dump(found)
         return bool(found)
+
+    def _note_library_code(self, module: Any, name: str) -> None:
+        """Nothing is known of what another installed package's functions and classes read."""
+        package = str(module).partition(".")[0]
+        is_known = package in _UNCHANGING or package in sys.stdlib_module_names
+        if not is_known or package in _READS_UNSEEN or name in _READS_UNSEEN:
+            self._is_complete = False
 
     def _is_users(self, name: str, file: str | None) -> bool:
         """An installed package counts too, if the generator is a part of it."""
@@ -157,27 +178,31 @@ class _KeyMaker(pickle.Pickler):
 
     def _of_class(self, cls: type) -> Any:
         if not self._is_users_class(cls):
+            self._note_library_code(cls.__module__, cls.__name__)
             return self._address(cls)
         members = {
             name: member
             for name, member in vars(cls).items()
-            if callable(member) or name[:2] != "__" and name != "_abc_impl"
+            if callable(member) or isinstance(member, str | int) or name[:2] != "__" and name != "_abc_impl"
         }
         return self._address(cls), type(cls), cls.__bases__, members
 
     def _of_function(self, function: FunctionType) -> Any:
         code, space = function.__code__, function.__globals__
-        cells = [*map(_cell_value, function.__closure__ or ())]
+        cells = [*map(cell_value, function.__closure__ or ())]
         seen = [function.__defaults__, function.__kwdefaults__, vars(function), cells]
         if self._is_users(space.get("__name__", ""), code.co_filename):
-            names = _names(code)
+            names = names_in(code)
             self._mentioned |= names.mentioned
             seen.append([*map(space.get, names.globals)])
+            seen.append([getattr(builtins, x, None) for x in names.globals if x not in _BUILTINS])
             if not names.mentioned.isdisjoint(_READS_ANY_GLOBAL):
                 seen.append({name: value for name, value in space.items() if name[:2] != "__"})
             for name in names.imports:
                 with contextlib.suppress(ImportError):
                     seen.append([sys.modules.get(resolve_name(name, space.get("__package__")))])
+        else:
+            self._note_library_code(space.get("__name__"), function.__name__)
         return self._address(code), seen
 
     def _of_array(self, array: Any) -> Any:
@@ -203,6 +228,8 @@ class _KeyMaker(pickle.Pickler):
             self._is_complete = False
             return self._address(value)
         if isinstance(parts, str):  # It is pickled by name, as a function with a cache is.
+            if isinstance(value, BuiltinFunctionType) and value.__module__ is not None:
+                self._note_library_code(value.__module__, parts)
             return self._address(value), getattr(value, "__dict__", None)
         items = [list(iterator) for iterator in parts[3:5] if iterator is not None]
         # A user's class may leave out of its pickle something that a generator reads.
