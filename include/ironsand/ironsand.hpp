@@ -6,6 +6,7 @@
 #include "ironsand/core/diagnostic.hpp"
 #include "ironsand/core/tiling.hpp"
 #include "ironsand/core/tolerance.hpp"
+#include "ironsand/design/compose.hpp"
 #include "ironsand/design/program.hpp"
 #include "ironsand/export/bundle.hpp"
 #include "ironsand/export/capture.hpp"

@@ -89,6 +89,9 @@ void bind_dialect(nb::module_& module) {
   module.def("set_delegate", &dialect::set_delegate);
   module.def("set_channel", &dialect::set_channel);
   module.def("set_pad_word", &dialect::set_pad_word);
+  module.def("let_grow", &dialect::let_grow);
+  module.def("declare_parameter",
+             [](const Buffer& buffer) { dialect::declare_parameter(buffer, caller()); });
   module.def("buffer_named", [](const std::string& name) {
     const Location where = caller();
     return Trace::current("naming a buffer", where).builder().buffer_named(name, where);

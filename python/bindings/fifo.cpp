@@ -33,8 +33,16 @@ void bind_transfers(nb::module_& module) {
   nb::class_<Task>(module, "Task")
       .def(nb::init<const Value&>())
       .def_prop_ro("handle", &Task::handle, nb::rv_policy::copy)
-      .def("start", [](const Task& self) {
- start_task(self, caller()); return self; })
+      .def(
+          "start",
+          [](const Task& self, nb::handle repeat_count) {
+            if (!repeat_count.is_none()) {
+              fail(Kind::unsupported, caller(), "a repeat_count for one start is not supported; configure a task with that count");
+            }
+            start_task(self, caller());
+            return self;
+          },
+          "repeat_count"_a = nb::none())
       .def("await_", [](const Task& self) { self.await(caller()); })
       .def("free", [](const Task& self) { self.free(caller()); });
   nb::class_<TaskGroup>(module, "TaskGroup")

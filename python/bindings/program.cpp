@@ -115,7 +115,7 @@ void bind_tile_resources(nb::module_& module) {
 }
 
 void trace_sequence(Program& program, const std::vector<Type>& parameters, const nb::callable& body,
-                    bool strict, Location where) {
+                    bool strict, const std::string& name, Location where) {
   const SequenceBody spread = [&](const std::vector<SequenceArgument>& arguments) {
     nb::list values;
     for (std::size_t i = 0; i < arguments.size(); ++i) {
@@ -124,7 +124,7 @@ void trace_sequence(Program& program, const std::vector<Type>& parameters, const
     }
     body(values);
   };
-  program.sequence(parameters, spread, {strict}, where);
+  program.sequence(parameters, spread, {strict, name}, where);
 }
 
 }  // namespace
@@ -132,18 +132,21 @@ void trace_sequence(Program& program, const std::vector<Type>& parameters, const
 void bind_fifo(nb::module_& module);
 void bind_dialect(nb::module_& module);
 void bind_registers(nb::module_& module);
+void bind_compose(nb::module_& module);
 
 void bind_program(nb::module_& module) {
   bind_tile_resources(module);
   bind_fifo(module);
   bind_dialect(module);
   bind_registers(module);
+  bind_compose(module);
 
   nb::class_<Design>(module, "Design")
       .def_prop_ro("device", &Design::device, nb::rv_policy::move)
       .def_prop_ro("parameters", &Design::parameters)
       .def_prop_ro("kernels", &Design::kernels, nb::rv_policy::move)
       .def_prop_ro("name", [](const Design& self) { return self.ir().name; })
+      .def_prop_ro("reconfigures", [](const Design& self) { return self.ir().module != nullptr; })
       .def("digest", &design_digest)
       .def("with_kernel_options",
            [](const Design& self, const std::vector<std::string>& sources,
@@ -185,7 +188,7 @@ void bind_program(nb::module_& module) {
               std::int64_t pad_word, Location where) {
              self.dma(channel, chain, {runs, static_cast<std::uint32_t>(pad_word)}, where);
            })
-      .def("finish", &Program::finish);
+      .def("finish_module", &Program::finish_module);
 }
 
 }  // namespace ironsand::python

@@ -9,7 +9,7 @@ namespace {
 /// An integer or a traced value. NumPy would take a bool or an array as a mask or a list of
 /// indices, which no strided walk can follow.
 Operand pattern_number(nb::handle object, Location where) {
-  const bool is_integer = nb::isinstance<Value>(object) ||
+  const bool is_integer = nb::isinstance<Value>(object) || nb::hasattr(object, "_traced") ||
                           (PyIndex_Check(object.ptr()) != 0 && !nb::isinstance<nb::bool_>(object));
   if (const auto number = is_integer ? try_operand(object, where) : std::nullopt) return *number;
   reject<TypeError>(where, "an access pattern needs an integer here, not {}",

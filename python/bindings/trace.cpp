@@ -243,6 +243,9 @@ std::optional<Operand> try_operand(nb::handle object, Location where) {
     reject(where, "{} does not fit 64 bits", nb::str(integer).c_str());
   }
   if (nb::hasattr(object, "__float__")) return Operand(nb::cast<double>(nb::float_(object)), where);
+  // A `DispatchTime` parameter that the sequence's body has captured.
+  if (nb::hasattr(object, "_traced"))
+    return Operand(nb::cast<Value>(object.attr("_traced")()), where);
   return std::nullopt;
 }
 

@@ -92,7 +92,14 @@ class FifoLowering {
   }
 
   void add_pool(Pool pool, std::span<const ir::EndId> ends) {
-    for (const ir::EndId end : ends) pool_of_[end] = static_cast<int>(pools_.size());
+    for (const ir::EndId end : ends) {
+      pool_of_[end] = static_cast<int>(pools_.size());
+      if (largest_acquire_[end] > std::max(pool.depth, design_.ends[end].depth)) {
+        const ir::Fifo& fifo = design_.fifo_of(end);
+        reject(fifo.where, "a worker acquires {} of '{}' at once, and it has only {}",
+               counted(largest_acquire_[end], "object"), fifo.name(), pool.depth);
+      }
+    }
     pools_.push_back(std::move(pool));
   }
 

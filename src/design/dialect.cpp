@@ -86,6 +86,14 @@ void set_pad_word(const ObjectFifo& fifo, std::uint32_t word) {
   detail::FifoNode::of(fifo).raw_pad_word = word;
 }
 
+void let_grow(const ObjectFifo& fifo) { detail::FifoNode::of(fifo).grows_to_fit = true; }
+
+void declare_parameter(const Buffer& buffer, Location where) {
+  Builder& builder = Trace::in_sequence("writing a runtime parameter", where).builder();
+  const ir::BufferId id = builder.id_of(buffer, where);
+  builder.design.buffers[id].is_parameter = true;
+}
+
 Operand memcpy_offset(const std::vector<Operand>& offsets, const std::vector<TracedDim>& dims,
                       Location where) {
   Operand sum(0, where);

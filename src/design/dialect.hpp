@@ -83,6 +83,12 @@ void set_channel(const FifoEnd& end, int channel);
 /// Its `padValue` is the whole 32-bit word, where `FifoOptions::pad_value` is one element.
 void set_pad_word(const ObjectFifo& fifo, std::uint32_t word);
 
+/// Unlike IRON's handles, the dialect lets a worker acquire more objects than the fifo's depth.
+void let_grow(const ObjectFifo& fifo);
+
+/// In the sequence: `rtp_write` makes a runtime parameter of any buffer that it names.
+void declare_parameter(const Buffer& buffer, Location where);
+
 /// A `dma_memcpy_nd` into host memory always gives a token, whatever it asks for.
 constexpr bool memcpy_issues_token(Direction direction, bool asked) {
   return asked || direction == Direction::receive;

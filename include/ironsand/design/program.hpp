@@ -20,6 +20,8 @@ namespace ir {
 struct Design;
 }
 class Builder;
+class Module;
+struct SwitchSettings;
 
 /// What applies to all the kernels of a design.
 struct KernelOptions {
@@ -57,6 +59,8 @@ struct WorkerOptions {
 struct SequenceOptions {
   /// Refuses a mixture of transfers with a group and without one.
   bool strict_task_groups = true;
+  /// A program can have several sequences if their names differ. `finish_module` keeps the names.
+  std::string name = "sequence";
 };
 
 /// An argument of the sequence: an `Array` for a tensor, a `Value` for a number.
@@ -133,6 +137,8 @@ class Program {
   void control_flow(const SwitchPort& source, const std::vector<SwitchPort>& targets,
                     std::optional<int> packet_id = {}, bool keep_header = false,
                     Location where = {});
+  /// Sets a tile's stream switch by hand, in place of flows. See <ironsand/design/switches.hpp>.
+  void set_switch(const Tile& tile, const SwitchSettings& settings, Location where = {});
   /// The lowest DMA channel of `tile` that no flow so far uses in that direction.
   int free_channel(const Tile& tile, Direction direction);
   /// Starts `chain` on a channel when the design is loaded.
@@ -150,6 +156,8 @@ class Program {
 
   /// Checks that everything is connected and well formed. `name` is the device's symbol in MLIR.
   Design finish(const std::string& name = "main");
+  /// The same, for a program that has several sequences or that `compose` will join with others.
+  Module finish_module(const std::string& name = "main");
 
  private:
   void trace_sequence(const std::vector<Type>& parameters, const SequenceBody& body,

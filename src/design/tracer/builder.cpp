@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/fail.hpp"
+#include "design/tracer/tracer.hpp"
 
 namespace ironsand {
 namespace {
@@ -178,7 +179,7 @@ void Builder::settle_names(const std::vector<detail::FifoNode*>& fifos) {
   for (std::size_t id = 0; id < buffers_.size(); ++id) {
     design.buffers[id].name = buffers_[id].name();
   }
-  const auto follow = [&](ir::TaskTarget& target, Location where) {
+  for_each_target([&](ir::TaskTarget& target, Location where) {
     const auto renamed = by_earlier_name.find(target.name);
     if (renamed == by_earlier_name.end()) return;
     if (given.contains(target.name)) {
@@ -186,11 +187,16 @@ void Builder::settle_names(const std::vector<detail::FifoNode*>& fifos) {
              target.name);
     }
     target.name = renamed->second->options.name;
-  };
-  ir::walk(design.sequence.block, [&](ir::Op& op) {
-    if (auto* task = op.as<ir::ConfigureTask>()) follow(task->target, op.where);
-    if (auto* wait = op.as<ir::AwaitToken>()) follow(wait->target, op.where);
   });
+}
+
+void Builder::for_each_target(const std::function<void(ir::TaskTarget&, Location)>& visit) {
+  for (ir::Sequence& sequence : sequences) {
+    ir::walk(sequence.body.block, [&](ir::Op& op) {
+      if (auto* task = op.as<ir::ConfigureTask>()) visit(task->target, op.where);
+      if (auto* wait = op.as<ir::AwaitToken>()) visit(wait->target, op.where);
+    });
+  }
 }
 
 void Builder::add_fifo(const detail::FifoNode& fifo) {
@@ -263,7 +269,10 @@ Direction Builder::shim_direction(const std::string& name, Location where) const
   reject(where, "no fifo or shim port is called '{}'", name);
 }
 
-ir::Design Builder::finish(const std::string& name) {
+ir::Configuration Builder::finish(const std::string& name) {
+  if (const Trace* trace = Trace::active(); trace != nullptr && &trace->builder() == this) {
+    reject<StateError>(Location::unknown(), "a program cannot be finished inside its own body");
+  }
   design.name = name;
   auto fifos = reachable_fifos();
   settle_names(fifos);
@@ -277,11 +286,8 @@ ir::Design Builder::finish(const std::string& name) {
     for (const ir::EndId end : design.links[id].sources) design.ends[end].link = id;
     for (const ir::EndId end : design.links[id].targets) design.ends[end].link = id;
   }
-  ir::walk(design.sequence.block, [&](ir::Op& op) {
-    if (auto* task = op.as<ir::ConfigureTask>()) resolve_name(task->target, op.where);
-    if (auto* wait = op.as<ir::AwaitToken>()) resolve_name(wait->target, op.where);
-  });
-  return std::move(design);
+  for_each_target([&](ir::TaskTarget& target, Location where) { resolve_name(target, where); });
+  return {std::move(design), std::move(sequences)};
 }
 
 }  // namespace ironsand

@@ -3,13 +3,14 @@
 // Collects the IR of one Program. Tiles, buffers, locks and fifos enter it when a body first uses
 // them, so a design holds only what its bodies reach.
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "design/ir.hpp"
+#include "design/module.hpp"
 #include "design/tracer/nodes.hpp"
 
 namespace ironsand {
@@ -35,10 +36,10 @@ class Builder {
   Buffer buffer_named(const std::string& name, Location where) const;
   Direction shim_direction(const std::string& name, Location where) const;
 
-  ir::Design finish(const std::string& name);
+  ir::Configuration finish(const std::string& name);
 
   ir::Design design;
-  bool has_sequence = false;
+  std::vector<ir::Sequence> sequences;
 
  private:
   struct BarrierLocks {
@@ -51,6 +52,8 @@ class Builder {
   /// Numbers the unnamed fifos and buffers from 0, so that equal designs have equal text.
   void settle_names(const std::vector<detail::FifoNode*>& fifos);
   void add_fifo(const detail::FifoNode& fifo);
+  /// Visits the target of every task and wait of the sequences.
+  void for_each_target(const std::function<void(ir::TaskTarget&, Location)>& visit);
   void add_link(const detail::LinkNode& link);
   void resolve_name(ir::TaskTarget& target, Location where) const;
 

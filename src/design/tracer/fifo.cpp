@@ -63,7 +63,8 @@ bool merge_host_consumer(detail::EndNode& end, Location where) {
 /// Gives the end to the worker being traced, which acquires or releases `count` objects.
 ir::EndId use_in_worker(Trace& trace, const FifoEnd& end, int count, std::string_view verb,
                         Location where) {
-  if (count < 1 || count > end.depth()) {
+  const bool grows = detail::EndNode::of(end).fifo->grows_to_fit;
+  if (count < 1 || count > (grows ? max_lock_value - 1 : end.depth())) {
     reject(where, "cannot {} {} of '{}', whose depth is {}", verb, counted(count, "object"),
            end.fifo().name(), end.depth());
   }

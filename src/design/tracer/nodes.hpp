@@ -86,6 +86,8 @@ struct FifoNode {
   std::optional<AutomaticName> automatic_name;
   std::optional<int> iteration_count = {};
   std::optional<std::uint32_t> raw_pad_word = {};
+  /// A worker may acquire more objects than the depth, and the compiler then makes room for them.
+  bool grows_to_fit = false;
   EndNode* producer = nullptr;
   std::vector<EndNode*> consumers = {};
   EndNode* host_consumer = nullptr;

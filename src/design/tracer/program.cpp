@@ -1,10 +1,13 @@
 #include "ironsand/design/program.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "core/fail.hpp"
+#include "design/references.hpp"
 #include "design/tracer/chain.hpp"
+#include "ironsand/design/module.hpp"
 
 namespace ironsand {
 
@@ -23,8 +26,7 @@ std::vector<Type> Design::parameters() const {
 Design Design::with_kernel_options(const KernelOptions& options) const {
   if (options.source_files.empty() && options.include_dirs.empty() && options.flags.empty())
     return *this;
-  auto changed = std::make_shared<ir::Design>(*ir_);
-  for (Kernel& kernel : changed->kernels) {
+  const auto with_options = [&](const Kernel& kernel) {
     KernelSource source = kernel.source();
     for (const std::filesystem::path file : options.source_files) {
       if (source.file.empty() && source.text.empty() &&
@@ -35,9 +37,11 @@ Design Design::with_kernel_options(const KernelOptions& options) const {
     source.include_dirs.insert(source.include_dirs.end(), options.include_dirs.begin(),
                                options.include_dirs.end());
     source.flags.insert(source.flags.end(), options.flags.begin(), options.flags.end());
-    kernel = Kernel(kernel.symbol(), kernel.parameters(), std::move(source), kernel.where());
-  }
-  return Design(std::move(changed));
+    return Kernel(kernel.symbol(), kernel.parameters(), std::move(source), kernel.where());
+  };
+  return ir::with_change(*this, [&](ir::Design& design) {
+    for (Kernel& kernel : design.kernels) kernel = with_options(kernel);
+  });
 }
 
 SequenceArgument::operator Array() const {
@@ -84,8 +88,9 @@ Tile Program::worker(const std::function<void()>& body, const WorkerOptions& opt
 void Program::trace_sequence(const std::vector<Type>& parameters, const SequenceBody& body,
                              std::optional<std::size_t> arity, const SequenceOptions& options,
                              Location where) {
-  if (std::exchange(builder().has_sequence, true)) {
-    reject<StateError>(where, "a program has only one sequence");
+  std::vector<ir::Sequence>& sequences = builder().sequences;
+  if (std::ranges::find(sequences, options.name, &ir::Sequence::name) != sequences.end()) {
+    reject<StateError>(where, "a program has only one sequence called '{}'", options.name);
   }
   if (arity && *arity != parameters.size()) {
     reject<TypeError>(where, "the sequence has {}, and its body takes {}",
@@ -103,8 +108,7 @@ void Program::trace_sequence(const std::vector<Type>& parameters, const Sequence
   trace.set_parameter_count(static_cast<int>(parameters.size()));
   body(arguments);
   trace.finish_groups(options.strict_task_groups, where);
-  builder().design.sequence = trace.finish();
-  builder().design.sequence_where = where;
+  sequences.push_back({options.name, trace.finish(), where});
 }
 
 void Program::limit_cores_per_column(int count, Location where) {
@@ -182,13 +186,25 @@ void Program::cascade(const Tile& source, const Tile& target, Location where) {
   builder().design.cascades.push_back({builder().id_of(source), builder().id_of(target), where});
 }
 
-Design Program::finish(const std::string& name) {
-  if (const Trace* trace = Trace::active(); trace != nullptr && &trace->builder() == &builder()) {
-    reject<StateError>(Location::unknown(), "a program cannot be finished inside its own body");
-  }
-  auto design = std::make_shared<const ir::Design>(builder().finish(name));
+Module Program::finish_module(const std::string& name) {
+  auto module = std::make_shared<ir::Module>();
+  module->devices.push_back(builder().finish(name));
   builder_.reset();
-  return Design(std::move(design));
+  return Module(std::move(module));
+}
+
+Design Program::finish(const std::string& name) {
+  if (builder().sequences.size() > 1) {
+    reject<StateError>(builder().sequences[1].where,
+                       "a design has only one sequence; finish_module takes several");
+  }
+  ir::Configuration built = builder().finish(name);
+  builder_.reset();
+  for (ir::Sequence& only : built.sequences) {
+    built.design.sequence = std::move(only.body);
+    built.design.sequence_where = only.where;
+  }
+  return Design(std::make_shared<const ir::Design>(std::move(built.design)));
 }
 
 }  // namespace ironsand

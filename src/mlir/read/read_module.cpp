@@ -210,31 +210,6 @@ std::vector<Statement> module_statements(Source& source) {
   return statements;
 }
 
-/// What a sequence loads and runs must be in the module.
-void check_references(const ir::Module& module) {
-  std::map<std::string_view, std::map<std::string_view, const ir::Body*>> known;
-  for (const auto& [design, sequences] : module.devices) {
-    const auto [entry, is_new] = known.try_emplace(design.name);
-    if (!is_new) reject(design.where, "two devices are called '{}'", design.name);
-    for (const ir::Sequence& sequence : sequences) entry->second[sequence.name] = &sequence.body;
-  }
-  const auto check = [&](const ir::Op& op) {
-    if (const auto* load = op.as<ir::LoadDevice>(); load != nullptr && !known.contains(load->name))
-      reject(op.where, "no device is called '{}'", load->name);
-    const auto* run = op.as<ir::RunSequence>();
-    if (run == nullptr) return;
-    const ir::Body* body = known[run->device][run->sequence];
-    if (body == nullptr)
-      reject(op.where, "device '{}' has no sequence '{}'", run->device, run->sequence);
-    if (body->parameter_count != std::ssize(run->arguments))
-      fail(Kind::signature, op.where, "sequence '{}' takes {}, and is given {}", run->sequence,
-           counted(body->parameter_count, "argument"), run->arguments.size());
-  };
-  for (const ir::Configuration& device : module.devices) {
-    for (const ir::Sequence& sequence : device.sequences) ir::walk(sequence.body.block, check);
-  }
-}
-
 ir::Module read_module(std::string_view text, const MlirReadOptions& options) {
   Source source(text, options.file);
   std::vector<Statement> devices, shared;
@@ -258,7 +233,7 @@ ir::Module read_module(std::string_view text, const MlirReadOptions& options) {
     source.charge(op.token(), shared_tokens);
     module.devices.push_back(DeviceReader(op, options).read(op, shared));
   }
-  check_references(module);
+  ir::check_references(module);
   ir::share_scratchpad(module);
   return module;
 }

@@ -394,6 +394,12 @@ std::string module_text(const ir::Design& design, const MlirOptions& options,
 namespace ironsand {
 
 std::string to_mlir(const Design& design, const MlirOptions& options) {
+  if (design.ir().module) {
+    // Its sequence loads the devices itself.
+    MlirOptions whole = options;
+    whole.reload_each_call = false;
+    return to_mlir(Module(design.ir().module), whole);
+  }
   const std::vector<mlir::LinkName> kernels = mlir::link_names(design.ir());
   std::set<std::string> symbols = mlir::symbols_of(design.ir());
   for (const mlir::LinkName& kernel : kernels) symbols.insert(kernel.symbol);

@@ -15,7 +15,7 @@ from types import FrameType, ModuleType
 from typing import Any, NoReturn
 
 from aie import _older
-from aie._unbuilt import description
+from aie._unbuilt import MEMBERS, description
 
 
 class UnsupportedAttribute(AttributeError, NotImplementedError):
@@ -81,6 +81,10 @@ def _adopt(module: ModuleType) -> None:
     if type(module) is not ModuleType or module.__name__.partition(".")[0] != "aie":
         return
     module.__class__ = _Module
+    for owner, members in MEMBERS.get(module.__name__, {}).items():
+        for member in members.split():
+            if not hasattr(kind := vars(module)[owner], member):
+                setattr(kind, member, _lacking(f"{module.__name__}.{owner}.{member}"))
     # These were imported while this package was still being run.
     for value in list(vars(module).values()):
         if isinstance(value, ModuleType):
@@ -122,6 +126,6 @@ def refusing(module: str, names: str) -> dict[str, Callable[..., NoReturn]]:
     return {name: builder(f"{module}.{name}") for name in names.split()}
 
 
-def lacking(path: str) -> Any:
+def _lacking(path: str) -> Any:
     """A member that upstream's class has, and ours has not."""
     return property(lambda _: _refuse(UnsupportedAttribute, path))

@@ -26,7 +26,13 @@ _DESCRIPTIONS = {
     r"|\.(generate|translate)_\w+$|llvm_link|transaction_binary": (
         "a part of AMD's compiler; `ironsand export` makes a project for it"
     ),
-    r"\.find_\w+$|Neighbors": "a search of an MLIR module",
+    r"Flow\.(task|chain)$|tile_dma_chain": "a passing form of flow.endpoint(tile).task",
+    r"ObjectFifoPool|objectfifopool": "a fifo over buffers and locks of your own; use a TileDma",
+    r"\.kernels\.": "a part of upstream's kernel library",
+    r"\.instructions$": "a device's instruction stream",
+    r"^aie\.helpers\.(util|dialects|astloc|sourceloc|errors)|create_class|from_module$"
+    r"|\.(op|emit|can_used_shared_mem)$": "a part of how upstream builds MLIR",
+    r"\.find_\w+$|Neighbors|Tile\.(flows|locks)$": "a search of an MLIR module",
     r"^aie\.(ir|_mlir_libs|extras)\b|^aie\.dialects\..*(Op|Attr|Type|_builder|\.Core|\.Device)$": (
         "a part of MLIR's general Python bindings; use the builder functions"
     ),
@@ -49,6 +55,29 @@ _DESCRIPTIONS = {
     r"^aie\.utils\.hostruntime\b": "a part of upstream's layer over the driver",
     r"\._[^.]*$": "private to upstream",
 }
+
+# By module and class, the members that upstream's classes have and ours have not.
+MEMBERS = {
+    "aie.dialects._fifos": {"object_fifo": "register_external_buffers"},
+    "aie.iron.configuration": {"DeviceConfiguration": "from_module resolve"},
+    "aie.iron.dataflow.flow": {"Flow": "op task chain"},
+    "aie.iron.dataflow.objectfifo": {"ObjectFifo": "can_used_shared_mem", "ObjectFifoLink": "resolve"},
+    "aie.iron.dataflow.tile_dma": {"Acquire": "emit", "Release": "emit"},
+    "aie.iron.device.device": {"Device": "dma_bd_fits resolve_tile"},
+    "aie.iron.device.tile": {"Tile": "flows locks"},
+    "aie.iron.placers": {"Placer": "make_placement"},
+    "aie.iron.runtime.runtime": {"Runtime": "get_first_cons_shimtile resolve"},
+    "aie.iron.worker": {"Worker": "place resolve"},
+    "aie.utils.compile.jit.compilabledesign": {
+        "CompilableDesign": "artifact_hash chain from_json get_cache_entry get_dispatch_lib_path "
+        "recipe_hash split_runtime_args to_json validate_tensor_args"
+    },
+    "aie.utils.callabledesign": {"CallableDesign": "instructions"},
+    "aie.utils.hostruntime.hostruntime": {"HostRuntime": "other_processes"},
+    "aie.utils.ml": {"DataShaper": "get_dim_steps"},
+    "aie.utils.trace.events": {"GenericEvent": "get_register_writes"},
+    "aie.utils.xrt": {"AIE_Application": "call"},
+}  # fmt: skip
 
 
 def description(path: str) -> str | None:

@@ -19,8 +19,25 @@ class Block:
     _enter: Callable[[], AbstractContextManager[None]]
 
     @staticmethod
-    def create_at_start(*_arguments: object) -> None:
-        core.unsupported("making an MLIR block by hand (use @device and @core)")
+    def create_at_start(region: object, *_types: object) -> Block:
+        """The block of a `ConfigureOp`'s body."""
+        if not isinstance(region, Region):
+            core.unsupported("making an MLIR block by hand (use @device and @core)")
+        return region.append()
+
+
+@dataclass
+class Region:
+    """A body of one block, which `blocks.append()` gives."""
+
+    _block: Block
+
+    @property
+    def blocks(self) -> Region:
+        return self
+
+    def append(self) -> Block:
+        return self._block
 
 
 def InsertionPoint(block: Block) -> AbstractContextManager[None]:
@@ -37,16 +54,31 @@ class StridedLayoutAttr:
 
 
 class Module:
-    """A finished design. `str()` gives it as MLIR."""
+    """A finished design, or several devices with their sequences. `str()` gives it as MLIR."""
 
     def __init__(self, design: core.Design | None = None) -> None:
         self._design = design
-        self._reloads = False
+        self._devices: list[core.Module] = []
+        # The device and the sequence that a call runs, where the usual names do not say.
+        self._entry = "", ""
+        self._reloads, self._implicit_configure = False, True
+
+    def _add(self, device: core.Module) -> None:
+        self._design = None
+        self._devices.append(device)
+
+    def _as_compiled(self, design: core.Design, full_elf: bool) -> Module:
+        """A module of `design`, which is this one's after a jit function's options."""
+        result = Module(design)
+        result._reloads = full_elf and self._implicit_configure and not design.reconfigures
+        return result
 
     @property
     def _core(self) -> core.Design:
         if self._design is None:
-            core.reject("this module is empty: build a device in it, or return resolve_program()")
+            if not self._devices:
+                core.reject("this module is empty: build a device in it, or return resolve_program()")
+            self._design = core.compose(self._devices).design(*self._entry)
         return self._design
 
     @property
@@ -54,10 +86,18 @@ class Module:
         return self
 
     def verify(self) -> bool:
-        self._core.verify()
+        if not self._devices:
+            self._core.verify()
+            return True
+        whole = core.compose(self._devices)
+        for device in whole.devices():
+            for sequence in whole.sequences(device) or [""]:
+                whole.design(device, sequence).verify()
         return True
 
     def __str__(self) -> str:
-        if self._design is None:
+        if [device.sequences() for device in self._devices] not in ([], [[]], [["sequence"]]):
+            return core.compose(self._devices).to_mlir()
+        if self._design is None and not self._devices:
             return "module {\n}\n"
-        return self._design.to_mlir(reload_each_call=self._reloads)
+        return self._core.to_mlir(reload_each_call=self._reloads)

@@ -14,6 +14,7 @@ from aie.dialects._aie_enum_gen import DMAChannelDir, LockAction
 from aie.iron import Buffer, Lock
 from aie.iron.dataflow import _options
 from aie.iron.device import Tile
+from aie.iron.lock import fixed_amount
 from ironsand import _core as _library
 
 __all__ = [
@@ -34,7 +35,7 @@ def use_lock(
     acq_en: bool | None = None,
 ) -> None:
     """An acquire always blocks on these devices. `acq_en=False` turns off a descriptor's."""
-    amount, block = 1 if value is None else value, _blocks.open_block()
+    amount, block = 1 if value is None else fixed_amount(value), _blocks.open_block()
     if block is None:
         lock._core.use(action, amount)
     elif acq_en is not False or action == LockAction.Release:
@@ -67,7 +68,9 @@ def dma_start(
     chain: _blocks.Block | None = None,
     repeat_count: int | None = 0,
     pad_value: int = 0,
+    **unbuilt: Any,
 ) -> tuple[_blocks.Block, _blocks.Block]:
+    _options.refuse_unbuilt(unbuilt)
     region = _blocks.region()
     first, runs = dest or region.new_block(), 1 + (repeat_count or 0)
     start = _blocks.Start(channel_dir, channel_index, first, runs, pad_value, _library.caller())
@@ -91,8 +94,10 @@ def dma(
     repeat_count: int | None = None,
     sym_name: str | None = None,
     pad_value: int = 0,
+    **unbuilt: Any,
 ) -> _Decorator:
     """A channel whose first descriptor is the body. Add more with `@another_bd(that)`."""
+    _options.refuse_unbuilt(unbuilt)
 
     def build(body: Callable[[], Any]) -> _Channel:
         first, _ = dma_start(

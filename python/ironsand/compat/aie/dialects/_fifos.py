@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aie import _building, _missing
+from aie import _building
 from aie.dialects._aie_enum_gen import ObjectFifoPort
 from aie.iron import ObjectFifo
 from aie.iron.dataflow import ObjectFifoEndpoint, _options
@@ -37,7 +37,12 @@ class object_fifo(ObjectFifo):
         disable_synchronization: bool | None = None,
         iter_count: int | None = None,
         consumer_datatype: Any = None,
+        **unbuilt: Any,
     ) -> None:
+        _options.refuse_unbuilt(unbuilt)
+        # Until spring 2026, `disable_synchronization` came where `padValue` is.
+        if isinstance(padValue, bool):
+            padValue, disable_synchronization, iter_count = None, padValue, disable_synchronization
         consumers = list(_building.flatten([consumerTiles]))
         is_list = np.ndim(depth) > 0
         depths = [*(np.ravel(depth) if is_list else np.broadcast_to(depth, 1 + len(consumers)))]
@@ -52,6 +57,7 @@ class object_fifo(ObjectFifo):
         options.initial_values = [*map(np.ascontiguousarray, initValues or ())]
         options.consumer_type = consumer_datatype
         self._adopt(_core.ObjectFifo(datatype, options))
+        _core.let_grow(self._core)
         self.datatype = datatype
         if padValue:
             _core.set_pad_word(self._core, padValue % (1 << 32))
@@ -88,7 +94,8 @@ class object_fifo(ObjectFifo):
             if channel >= 0:
                 _core.set_channel(end, channel)
 
-    register_external_buffers = _missing.lacking("object_fifo.register_external_buffers")
+    def set_repeat_count(self, num: int) -> None:
+        self._core.set_repeat_count(num)
 
 
 def _fifo(given: ObjectFifo | str) -> ObjectFifo:

@@ -40,7 +40,9 @@ def _words(data: Any) -> list[int]:
 
 
 def npu_rtp_write(buffer: Buffer | str, index: int, value: Any) -> None:
-    _buffer(buffer).array()[index] = value
+    target = _buffer(buffer)
+    _core.declare_parameter(target)
+    target.array()[index] = value
 
 
 npu_write_rtp = NpuWriteRTPOp = npu_rtp_write

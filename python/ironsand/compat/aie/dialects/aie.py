@@ -38,13 +38,13 @@ _CORE_OBJECT: ContextVar[str | None] = ContextVar("link_with", default=None)
 def device(dev: AIEDevice, sym_name: str = "main") -> _Decorator:
     def build(body: Callable[[], Any]) -> None:
         module = _building.current(_building.MODULE, "mlir_mod_ctx() or a @jit function")
-        if module._design is not None:
-            _library.unsupported("a module of several devices")
         with _building.setting(
             _building.PROGRAM, _library.Program(_device_named(dev.name))
         ) as program:
             body()
-        module._design = _building.finished(program.finish(sym_name))
+        module._add(built := program.finish_module(sym_name))
+        if len(built.sequences()) < 2:
+            _building.finished(built.design())
 
     return build
 
@@ -197,7 +197,10 @@ def cascade_flow(source: Tile, dest: Tile) -> None:
     _building.program().cascade(source._core, dest._core, _library.caller())
 
 
-def shim_dma_allocation(name: str, tile: Tile, direction: DMAChannelDir, channel: int) -> None:
+def shim_dma_allocation(name: str, tile: Any, direction: Any, channel: int) -> None:
+    """The older form has the direction, the channel and the column, in that order."""
+    if isinstance(tile, DMAChannelDir | int):
+        tile, direction, channel = Tile(channel, 0), DMAChannelDir(tile), direction
     _building.program().shim_port(
         name, _library.Channel(tile._core, direction, channel), _library.caller()
     )

@@ -9,6 +9,7 @@ from aie import _building, _missing
 from aie.dialects import _dma
 from aie.dialects import aie as aie
 from aie.dialects._aie_enum_gen import DMAChannelDir
+from aie.dialects._configure import *  # noqa: F403
 from aie.dialects._dma import EndOp as EndOp
 from aie.dialects._dma import bds as bds
 from aie.dialects._dma import dma_bd as dma_bd
@@ -26,9 +27,12 @@ from ironsand._dtypes import v16bfp16ebs16 as v16bfp16ebs16
 def runtime_sequence(
     *inputs: Any, sym_name: str | None = None
 ) -> Callable[[Callable[..., Any]], None]:
+    """A device can have several. Each is called `sym_name`, or else as its function is."""
+
     def build(body: Callable[..., Any]) -> None:
+        name = sym_name or body.__name__
         _building.program().sequence(
-            list(inputs), lambda values: body(*values), False, _library.caller()
+            list(inputs), lambda values: body(*values), False, name, _library.caller()
         )
 
     return build
@@ -181,7 +185,7 @@ NpuDmaMemcpyNd = npu_dma_memcpy_nd
 globals().update(
     _missing.refusing(
         __name__,
-        """ConfigureOp RunOp TileArray bp_dest bp_id broadcast_flow broadcast_packet configure
+        """TileArray bp_dest bp_id broadcast_flow broadcast_packet
         core_reset dma_channel_reset dma_channel_reset_for multi_dest multicast
         npu_create_scratchpad npu_preempt npu_update_from_scratchpad read_scratchpad_parameter
         scratchpad_parameter sync_scratchpad_parameters_from_host""",

@@ -1,38 +1,48 @@
-"""A device's workers and sequence, as `Program.compose` takes them."""
+"""What one device is loaded with: its workers, and the sequences that can run on it."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any, NoReturn
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
 
-from aie.iron.dataflow import Flow, TileDma
+from aie import _building
+from aie.dialects import _configure
+from aie.dialects._aie_enum_gen import TraceMode
+from aie.iron.buffer import Buffer
+from aie.iron.dataflow import Flow, ObjectFifoHandle, TileDma
 from aie.iron.device.device import Device
+from aie.iron.kernel import Kernel
 from aie.iron.lock import Lock
 from aie.iron.runtime import Runtime
 from aie.iron.worker import Worker
 from ironsand import _core
 
 
-def refuse_reconfiguring() -> NoReturn:
-    _core.unsupported(
-        "loading another configuration within one call (call a design for each in turn)"
-    )
-
-
 class DeviceConfiguration:
+    """One of the configurations that `Program.compose` joins. The name may be left out."""
+
     def __init__(
         self,
-        name: str,
-        device: Device,
+        name: str | Device | None = None,
+        device: Device | None = None,
         *,
         workers: Iterable[Worker] = (),
         runtimes: Iterable[Runtime] = (),
     ) -> None:
+        if isinstance(name, Device):
+            if device is not None:
+                raise TypeError("a DeviceConfiguration takes one device, not two devices")
+            name, device = None, name
+        if device is None:
+            raise TypeError("a DeviceConfiguration requires a device")
         self.name, self.device = name, device
         self.workers, self.runtimes = list(workers), list(runtimes)
-        self._trace: tuple[tuple[Any, ...], dict[str, Any]] | None = None
-        names = [runtime.name for runtime in self.runtimes]
-        if not name:
+        self._parts: list[Any] = []
+        self._event_trace: Callable[[list[Worker]], Any] | None = None
+        names = [runtime.name for runtime in self.runtimes if runtime.name is not None]
+        if name == "":
             _core.reject("a configuration's name cannot be empty")
         if len(set(names)) < len(names):
             _core.reject(f"configuration '{name}' has duplicate runtime names: {names}")
@@ -41,22 +51,96 @@ class DeviceConfiguration:
                 other = runtime.configuration.name
                 _core.reject(f"runtime '{runtime.name}' already belongs to configuration '{other}'")
             runtime.configuration = self
-        self.flows = [flow for runtime in self.runtimes for flow in runtime.flows]
-        self.locks = [lock for runtime in self.runtimes for lock in runtime.locks]
-        self.tile_dmas = [dma for runtime in self.runtimes for dma in runtime.tile_dmas]
 
     def add_flow(self, flow: Flow) -> None:
-        self.flows.append(flow)
+        self._parts.append(flow)
 
     def add_lock(self, lock: Lock) -> None:
-        self.locks.append(lock)
+        self._parts.append(lock)
 
     def add_tile_dma(self, tile_dma: TileDma) -> None:
-        self.tile_dmas.append(tile_dma)
+        self._parts.append(tile_dma)
 
-    def enable_trace(self, *args: Any, **options: Any) -> None:
-        """As `Program.enable_trace`."""
-        self._trace = (args, options)
+    @contextmanager
+    def configure(self) -> Iterator[DeviceConfiguration]:
+        """In a sequence: loads this configuration, so that the block can `call` its runtimes."""
+        if self.name is None:
+            _core.reject("this configuration is not one of the program's")
+        with _configure.loading(self.name):
+            yield self
 
-    def configure(self) -> NoReturn:
-        refuse_reconfiguring()
+    def enable_trace(
+        self,
+        trace_size: int | None = None,
+        workers: Iterable[Worker] | None = None,
+        reuse_output_buffer: bool = False,
+        coretile_events: Any = None,
+        coremem_events: Any = None,
+        memtile_events: Any = None,
+        shimtile_events: Any = None,
+        egress_shim_col: int = 0,
+        core_trace_mode: TraceMode = TraceMode.EventTime,
+        enable_ctrl_pkts: bool = False,
+    ) -> None:
+        """Traces `workers`, or else those made with `trace=`, for a call with a `TraceConfig`."""
+        if enable_ctrl_pkts:
+            _core.unsupported("reading the trace's status through control packets")
+
+        def request(everyone: list[Worker]) -> None:
+            from aie.utils.trace import configure_trace, start_trace
+
+            marked = [worker for worker in everyone if worker.trace is not None]
+            if strangers := [worker for worker in chosen or () if worker not in everyone]:
+                _core.reject(f"{len(strangers)} of the workers to trace are not in the program")
+            tiles = [worker.tile for worker in (marked if chosen is None else chosen)]
+            events = (coretile_events, coremem_events, memtile_events, shimtile_events)
+            configure_trace(tiles, 15, 14, *events, core_trace_mode)
+            start_trace(trace_size or 0, reuse_output_buffer, egress_shim_col=egress_shim_col)
+
+        chosen = None if workers is None else list(workers)
+        self._event_trace = partial(_core.call_at, _core.caller(), request) if trace_size else None
+
+    def _contents(self) -> tuple[list[Worker], list[Any]]:
+        """The workers, and all that they and the runtimes are given."""
+        runtimes = self.runtimes
+        workers = list(dict.fromkeys([*self.workers, *(x for rt in runtimes for x in rt.workers)]))
+        parts = [
+            part
+            for rt in runtimes
+            for part in (*rt.fifos, *rt.flows, *rt.locks, *rt.buffers, *rt.tile_dmas)
+        ]
+        return workers, [*parts, *self._parts, *(x for each in workers for x in each.flat_fn_args)]
+
+    def _trace(self, program: _core.Program) -> None:
+        """Traces each worker, then the sequences. The design holds only what they reach."""
+        workers, parts = self._contents()
+        with _building.setting(_building.PROGRAM, program):
+            for worker in workers:
+                program.add(worker.tile._core)
+            for part in parts:
+                _add(program, part)
+            for worker in workers:
+                worker._trace(program)
+                for cascade in worker._outgoing_cascades:
+                    program.cascade(worker.tile._core, cascade.dst.tile._core, cascade._where)
+            for runtime in self.runtimes:
+                runtime._trace(program)
+                if runtime._trace_request is not None:
+                    runtime._trace_request(self)
+            for flow in (part for part in parts if isinstance(part, Flow)):
+                flow.resolve()
+            if self._event_trace is not None:
+                self._event_trace(workers)
+
+
+def _add(program: _core.Program, part: Any) -> None:
+    if isinstance(part, ObjectFifoHandle | Buffer | Lock | Kernel):
+        program.add(part._core)
+    elif isinstance(part, Flow) and part._open:
+        # It is connected once a use has chosen its channels, or else after the sequence.
+        for tile in part.all_tiles():
+            program.add(tile._core)
+    elif isinstance(part, Flow | TileDma):
+        part._add_to(program)
+    elif hasattr(part, "resolve") and hasattr(part, "tiles"):
+        part.resolve()

@@ -9,6 +9,12 @@ from aie.iron.device.tile import Tile
 from ironsand import _core as core
 
 
+def fixed_amount(value: int | core.Value) -> int:
+    if isinstance(value, core.Value):
+        core.unsupported("a lock's value that the design computes")
+    return value
+
+
 class Lock:
     """A counter on a tile, from 0 to 63."""
 
@@ -27,15 +33,15 @@ class Lock:
 
     def set(self, value: int) -> None:
         """In the sequence: overwrites the count."""
-        self._core.set(value)
+        self._core.set(fixed_amount(value))
 
     def acquire(self, value: int = 1) -> None:
         """Waits for at least `value`, and subtracts it."""
-        self._core.use(core.LockAction.AcquireGreaterEqual, value)
+        self._core.use(core.LockAction.AcquireGreaterEqual, fixed_amount(value))
 
     def acquire_exact(self, value: int = 1) -> None:
         """Waits for exactly `value`, and leaves it."""
-        self._core.use(core.LockAction.Acquire, value)
+        self._core.use(core.LockAction.Acquire, fixed_amount(value))
 
     def release(self, value: int = 1) -> None:
-        self._core.use(core.LockAction.Release, value)
+        self._core.use(core.LockAction.Release, fixed_amount(value))

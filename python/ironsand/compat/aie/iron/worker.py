@@ -7,11 +7,11 @@ import sys
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from aie import _missing
 from aie._building import either, flatten
 from aie.dialects._aie_enum_gen import AIETileType
 from aie.iron.buffer import Buffer
 from aie.iron.controlflow import range_
+from aie.iron.dataflow.cascadeflow import CascadeFlow
 from aie.iron.dataflow.endpoint import ObjectFifoEndpoint
 from aie.iron.dataflow.objectfifo import ObjectFifo, ObjectFifoHandle
 from aie.iron.device.tile import AnyComputeTile, Tile
@@ -38,6 +38,7 @@ class Worker(ObjectFifoEndpoint):
         trace_events: Any = None,
         dynamic_objfifo_lowering: bool | None = None,
         *,
+        name: str | None = None,
         data_size: int | None = None,
         placement: Tile | None = None,
     ) -> None:
@@ -47,11 +48,11 @@ class Worker(ObjectFifoEndpoint):
         if tile is AnyComputeTile or tile.tile_type != AIETileType.CoreTile or allocation_scheme:
             tile = tile.with_type(AIETileType.CoreTile, allocation_scheme=allocation_scheme)
         super().__init__(tile)
-        self.core_fn, self.fn_args = core_fn, list(fn_args or ())
+        self.core_fn, self.fn_args, self.name = core_fn, list(fn_args or ()), name
         self.stack_size, self.allocation_scheme = stack_size, allocation_scheme
         self.trace, self.trace_events = trace, trace_events
         self._while_true, self._where = bool(while_true), core.caller()
-        self._cascades: list[tuple[Worker, core.Location]] = []
+        self._outgoing_cascades: list[CascadeFlow] = []
         for argument in self.flat_fn_args:
             if isinstance(argument, ObjectFifoHandle):
                 argument.endpoint = self
@@ -59,8 +60,6 @@ class Worker(ObjectFifoEndpoint):
                 argument._attach(tile)
             elif isinstance(argument, ObjectFifo):
                 core.reject(f"a worker takes an end of '{argument.name}': its prod() or a cons()")
-
-    place, resolve = _missing.lacking("Worker.place"), _missing.lacking("Worker.resolve")
 
     @staticmethod
     def grid(rows: int, cols: int, factory: Callable[[int, int], Worker]) -> list[list[Worker]]:
@@ -80,7 +79,7 @@ class Worker(ObjectFifoEndpoint):
 
     def _trace(self, program: core.Program) -> None:
         body = self.core_fn or (lambda *_: None)
-        name = getattr(self.core_fn, "__name__", "")
+        name = self.name or str(getattr(self.core_fn, "__name__", ""))
         setups = self._setups()
 
         def set_up_and_run() -> None:

@@ -116,12 +116,14 @@ def run_interleaved(
     groups: Sequence[Hashable | None] | None = None,
     fastest_us: float = math.inf,
     completion_cores: bool = False,
+    runtime: Any = None,
 ) -> list[Stats]:
     """Times the functions in turn, and gives for each the statistics of its rounds' medians.
 
     A call's time is its predicted `npu_time` if it gives one, and otherwise the host's. After
     `settle` rounds, a group is dropped once its slowest member takes over `cutoff` times as long as
-    the fastest group, or as `fastest_us`. `completion_cores` has no effect on a prediction.
+    the fastest group, or as `fastest_us`. The last two arguments keep other work from disturbing
+    a measurement, and nothing disturbs a prediction.
     """
     if rounds < 1 or calls < 1:
         raise ValueError(f"rounds and calls must be positive, not {rounds} and {calls}")

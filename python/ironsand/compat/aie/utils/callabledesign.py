@@ -80,7 +80,7 @@ class CallableDesign:
         """`args` and `kwargs` are what the generator may see of the call, beside `layouts`."""
         if not design.use_cache:
             made = Generated(generate, (), None)
-            return made, KernelHandle(made.module._core, design.full_elf)
+            return made, KernelHandle(made.module._core, made.module._reloads)
         folder = os.getcwd()
         rest = (design, layouts, _core.current_device().name, folder)
 
@@ -98,7 +98,7 @@ class CallableDesign:
         if self._kernel_cache.get(made.name) is not made:
             self._kernel_cache[made.name] = made
         executable = DefaultNPURuntime._contexts.load(made.name, made.module._core)
-        return made, KernelHandle(executable, design.full_elf)
+        return made, KernelHandle(executable, made.module._reloads)
 
     def __call__(self, *args: Any, **kwargs: Any) -> tuple[KernelHandle, KernelResult]:
         design, signature = self.compilable, self.compilable._signature

@@ -14,8 +14,9 @@ class CascadeFlow:
     """Lets `src`'s kernels send cascade words to `dst`'s. Making it is enough."""
 
     def __init__(self, src: Worker, dst: Worker) -> None:
-        self.src, self.dst = src, dst
-        src._cascades.append((dst, _core.caller()))
+        self.src, self.dst = self._src, self._dst = src, dst
+        self._where = _core.caller()
+        src._outgoing_cascades.append(self)
 
     def resolve(self, loc: object = None, ip: object = None) -> None:
         """The source worker brings the cascade into its design."""

@@ -49,7 +49,7 @@ class Flow:
     """A stream from one port to one or more. `shim_symbol` names its shim end, for tasks.
 
     A channel that is left out is 0, unless the flow is used through `endpoint`, `fill` or `drain`.
-    It is then the lowest that no other flow has.
+    It is then the lowest that no other flow has. Another flow's `endpoint` shares its channel.
     """
 
     _packet_id: int | None = None
@@ -61,9 +61,9 @@ class Flow:
         dst: Tile | Sequence[Tile],
         *,
         src_port: WireBundle = WireBundle.DMA,
-        src_channel: int | None = None,
+        src_channel: int | DmaEndpoint | None = None,
         dst_port: WireBundle = WireBundle.DMA,
-        dst_channel: int | None = None,
+        dst_channel: int | DmaEndpoint | None = None,
         shim_symbol: str | None = None,
         name: str | None = None,
     ) -> None:
@@ -71,10 +71,14 @@ class Flow:
         targets = list(_building.flatten([dst]))
         if not targets:
             _core.reject("a flow needs a destination")
-        self._ends = [PacketDest(src, src_port, src_channel or 0)]
-        self._ends += [PacketDest(tile, dst_port, dst_channel or 0) for tile in targets]
-        given = [src_channel, *[dst_channel] * len(targets)]
-        self._open = [position for position, channel in enumerate(given) if channel is None]
+        self._ends = [PacketDest(src, src_port), *(PacketDest(tile, dst_port) for tile in targets)]
+        # By position: each end whose channel is still open, and the channel that it shares.
+        self._open: dict[int, DmaEndpoint | None] = {}
+        for position, channel in enumerate([src_channel, *[dst_channel] * len(targets)]):
+            if channel is None or isinstance(channel, DmaEndpoint):
+                self._open[position] = channel
+            else:
+                self._ends[position].channel = channel
         self._shim_symbol = shim_symbol
         # Asked for now, so that a message about a tile names this line.
         self._kinds = [end.tile._core.kind for end in self._ends]
@@ -94,31 +98,38 @@ class Flow:
             _core.reject(f"{attempt} needs a flow whose {side} is a shim tile")
         return FlowEndpoint(self, position)
 
-    def _transfer(self, end: FlowEndpoint, host: Any, **options: Any) -> _core.Task:
-        arguments, channel = _options.transfer(host, **options), end._channel()
+    def _transfer(self, end: FlowEndpoint, *args: Any, **options: Any) -> _core.Task:
+        arguments, channel = _options.transfer(*args, **options), end._channel()
         self.resolve()
         return _core.queue_transfer(channel, *arguments)
 
-    def fill(self, source: Any, **options: Any) -> _core.Task:
+    def fill(self, source: Any, *args: Any, **options: Any) -> _core.Task:
         """As a fifo's. A packet flow's transfers carry its id unless they give another."""
         if self._packet_id is not None:
             options.setdefault("packet", (0, self._packet_id))
-        return self._transfer(self._shim_end(0, "fill"), source, **options)
+        return self._transfer(self._shim_end(0, "fill"), source, *args, **options)
 
-    def drain(self, dest: Any, **options: Any) -> _core.Task:
-        return self._transfer(self._shim_end(1, "drain"), dest, **options)
+    def drain(self, dest: Any, *args: Any, **options: Any) -> _core.Task:
+        return self._transfer(self._shim_end(1, "drain"), dest, *args, **options)
 
     def _choose_channels(self) -> None:
         program = _building.program()
         if self in _building.symbols():
             return
-        for position in self._open:
-            end = self._ends[position]
-            direction = DMAChannelDir.S2MM if position else DMAChannelDir.MM2S
-            end.channel = program.free_channel(end.tile._core, direction)
+        for position, shared in self._open.items():
+            own = FlowEndpoint(self, position)
+            if shared is None:
+                channel = program.free_channel(own.tile._core, own.direction)
+            elif shared.direction == own.direction and shared.tile._core.is_same(own.tile._core):
+                channel = shared.channel
+            else:
+                _core.reject(f"{own} cannot share {shared}")
+            self._ends[position].channel = channel
         self._add_to(program)
 
     def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        if any(self._open.values()) or self._packet_id is not None:
+            self._choose_channels()
         self._add_to(_building.program())
 
     def _add_to(self, program: _core.Program) -> None:
@@ -153,7 +164,7 @@ class PacketFlow(Flow):
         keep_pkt_header: bool = False,
         **ports: Any,
     ) -> None:
-        super().__init__(src, dst, **ports)
+        super().__init__(src, dst, **({"src_channel": 0, "dst_channel": 0} | ports))
         self.pkt_id = self._packet_id = pkt_id
-        self._keep_header, self._open = bool(keep_pkt_header), []
+        self._keep_header = bool(keep_pkt_header)
         self._ends += extra_dsts

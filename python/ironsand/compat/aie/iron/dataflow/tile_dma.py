@@ -14,7 +14,7 @@ from aie.helpers.util import pack_pad_value
 from aie.iron.buffer import Buffer
 from aie.iron.dataflow import _options
 from aie.iron.device.tile import Tile
-from aie.iron.lock import Lock
+from aie.iron.lock import Lock, fixed_amount
 from ironsand import _core
 
 
@@ -78,13 +78,16 @@ class Bd:
             _core.reject("a descriptor has at most one acquire and one release")
         if isinstance(self.next, str) and self.next != "self":
             _core.reject(f"the next descriptor is 'self', a number or None, not '{self.next}'")
+        if self.tap is not None and (self.offset or self.sizes or self.strides):
+            _core.reject("give either a tap, or an offset, sizes and strides")
         walk = self if self.tap is None else self.tap
         pattern = _core.TransferPattern(walk.offset, walk.sizes, walk.strides, self.length)
         result = _core.Descriptor(self.buffer._core, pattern)
         for use in self.acquires:
-            result.acquire = _core.LockUse(use.lock._core, use.value, not use.greater_equal)
+            amount = fixed_amount(use.value)
+            result.acquire = _core.LockUse(use.lock._core, amount, not use.greater_equal)
         for given in self.releases:
-            result.release = _core.LockUse(given.lock._core, given.value, False)
+            result.release = _core.LockUse(given.lock._core, fixed_amount(given.value), False)
         if steps := self.iteration:
             result.iteration = _core.Iteration(steps.size, steps.stride, steps.current)
         result.next = position if isinstance(self.next, str) else self.next

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
-from aie import _missing
 from aie.dialects._aie_enum_gen import AIEDevice, AIETileType, WireBundle
 from aie.dialects._target_model import AIETargetModel, device_named
 from aie.iron.device.tile import Tile
@@ -53,9 +52,6 @@ class Device(_core.Device):
     @property
     def can_dispatch_full_elf(self) -> bool:
         return self.arch == _core.Architecture.AIE2p
-
-    dma_bd_fits = _missing.lacking("Device.dma_bd_fits")
-    resolve_tile = _missing.lacking("Device.resolve_tile")
 
     def get_tile_type(self, col: int, row: int) -> AIETileType:
         return self._tm.get_tile_type(col, row)
@@ -148,9 +144,10 @@ def get_current_device(*, probe_runtime: bool = True) -> Device | None:
 class set_current_device:
     """Sets the current device at once. In a `with`, the former one comes back at the end."""
 
-    def __init__(self, device: Device | None) -> None:
-        self._device, self._former = device, _core.selected_device()
-        _core.select_device(device)
+    def __init__(self, device: Device | AIEDevice | None) -> None:
+        self._device = wrap_device(device) if isinstance(device, AIEDevice) else device
+        self._former = _core.selected_device()
+        _core.select_device(self._device)
 
     def __enter__(self) -> Device | None:
         return self._device

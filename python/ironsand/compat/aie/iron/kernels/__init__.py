@@ -29,7 +29,7 @@ from .eltwise import (
     add, add_ref, add_sized, mul, mul_add, mul_add_ref, mul_ref, mul_sized, passthrough, relu,
     scale, scale_ref,
 )  # fmt: skip
-from .linalg import cascade_mm, mm, mm_ref, mv, mv_ref
+from .linalg import cascade_mm, mm, mm_acc_dtype, mm_ref, mm_stream_dims, mv, mv_ref
 from .norm import layer_norm, layer_norm_eps, layer_norm_ref, rms_norm, rms_norm_eps, rms_norm_ref
 from .quant import q4nx_dequant, q4nx_dequant_ref
 from .reduce import (
@@ -68,14 +68,14 @@ __all__ = [
     "rope_ref", "row_addresses", "row_addresses_ref", "sample_combine", "sample_ref",
     "sample_select", "scale", "scale_ref", "set_rounding", "silu", "silu_ref", "softmax",
     "softmax_ref", "swiglu", "swiglu_ref", "threshold", "threshold_ref", "transpose",
-    "transpose_ref", "zero",
+    "transpose_ref", "zero", "mm_acc_dtype", "mm_stream_dims",
 ]  # fmt: skip
 
 # Later releases of upstream have these too, and most have a reference.
 _NOT_BUILT = """
     clamp magnitude_f32 gelu_erf exp2f_vec log_f32 log10_clamp_f32 tanh sigmoid leaky_relu
     relu_sized gelu_sized silu_sized patch_positions argmax argmax_combine fused_mm mm_bfp
-    mm_bfp_shuffle cascade_mm_put mha mha_softmax prefill_fv mm_acc_dtype mm_stream_dims dwconv1d
+    mm_bfp_shuffle cascade_mm_put mha mha_softmax prefill_fv dwconv1d
     dwconv1d_channels_first dwconv1d_channels_last resize resample_peak resample_quantize
     router_top_k experts selective_scan gated_delta_rule decode_coded tanh_lut
     mm_activation_epilogue_lut exp64 nms
@@ -84,7 +84,7 @@ _NOT_BUILT = """
 
 def factories() -> list[str]:
     """The name of every function here that declares a kernel."""
-    others = ("factories", "limbs_f32_split")
+    others = ("factories", "limbs_f32_split", "mm_acc_dtype", "mm_stream_dims")
     names = [name for name in __all__ if name.islower() and not name.endswith("_ref")]
     return [name for name in names if name not in others]
 

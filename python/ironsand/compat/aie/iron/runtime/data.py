@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NoReturn, get_args
+from typing import Any, get_args
 
 from aie.iron._arrays import HasArrayType
 from ironsand import _core
@@ -27,8 +27,11 @@ class RuntimeData(HasArrayType):
         whole: Any = taplib.TensorAccessPattern
         return whole.full(self.shape)[key]
 
-    def window(self, offset: int, shape: Sequence[int]) -> NoReturn:
-        _core.unsupported("passing a window of a tensor to another configuration's runtime")
+    def window(self, offset: int, shape: Sequence[int]) -> _core.Window:
+        """The part that starts `offset` elements in, as an argument of `Runtime.call`."""
+        if not isinstance(self.op, _core.Array):
+            _core.reject("only a tensor of the sequence that is being traced has windows")
+        return _core.Window(self.op, offset, list(shape))
 
     def default_tap(self) -> Any:
         from aie.helpers.taplib import TensorTiler2D

@@ -9,15 +9,16 @@ from typing import Any, get_origin
 
 import numpy as np
 
-from aie import _missing
 from aie._building import either, flatten
+from aie.dialects import _configure
+from aie.iron.buffer import Buffer
 from aie.iron.dataflow import Flow, ObjectFifoHandle, TileDma
 from aie.iron.device.tile import Tile
 from aie.iron.lock import Lock
 from aie.iron.runtime.data import RuntimeData
 from aie.iron.runtime.taskgroup import TaskGroup
 from aie.iron.worker import Worker, WorkerRuntimeBarrier
-from aie.utils.compile.jit.markers import DispatchParameter
+from aie.utils.compile.jit.markers import DispatchParameter, TensorPlaceholder
 from ironsand import _core
 from ironsand._errors import IronRuntimeError as IronRuntimeError
 
@@ -34,20 +35,23 @@ class Runtime:
         seq_fn: Callable[..., Any] | None = None,
         fn_args: Iterable[Any] | None = None,
         *,
-        name: str = "sequence",
+        name: str | None = None,
         strict_task_groups: bool = True,
+        implicit_configure: bool = True,
     ) -> None:
+        """Without `implicit_configure`, a full ELF does not load its device anew for each call."""
         if isinstance(seq_fn, bool):  # The older form's only argument.
             seq_fn, strict_task_groups = None, seq_fn
-        if not name:
+        if name == "":
             _core.reject("a Runtime's name cannot be empty")
-        self.name = name
+        self.name, self._implicit_configure = name, implicit_configure
         self.configuration: Any = None
         self._body, self._arguments = seq_fn, list(fn_args or ())
         self._strict, self._where = strict_task_groups, _core.caller()
         self.flows: list[Flow] = []
         self.locks: list[Lock] = []
         self.tile_dmas: list[TileDma] = []
+        self.buffers: list[Buffer] = []
         self.workers: list[Worker] = []
         self._steps: list[Callable[[], Any]] = []
         self._open_groups: list[TaskGroup] = []
@@ -56,10 +60,50 @@ class Runtime:
         for handle in self.fifos:
             handle._give_to_sequence()
 
-    resolve = _missing.lacking("Runtime.resolve")
+    @classmethod
+    def merge(cls, runtimes: Iterable[Runtime], name: str | None = None) -> Runtime:
+        """One runtime that takes the arguments of all, and runs their bodies in turn."""
+        steps = list(runtimes)
+        for step in steps:
+            if step.configuration is not None:
+                _core.reject(f"runtime '{step.name}' belongs to a configuration; merge it before")
+        arguments: list[Any] = []
+        for argument in (argument for step in steps for argument in step._arguments):
+            if not (_is_late(argument) and _position(arguments, argument) >= 0):
+                arguments.append(argument)
+
+        def body(*values: Any) -> None:
+            own = (x for x, given in zip(values, arguments, strict=True) if not _is_late(given))
+            for step in steps:
+                step._run(
+                    values[_position(arguments, given)] if _is_late(given) else next(own)
+                    for given in step._arguments
+                )
+                _core.finish_task_groups()
+
+        merged = cls(body, arguments, name=name, strict_task_groups=False)
+        merged._implicit_configure = all(step._implicit_configure for step in steps)
+        for parts in ("flows", "locks", "tile_dmas", "buffers"):
+            setattr(merged, parts, [part for step in steps for part in getattr(step, parts)])
+        return merged
+
+    @property
+    def arg_types(self) -> list[Any]:
+        """The types of what a call passes, in order."""
+        parameters = map(_parameter_for, self._arguments)
+        return [each.arr_type for each in parameters if isinstance(each, RuntimeData)]
 
     def call(self, *args: Any) -> None:
-        _core.unsupported("calling one configuration's runtime from another's")
+        """Inside `with configuration.configure():`, runs this sequence from another."""
+        loaded, owner = _configure.LOADED.get(), getattr(self.configuration, "name", None)
+        if loaded is not None and loaded[0] != owner:
+            _core.reject(
+                f"runtime '{self.name}' belongs to configuration {owner!r}, not '{loaded[0]}'"
+            )
+        _configure.run(str(self.name), args)
+
+    def add_buffer(self, buffer: Buffer) -> None:
+        self.buffers.append(buffer)
 
     def add_flow(self, flow: Flow) -> None:
         self.flows.append(flow)
@@ -70,6 +114,12 @@ class Runtime:
     def add_tile_dma(self, tile_dma: TileDma) -> None:
         self.tile_dmas.append(tile_dma)
 
+    def _run(self, arguments: Iterable[Any]) -> None:
+        if self._body is not None:
+            self._body(*arguments)
+        for step in self._steps:
+            step()
+
     def _trace(self, program: _core.Program) -> None:
         arguments = [_parameter_for(argument) for argument in self._arguments]
         parameters = [argument for argument in arguments if isinstance(argument, RuntimeData)]
@@ -77,13 +127,17 @@ class Runtime:
         def body(values: list[Any]) -> None:
             for parameter, value in zip(parameters, values, strict=True):
                 parameter.op = value
-            if self._body is not None:
-                self._body(*map(_traced, arguments))
-            for step in self._steps:
-                step()
+            late = [each for each in parameters if isinstance(each, _Dispatched)]
+            for each in late:
+                each.marker.value = each.op  # type: ignore[assignment]
+            try:
+                self._run(map(_traced, arguments))
+            finally:
+                for each in late:
+                    each.marker.value = None
 
         types = [parameter.arr_type for parameter in parameters]
-        program.sequence(types, body, self._strict, self._where)
+        program.sequence(types, body, self._strict, self.name or "sequence", self._where)
         for position, parameter in enumerate(parameters):
             if isinstance(parameter, _Dispatched):
                 parameter.marker.position = position
@@ -150,7 +204,7 @@ class Runtime:
     def enable_trace(
         self,
         trace_size: int | None = None,
-        trace_offset: int | None = None,
+        trace_offset: Any = None,
         workers: Iterable[Worker] | None = None,
         ddr_id: int | None = None,
         coretile_events: Any = None,
@@ -159,6 +213,8 @@ class Runtime:
         coremem_events: Any = None,
     ) -> None:
         """As `Program.enable_trace`. The trace is never written into a tensor of the call."""
+        if isinstance(trace_offset, Iterable):  # In spring 2026 the workers came second.
+            workers = trace_offset
         where, events = (
             _core.caller(),
             (coretile_events, coremem_events, memtile_events, shimtile_events),
@@ -174,7 +230,17 @@ class _Dispatched(RuntimeData):
         self.marker = marker
 
 
+def _is_late(argument: Any) -> bool:
+    return isinstance(argument, DispatchParameter)
+
+
+def _position(arguments: list[Any], wanted: Any) -> int:
+    return next((i for i, argument in enumerate(arguments) if argument is wanted), -1)
+
+
 def _parameter_for(argument: Any) -> Any:
+    if isinstance(argument, TensorPlaceholder):
+        return RuntimeData(argument._array_type())
     if isinstance(argument, DispatchParameter):
         return _Dispatched(argument)
     is_scalar = isinstance(argument, type) and issubclass(argument, np.generic)

@@ -110,9 +110,7 @@ class CompilableDesign:
         for scheme in re.findall(r"--alloc-scheme[= ]+(\S+)", flags)[-1:]:
             design = _core.with_allocation_scheme(design, scheme)
         _core.add_to_export(design, self.generator_name, list(self.aiecc_flags or ()))
-        module = Module(design)
-        module._reloads = self.full_elf
-        return module
+        return (result or context.module)._as_compiled(design, self.full_elf)
 
     def _generate(
         self, tensors: Mapping[str, Any] | None = None

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from types import GenericAlias
 from typing import Annotated, Any, NoReturn, TypeVar
 
 import numpy as np
+
+from ironsand import _core
 
 T = TypeVar("T")
 
@@ -59,12 +62,27 @@ class TensorPlaceholder:
 
 
 class DispatchParameter:
-    """What a generator gets for a `DispatchTime` parameter."""
+    """What a generator gets for a `DispatchTime` parameter. While a sequence that is given it is
+    being traced, it stands for its value there."""
 
     def __init__(self, name: str, dtype: Any) -> None:
         self.name, self.dtype = name, dtype
         # Among the sequence's parameters, once that is traced.
         self.position: int | None = None
+        self.value: _core.Value | None = None
 
     def __bool__(self) -> NoReturn:
         raise TypeError(f"'{self.name}' has a value only in the sequence; pass it to the Runtime")
+
+    def _traced(self) -> _core.Value:
+        if self.value is None:
+            self.__bool__()
+        return self.value
+
+
+def _on_its_value(operator: str) -> Callable[[DispatchParameter, Any], Any]:
+    return lambda self, other: getattr(self._traced(), operator)(other)
+
+
+for _name in "add sub mul floordiv mod radd rsub rmul rfloordiv rmod lt le gt ge".split():
+    setattr(DispatchParameter, f"__{_name}__", _on_its_value(f"__{_name}__"))
