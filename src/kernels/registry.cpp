@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "kernels/simd/processor.hpp"
 #include "kernels/simd/simd.hpp"
 
 namespace ironsand::builtin {
@@ -94,10 +95,16 @@ void Registry::add(const std::string& symbol, HostCode code, Cost cost, DeviceSo
 
 void for_each_simd_target(const std::function<void(std::string_view)>& action) {
   struct Restore {
-    ~Restore() { hwy::SetSupportedTargetsForTest(0); }
+    ~Restore() {
+      hwy::SetSupportedTargetsForTest(0);
+      dot_instructions = dots;
+    }
+    DotInstructions dots = dot_instructions;
   };
   std::int64_t targets = hwy::SupportedTargets() & HWY_TARGETS;
   const Restore restore;
+  if (dot_instructions.bf16 || dot_instructions.integers) action("dot products");
+  dot_instructions = {};
   for (; targets != 0; targets &= targets - 1) {
     const std::int64_t target = targets & -targets;
     hwy::SetSupportedTargetsForTest(target);

@@ -1,12 +1,9 @@
 // The kernels of GEMM.
 
-#include "kernels/operators/product.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 #include <limits>
-#include <vector>
 
 #include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
@@ -17,44 +14,6 @@ namespace {
 
 constexpr std::int64_t product_run = 4;
 
-/// The columns of `matrix` from `first` to `last`, and zeros after them, as rows of one run.
-MatrixView padded_columns(const MatrixView& matrix, std::int64_t first, std::int64_t last,
-                          std::vector<std::byte>& memory, bool transposed) {
-  const std::int64_t width = size_of(matrix.dtype), rows = matrix.rows.count;
-  memory.assign(rows * product_run * width, std::byte{});
-  const MatrixView padded =
-      transposed ? MatrixView::plain(memory.data(), matrix.dtype, product_run, rows).transposed()
-                 : MatrixView::plain(memory.data(), matrix.dtype, rows, product_run);
-  for (std::int64_t row = 0; row < rows; ++row) {
-    for (std::int64_t k = first; k < last; ++k) {
-      std::memcpy(
-          padded.data + (padded.rows.offset(row) + padded.columns.offset(k - first)) * width,
-          matrix.data + (matrix.rows.offset(row) + matrix.columns.offset(k)) * width, width);
-    }
-  }
-  return padded;
-}
-
-/// As `multiply_add`, over the first `depth` of the inner dimension.
-void multiply_add_first(MatrixView a, MatrixView b, const MatrixView& c, std::int64_t depth) {
-  const std::int64_t whole = depth / product_run * product_run;
-  a.columns.count = b.rows.count = whole;
-  multiply_add(a, b, c);
-  if (whole == depth) return;
-  thread_local std::vector<std::byte> left, right;
-  multiply_add(padded_columns(a, whole, depth, left, false),
-               padded_columns(b.transposed(), whole, depth, right, true).transposed(), c);
-}
-
-template <class T>
-MatrixView matrix_in(std::span<T> values, std::int64_t rows, std::int64_t columns,
-                     bool by_column = false) {
-  using Element = std::remove_const_t<T>;
-  auto* data = const_cast<Element*>(values.data());
-  if (by_column) return MatrixView::plain(data, dtype_of<Element>(), columns, rows).transposed();
-  return MatrixView::plain(data, dtype_of<Element>(), rows, columns);
-}
-
 template <class In, class Sum>
 Cycles multiply_tile(Read<In> a, Read<In> b, Updated<Sum> c, std::int64_t m, std::int64_t depth,
                      std::int64_t b_col_maj, std::int64_t c_col_maj) {
@@ -62,14 +21,8 @@ Cycles multiply_tile(Read<In> a, Read<In> b, Updated<Sum> c, std::int64_t m, std
   const std::int64_t k = std::ssize(a) / m, n = std::ssize(c) / m;
   if (k * n > std::ssize(b) || (m | k | n) % product_run != 0 || depth < 0 || depth > k) return {};
   const std::int64_t cycles = m * depth * n / (products_per_cycle * (sizeof(In) == 1 ? 4 : 1));
-  if constexpr (std::is_same_v<In, bf16>) {
-    if (c_col_maj == 0 && (k | n) % PlainProduct::unit == 0) {
-      multiply_add(PlainProduct{a.data(), b.data(), c.data(), m, n, depth, k, b_col_maj != 0});
-      return cycles;
-    }
-  }
-  multiply_add_first(matrix_in(a, m, k), matrix_in(b, k, n, b_col_maj != 0),
-                     matrix_in<Sum>(c, m, n, c_col_maj != 0), depth);
+  multiply_add(matrix_in(a, m, k), matrix_in(b, k, n, b_col_maj != 0),
+               matrix_in<Sum>(c, m, n, c_col_maj != 0), {.depth = depth});
   return cycles;
 }
 

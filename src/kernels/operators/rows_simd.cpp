@@ -5,6 +5,7 @@
 #include "core/prefetch.hpp"
 #include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
+#include "kernels/simd/processor.hpp"
 #include "kernels/simd/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -17,44 +18,38 @@ HWY_BEFORE_NAMESPACE();
 namespace ironsand::builtin::HWY_NAMESPACE {
 namespace {
 
-/// How far ahead of its rows a product asks for the matrix. Rows that are read side by side are too
-/// short for the processor to guess, and the next object mostly lies right after this one.
+/// How far ahead a product asks for the matrix. The processor does not guess across a page, and the
+/// next object mostly lies right after this one.
 constexpr std::int64_t prefetch_bytes = 2048;
 
-template <int rows>
-HWY_INLINE void dot_rows(const bf16* a, const bf16* b, std::int64_t length, bf16* c) {
-  Sum sums[rows];
-  for (std::int64_t k = 0; k < length; k += 2 * sum_lanes) {
-    prefetch_past(a + rows * k, 2 * rows * length + prefetch_bytes, rows * 4 * sum_lanes);
-    IRONSAND_UNROLLED for (int part = 0; part < sum_parts; ++part) {
-      const std::int64_t at = k + 2 * lanes * part;
-      const Pairs right = widen_pairs(b + at);
-      IRONSAND_UNROLLED for (int row = 0; row < rows; ++row) {
-        const Pairs left = widen_pairs(a + row * length + at);
-        Floats& sum = sums[row].parts[part];
-        sum = fused(left.odd, right.odd, fused(left.even, right.even, sum));
+/// One row at a time, since a large matrix comes from memory, which is fastest when read in order.
+HWY_NOINLINE void dot_rows(const bf16* a, Read<bf16> b, Written<bf16> c) {
+  const std::int64_t length = std::ssize(b);
+  for (bf16& result : c) {
+    Sum sum;
+    _Pragma("GCC unroll 2") for (std::int64_t k = 0; k < length; k += 2 * sum_lanes) {
+      prefetch_past(a + k, prefetch_bytes, 4 * sum_lanes);
+      IRONSAND_UNROLLED for (int part = 0; part < sum_parts; ++part) {
+        const std::int64_t at = k + 2 * lanes * part;
+        const Pairs left = widen_pairs(a + at), right = widen_pairs(&b[at]);
+        Floats& own = sum.parts[part];
+        own = flushed_fused(left.odd, right.odd, flushed_fused(left.even, right.even, own));
       }
     }
-  }
-  IRONSAND_UNROLLED for (int row = 0; row < rows; ++row) {
-    const float total = sums[row].total();
-    c[row] = std::isnan(total) ? bf16::from_bits(0x7fc0) : bf16(total);
+    const float total = sum.total();
+    result = std::isnan(total) ? bf16::from_bits(0x7fc0) : bf16(total);
+    a += length;
   }
 }
 
 /// `c[first + i]` is row `i` of `a` times `b`.
-HWY_FLATTEN Cycles matrix_vector(Read<bf16> a, Read<bf16> b, Written<bf16> c, std::int64_t first) {
+Cycles matrix_vector(Read<bf16> a, Read<bf16> b, Written<bf16> c, std::int64_t first) {
   const std::int64_t length = std::ssize(b);
   if (length == 0 || length % (2 * sum_lanes) != 0) return {};
   const std::int64_t rows = std::ssize(a) / length;
   if (first < 0 || first + rows > std::ssize(c)) return {};
-  // Eight vectors of sums hide the latency of a multiply-add.
-  constexpr int together = std::clamp(8 / sum_parts, 1, 4);
-  std::int64_t row = 0;
-  for (; row + together <= rows; row += together) {
-    dot_rows<together>(&a[row * length], b.data(), length, &c[first + row]);
-  }
-  for (; row < rows; ++row) dot_rows<1>(&a[row * length], b.data(), length, &c[first + row]);
+  const FlushSubnormals flushing;
+  dot_rows(a.data(), b, c.subspan(first, rows));
   return std::ssize(a) / (2 * elements_per_cycle);
 }
 

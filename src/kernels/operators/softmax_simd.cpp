@@ -6,8 +6,8 @@
 
 #include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
-#include "kernels/operators/product.hpp"
 #include "kernels/operators/running_softmax.hpp"
+#include "kernels/simd/gemm.hpp"
 #include "kernels/simd/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
@@ -150,7 +150,8 @@ HWY_FLATTEN Cycles weigh_keys(Read<bf16> q, Read<bf16> k, Written<bf16> weights,
   }
   const std::int64_t used = hwy::RoundUpTo(count, sum_lanes);
   std::fill_n(scores.begin(), rows * used, 0.0F);
-  multiply_add({q.data(), k.data(), scores.data(), rows, used, block.width, block.width, true});
+  multiply_add(matrix_in(q, rows, block.width), matrix_in(k, block.width, used, true),
+               matrix_in(scores, rows, used));
   const float rate = scale * log2_e;
   const Narrow narrow(Rounding::conv_even);
   for (std::int64_t row = 0; row < rows; ++row) {
@@ -188,8 +189,8 @@ Cycles add_values(Read<bf16> weights, Read<float> factors, Read<bf16> v, Updated
                  &sums[i]);
     }
   }
-  multiply_add(
-      {weights.data(), v.data(), sums.data(), rows, block.width, count, block.keys, false});
+  multiply_add(matrix_in(weights, rows, block.keys), matrix_in(v, block.keys, block.width),
+               matrix_in<float>(sums, rows, block.width), {.depth = count});
   return rows * count * block.width / products_per_cycle;
 }
 

@@ -97,6 +97,15 @@ HWY_INLINE Floats fused(Floats a, Floats b, Floats c) {
 #endif
 }
 
+/// `fused` with subnormal operands and results as zeros, for use under `FlushSubnormals`.
+HWY_INLINE Floats flushed_fused(Floats a, Floats b, Floats c) {
+#if HWY_NATIVE_FMA
+  return hn::MulAdd(a, b, c);
+#else
+  return flush(fused(flush(a), flush(b), flush(c)));
+#endif
+}
+
 /// The first `count` values, which are fewer than `lanes`, and then zeros.
 HWY_INLINE Floats widen_first(const bf16* from, std::int64_t count) {
   bf16 padded[lanes] = {};

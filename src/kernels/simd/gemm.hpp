@@ -1,11 +1,13 @@
 #pragma once
 
-// The library's matrix products and convolutions all rest on one product. This header declares it,
-// with the views through which it reads matrices of any layout.
+// Every built-in matrix product, convolution and attention rests on one product. This header
+// declares it, with the views through which it reads matrices of any layout.
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
+#include <span>
 
 #include "ironsand/core/type.hpp"
 #include "kernels/simd/rounding.hpp"
@@ -52,18 +54,32 @@ struct MatrixView {
   }
 };
 
+/// A matrix without gaps at the start of `values`.
+template <class T>
+MatrixView matrix_in(std::span<T> values, std::int64_t rows, std::int64_t columns,
+                     bool by_column = false) {
+  using Element = std::remove_const_t<T>;
+  auto* data = const_cast<Element*>(values.data());
+  if (by_column) return MatrixView::plain(data, dtype_of<Element>(), columns, rows).transposed();
+  return MatrixView::plain(data, dtype_of<Element>(), rows, columns);
+}
+
 struct ProductModes {
   Rounding rounding = Rounding::floor;
   Saturation saturation = Saturation::none;
   /// Each run of 8 along the inner dimension first becomes block floating point.
   bool through_bfp16 = false;
+  /// Only this much of the inner dimension counts. The rest may hold anything, even NaN.
+  std::optional<std::int64_t> depth = {};
 };
 
-/// `c += a b`. Each sum starts from `c`, goes on in order in 32 bits, and is narrowed once.
+/// `c += a b`. Each sum starts from `c`, goes on in order in 32 bits with subnormals as zeros, and
+/// is narrowed once. So its bits depend neither on the target nor on the tiling.
 ///
-/// `a` is int8, uint8 or int16 with an int8 or int16 `b` and a signed `c`, or both are bf16 and `c`
-/// is bf16 or float. Each matrix has runs of 4 along one axis; unless that is the columns of all
-/// three, every extent is a multiple of 4.
+/// `c` is a signed integer for two int16 factors, or for int8 or uint8 times int8. It is bf16 or
+/// float for two bf16 factors. Each matrix has runs of 4 along one axis. The inner dimension and
+/// the columns are multiples of 4, and so are the rows unless `a` and `c` have their runs along
+/// them.
 void multiply_add(const MatrixView& a, const MatrixView& b, const MatrixView& c,
                   ProductModes modes = {});
 

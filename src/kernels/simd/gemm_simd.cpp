@@ -1,317 +1,251 @@
-// Both inputs are widened into scratch memory, in the order in which a tile of accumulators reads
-// them. The output is read and written where it lies.
+// The one matrix product. It packs both factors, and then goes through the result in tiles of sums
+// that stay in registers for the whole inner dimension.
 
 #include <algorithm>
 #include <cstring>
-#include <vector>
+#include <optional>
 
 #include "kernels/simd/gemm.hpp"
+#include "kernels/simd/processor.hpp"
 #include "kernels/simd/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/simd/gemm_simd.cpp"
 #include <hwy/foreach_target.h>
 
-#include "kernels/simd/integer-inl.h"
+#include "kernels/simd/packing-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ironsand::builtin::HWY_NAMESPACE {
 namespace {
 
-// Eight accumulators hide the latency of a multiply-add. NEON has the registers for twice as many.
-constexpr int tile_rows = 4, tile_vectors = lanes == 4 ? 4 : 2;
-constexpr std::int64_t tile_columns = tile_vectors * lanes;
+/// A tile has 12 sums with AVX2 and 16 otherwise. That hides the latency of a multiply-add, and
+/// leaves registers for the factors.
+constexpr int tile_rows = lanes == 8 ? 6 : 4;
 
-/// One vector of columns, as runs of 4. Runs past the last column repeat the last run, so that a
-/// tile at the edge computes some results twice and needs no other code.
-class ColumnRuns {
- public:
-  ColumnRuns() = default;
-  ColumnRuns(const MatrixAxis& columns, std::int64_t first) {
-    for (int i = 0; i < runs; ++i) {
-      offsets_[i] =
-          columns.offset(std::min(first + 4 * i, columns.count - std::min<std::int64_t>(lanes, 4)));
-      is_whole_ = is_whole_ && offsets_[i] == offsets_[0] + 4 * i;
-    }
-  }
-
-  template <class T>
-  HWY_INLINE auto load(const T* row) const {
-    const hn::Rebind<T, FloatTag> tag;
-    return is_whole_ ? hn::LoadU(tag, row + offsets_[0]) : load_runs(tag, row, offsets_);
-  }
-
-  template <class T, class Vector>
-  HWY_INLINE void store(Vector values, T* row) const {
-    const hn::Rebind<T, FloatTag> tag;
-    if (is_whole_) return hn::StoreU(values, tag, row + offsets_[0]);
-    T all[4 * runs] = {};
-    hn::StoreU(values, tag, all);
-    for (int i = 0; i < runs; ++i) std::memcpy(row + offsets_[i], all + 4 * i, 4 * sizeof(T));
-  }
-
- private:
-  template <class Tag, class T>
-  static HWY_INLINE hn::Vec<Tag> load_runs(Tag tag, const T* row, const std::int64_t* offsets) {
-#if HWY_MAX_BYTES > 16 && HWY_TARGET != HWY_SCALAR
-    if constexpr (hn::MaxLanes(Tag()) > 4) {
-      const hn::Half<Tag> half;
-      return hn::Combine(tag, load_runs(half, row, offsets + hn::MaxLanes(half) / 4),
-                         load_runs(half, row, offsets));
-    }
-#endif
-    return hn::LoadU(tag, row + offsets[0]);
-  }
-
-  static constexpr int runs = (lanes + 3) / 4;
-  std::int64_t offsets_[runs];
-  bool is_whole_ = true;
+struct Workspace {
+  Scratch left, plain_left, right, packed, sums;
 };
+thread_local Workspace workspace;
 
-template <class T>
-HWY_INLINE T* row_of(const MatrixView& matrix, std::int64_t row) {
-  return reinterpret_cast<T*>(matrix.data) + matrix.rows.offset(row);
-}
-
-/// A float, as the multiplier sees it, or an int32. bf16 is stored as `uint16_t`.
-template <class T>
-HWY_INLINE auto load_wide(const ColumnRuns& columns, const T* row) {
-  if constexpr (std::is_same_v<T, float>) {
-    return flush(columns.load(row));
-  } else if constexpr (std::is_same_v<T, std::uint16_t>) {
-    return flush(from_bits(hn::ShiftLeft<16>(hn::PromoteTo(WordTag(), columns.load(row)))));
-  } else {
-    return to_int32(IntTag(), columns.load(row));
+/// Adds the products for one tile to `c`, which holds 32-bit sums in runs of `half_run`. Rows past
+/// the last repeat it.
+template <class Multiplier, int rows, int vectors>
+HWY_INLINE void multiply_tile(const Packed& packed, const MatrixView& c, std::int64_t top,
+                              std::int64_t left, const ColumnRuns<half_run>* columns) {
+  using Sum = typename Multiplier::Sum;
+  const std::int32_t* a[rows];
+  Sum* out[rows];
+  hn::Vec<hn::Rebind<Sum, FloatTag>> sums[rows][vectors];
+  IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
+    const std::int64_t row = std::min(top + i, c.rows.count - 1);
+    a[i] = packed.a + packed.a_rows[row];
+    out[i] = row_of<Sum>(c, row);
+    IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
+      sums[i][j] = columns[j].load(out[i]);
+      if constexpr (Multiplier::values == 4)
+        sums[i][j] = hn::Sub(sums[i][j], hn::Load(IntTag(), packed.excess + left + j * lanes));
+    }
+  }
+  const std::int32_t* b = packed.b_column(left);
+  const std::int32_t* step = packed.a_steps;
+  const std::int32_t* const end = step + packed.steps;
+  do {
+    const std::int64_t along = *step;
+    IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
+      const Ints factor = splat_int(a[i][along]);
+      IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) sums[i][j] =
+          Multiplier::add(sums[i][j], factor, hn::Load(IntTag(), b + j * lanes));
+    }
+    b += tile_columns;
+  } while (++step != end);
+  IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
+    IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
+      if constexpr (std::is_same_v<Sum, float>) sums[i][j] = canonical(sums[i][j]);
+      columns[j].store(sums[i][j], out[i]);
+    }
   }
 }
 
-/// Both inputs in 32-bit units: a float, or two int16 that are neighbours on the inner dimension.
-struct Packed {
-  std::int64_t depth;     ///< Units along the inner dimension.
-  std::int64_t a_stride;  ///< Units from one row of `a` to the next.
-  float* a;
-  float* b;  ///< `[panel][depth][tile_columns]`.
-
-  float* b_column(std::int64_t column) const {
-    return b + column / tile_columns * tile_columns * depth + column % tile_columns;
-  }
-};
-
-/// Calls `step(row, index)` for every `every`th row. Finding a block costs more than using a row.
-template <class T, int every, class Step>
-HWY_INLINE void for_each_row(const MatrixView matrix, const Step& step) {
+/// All rows of `vectors` vectors of columns, from `left` on.
+template <class Multiplier, int vectors>
+HWY_NOINLINE void multiply_panel(const Packed packed, const MatrixView c, std::int64_t left) {
+  ColumnRuns<half_run> columns[vectors];
+  IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) columns[j] = {c.columns, left + j * lanes};
   std::int64_t top = 0;
-  for (; top + 4 <= matrix.rows.count; top += 4) {
-    const T* first = row_of<T>(matrix, top);
-    IRONSAND_UNROLLED for (int i = 0; i < 4; i += every)
-        step(first + i * matrix.rows.stride, top + i);
+  if constexpr (tile_rows > 4) {
+    for (; top + tile_rows <= c.rows.count && top + 8 != c.rows.count; top += tile_rows)
+      multiply_tile<Multiplier, tile_rows, vectors>(packed, c, top, left, columns);
   }
-  for (; top < matrix.rows.count; top += every) step(row_of<T>(matrix, top), top);
+  for (; top < c.rows.count; top += 4)
+    multiply_tile<Multiplier, 4, vectors>(packed, c, top, left, columns);
 }
 
-template <class T>
-void pack_left(const MatrixView& a, const Packed packed) {
-  for (std::int64_t k = 0; k < a.columns.count; k += lanes) {
-    const ColumnRuns columns(a.columns, k);
-    for_each_row<T, 1>(a, [=](const T* from, std::int64_t row) HWY_ATTR {
-      float* to = packed.a + row * packed.a_stride;
-      if constexpr (std::is_same_v<T, std::uint16_t>) {
-        hn::StoreU(load_wide(columns, from), FloatTag(), to + k);
-      } else if constexpr (const hn::Rebind<std::int16_t, IntTag> halves; sizeof(T) == 2) {
-        hn::StoreU(columns.load(from), halves, reinterpret_cast<std::int16_t*>(to) + k);
-      } else {
-        hn::StoreU(hn::PromoteTo(halves, columns.load(from)), halves,
-                   reinterpret_cast<std::int16_t*>(to) + k);
-      }
-    });
+template <class Multiplier>
+void multiply_panels(const Packed& packed, const MatrixView& c) {
+  std::int64_t left = 0;
+  for (; left + tile_columns <= c.columns.count; left += tile_columns)
+    multiply_panel<Multiplier, tile_vectors>(packed, c, left);
+  if (tile_vectors > 2 && left + 2 * lanes <= c.columns.count) {
+    multiply_panel<Multiplier, 2>(packed, c, left);
+    left += 2 * lanes;
   }
+  if (left < c.columns.count) multiply_panel<Multiplier, 1>(packed, c, left);
 }
 
-template <class T>
-void pack_right(const MatrixView& b, const Packed packed, std::int64_t padded_columns) {
-  const std::int64_t stride = b.rows.stride;
-  for (std::int64_t column = 0; column < padded_columns; column += lanes) {
-    const ColumnRuns columns(b.columns, column);
-    float* to = packed.b_column(column);
-    if constexpr (std::is_same_v<T, std::uint16_t>) {
-      for_each_row<T, 1>(b, [=](const T* from, std::int64_t k) HWY_ATTR {
-        hn::Store(load_wide(columns, from), FloatTag(), to + k * tile_columns);
-      });
-    } else {
-      for_each_row<T, 2>(b, [=](const T* from, std::int64_t k) HWY_ATTR {
-        const Ints even = hn::And(load_wide(columns, from), splat_int(0xffff));
-        const Ints odd = hn::ShiftLeft<16>(load_wide(columns, from + stride));
-        hn::Store(hn::BitCast(FloatTag(), hn::Or(even, odd)), FloatTag(),
-                  to + (k >> 1) * tile_columns);
-      });
-    }
-  }
-}
-
-/// Rounds 8 values, `stride` apart, to 8-bit mantissas under their largest exponent. `tag` covers
-/// neighbouring blocks or, if `stride` is 1, a part of this one.
-template <class Tag>
-HWY_INLINE void share_exponent(Tag tag, float* block, std::int64_t stride) {
-  const hn::RebindToSigned<Tag> bits;
-  const std::int64_t step = stride == 1 ? hn::MaxLanes(tag) : stride;
-  auto exponent = hn::Set(bits, 1 << 23);
-  for (std::int64_t i = 0; i < 8 * stride; i += step) {
-    exponent = hn::Max(
-        exponent, hn::And(hn::BitCast(bits, hn::LoadU(tag, block + i)), hn::Set(bits, 0xff << 23)));
-  }
-  const auto unit = hn::BitCast(tag, stride == 1 ? hn::MaxOfLanes(bits, exponent) : exponent);
-  // Adding 1.5 * 2^17 rounds to 64ths, with ties to even.
-  const auto shifter = hn::Set(tag, 196608.0F), largest = hn::Set(tag, 127.0F / 64);
-  for (std::int64_t i = 0; i < 8 * stride; i += step) {
-    const auto rounded =
-        hn::Sub(hn::Add(hn::Div(hn::LoadU(tag, block + i), unit), shifter), shifter);
-    hn::StoreU(hn::Mul(hn::IfThenElse(hn::Gt(rounded, largest), largest, rounded), unit), tag,
-               block + i);
-  }
-}
-
-void convert_to_bfp16(const Packed packed, std::int64_t rows, std::int64_t padded_columns) {
-  for (std::int64_t k = 0; k < packed.depth; k += 8) {
-    for (std::int64_t row = 0; row < rows; ++row) {
-      share_exponent(hn::CappedTag<float, 8>(), packed.a + row * packed.a_stride + k, 1);
-    }
-    for (std::int64_t column = 0; column < padded_columns; column += lanes) {
-      share_exponent(FloatTag(), packed.b_column(column) + k * tile_columns, tile_columns);
-    }
-  }
-}
-
-HWY_INLINE Floats accumulate(Floats sum, const float* a, Floats b) {
-  return fused(splat(*a), b, sum);
-}
-
-HWY_INLINE Ints accumulate(Ints sum, const float* a, Floats b) {
-  std::int32_t pair = 0;
-  std::memcpy(&pair, a, sizeof(pair));
-  return hn::Add(sum, pair_products(splat_int(pair), hn::BitCast(IntTag(), b)));
-}
-
-/// `finish` turns an accumulator into a vector of `T`.
-template <class T, class Finish>
-HWY_INLINE void multiply_tiles(const Packed packed, const MatrixView c, const Finish& finish) {
-  using Sum = std::conditional_t<std::is_same_v<T, float> || std::is_same_v<T, std::uint16_t>,
-                                 Floats, Ints>;
-  for (std::int64_t panel = 0; panel < c.columns.count; panel += tile_columns) {
-    ColumnRuns columns[tile_vectors];
-    for (int j = 0; j < tile_vectors; ++j) columns[j] = ColumnRuns(c.columns, panel + j * lanes);
-    for (std::int64_t top = 0; top < c.rows.count; top += tile_rows) {
-      const float* a[tile_rows];
-      T* out[tile_rows];
-      Sum sums[tile_rows][tile_vectors];
-      IRONSAND_UNROLLED for (int i = 0; i < tile_rows; ++i) {
-        const std::int64_t below = std::min<std::int64_t>(i, c.rows.count - 1 - top);
-        a[i] = packed.a + (top + below) * packed.a_stride;
-        out[i] = row_of<T>(c, top) + below * c.rows.stride;
-        IRONSAND_UNROLLED for (int j = 0; j < tile_vectors; ++j) sums[i][j] =
-            load_wide(columns[j], out[i]);
-      }
-      const float* b = packed.b + panel * packed.depth;
-      for (std::int64_t k = 0; k < packed.depth; k += 2, b += 2 * tile_columns) {
-        IRONSAND_UNROLLED for (int next = 0; next < 2; ++next) {
-          IRONSAND_UNROLLED for (int i = 0; i < tile_rows; ++i) {
-            IRONSAND_UNROLLED for (int j = 0; j < tile_vectors; ++j) {
-              sums[i][j] = accumulate(sums[i][j], a[i] + k + next,
-                                      hn::Load(FloatTag(), b + next * tile_columns + j * lanes));
-            }
-          }
+/// Calls `step(columns, own, wide)` for each vector of `c`, with its row there and its place in the
+/// plain matrix `sums`.
+template <class T, class Step>
+HWY_INLINE void for_each_vector_of(const MatrixView c, const MatrixView sums, const Step& step) {
+  const auto in_runs = [&]<int run>(ColumnRuns<run> columns) HWY_ATTR {
+    for (std::int64_t column = 0; column < c.columns.count; column += lanes) {
+      columns = {c.columns, column};
+      std::int32_t* wide = reinterpret_cast<std::int32_t*>(sums.data) + column;
+      for (std::int64_t top = 0; top < c.rows.count; top += 4) {
+        T* own = row_of<T>(c, top);
+        for (std::int64_t left = std::min<std::int64_t>(c.rows.count - top, 4); left > 0; --left) {
+          step(columns, own, wide);
+          own += c.rows.stride;
+          wide += sums.rows.stride;
         }
       }
-      IRONSAND_UNROLLED for (int i = 0; i < tile_rows; ++i) {
-        IRONSAND_UNROLLED for (int j = 0; j < tile_vectors; ++j) columns[j].store(
-            finish(sums[i][j]), out[i]);
-      }
     }
-  }
-}
-
-template <class T>
-HWY_NOINLINE void multiply_into(const Packed packed, const MatrixView& c, ProductModes modes) {
-  if constexpr (std::is_same_v<T, float>) {
-    multiply_tiles<T>(packed, c, [](Floats sum) HWY_ATTR { return canonical(flush(sum)); });
-  } else if constexpr (std::is_same_v<T, std::uint16_t>) {
-    const Narrow narrow(modes.rounding);
-    multiply_tiles<T>(packed, c, [&](Floats sum) HWY_ATTR {
-      const Words high = hn::ShiftRight<16>(bits_of(narrow(flush(sum))));
-      return hn::DemoteTo(hn::Rebind<T, IntTag>(), hn::BitCast(IntTag(), high));
-    });
-  } else {
-    const IntegerRange range = range_of<T>(modes.saturation);
-    multiply_tiles<T>(packed, c, [range](Ints sum) HWY_ATTR {
-      return wrap_int32<T>(IntTag(), sizeof(T) == 4 ? sum : clamp_int32(IntTag(), sum, range));
-    });
-  }
-}
-
-Packed room_for(const MatrixView& a, std::int64_t padded_columns) {
-  struct alignas(64) Line {
-    float units[16];
   };
-  thread_local std::vector<Line> scratch;
-  const std::int64_t depth = a.dtype == DType::bf16 ? a.columns.count : a.columns.count / 2;
-  const std::int64_t a_stride = hwy::RoundUpTo(depth, 16), a_units = a.rows.count * a_stride;
-  const std::size_t lines = hwy::DivCeil(a_units + depth * padded_columns, 16);
-  if (scratch.size() < lines) scratch.resize(lines);
-  float* start = scratch.data()->units;
-  return {depth, a_stride, start, start + a_units};
+  if (half_run > shortest_run && c.columns.has_runs_of(half_run))
+    return in_runs(ColumnRuns<half_run>());
+  in_runs(ColumnRuns<shortest_run>());
 }
 
-/// Copies a matrix that has runs down its columns into blocks of 4 x 4.
+/// Any result as 32-bit sums. bf16 is stored as `uint16_t`, and float is moved as `int32_t`.
 template <class T>
-void copy_across(const MatrixView from, T* to) {
-  const hn::CappedTag<T, 4> tag;
-  const std::int64_t stride = from.columns.stride;
-  for (std::int64_t row = 0; row < from.rows.count; row += 4) {
-    const T* start = row_of<T>(from, row);
-    for (std::int64_t column = 0; column < from.columns.count; column += 4) {
-      const T* corner = start + from.columns.offset(column);
-      for (int i = 0; i < 4; i += hn::MaxLanes(tag), to += 4 * hn::MaxLanes(tag)) {
-        hn::StoreInterleaved4(hn::LoadU(tag, corner + i), hn::LoadU(tag, corner + stride + i),
-                              hn::LoadU(tag, corner + 2 * stride + i),
-                              hn::LoadU(tag, corner + 3 * stride + i), tag, to);
-      }
+void widen_sums(const MatrixView& c, const MatrixView& sums) {
+  for_each_vector_of<T>(c, sums, [](const auto& columns, T* own, std::int32_t* wide) HWY_ATTR {
+    const Ints values = to_int32(IntTag(), columns.load(own));
+    hn::Store(std::is_unsigned_v<T> ? hn::ShiftLeft<16>(values) : values, IntTag(), wide);
+  });
+}
+
+template <class T>
+void narrow_sums(const MatrixView& c, const MatrixView& sums, const ProductModes& modes) {
+  const Narrow narrow(modes.rounding);
+  const IntegerRange range = range_of<std::make_signed_t<T>>(modes.saturation);
+  for_each_vector_of<T>(c, sums, [&](const auto& columns, T* own, std::int32_t* wide) HWY_ATTR {
+    Ints values = hn::Load(IntTag(), wide);
+    if constexpr (std::is_unsigned_v<T>) {
+      values = hn::ShiftRight<16>(hn::BitCast(IntTag(), narrow(hn::BitCast(FloatTag(), values))));
+    } else if constexpr (sizeof(T) < 4) {
+      values = clamp_int32(IntTag(), values, range);
     }
+    columns.store(wrap_int32<T>(IntTag(), values), own);
+  });
+}
+
+/// Runs `multiply` on `c` where it lies if it can, and else on a plain copy in 32 bits.
+HWY_NOINLINE void multiply_into(void (*multiply)(const Packed&, const MatrixView&),
+                                const Packed& packed, const MatrixView& c,
+                                const ProductModes& modes, Scratch& scratch) {
+  if (size_of(c.dtype) == 4 && c.columns.has_runs_of(half_run) && c.columns.count % lanes == 0)
+    return multiply(packed, c);
+  const std::int64_t rows = c.rows.count, columns = hwy::RoundUpTo(c.columns.count, lanes);
+  const MatrixView sums =
+      MatrixView::plain(scratch.take<std::int32_t>(rows * columns), DType::i32, rows, columns);
+  const auto through = [&]<class T>(T) {
+    widen_sums<T>(c, sums);
+    multiply(packed, sums);
+    narrow_sums<T>(c, sums, modes);
+  };
+  if (c.dtype == DType::bf16) return through(std::uint16_t{});
+  if (c.dtype == DType::i8) return through(std::int8_t{});
+  if (c.dtype == DType::i16) return through(std::int16_t{});
+  through(std::int32_t{});
+}
+
+Packed room_for(const MatrixView& a, std::int64_t depth, std::int64_t columns, int values,
+                Scratch& scratch) {
+  const auto aligned = [](std::int64_t words) { return (words + 63) / 64 * 64; };
+  Packed packed{(depth + values - 1) / values};
+  const std::int64_t left = aligned(a.rows.count * a.columns.count / values);
+  const std::int64_t right = aligned(columns) * packed.panel_steps();
+  packed.a =
+      scratch.take<std::int32_t>(left + right + aligned(columns) + a.rows.count + packed.steps);
+  packed.b = packed.a + left;
+  packed.excess = packed.b + right;
+  packed.a_rows = packed.excess + aligned(columns);
+  packed.a_steps = packed.a_rows + a.rows.count;
+  return packed;
+}
+
+/// What `VnniByteMultiplier` adds to each column's sums, if each left word is raised by `raise`.
+template <class Multiplier>
+void find_excess(const Packed& packed, std::int64_t columns, std::int32_t raise) {
+  for (std::int64_t column = 0; column < columns; column += lanes) {
+    Ints excess = hn::Zero(IntTag());
+    const std::int32_t* words = packed.b_column(column);
+    for (std::int64_t step = 0; step < packed.steps; ++step, words += tile_columns)
+      excess = Multiplier::add(excess, splat_int(raise), hn::Load(IntTag(), words));
+    hn::Store(excess, IntTag(), packed.excess + column);
   }
 }
 
-MatrixView by_rows(const MatrixView& input, std::vector<std::uint16_t>& scratch) {
-  if (input.columns.has_runs_of(4)) return input;
-  scratch.resize(std::max<std::size_t>(scratch.size(), input.rows.count * input.columns.count));
-  if (size_of(input.dtype) == 2) {
-    copy_across(input, scratch.data());
+/// `Left` and `Right` are the types that the elements of the factors are read as.
+template <class Multiplier, class Left, class Right>
+HWY_NOINLINE void multiply_with(MatrixView a, const MatrixView& b, const MatrixView& c,
+                                const ProductModes& modes) {
+  constexpr int values = Multiplier::values;
+  constexpr bool is_real = std::is_same_v<typename Multiplier::Sum, float>;
+  Workspace& space = workspace;
+  const std::int64_t rows = c.rows.count, columns = c.columns.count;
+  const std::int64_t depth = modes.depth.value_or(a.columns.count);
+
+  a = by_rows(a, space.left);
+  if (extent_of(a) != rows * a.columns.count || (modes.through_bfp16 && !a.columns.has_runs_of(8)))
+    a = copy_plain<Left>(a, space.plain_left);
+  const Packed packed = room_for(a, depth, columns, values, space.packed);
+  pack_left<Multiplier, Left>(a, packed);
+  if (is_real && can_pack_across(b)) {
+    if constexpr (is_real) pack_right_across<Multiplier>(b, packed);
   } else {
-    copy_across(input, reinterpret_cast<std::uint8_t*>(scratch.data()));
+    pack_right<Multiplier, Right>(by_rows(b, space.right), packed);
   }
-  return MatrixView::blocked(scratch.data(), input.dtype, input.rows.count, input.columns.count, 4,
-                             4);
+
+  if (const int last = static_cast<int>(depth % values); last > 0) {
+    const std::uint32_t kept = is_real ? 0xffff0000 : ~(~0U << 32 / values * last);
+    mask_last_step(packed, rows, columns, kept, is_real ? 0x8000 : 0);
+  }
+  if constexpr (values == 4)
+    find_excess<Multiplier>(packed, columns, std::is_signed_v<Left> ? Multiplier::raise : 0);
+  if (values == 1 && modes.through_bfp16) convert_to_bfp16(packed, rows, columns);
+  multiply_into(multiply_panels<Multiplier>, packed, c, modes, space.sums);
+}
+
+template <class Multiplier>
+void multiply_pairs_with(const MatrixView& a, const MatrixView& b, const MatrixView& c,
+                         const ProductModes& modes) {
+  using std::int16_t, std::int8_t, std::uint8_t;
+  if (a.dtype == DType::i16) return multiply_with<Multiplier, int16_t, int16_t>(a, b, c, modes);
+  if (a.dtype == DType::i8) return multiply_with<Multiplier, int8_t, int8_t>(a, b, c, modes);
+  multiply_with<Multiplier, uint8_t, int8_t>(a, b, c, modes);
 }
 
 /// The columns of `c` have runs of 4.
-void multiply_by_rows(MatrixView a, MatrixView b, MatrixView c, ProductModes modes) {
-  thread_local std::vector<std::uint16_t> left, right;
-  a = by_rows(a, left);
-  b = by_rows(b, right);
-  const std::int64_t padded_columns = hwy::RoundUpTo(b.columns.count, tile_columns);
-  const Packed packed = room_for(a, padded_columns);
-  if (a.dtype == DType::bf16) {
-    pack_left<std::uint16_t>(a, packed);
-    pack_right<std::uint16_t>(b, packed, padded_columns);
-    if (modes.through_bfp16) convert_to_bfp16(packed, a.rows.count, padded_columns);
-    if (c.dtype == DType::f32) return multiply_into<float>(packed, c, modes);
-    return multiply_into<std::uint16_t>(packed, c, modes);
-  }
-  if (a.dtype == DType::i8) pack_left<std::int8_t>(a, packed);
-  if (a.dtype == DType::u8) pack_left<std::uint8_t>(a, packed);
-  if (a.dtype == DType::i16) pack_left<std::int16_t>(a, packed);
-  if (b.dtype == DType::i8) pack_right<std::int8_t>(b, packed, padded_columns);
-  if (b.dtype == DType::i16) pack_right<std::int16_t>(b, packed, padded_columns);
-  if (c.dtype == DType::i8) multiply_into<std::int8_t>(packed, c, modes);
-  if (c.dtype == DType::i16) multiply_into<std::int16_t>(packed, c, modes);
-  if (c.dtype == DType::i32) multiply_into<std::int32_t>(packed, c, modes);
+void multiply_by_rows(const MatrixView& a, const MatrixView& b, const MatrixView& c,
+                      const ProductModes& modes) {
+  using std::uint16_t;
+#if HWY_TARGET == HWY_AVX3
+  using std::int16_t, std::int8_t, std::uint8_t;
+  if (a.dtype == DType::bf16 && dot_instructions.bf16 && !modes.through_bfp16)
+    return multiply_with<Bf16PairMultiplier, uint16_t, uint16_t>(a, b, c, modes);
+  if (a.dtype == DType::i16 && dot_instructions.integers)
+    return multiply_with<VnniPairMultiplier, int16_t, int16_t>(a, b, c, modes);
+  // The right bytes are only moved, so they are read without their sign.
+  if (a.dtype == DType::i8 && dot_instructions.integers)
+    return multiply_with<VnniByteMultiplier, int8_t, uint8_t>(a, b, c, modes);
+  if (a.dtype == DType::u8 && dot_instructions.integers)
+    return multiply_with<VnniByteMultiplier, uint8_t, uint8_t>(a, b, c, modes);
+#endif
+  if (a.dtype == DType::bf16)
+    return multiply_with<FloatMultiplier, uint16_t, uint16_t>(a, b, c, modes);
+  multiply_pairs_with<PairMultiplier>(a, b, c, modes);
 }
 
 void multiply_pairs(const std::int16_t* a, const std::int16_t* b, std::int32_t* c,
@@ -352,8 +286,11 @@ HWY_EXPORT(shift_in_place);
 
 void multiply_add(const MatrixView& a, const MatrixView& b, const MatrixView& c,
                   ProductModes modes) {
-  if (c.rows.count == 0 || c.columns.count == 0 || a.columns.count == 0) return;
-  const auto multiply = IRONSAND_DISPATCHER(multiply_by_rows);
+  if (c.rows.count == 0 || c.columns.count == 0 || modes.depth.value_or(a.columns.count) == 0)
+    return;
+  std::optional<FlushSubnormals> flushing;
+  if (a.dtype == DType::bf16) flushing.emplace();
+  const auto multiply = HWY_DYNAMIC_DISPATCH(multiply_by_rows);
   if (c.columns.has_runs_of(4)) return multiply(a, b, c, modes);
   multiply(b.transposed(), a.transposed(), c.transposed(), modes);
 }
