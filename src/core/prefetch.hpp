@@ -1,18 +1,29 @@
 #pragma once
 
+// Fifo objects are often aliases of consecutive pieces of a large tensor. The processor does not
+// guess across pages or between kernel calls, so loops over them ask for what comes next.
+
 #include <cstdint>
 
 #include "core/allocate.hpp"
 
 namespace ironsand {
 
-/// Asks the second-level cache for `bytes` that lie `distance` past `address`. They need not exist.
+/// Asks for `bytes` that lie `distance` past `address`. They need not exist. A `locality` of 3 is
+/// the first-level cache, and 2 the second.
+template <int locality>
 inline void prefetch_past(const void* address, std::int64_t distance, std::int64_t bytes) {
   const std::intptr_t start = reinterpret_cast<std::intptr_t>(address) + distance;
   _Pragma("GCC unroll 4") for (std::int64_t done = 0; done < bytes; done += cache_line_bytes) {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array.
-    __builtin_prefetch(reinterpret_cast<const void*>(start + done), 0, 2);
+    __builtin_prefetch(reinterpret_cast<const void*>(start + done), 0, locality);
   }
+}
+
+/// For a loop that reads `bytes` from `address` now, and goes on in order.
+inline void prefetch_ahead(const void* address, std::int64_t bytes = cache_line_bytes) {
+  // Enough to cover the latency of memory at the rate that one core can read.
+  constexpr std::int64_t distance = 4096;
+  prefetch_past<3>(address, distance, bytes);
 }
 
 }  // namespace ironsand

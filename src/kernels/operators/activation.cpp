@@ -8,6 +8,7 @@
 #include <numbers>
 #include <vector>
 
+#include "core/prefetch.hpp"
 #include "core/scalar.hpp"
 #include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
@@ -65,16 +66,19 @@ Cycles look_up(Read<bf16> x, Written<bf16> y, std::int64_t count) {
     return table;
   }();
   const bf16* table = results.data();
-  // Four at a time, since loads and stores are what limits it.
+  constexpr std::int64_t line = cache_line_bytes / sizeof(bf16);
   std::int64_t i = 0;
-  for (; i + 4 <= count; i += 4) {
-    std::uint64_t in = 0, out = 0;
-    std::memcpy(&in, &x[i], sizeof(in));
-#pragma GCC unroll 4
-    for (int shift = 0; shift < 64; shift += 16) {
-      out |= std::uint64_t{table[in >> shift & 0xffff].bits} << shift;
+  for (; i + line <= count; i += line) {
+    prefetch_ahead(&x[i]);
+    // Four at a time, since loads and stores are what limits it.
+    _Pragma("GCC unroll 8") for (std::int64_t at = i; at < i + line; at += 4) {
+      std::uint64_t in = 0, out = 0;
+      std::memcpy(&in, &x[at], sizeof(in));
+      _Pragma("GCC unroll 4") for (int shift = 0; shift < 64; shift += 16) {
+        out |= std::uint64_t{table[in >> shift & 0xffff].bits} << shift;
+      }
+      std::memcpy(&y[at].bits, &out, sizeof(out));
     }
-    std::memcpy(&y[i].bits, &out, sizeof(out));
   }
   for (; i < count; ++i) y[i] = table[x[i].bits];
   return count / elements_per_cycle;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/prefetch.hpp"
 #include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
 #include "kernels/simd/simd.hpp"
@@ -62,7 +63,11 @@ HWY_INLINE void combine(const bf16* a, const bf16* b, bf16* y, std::int64_t coun
   };
   constexpr std::int64_t width = 2 * lanes;
   std::int64_t i = 0;
-  for (; i + width <= count; i += width) step(a + i, b + i, y + i);
+  for (; i + width <= count; i += width) {
+    prefetch_ahead(a + i);
+    prefetch_ahead(b + i);
+    step(a + i, b + i, y + i);
+  }
   if (i == count) return;
   bf16 last[3][width] = {};
   std::copy(a + i, a + count, last[0]);

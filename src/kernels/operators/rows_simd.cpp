@@ -13,27 +13,37 @@
 #include <hwy/foreach_target.h>
 
 #include "kernels/operators/sums-inl.h"
+#include "kernels/simd/multipliers-inl.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace ironsand::builtin::HWY_NAMESPACE {
 namespace {
 
-/// How far ahead a product asks for the matrix. The processor does not guess across a page, and the
-/// next object mostly lies right after this one.
-constexpr std::int64_t prefetch_bytes = 2048;
+/// Adds the products of `2 * lanes` neighbours, two to each sum.
+HWY_INLINE Floats add_pairs(Floats sums, const bf16* a, const bf16* b) {
+  const Pairs left = widen_pairs(a), right = widen_pairs(b);
+  return flushed_fused(left.odd, right.odd, flushed_fused(left.even, right.even, sums));
+}
+
+#if HWY_TARGET == HWY_AVX3
+/// The same bits in one instruction.
+HWY_INLINE Floats add_pairs_at_once(Floats sums, const bf16* a, const bf16* b) {
+  using Multiplier = Bf16PairMultiplier;
+  return Multiplier::add(sums, Multiplier::left_words(&a->bits), Multiplier::left_words(&b->bits));
+}
+#endif
 
 /// One row at a time, since a large matrix comes from memory, which is fastest when read in order.
+template <Floats (*add)(Floats, const bf16*, const bf16*)>
 HWY_NOINLINE void dot_rows(const bf16* a, Read<bf16> b, Written<bf16> c) {
   const std::int64_t length = std::ssize(b);
   for (bf16& result : c) {
     Sum sum;
     _Pragma("GCC unroll 2") for (std::int64_t k = 0; k < length; k += 2 * sum_lanes) {
-      prefetch_past(a + k, prefetch_bytes, 4 * sum_lanes);
+      prefetch_ahead(a + k);
       IRONSAND_UNROLLED for (int part = 0; part < sum_parts; ++part) {
         const std::int64_t at = k + 2 * lanes * part;
-        const Pairs left = widen_pairs(a + at), right = widen_pairs(&b[at]);
-        Floats& own = sum.parts[part];
-        own = flushed_fused(left.odd, right.odd, flushed_fused(left.even, right.even, own));
+        sum.parts[part] = add(sum.parts[part], a + at, &b[at]);
       }
     }
     const float total = sum.total();
@@ -48,8 +58,12 @@ Cycles matrix_vector(Read<bf16> a, Read<bf16> b, Written<bf16> c, std::int64_t f
   if (length == 0 || length % (2 * sum_lanes) != 0) return {};
   const std::int64_t rows = std::ssize(a) / length;
   if (first < 0 || first + rows > std::ssize(c)) return {};
+  auto multiply = dot_rows<add_pairs>;
+#if HWY_TARGET == HWY_AVX3
+  if (dot_instructions.bf16) multiply = dot_rows<add_pairs_at_once>;
+#endif
   const FlushSubnormals flushing;
-  dot_rows(a.data(), b, c.subspan(first, rows));
+  multiply(a.data(), b, c.subspan(first, rows));
   return std::ssize(a) / (2 * elements_per_cycle);
 }
 

@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/prefetch.hpp"
 #include "kernels/simd/simd.hpp"
 #include "machine/core/vector_ops.hpp"
 
@@ -22,12 +23,24 @@ using Wide = std::conditional_t<
     std::conditional_t<std::is_integral_v<T> && sizeof(T) < 4, std::uint32_t, T>>;
 
 template <class T, class Op>
+HWY_INLINE void map_some(T* __restrict result, const T* a, const T* b, std::int64_t count) {
+  for (std::int64_t i = 0; i < count; ++i)
+    result[i] = static_cast<T>(Op{}(Wide<T>{a[i]}, Wide<T>{b[i]}));
+}
+
+template <class T, class Op>
 void map_lanes(std::byte* out, const std::byte* left, const std::byte* right, std::int64_t lanes) {
-  auto* __restrict result = reinterpret_cast<T*>(out);
+  auto* result = reinterpret_cast<T*>(out);
   const auto* a = reinterpret_cast<const T*>(left);
   const auto* b = reinterpret_cast<const T*>(right);
-  for (std::int64_t i = 0; i < lanes; ++i)
-    result[i] = static_cast<T>(Op{}(Wide<T>{a[i]}, Wide<T>{b[i]}));
+  constexpr std::int64_t line = cache_line_bytes / sizeof(T);
+  std::int64_t i = 0;
+  for (; i + line <= lanes; i += line) {
+    prefetch_ahead(a + i);
+    prefetch_ahead(b + i);
+    map_some<T, Op>(result + i, a + i, b + i, line);
+  }
+  if (i < lanes) map_some<T, Op>(result + i, a + i, b + i, lanes - i);
 }
 
 template <class T>

@@ -4,6 +4,8 @@
 #include <bit>
 #include <map>
 
+#include "core/allocate.hpp"
+
 namespace ironsand::machine {
 namespace {
 
@@ -42,7 +44,8 @@ VectorLoop::VectorLoop(const Bytecode& code, const LoopPlan& loop) {
       const int row = loads ? new_row(in.a) : operand_row(in.a, in.dtype);
       steps_.push_back({loads ? Step::Action::load : Step::Action::store, row,
                         static_cast<int>(accesses_.size())});
-      accesses_.push_back({&in, progression_of(in.c)});
+      if (!loads) stores_.push_back(static_cast<int>(accesses_.size()));
+      accesses_.push_back({&in, progression_of(in.c), in.b, in.extra});
     } else {
       const bool casts = in.code == Opcode::cast;
       const int left = operand_row(in.b, in.dtype);
@@ -53,6 +56,10 @@ VectorLoop::VectorLoop(const Bytecode& code, const LoopPlan& loop) {
     }
   }
   rows_.resize(row_of.size());
+  const int index = code.instructions[loop.first - 1].a;
+  follows_range_ = prelude_.empty() && std::ranges::all_of(progressions_, [&](const Progression& own) {
+    return own.reg == index;
+  });
   find_direct_results();
 }
 
@@ -68,7 +75,7 @@ void VectorLoop::find_direct_results() {
   }
 }
 
-void VectorLoop::fill_splats(const Scalar* registers, std::int64_t lanes) {
+inline void VectorLoop::fill_splats(const Scalar* registers, std::int64_t lanes) {
   for (Splat& splat : splats_) {
     const Scalar value = registers[splat.reg];
     const auto bits = std::bit_cast<std::int64_t>(value);
@@ -102,7 +109,7 @@ void VectorLoop::measure_progressions(Interpreter& interpreter, const Instructio
   }
 }
 
-bool VectorLoop::locate_stripes(const Interpreter& interpreter, std::int64_t passes) {
+bool VectorLoop::measure_accesses(const Interpreter& interpreter, std::int64_t passes) {
   for (StridedAccess& access : accesses_) {
     const Instruction& in = *access.instruction;
     const auto [reg, first, step] = progressions_[access.progression];
@@ -110,24 +117,42 @@ bool VectorLoop::locate_stripes(const Interpreter& interpreter, std::int64_t pas
     const std::int64_t last = first + (passes - 1) * step;
     if (last < 0 || last >= in.imm || (interpreter.observes_ && step != 0 && step != 1))
       return false;
-    access = {&in, access.progression, interpreter.registers_[in.b].pointer + first * in.extra,
-              step};
+    access.stride = step;
+    access.offset = first * access.bytes;
+    access.low = std::min<std::int64_t>(last - first, 0) * access.bytes;
+    access.high = (std::max<std::int64_t>(last - first, 0) + 1) * access.bytes;
   }
   return true;
 }
 
-bool VectorLoop::are_independent(std::int64_t passes) {
-  const auto extent = [&](const StridedAccess& access) {
-    const std::int64_t bytes = access.instruction->extra;
-    std::byte* last = access.start + (passes - 1) * access.stride * bytes;
-    return std::pair(std::min(access.start, last), std::max(access.start, last) + bytes);
-  };
-  for (const StridedAccess& store : accesses_) {
-    if (store.instruction->code != Opcode::store) continue;
-    const auto [begin, end] = extent(store);
+bool VectorLoop::prepare(Interpreter& interpreter, const Instruction& entry, const Range& range) {
+  prepared_.reset();
+  if (__builtin_sub_overflow(range.stop, range.start, &passes_) || range.step < 1 || passes_ < 1)
+    return false;
+  if (range.step > 1) passes_ = (passes_ - 1) / range.step + 1;
+  if (passes_ < min_passes || passes_ > max_passes) return false;
+  measure_progressions(interpreter, entry);
+  if (!measure_accesses(interpreter, passes_)) return false;
+  if (storage_.empty()) {
+    storage_.resize(rows_.size() * row_lanes + cache_line_bytes / sizeof storage_[0]);
+    auto* row = reinterpret_cast<std::byte*>(storage_.data());
+    row += -reinterpret_cast<std::uintptr_t>(row) % cache_line_bytes;
+    for (Row& own : rows_) {
+      own.data = own.own = row;
+      row += row_lanes * sizeof storage_[0];
+    }
+  }
+  if (follows_range_) prepared_ = range;
+  return true;
+}
+
+inline bool VectorLoop::are_independent() {
+  for (const int position : stores_) {
+    const StridedAccess& store = accesses_[position];
     for (StridedAccess& other : accesses_) {
-      const auto [other_begin, other_end] = extent(other);
-      if (&other == &store || other_end <= begin || end <= other_begin) continue;
+      if (&other == &store || other.start + other.high <= store.start + store.low ||
+          store.start + store.high <= other.start + other.low)
+        continue;
       // Each pass may share memory with itself, but with no other.
       if (other.start != store.start || other.stride != store.stride || store.stride == 0)
         return false;
@@ -137,7 +162,7 @@ bool VectorLoop::are_independent(std::int64_t passes) {
   return true;
 }
 
-void VectorLoop::run_steps(std::int64_t done, std::int64_t lanes) {
+inline void VectorLoop::run_steps(std::int64_t done, std::int64_t lanes) {
   for (auto next = steps_.cbegin(); next != steps_.cend();) {
     const Step& step = *next++;
     Row& row = rows_[step.row];
@@ -145,7 +170,7 @@ void VectorLoop::run_steps(std::int64_t done, std::int64_t lanes) {
       std::byte* result = row.own;
       if (step.feeds_only_next && accesses_[next->operand].stride == 1) {
         const StridedAccess& stored = accesses_[next++->operand];
-        result = stored.start + done * stored.instruction->extra;
+        result = stored.start + done * stored.bytes;
       }
       step.kernel(result, rows_[step.operand].data, rows_[step.right].data, lanes);
     } else if (step.action == Step::Action::count) {
@@ -156,7 +181,7 @@ void VectorLoop::run_steps(std::int64_t done, std::int64_t lanes) {
       }
     } else {
       const StridedAccess& access = accesses_[step.operand];
-      const std::int64_t bytes = access.instruction->extra;
+      const std::int64_t bytes = access.bytes;
       std::byte* memory = access.start + done * access.stride * bytes;
       if (step.action == Step::Action::store) {
         copy_lanes(memory, access.stride, row.data, 1, lanes, bytes);
@@ -172,26 +197,20 @@ void VectorLoop::run_steps(std::int64_t done, std::int64_t lanes) {
 
 std::int64_t VectorLoop::run(Interpreter& interpreter, const Instruction& entry) {
   const Scalar* const r = interpreter.registers_.data();
-  const std::int64_t step = r[entry.c].integer;
-  std::int64_t passes = 0;
-  if (__builtin_sub_overflow(r[entry.b].integer, r[entry.a].integer, &passes) || step < 1 ||
-      passes < 1)
-    return 0;
-  if (step > 1) passes = (passes - 1) / step + 1;
-  if (passes < min_passes || passes > max_passes) return 0;
-  measure_progressions(interpreter, entry);
-  if (!locate_stripes(interpreter, passes) || !are_independent(passes)) return 0;
-
-  if (storage_.empty()) {
-    storage_.resize(rows_.size() * row_lanes);
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      rows_[i].data = rows_[i].own = reinterpret_cast<std::byte*>(&storage_[i * row_lanes]);
-    }
+  const Range range{r[entry.a].integer, r[entry.b].integer, r[entry.c].integer,
+                    interpreter.observes_};
+  if (prepared_ != range && !prepare(interpreter, entry, range)) return 0;
+  for (StridedAccess& access : accesses_) {
+    access.start = r[access.array].pointer + access.offset;
+    access.is_overwritten = false;
   }
+  if (!are_independent()) return 0;
+
+  const std::int64_t passes = passes_;
   if (interpreter.observes_) {
     for (const StridedAccess& access : accesses_) {
       interpreter.observe(*access.instruction, access.start,
-                          (access.stride == 0 ? 1 : passes) * access.instruction->extra);
+                          (access.stride == 0 ? 1 : passes) * access.bytes);
     }
   }
   fill_splats(r, std::min(passes, row_lanes));

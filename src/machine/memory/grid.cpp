@@ -16,7 +16,7 @@ void copy_grid_of(const Grid grid, std::byte* flat) {
     _Pragma("GCC unroll 4") for (std::int64_t i = 0; i < grid.count; ++i, flat += run) {
       std::byte* place = first + i * grid.stride;
       // Tiles mostly follow each other along their rows, which are too far apart to be guessed.
-      if constexpr (gathers && known_run >= cache_line_bytes) prefetch_past(place, run, run);
+      if constexpr (gathers && known_run >= cache_line_bytes) prefetch_past<2>(place, run, run);
       std::memcpy(gathers ? flat : place, gathers ? place : flat, run);
     }
   }

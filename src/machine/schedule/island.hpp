@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "machine/memory/command_list.hpp"
+#include "machine/schedule/sharing_trial.hpp"
 #include "os/spin.hpp"
 
 namespace ironsand::machine {
@@ -116,6 +117,9 @@ class alignas(64) Island {
   std::vector<Actor*> parked;
   Copier copier;
   bool can_share = false;
+  SharingTrial trial;
+  /// `trial`'s verdict, for threads that do not hold the island.
+  std::atomic<bool> is_open = false;
   std::atomic<int> threads = 0;
   int running = 0;
   std::int64_t work = 0;

@@ -43,6 +43,7 @@ void Scheduler::settle() {
     for (Actor* core : island.parked) core->wake();
     island.parked.clear();
     island.rounds = 0;
+    island.trial.resume();
     if (island.has_ready()) pending_.push_back(&island);
   }
   while (!pending_.empty()) {
@@ -89,17 +90,17 @@ void Scheduler::work(bool is_caller) noexcept {
   std::size_t position = 0;
   try {
     while (!stop_ && (position = next_pending_++) < pending_.size())
-      run(*pending_[position], is_caller);
+      run(*pending_[position], is_caller, false);
     // Nothing is left to start, so join what the others are running.
     for (position = 0; position < pending_.size() && (!is_caller || helpers_); ++position) {
-      if (pending_[position]->can_share) run(*pending_[position], is_caller);
+      if (pending_[position]->is_open) run(*pending_[position], is_caller, true);
     }
   } catch (...) {
     record_failure(position + 1);
   }
 }
 
-void Scheduler::run(Island& island, bool is_caller) {
+void Scheduler::run(Island& island, bool is_caller, bool is_guest) {
   struct Joined {
     ~Joined() { --island.threads; }
     Island& island;
@@ -111,7 +112,8 @@ void Scheduler::run(Island& island, bool is_caller) {
     if (island.has_ready()) {
       island.run_next();
       spins = 0;
-      if (island.wants_poll() && !poll(island, is_caller, last_poll)) return;
+      if (!island.wants_poll()) continue;
+      if (!poll(island, is_caller, last_poll) || (is_guest && !island.is_open)) return;
     } else if (island.running == 0) {
       break;
     } else {
@@ -134,7 +136,14 @@ bool Scheduler::poll(Island& island, bool is_caller, Clock::time_point& last) {
   last = now;
   if (patience_seconds_ > 0 && island.idle_seconds > patience_seconds_)
     throw OutOfPatience{&island};
+  bool has_opened = false;
+  if (island.can_share && threads_ > 1) {
+    has_opened = island.trial.count(done, now, island.threads > 1);
+    island.is_open.store(island.trial.allows_joining(), std::memory_order_relaxed);
+  }
   if (is_caller) {
+    // Helpers that found nothing to join have left, and are called again.
+    if (has_opened && helpers_ && helpers_->dismiss()) helpers_.reset();
     count_work(done);
     poll_interrupt();
   }
@@ -144,10 +153,10 @@ bool Scheduler::poll(Island& island, bool is_caller, Clock::time_point& last) {
 void Scheduler::count_work(std::int64_t amount) {
   caller_work_ += amount;
   if (threads_ < 2 || is_serial || helpers_ || caller_work_ < Island::work_between_polls) return;
-  const bool can_share = std::ranges::any_of(pending_, &Island::can_share);
+  const bool can_join = std::ranges::any_of(pending_, &Island::is_open);
   const auto waiting =
       static_cast<int>(pending_.size() - std::min(next_pending_.load(), pending_.size()));
-  const int wanted = can_share ? threads_ - 1 : std::min(threads_ - 1, waiting);
+  const int wanted = can_join ? threads_ - 1 : std::min(threads_ - 1, waiting);
   if (wanted > 0) helpers_.emplace(wanted, help_);
 }
 

@@ -51,7 +51,8 @@ class Scheduler {
 
   void run_pending();
   void work(bool is_caller) noexcept;
-  void run(Island& island, bool is_caller);
+  /// A guest joins an island that another thread has taken, and may leave it at any time.
+  void run(Island& island, bool is_caller, bool is_guest);
   /// Returns whether to go on with the island.
   bool poll(Island& island, bool is_caller, Clock::time_point& last);
   /// Calls for help once the calling thread has done enough alone.
