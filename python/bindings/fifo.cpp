@@ -37,7 +37,9 @@ void bind_transfers(nb::module_& module) {
           "start",
           [](const Task& self, nb::handle repeat_count) {
             if (!repeat_count.is_none()) {
-              fail(Kind::unsupported, caller(), "a repeat_count for one start is not supported; configure a task with that count");
+              fail(Kind::unsupported, caller(),
+                   "a repeat_count for one start is not supported; configure a task with that "
+                   "count");
             }
             start_task(self, caller());
             return self;

@@ -25,10 +25,11 @@ Argument to_number(nb::handle object, std::size_t position, Location where) {
     if (const auto* real = std::get_if<double>(&number->held)) return *real;
   }
   if (nb::hasattr(object, "__array_interface__")) {
-    reject<TypeError>(where,
-                      "argument {} of a design is an array that a device cannot address; it must be "
-                      "contiguous, in C order, and of numbers in the native byte order",
-                      position + 1);
+    reject<TypeError>(
+        where,
+        "argument {} of a design is an array that a device cannot address; it must be "
+        "contiguous, in C order, and of numbers in the native byte order",
+        position + 1);
   }
   reject<TypeError>(where,
                     "argument {} of a design must be a contiguous tensor or a number, not {}",

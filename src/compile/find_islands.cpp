@@ -53,7 +53,8 @@ void share_by_uses(Sharing& sharing, const Image& image) {
   for (ir::BufferId id = 0; id < std::ssize(design.buffers); ++id) {
     const std::span uses = *image.uses.of_buffer(id);
     const ir::EndId end = design.buffers[id].end;
-    const bool is_guarded = end != ir::none ? design.fifo_of(end).options.synchronized : has_guard[id];
+    const bool is_guarded =
+        end != ir::none ? design.fifo_of(end).options.synchronized : has_guard[id];
     if (sharing.join(uses) && !is_guarded)
       sharing.needs_order[sharing.actor_of(uses.front().user)] = true;
   }

@@ -27,7 +27,9 @@ bool is_steady(int& known, int amount) {
   return amount > 0 && known == amount;
 }
 
-bool is_in(const BufferRing& ring, ir::BufferId buffer) { return std::ranges::count(ring, buffer) > 0; }
+bool is_in(const BufferRing& ring, ir::BufferId buffer) {
+  return std::ranges::count(ring, buffer) > 0;
+}
 
 /// In the order in which they run, or nothing if a ring does not lead back to the first.
 std::vector<const EncodedDescriptor*> lap_of(const EncodedChain& chain) {
@@ -69,18 +71,19 @@ class WorkerFollower {
     if (op.as<ir::View>() != nullptr || op.as<ir::Reinterpret>() != nullptr) return phase;
     for (const ir::ValueId operand : ir::operands_of(op)) {
       const ir::BufferId buffer = body_.values[operand].buffer;
-      if (is_in(ring_, buffer) && (phase % 2 == 0 || buffer != ring_[phase / 2])) return std::nullopt;
+      if (is_in(ring_, buffer) && (phase % 2 == 0 || buffer != ring_[phase / 2]))
+        return std::nullopt;
     }
     return phase;
   }
 
   std::optional<Phase> follow(const ir::UseLock& use, Phase phase) {
     if (use.lock != handover_.acquired && use.lock != handover_.released) return phase;
-    const bool is_in_turn = phase % 2 == 0
-                                ? use.lock == handover_.acquired && use.action == LockAction::acquire &&
-                                      is_steady(handover_.taken, use.amount)
-                                : use.lock == handover_.released && use.action == LockAction::release &&
-                                      is_steady(handover_.given, use.amount);
+    const bool is_in_turn =
+        phase % 2 == 0 ? use.lock == handover_.acquired && use.action == LockAction::acquire &&
+                             is_steady(handover_.taken, use.amount)
+                       : use.lock == handover_.released && use.action == LockAction::release &&
+                             is_steady(handover_.given, use.amount);
     return is_in_turn ? std::optional((phase + 1) % (2 * ring_.size())) : std::nullopt;
   }
 
@@ -139,7 +142,8 @@ class GuardFinder {
     std::vector<User> users;
     for (const LockUser& use : image_.uses.declared_of_lock(lock)) {
       if (use.action == LockUser::Action::watch) return {};
-      if (use.action == action && std::ranges::count(users, use.user) == 0) users.push_back(use.user);
+      if (use.action == action && std::ranges::count(users, use.user) == 0)
+        users.push_back(use.user);
     }
     return users;
   }
@@ -153,7 +157,8 @@ class GuardFinder {
       if (stage.empty() || (stage.size() > 1 && !can_share_stage(stage))) return false;
       Handover whole{lock, ir::none};
       for (const User& user : stage) {
-        const auto own = user.core != ir::none ? worker_handover(user, lock) : channel_handover(user, lock);
+        const auto own =
+            user.core != ir::none ? worker_handover(user, lock) : channel_handover(user, lock);
         if (!own || std::ranges::count(users_, user) > 0 ||
             (whole.released != ir::none && whole.released != own->released))
           return false;
@@ -168,7 +173,8 @@ class GuardFinder {
       locks_with_units += design_.locks[lock].initial_value > 0 ? 1 : 0;
       lock = whole.released;
     } while (lock != first);
-    return locks_with_units == 1 && units <= unit * std::ssize(ring_) && (!has_shared_stage || units == unit);
+    return locks_with_units == 1 && units <= unit * std::ssize(ring_) &&
+           (!has_shared_stage || units == unit);
   }
 
   /// Channels may split one buffer's units among them, as a split or a join on a memory tile does.
@@ -183,7 +189,8 @@ class GuardFinder {
       const auto meets = [&](const EncodedDescriptor* other) {
         return own.offset < other->reach && other->offset < own.reach;
       };
-      if (channel.sends() != image_.channels[stage.front().channel].sends() || std::ranges::any_of(written, meets))
+      if (channel.sends() != image_.channels[stage.front().channel].sends() ||
+          std::ranges::any_of(written, meets))
         return false;
       if (!channel.sends()) written.push_back(&own);
     }
@@ -192,7 +199,9 @@ class GuardFinder {
 
   std::optional<Handover> channel_handover(const User& user, ir::LockId lock) const {
     const auto lap = lap_of(*image_.channels[user.channel].started_at_load);
-    const auto takes_lock = [&](const EncodedDescriptor* own) { return own->acquire && own->acquire->lock == lock; };
+    const auto takes_lock = [&](const EncodedDescriptor* own) {
+      return own->acquire && own->acquire->lock == lock;
+    };
     const auto first = std::ranges::find_if(lap, takes_lock);
     if (first == lap.end() || !(*first)->release) return std::nullopt;
     Handover handover{lock, (*first)->release->lock};
@@ -201,7 +210,8 @@ class GuardFinder {
       const bool gives_lock = own->release && own->release->lock == handover.released;
       if (!takes_lock(own) && !gives_lock && !is_in(ring_, own->buffer)) continue;
       if (!takes_lock(own) || !gives_lock || own->buffer != ring_[count++ % ring_.size()] ||
-          !is_steady(handover.taken, own->acquire->amount) || !is_steady(handover.given, own->release->amount))
+          !is_steady(handover.taken, own->acquire->amount) ||
+          !is_steady(handover.given, own->release->amount))
         return std::nullopt;
     }
     return count % ring_.size() == 0 ? std::optional(handover) : std::nullopt;
@@ -210,25 +220,30 @@ class GuardFinder {
   /// A worker releases many locks, of which the ring's is one that another user of it acquires.
   std::optional<Handover> worker_handover(const User& user, ir::LockId lock) const {
     const auto uses_ring = [&](const User& other) {
-      return other != user && std::ranges::count(image_.uses.declared_of_buffer(ring_.front()), other, &BufferUse::user) > 0;
+      return other != user && std::ranges::count(image_.uses.declared_of_buffer(ring_.front()),
+                                                 other, &BufferUse::user) > 0;
     };
     std::set<ir::LockId> tried;
     for (const Instruction& in : image_.cores[user.core].instructions) {
       if (in.code != Opcode::use_lock || static_cast<LockAction>(in.a) != LockAction::release ||
-          !tried.insert(in.c).second || std::ranges::none_of(users_of(in.c, LockUser::Action::acquire), uses_ring))
+          !tried.insert(in.c).second ||
+          std::ranges::none_of(users_of(in.c, LockUser::Action::acquire), uses_ring))
         continue;
       Handover handover{lock, in.c};
-      if (WorkerFollower(design_.cores[user.core].body, ring_, handover).keeps_order()) return handover;
+      if (WorkerFollower(design_.cores[user.core].body, ring_, handover).keeps_order())
+        return handover;
     }
     return std::nullopt;
   }
 
   bool has_no_other_users() const {
     const auto is_in_circle = [&](const BufferUse& use) {
-      return std::ranges::count(users_, use.user) > 0 && (use.user.core != ir::none || use.position != ir::none);
+      return std::ranges::count(users_, use.user) > 0 &&
+             (use.user.core != ir::none || use.position != ir::none);
     };
     return std::ranges::all_of(ring_, [&](ir::BufferId id) {
-      return !design_.buffers[id].is_parameter && std::ranges::all_of(image_.uses.declared_of_buffer(id), is_in_circle);
+      return !design_.buffers[id].is_parameter &&
+             std::ranges::all_of(image_.uses.declared_of_buffer(id), is_in_circle);
     });
   }
 
@@ -252,9 +267,11 @@ std::vector<bool> find_guarded_buffers(const Image& image) {
     if (own.end != ir::none || !own.started_at_load) continue;
     if (!finder) finder.emplace(image);
     for (const EncodedDescriptor& descriptor : own.started_at_load->descriptors) {
-      if (!descriptor.acquire || is_guarded[descriptor.buffer] || !tried.insert(descriptor.acquire->lock).second)
+      if (!descriptor.acquire || is_guarded[descriptor.buffer] ||
+          !tried.insert(descriptor.acquire->lock).second)
         continue;
-      for (const ir::BufferId id : finder->guarded_ring(channel, descriptor.acquire->lock)) is_guarded[id] = true;
+      for (const ir::BufferId id : finder->guarded_ring(channel, descriptor.acquire->lock))
+        is_guarded[id] = true;
     }
   }
   return is_guarded;

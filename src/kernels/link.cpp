@@ -126,9 +126,10 @@ class Linker {
     const auto& source = std::get<SourceFunction>(called.resolution);
     const std::shared_ptr<const Library>& library = libraries_[called.library];
     const Function& function = find_function(*library, source, kernel.where());
-    LinkedKernel linked{.may_block = library->uses_ports,
-                        .built = std::make_shared<BuiltKernel>(
-                            BuiltKernel{library, function, inputs_[called.library], displacement_of(kernel, source)})};
+    LinkedKernel linked{
+        .may_block = library->uses_ports,
+        .built = std::make_shared<BuiltKernel>(BuiltKernel{
+            library, function, inputs_[called.library], displacement_of(kernel, source)})};
     if (!called.plan) {
       linked.warnings = called.plan.emplace(kernel, function).warnings();
       add_warnings(kernel, library->findings, linked.warnings);
@@ -182,7 +183,9 @@ KernelSources::KernelSources(const std::vector<std::vector<LinkedKernel>>& cores
 }
 
 bool KernelSources::are_current() const {
-  return std::ranges::all_of(built_, [](const auto& built) { return built->inputs->is_current() && !(built->is_displaced && built->is_displaced()); });
+  return std::ranges::all_of(built_, [](const auto& built) {
+    return built->inputs->is_current() && !(built->is_displaced && built->is_displaced());
+  });
 }
 
 std::string build_kernel_library(const Kernel& kernel, Architecture architecture) {

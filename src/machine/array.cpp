@@ -34,7 +34,8 @@ void make_rivals_take_turns(TileArray& array) {
     if (image.design.locks[id].end != ir::none) continue;
     std::set<int> rivals;
     for (const LockUser& use : image.uses.declared_of_lock(id)) {
-      if (use.action == LockUser::Action::acquire && use.user.channel != ir::none) rivals.insert(use.user.channel);
+      if (use.action == LockUser::Action::acquire && use.user.channel != ir::none)
+        rivals.insert(use.user.channel);
     }
     if (rivals.size() < 2) continue;
     for (const int channel : rivals) array.stream_of(array.channels[channel]).take_turns();

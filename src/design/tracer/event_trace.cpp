@@ -10,7 +10,7 @@ namespace ironsand {
 namespace {
 
 using TraceEvents = std::vector<TraceEvent>;
-using Module = ir::TraceUnit::Module;
+using TracedModule = ir::TraceUnit::Module;
 
 constexpr std::int64_t max_event_trace_bytes = 1 << 28;
 
@@ -18,29 +18,29 @@ TraceEvent port_running(int slot, int channel, Direction direction) {
   return {fmt::format("PORT_RUNNING_{}", slot), WatchedPort{"DMA", channel, direction}};
 }
 
-TraceEvents default_events(Module module) {
+TraceEvents default_events(TracedModule module) {
   TraceEvents events;
   const auto add = [&](std::initializer_list<const char*> names) {
     for (const char* name : names) events.push_back({name});
   };
   switch (module) {
-    case Module::core:
+    case TracedModule::core:
       add({"INSTR_EVENT_0", "INSTR_EVENT_1", "INSTR_VECTOR", "MEMORY_STALL", "STREAM_STALL",
            "LOCK_STALL"});
       events.push_back(port_running(0, 0, Direction::receive));
       events.push_back(port_running(1, 0, Direction::send));
       break;
-    case Module::core_memory:
+    case TracedModule::core_memory:
       add({"DMA_S2MM_0_START_TASK", "DMA_MM2S_0_START_TASK", "CONFLICT_DM_BANK_0",
            "CONFLICT_DM_BANK_1", "CONFLICT_DM_BANK_2", "CONFLICT_DM_BANK_3",
            "EDGE_DETECTION_EVENT_0", "EDGE_DETECTION_EVENT_1"});
       break;
-    case Module::shim:
+    case TracedModule::shim:
       add({"DMA_S2MM_0_START_TASK", "DMA_S2MM_1_START_TASK", "DMA_MM2S_0_START_TASK",
            "DMA_S2MM_0_FINISHED_TASK", "DMA_S2MM_1_FINISHED_TASK", "DMA_MM2S_0_FINISHED_TASK",
            "DMA_S2MM_0_STREAM_STARVATION", "DMA_S2MM_1_STREAM_STARVATION"});
       break;
-    case Module::memory_tile:
+    case TracedModule::memory_tile:
       for (int slot = 0; slot < ir::TraceUnit::slots; ++slot)
         events.push_back(
             port_running(slot, slot % 4, slot < 4 ? Direction::receive : Direction::send));
@@ -82,7 +82,8 @@ void request_trace(ir::Design& design, const std::vector<ir::TileId>& tiles,
          options.egress_column, design.device.name());
   }
   ir::TraceRequest request{options.bytes, options.egress_column, options.reuse_output_buffer};
-  const auto add = [&](ir::TileId tile, Module module, const std::optional<TraceEvents>& events) {
+  const auto add = [&](ir::TileId tile, TracedModule module,
+                       const std::optional<TraceEvents>& events) {
     const auto is_same = [&](const ir::TraceUnit& unit) {
       return unit.tile == tile && unit.module == module;
     };
@@ -93,11 +94,11 @@ void request_trace(ir::Design& design, const std::vector<ir::TileId>& tiles,
   };
   for (const ir::TileId tile : tiles) {
     if (design.tiles[tile].kind == TileKind::shim) {
-      add(tile, Module::shim, options.shim_events);
+      add(tile, TracedModule::shim, options.shim_events);
     } else if (design.tiles[tile].kind == TileKind::memory) {
-      add(tile, Module::memory_tile, options.memory_tile_events);
-    } else if (!add(tile, Module::core, options.core_events) || options.core_memory_events) {
-      add(tile, Module::core_memory, options.core_memory_events);
+      add(tile, TracedModule::memory_tile, options.memory_tile_events);
+    } else if (!add(tile, TracedModule::core, options.core_events) || options.core_memory_events) {
+      add(tile, TracedModule::core_memory, options.core_memory_events);
     }
   }
   design.trace = std::move(request);
@@ -133,9 +134,9 @@ void start_trace_unit(const Tile& tile, bool of_memory, std::vector<TraceEvent> 
   Builder& builder = Trace::in_sequence("starting a trace", where).builder();
   check_events(events, where);
   if (!builder.design.trace) request_trace(builder.design, {}, {}, where);
-  Module module = of_memory ? Module::core_memory : Module::core;
+  TracedModule module = of_memory ? TracedModule::core_memory : TracedModule::core;
   if (tile.kind() != TileKind::core)
-    module = tile.kind() == TileKind::shim ? Module::shim : Module::memory_tile;
+    module = tile.kind() == TileKind::shim ? TracedModule::shim : TracedModule::memory_tile;
   const ir::TileId id = builder.id_of(tile);
   // A unit that is set up again keeps only its later events.
   std::vector<ir::TraceUnit>& units = builder.design.trace->units;

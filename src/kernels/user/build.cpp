@@ -45,7 +45,8 @@ class Build {
 
     library_.inputs.insert(
         library_.inputs.end(),
-        {source_, support_source(), support_source().replace_filename("heap.cpp"), header_directory() / "ironsand/core/core_context.hpp"});
+        {source_, support_source(), support_source().replace_filename("heap.cpp"),
+         header_directory() / "ironsand/core/core_context.hpp"});
     std::ranges::sort(library_.inputs);
     library_.inputs.erase(std::ranges::unique(library_.inputs).begin(), library_.inputs.end());
     library_.absent = absent_rivals(library_.inputs, include_dirs_in(unit_.flags));

@@ -86,7 +86,8 @@ std::string entry_source(const Unit& unit, const Library& library,
   std::set<std::string_view> undefined;
   for (const ElfFile& object : objects) {
     for (const ElfFile::Symbol& symbol : object.symbols()) {
-      if (symbol.is_undefined && std::ranges::count(library.strong_symbols, symbol.name) == 0) undefined.insert(symbol.name);
+      if (symbol.is_undefined && std::ranges::count(library.strong_symbols, symbol.name) == 0)
+        undefined.insert(symbol.name);
     }
   }
   return source + replacement_source({undefined.begin(), undefined.end()});

@@ -24,7 +24,8 @@ std::string describe_address(const void* address, const Instance& instance, cons
   if (number > 0 && number < 4096) return "it used an address just past a null pointer";
   if (instance.borders_heap(address)) return "it ran far outside an array on the heap";
   if (const auto place = os::place_of(address);
-      place && number - place->offset == reinterpret_cast<std::uintptr_t>(instance.loaded().base())) {
+      place &&
+      number - place->offset == reinterpret_cast<std::uintptr_t>(instance.loaded().base())) {
     return "it ran outside a static array, or wrote to a constant";
   }
   // Tile memory with its guard pages reaches about this far from a buffer.
@@ -41,7 +42,8 @@ std::string describe_address(const void* address, const Instance& instance, cons
                      static_cast<std::uintptr_t>(number));
 }
 
-std::string describe_cause(const os::Fault& fault, const Instance& instance, const Kernel& kernel, const Scalar* arguments) {
+std::string describe_cause(const os::Fault& fault, const Instance& instance, const Kernel& kernel,
+                           const Scalar* arguments) {
   switch (fault.cause) {
     case os::Fault::Cause::arithmetic:
       return "it divided an integer by zero, or the quotient overflowed";
@@ -181,9 +183,9 @@ Diagnostic Guard::describe_fault(const Callee& callee, const Scalar* arguments) 
   } else {
     const char* misuse = std::exchange(core_->misuse, nullptr);
     diagnostic.kind = Kind::crash;
-    diagnostic.message =
-        fmt::format("{} crashed: {}", subject,
-                    misuse != nullptr ? misuse : describe_cause(fault, instance_, callee.kernel, arguments));
+    diagnostic.message = fmt::format(
+        "{} crashed: {}", subject,
+        misuse != nullptr ? misuse : describe_cause(fault, instance_, callee.kernel, arguments));
   }
   diagnostic.notes.push_back(declaration_note(callee.kernel));
   return diagnostic;

@@ -29,7 +29,8 @@ class Instance {
   const os::SharedLibrary& loaded() const { return *loaded_; }
   /// Those of its statics. Loading has not run them.
   std::span<const Initialiser> initialisers() const { return initialisers_; }
-  /// Whether the address lies in the inaccessible pages around the kernel's own heap, if it has one.
+  /// Whether the address lies in the inaccessible pages around the kernel's own heap, if it has
+  /// one.
   bool borders_heap(const void* address) const;
   /// Sets the core that its kernels run on.
   void attach(CoreContext& core) const { *core_ = &core; }

@@ -53,7 +53,8 @@ const char* heap_function(std::string_view symbol) {
 /// Whether the host's libraries might free what the kernel allocated, or use it on another thread.
 bool shares_the_heap(std::string_view symbol) {
   if (!symbol.starts_with("_Z")) {
-    return is_among(symbol, {"pthread_create", "getline", "getdelim", "__getdelim", "reallocarray"});
+    return is_among(symbol,
+                    {"pthread_create", "getline", "getdelim", "__getdelim", "reallocarray"});
   }
   return heap_function(symbol) == nullptr && fatal_meaning(symbol).empty() &&
          !symbol.starts_with("_ZNSt8ios_base4Init") && symbol != "_ZSt7nothrow";
@@ -62,7 +63,8 @@ bool shares_the_heap(std::string_view symbol) {
 /// Integers and pointers are passed alike, so one prototype suits every function here.
 std::string definition(std::string_view symbol, std::string_view body) {
   return fmt::format(
-      "__attribute__((visibility(\"hidden\"))) void* own_{0}(size_t, size_t, size_t) asm(\"{0}\");\n"
+      "__attribute__((visibility(\"hidden\"))) void* own_{0}(size_t, size_t, size_t) "
+      "asm(\"{0}\");\n"
       "void* own_{0}(size_t a, size_t b, size_t c) {{ {1} }}\n",
       symbol, body);
 }
@@ -81,7 +83,8 @@ std::string replacement_source(const std::vector<std::string_view>& undefined) {
       // Like a static's, the destructor of a thread's variable never runs.
       source += definition(symbol, "return nullptr;");
     } else if (const char* function = heap_function(symbol); function != nullptr && has_own_heap) {
-      source += definition(symbol, fmt::format("return heap::{}(\"{}\", a, b, c);", function, symbol));
+      source +=
+          definition(symbol, fmt::format("return heap::{}(\"{}\", a, b, c);", function, symbol));
     }
   }
   return source;

@@ -41,7 +41,8 @@ std::optional<std::vector<int>> registers_if_only_read(const Bytecode& code,
   return std::vector(objects.begin(), objects.end());
 }
 
-std::vector<int> buffer_registers_if_only_read(const Bytecode& code, std::span<const LinkedKernel> kernels,
+std::vector<int> buffer_registers_if_only_read(const Bytecode& code,
+                                               std::span<const LinkedKernel> kernels,
                                                ir::BufferId buffer) {
   std::vector<int> registers;
   for (const auto& [reg, id] : code.buffer_registers) {

@@ -24,9 +24,10 @@ std::optional<std::vector<int>> registers_if_only_read(const Bytecode& code,
 bool ignores_data(const ir::Design& design, const Bytecode& code,
                   std::span<const LinkedKernel> kernels);
 
-/// The registers that hold an explicit buffer's address, if the core only reads the buffer and keeps
-/// no address inside it. Nothing otherwise.
-std::vector<int> buffer_registers_if_only_read(const Bytecode& code, std::span<const LinkedKernel> kernels,
+/// The registers that hold an explicit buffer's address, if the core only reads the buffer and
+/// keeps no address inside it. Nothing otherwise.
+std::vector<int> buffer_registers_if_only_read(const Bytecode& code,
+                                               std::span<const LinkedKernel> kernels,
                                                ir::BufferId buffer);
 
 }  // namespace ironsand::machine

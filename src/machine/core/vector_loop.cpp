@@ -57,9 +57,9 @@ VectorLoop::VectorLoop(const Bytecode& code, const LoopPlan& loop) {
   }
   rows_.resize(row_of.size());
   const int index = code.instructions[loop.first - 1].a;
-  follows_range_ = prelude_.empty() && std::ranges::all_of(progressions_, [&](const Progression& own) {
-    return own.reg == index;
-  });
+  follows_range_ =
+      prelude_.empty() &&
+      std::ranges::all_of(progressions_, [&](const Progression& own) { return own.reg == index; });
   find_direct_results();
 }
 

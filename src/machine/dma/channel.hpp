@@ -39,7 +39,8 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
   bool can_be_aliased() const { return can_be_aliased_; }
   /// Goes on reading an object that has moved.
   void follow(const std::byte* from, std::byte* to);
-  /// Comes before a receiver writes so many bytes, if its buffer is still an alias of the last object.
+  /// Comes before a receiver writes so many bytes, if its buffer is still an alias of the last
+  /// object.
   void end_alias(std::int64_t bytes) {
     if (slot_ == nullptr || !slot_->is_aliased()) return;
     if (bytes < slot_->bytes) island_.copier.move(slot_->own, slot_->contents(), slot_->bytes);

@@ -71,8 +71,8 @@ class alignas(64) AliasSlot {
   std::byte** ring_entry = nullptr;
   /// A core may have an explicit buffer's address in several registers. These are the others.
   std::vector<std::byte**> more_entries;
-  /// An explicit buffer can be read again by a later configuration, so it stands for an object until
-  /// the next one arrives. A fifo's forgets its object as soon as it is free.
+  /// An explicit buffer can be read again by a later configuration, so it stands for an object
+  /// until the next one arrives. A fifo's forgets its object as soon as it is free.
   bool keeps_contents = false;
 
  private:

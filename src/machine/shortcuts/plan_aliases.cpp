@@ -29,7 +29,8 @@ bool lies_in(const EncodedDescriptor& inner, const EncodedDescriptor& outer) {
 
 /// For an explicit buffer. Returns false if the core may write it.
 bool add_reading_core(Core& core, ir::BufferId buffer, BufferUsers& users) {
-  const std::vector<int> registers = buffer_registers_if_only_read(core.code(), core.kernels(), buffer);
+  const std::vector<int> registers =
+      buffer_registers_if_only_read(core.code(), core.kernels(), buffer);
   for (const int reg : registers) {
     std::byte** entry = core.pointer_in(reg);
     if (users.ring_entry == nullptr) users.ring_entry = entry;
@@ -69,7 +70,9 @@ std::optional<BufferUsers> users_of(TileArray& array, ir::BufferId buffer) {
 
 bool can_alias(const EncodedDescriptor& filled, const BufferUsers& users,
                const ir::Buffer& buffer) {
-  if (!filled.acquire || filled.walk.levels > 0 || filled.iteration.size > 1 || filled.reach > buffer.type.bytes()) return false;
+  if (!filled.acquire || filled.walk.levels > 0 || filled.iteration.size > 1 ||
+      filled.reach > buffer.type.bytes())
+    return false;
   if (users.has_ring && (users.ring_entry == nullptr || filled.length != buffer.type.bytes()))
     return false;
   const auto meets = [&](const WrittenDescriptor* other) {
@@ -86,7 +89,8 @@ template <class Predicate>
 void copy_aliases(TileArray& array, const Predicate& is_wanted) {
   if (std::ranges::none_of(array.alias_slots, is_wanted)) return;
   for (DmaChannel& channel : array.channels) {
-    if (const AliasSlot* slot = channel.slot(); slot != nullptr && channel.image.sends() && is_wanted(*slot))
+    if (const AliasSlot* slot = channel.slot();
+        slot != nullptr && channel.image.sends() && is_wanted(*slot))
       channel.follow(slot->contents(), slot->own);
   }
   for (AliasSlot& slot : array.alias_slots) {

@@ -7,6 +7,7 @@
 
 #include "core/names.hpp"
 #include "design/module.hpp"
+#include "design/references.hpp"
 #include "design/verify_ir.hpp"
 #include "ironsand/design/read_mlir.hpp"
 #include "mlir/read/body.hpp"

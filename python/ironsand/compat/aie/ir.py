@@ -77,7 +77,9 @@ class Module:
     def _core(self) -> core.Design:
         if self._design is None:
             if not self._devices:
-                core.reject("this module is empty: build a device in it, or return resolve_program()")
+                core.reject(
+                    "this module is empty: build a device in it, or return resolve_program()"
+                )
             self._design = core.compose(self._devices).design(*self._entry)
         return self._design
 

@@ -246,7 +246,9 @@ class Weight(_Tensor):
     def array(self, array: Any) -> None:
         # `weight.array *= 2` ends by assigning the array to itself.
         if array is not self._array:
-            raise TypeError("a weight keeps its array; write `.array[...] = values`, or make another")
+            raise TypeError(
+                "a weight keeps its array; write `.array[...] = values`, or make another"
+            )
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.array, dtype) if copy else np.asarray(self.array, dtype)

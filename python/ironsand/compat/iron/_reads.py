@@ -81,7 +81,9 @@ class Reads:
         self._seen: dict[int, Any] = {id(graph): None}
         # Each with its path, its depth, whether it is the graph's, and its names not yet read.
         self._objects = [(graph, "self", 0, True, set(dir(graph)))]
-        while found := [(*each[:4], name) for each in self._objects for name in self._take(each[4])]:
+        while found := [
+            (*each[:4], name) for each in self._objects for name in self._take(each[4])
+        ]:
             for node, path, depth, is_graphs, name in found:
                 # The graph keeps this, which must not keep the graph.
                 owner = weakref.proxy(node) if node is graph else node

@@ -30,7 +30,9 @@ def tile_dma_task(
     """In the sequence: a task of one descriptor on a channel of `tile`."""
     uses: list[Any] = [[use] if use else [] for use in (acquire, release)]
     offset = 0 if offset is None else offset
-    bd = Bd(buffer, offset, transfer_len, uses[0], uses[1], None, packet, sizes or (), strides or ())
+    bd = Bd(
+        buffer, offset, transfer_len, uses[0], uses[1], None, packet, sizes or (), strides or ()
+    )
     bd.bd_id = bd_id
     target = DmaChannel(direction, channel, ())._on(tile)._channel()
     task = _core.configure_single_task(target, bd._descriptor(0), bool(wait))

@@ -19,7 +19,15 @@ import random
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from importlib.util import resolve_name
-from types import BuiltinFunctionType, CodeType, FunctionType, MappingProxyType, MethodType, ModuleType, SimpleNamespace
+from types import (
+    BuiltinFunctionType,
+    CodeType,
+    FunctionType,
+    MappingProxyType,
+    MethodType,
+    ModuleType,
+    SimpleNamespace,
+)
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,10 +43,7 @@ _READS_ANY_GLOBAL = {"globals", "eval", "exec"}
 # These modules and functions give what no key holds: another module, the clock, the file system,
 # another process, or a library's own settings.
 _READS_UNSEEN = frozenset(
-    "import_module __import__ time datetime secrets uuid subprocess socket sqlite3 shutil "
-    "tempfile urllib http locale system popen exists lexists isfile isdir islink is_file is_dir "
-    "is_symlink access stat lstat getsize getmtime listdir scandir iterdir walk glob iglob rglob "
-    "readlink getcwd cwd expandvars getcontext get_printoptions".split()
+    ["import_module", "__import__", "time", "datetime", "secrets", "uuid", "subprocess", "socket", "sqlite3", "shutil", "tempfile", "urllib", "http", "locale", "system", "popen", "exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink", "access", "stat", "lstat", "getsize", "getmtime", "listdir", "scandir", "iterdir", "walk", "glob", "iglob", "rglob", "readlink", "getcwd", "cwd", "expandvars", "getcontext", "get_printoptions"]
 )
 _BUILTINS = frozenset(vars(builtins))
 
@@ -183,7 +188,10 @@ class _KeyMaker(pickle.Pickler):
         members = {
             name: member
             for name, member in vars(cls).items()
-            if callable(member) or isinstance(member, str | int) or name[:2] != "__" and name != "_abc_impl"
+            if callable(member)
+            or isinstance(member, str | int)
+            or name[:2] != "__"
+            and name != "_abc_impl"
         }
         return self._address(cls), type(cls), cls.__bases__, members
 
