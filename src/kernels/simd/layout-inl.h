@@ -31,23 +31,22 @@ HWY_INLINE hn::Vec<Tag> load_pieces(Tag tag, const Place& place, int first = 0) 
   return hn::LoadU(tag, place(first));
 }
 
-/// The reverse of `load_pieces`.
+/// The reverse of `load_pieces`. Of several pieces that have one place, the first is what stays.
 template <int run, class Tag, class Place>
 HWY_INLINE void store_pieces(hn::Vec<Tag> values, Tag tag, const Place& place, int first = 0) {
 #if HWY_TARGET != HWY_SCALAR
   if constexpr (hn::MaxLanes(Tag()) > run) {
     const hn::Half<Tag> half;
-    store_pieces<run>(hn::LowerHalf(half, values), half, place, first);
-    return store_pieces<run>(hn::UpperHalf(half, values), half, place,
-                             first + hn::MaxLanes(half) / run);
+    store_pieces<run>(hn::UpperHalf(half, values), half, place, first + hn::MaxLanes(half) / run);
+    return store_pieces<run>(hn::LowerHalf(half, values), half, place, first);
   }
 #endif
   hn::StoreU(values, tag, place(first));
 }
 
 /// Where one vector of columns lies in a row, as runs of `run` elements. Runs past the last column
-/// repeat the last run, so that a vector at the edge computes some results twice and needs no other
-/// code.
+/// repeat the last run, so that a vector at the edge needs no other code. What is computed for them
+/// is overwritten.
 template <int run>
 class ColumnRuns {
  public:
