@@ -51,7 +51,8 @@ void bind_descriptors(nb::module_& module) {
       .def_rw("iteration", &Descriptor::iteration)
       .def_rw("packet", &Descriptor::packet)
       .def_rw("number", &Descriptor::number)
-      .def_rw("burst_bytes", &Descriptor::burst_bytes);
+      .def_rw("burst_bytes", &Descriptor::burst_bytes)
+      .def_rw("offset_parameter", &Descriptor::offset_parameter);
 }
 
 void bind_tasks(nb::module_& module) {

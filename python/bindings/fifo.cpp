@@ -62,7 +62,8 @@ void bind_transfers(nb::module_& module) {
       .def(nb::init<std::optional<TransferPattern>, bool, std::optional<TaskGroup>, bool,
                     std::optional<Packet>, int>(),
            "pattern"_a.none(), "wait"_a, "group"_a.none(), "managed"_a, "packet"_a.none(),
-           "burst_length"_a);
+           "burst_length"_a)
+      .def_rw("offset_parameter", &TransferOptions::offset_parameter);
 }
 
 void bind_fifo_options(nb::module_& module) {

@@ -10,6 +10,7 @@
 #include "compile/passes.hpp"
 #include "compile/switch_graph.hpp"
 #include "core/fail.hpp"
+#include "device/tile_details.hpp"
 
 namespace ironsand {
 namespace {
@@ -31,6 +32,8 @@ constexpr auto switch_sides = std::to_array<Side>({{"North", "South", 0, 1},
 
 /// By channel: the south port of a shim's switch that a DMA can send into, and receive from.
 constexpr std::array<int, 2> south_of_sender = {3, 7}, south_of_receiver = {2, 3};
+
+constexpr int switch_arbiters = 6, arbiter_selections = 4;
 
 bool is_same_port(const HandPort& a, const HandPort& b) {
   return a.bundle == b.bundle && a.channel == b.channel;
@@ -137,9 +140,38 @@ class SwitchFollower {
     }
     for (const auto& output : part.outputs) {
       claim(output.target, output.where);
+      for (const auto& choice : output.choices) {
+        check_choice(choice, output.where);
+        if (choice.arbiter != output.choices.front().arbiter)
+          fail(Kind::routing, output.where, "{} can take packets from only one arbiter",
+               describe(own, output.target));
+      }
       own.outputs.push_back(output);
     }
     own.rules.insert(own.rules.end(), part.rules.begin(), part.rules.end());
+    for (const auto& rule : own.rules) check_rule(own, rule);
+  }
+
+  static void check_choice(const ir::Switch::Choice& choice, Location where) {
+    if (choice.arbiter >= 0 && choice.arbiter < switch_arbiters && choice.selection >= 0 &&
+        choice.selection < arbiter_selections)
+      return;
+    fail(Kind::routing, where,
+         "a switch has arbiters 0 to {} with selections 0 to {}, so it has no amsel<{}> ({})",
+         switch_arbiters - 1, arbiter_selections - 1, choice.arbiter, choice.selection);
+  }
+
+  void check_rule(const ir::Switch& own, const ir::Switch::Rule& rule) const {
+    check_choice(rule.choice, rule.where);
+    const auto starts_here = [&](const auto& other) {
+      return is_same_port(other.source, rule.source);
+    };
+    if (std::ranges::count_if(own.rules, starts_here) > packet_rules_per_port)
+      fail(Kind::routing, rule.where, "{} has more than {} packet rules",
+           describe(own, rule.source), packet_rules_per_port);
+    if (std::ranges::any_of(own.connections, starts_here))
+      fail(Kind::routing, rule.where, "{} has both a connection and packet rules",
+           describe(own, rule.source));
   }
 
   void enter(const ir::Switch& own, const HandPort& port, Journey& journey) const {

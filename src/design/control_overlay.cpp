@@ -29,7 +29,7 @@ void add_control_overlay(Design& design) {
     if (tile.is_placed() && design.device.contains(*tile.column, *tile.row))
       top_rows[*tile.column] = std::max(top_rows[*tile.column], *tile.row);
   }
-  for (const auto [column, top] : top_rows) {
+  for (const auto& [column, top] : top_rows) {
     const TileId shim = overlay_tile(design, column, 0);
     for (int row = 0; row <= top; ++row) {
       // Each of the shim's two channels serves half of the rows.

@@ -74,6 +74,13 @@ std::int64_t burst_code(const Device& device, std::int64_t bytes, Location where
   return std::countr_zero(length / 64);
 }
 
+ResetWrites reset_writes(const Tile& tile, std::uint32_t offset, Location where) {
+  if (!tile.is_placed()) fail(Kind::unsupported, where, "a reset of a tile whose position is open");
+  const RegisterAddress at{*tile.column, *tile.row, offset};
+  return {{{at, {RegisterMap::reset_bit}, {RegisterMap::reset_bit}},
+           {at, {0}, {RegisterMap::reset_bit}}}};
+}
+
 }  // namespace
 
 const RegisterMap& registers_of(TileKind kind) {
@@ -140,6 +147,21 @@ WriteBlock write_descriptor(const Device& device,
     block.words[field.word] |= (static_cast<std::uint32_t>(value) & field.mask()) << field.shift;
   }
   return block;
+}
+
+ResetWrites core_reset(const Design& design, TileId tile, Location where) {
+  if (design.tiles[tile].kind != TileKind::core)
+    reject(where, "only a core tile has a core to reset");
+  return reset_writes(design.tiles[tile], RegisterMap::core_control, where);
+}
+
+ResetWrites channel_reset(const Design& design, const Channel& channel, Location where) {
+  const Tile& tile = design.tiles[channel.tile];
+  if (tile.kind == TileKind::shim || channel.index < 0 ||
+      channel.index >= limits_of(tile.kind).dma_channels)
+    reject(where, "a {} has no channel {} that can be reset", name_of(tile.kind), channel.index);
+  const std::uint32_t first = registers_of(tile.kind).channels[static_cast<int>(channel.direction)];
+  return reset_writes(tile, first + channel.index * RegisterMap::channel_step, where);
 }
 
 }  // namespace ironsand::ir

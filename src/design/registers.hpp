@@ -11,7 +11,7 @@
 #include <string>
 #include <string_view>
 
-#include "design/body.hpp"
+#include "design/ir.hpp"
 
 namespace ironsand::ir {
 
@@ -58,5 +58,10 @@ std::uint32_t absolute_address(const RegisterAddress& at);
 WriteBlock write_descriptor(const Device& device,
                             const std::map<std::string, std::int64_t, std::less<>>& attributes,
                             Location where);
+
+/// A reset sets one bit of a control register, and clears it again.
+using ResetWrites = std::array<WriteRegister, 2>;
+ResetWrites core_reset(const Design& design, TileId tile, Location where);
+ResetWrites channel_reset(const Design& design, const Channel& channel, Location where);
 
 }  // namespace ironsand::ir

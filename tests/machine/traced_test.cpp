@@ -95,6 +95,8 @@ TEST(VectorLoops, GiveWhatSinglePassesGive) {
   constexpr std::array dtypes = {DType::i8,  DType::u8,  DType::i16,  DType::i32,
                                  DType::u32, DType::i64, DType::bf16, DType::f32};
   for (int round = 0; round < 160; ++round) {
+    // The longest bodies that are written out would not fit a core, which draws a warning.
+    const Warnings ignored;
     const Type type{dtypes[round % dtypes.size()], {1300}};
     const int passes = round < 8 ? 600 : 4 + pick(20);
     const auto op = static_cast<BinaryOp>(pick(3));

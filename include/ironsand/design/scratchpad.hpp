@@ -20,6 +20,8 @@ class ScratchpadParameter {
   /// In a worker: its value at the last `sync_scratchpad`. Such a worker starts only after the
   /// first.
   Value read(Location where = {}) const;
+  /// In a worker or the sequence: gives it a word of the scratchpad, even if nothing uses it.
+  void declare(Location where = {}) const;
 
  private:
   std::string name_;

@@ -4,7 +4,7 @@
 #include "design/registers.hpp"
 #include "design/tracer/tracer.hpp"
 
-namespace ironsand::dialect {
+namespace ironsand {
 namespace {
 
 void require_tile(const Trace& trace, int column, int row, Location where) {
@@ -42,8 +42,7 @@ void write_block(const Register& at, std::vector<std::uint32_t> words, Location 
   trace.emit({ir::WriteBlock{address_in(trace, at, where), std::move(words)}, where});
 }
 
-void write_descriptor(const std::map<std::string, std::int64_t, std::less<>>& fields,
-                      Location where) {
+void write_descriptor(const DescriptorFields& fields, Location where) {
   Trace& trace = Trace::in_sequence("writing a descriptor", where);
   trace.emit({ir::write_descriptor(trace.builder().design.device, fields, where), where});
 }
@@ -76,12 +75,26 @@ void control_packet(std::uint32_t address, int operation, int stream, std::optio
               where});
 }
 
-void create_scratchpad(int bytes, Location where) {
+void reset_core(const Tile& tile, Location where) {
+  Trace& trace = Trace::in_sequence("resetting a core", where);
+  const ir::TileId id = trace.builder().id_of(tile);
+  for (const ir::WriteRegister& write : ir::core_reset(trace.builder().design, id, where))
+    trace.emit({write, where});
+}
+
+void reset_channel(const Channel& channel, Location where) {
+  Trace& trace = Trace::in_sequence("resetting a channel", where);
+  const ir::Channel own = trace.builder().channel_of(channel);
+  for (const ir::WriteRegister& write : ir::channel_reset(trace.builder().design, own, where))
+    trace.emit({write, where});
+}
+
+void dialect::create_scratchpad(int bytes, Location where) {
   Trace::in_sequence("creating a scratchpad", where).emit({ir::CreateScratchpad{bytes}, where});
 }
 
-void update_from_scratchpad(const Register& at, int word, int function, std::uint32_t operand,
-                            Location where) {
+void dialect::update_from_scratchpad(const Register& at, int word, int function,
+                                     std::uint32_t operand, Location where) {
   Trace& trace = Trace::in_sequence("updating a register", where);
   trace.emit(
       {ir::UpdateFromScratchpad{address_in(trace, at, where), word,
@@ -89,8 +102,4 @@ void update_from_scratchpad(const Register& at, int word, int function, std::uin
        where});
 }
 
-void load_device(const std::string& name, Location where) {
-  Trace::in_sequence("loading a configuration", where).emit({ir::LoadDevice{name}, where});
-}
-
-}  // namespace ironsand::dialect
+}  // namespace ironsand

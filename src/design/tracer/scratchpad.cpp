@@ -29,6 +29,11 @@ Value ScratchpadParameter::read(Location where) const {
   return value;
 }
 
+void ScratchpadParameter::declare(Location where) const {
+  Trace& trace = Trace::current("declaring a scratchpad parameter", where);
+  dialect::scratchpad_position(trace.builder().design, name_, dtype_, where);
+}
+
 void sync_scratchpad(Location where) {
   Trace::in_sequence("syncing the scratchpad", where).emit({ir::SyncScratchpad{}, where});
 }

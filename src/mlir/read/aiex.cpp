@@ -90,33 +90,19 @@ void read_set_lock(BodyReader& reader, Statement& op) {
     reader.design.locks[lock].role = ir::Lock::Role::barrier;
 }
 
-/// A reset sets one bit of a control register, and clears it again.
-void pulse_reset(BodyReader& reader, const Statement& op, ir::TileId id, std::uint32_t offset) {
-  const ir::Tile& tile = reader.design.tiles[id];
-  if (!tile.is_placed())
-    op.refuse(Kind::unsupported, "{} of a tile whose position is open", op.name);
-  for (const std::int64_t value : {ir::RegisterMap::reset_bit, 0U})
-    reader.emit(ir::WriteRegister{
-        {*tile.column, *tile.row, offset}, {value}, {ir::RegisterMap::reset_bit}});
+ir::ResetWrites read_core_reset(BodyReader& reader, Statement& op) {
+  Cursor at = op.group("(");
+  const ir::TileId tile = reader.names.tile(at);
+  at.finish();
+  return ir::core_reset(reader.design, tile, op.where);
 }
 
 void read_reset(BodyReader& reader, Statement& op) {
-  if (op.name == "aiex.core_reset") {
-    Cursor at = op.group("(");
-    const ir::TileId tile = reader.names.tile(at);
-    at.finish();
-    if (reader.design.tiles[tile].kind != TileKind::core)
-      op.refuse(Kind::invalid, "only a core tile has a core to reset");
-    return pulse_reset(reader, op, tile, ir::RegisterMap::core_control);
-  }
-  const ir::Channel channel = *read_channel(reader, op).target.channel;
-  const TileKind kind = reader.design.tiles[channel.tile].kind;
-  if (kind == TileKind::shim || channel.index < 0 || channel.index >= limits_of(kind).dma_channels)
-    op.refuse(Kind::invalid, "a {} has no channel {} that can be reset", name_of(kind),
-              channel.index);
-  pulse_reset(reader, op, channel.tile,
-              ir::registers_of(kind).channels[static_cast<int>(channel.direction)] +
-                  channel.index * ir::RegisterMap::channel_step);
+  const ir::ResetWrites writes =
+      op.name == "aiex.core_reset"
+          ? read_core_reset(reader, op)
+          : ir::channel_reset(reader.design, *read_channel(reader, op).target.channel, op.where);
+  for (const ir::WriteRegister& write : writes) reader.emit(write);
 }
 
 void read_configure(BodyReader& reader, Statement& op) {

@@ -28,7 +28,7 @@ from designs import pipe, run, stage, vector
         ("from aie.dialects import aievec", ImportError, "C\\+\\+ kernel"),
         ("import aie.ir; aie.ir.Context", AttributeError, "general Python bindings"),
         ("from aie.iron import ObjectFIfo", ImportError, "did you mean 'ObjectFifo'"),
-        ("from aie.dialects.aie import *; switchbox(1)", Exception, "use a flow"),
+        ("from aie.dialects.aie import *; plio(1)", Exception, "Versal"),
         ("from aie.iron.device import NPU3; NPU3()", Exception, "NPU3"),
     ],
 )

@@ -54,6 +54,16 @@ def symbol(name: str, kind: type[T], noun: str) -> T:
     return found
 
 
+def scratchpad_parameters() -> list[Any]:
+    """Those of the module that is being built, or else those of the current program."""
+    module = MODULE.get(None)
+    return (
+        symbols().setdefault(_core.ScratchpadParameter, [])
+        if module is None
+        else module._scratchpad
+    )
+
+
 def is_first_use(part: object) -> bool:
     """Whether the current program has not met `part` before."""
     is_first = part not in symbols()

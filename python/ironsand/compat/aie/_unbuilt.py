@@ -6,14 +6,12 @@ import re
 
 # The first pattern that is found in the dotted name describes it.
 _DESCRIPTIONS = {
-    r"[Ss]cratchpad|sync_parameters": "scratchpad parameters; a DispatchTime does the same work",
-    r"\.(switchbox|shim_mux|connect|amsel|masterset|packet_rules|rule|wire|Switchbox|Connect"
-    r"|MasterSet|PacketRule|AMSel|ShimMux|Wire)(Op|sOp)?$": "setting a switch by hand; use a flow",
+    r"\.(wire|WireOp)$": "a wire between two switches; those of neighbours are always joined",
     r"[Ee]xternal_?[Bb]uffer|plio|PLIO": "a part of Versal devices, which NPUs lack",
     r"\.(get|put)_(stream|cascade)$|\.event$": "a core instruction that a C++ kernel can use",
     r"\.trace_(combo|edge)_event$": "a trace event that is made of other events",
     r"ctrl_pkt|ctrl_flow": "reading registers through control packets",
-    r"\.(core|dma_channel)_reset(_for)?$|preempt": "resetting or interrupting a running design",
+    r"\.dma_channel_reset_for$": "resetting a fifo; use dma_channel_reset and set_lock",
     r"\.(multicast|multi_dest|broadcast_packet|bp_id|bp_dest|token|use_?[tT]oken|memcpy)$"
     r"|\.(TileArray|broadcast_flow|\w+_bd|hold_lock)$": "an experimental builder of upstream's",
     r"\.(aievec|vector|affine|linalg|tosa|tensor|llvm|emitc|transform|cf)(\.|$)": (

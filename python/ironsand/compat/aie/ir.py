@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from typing import Any
 
 from aie._types import *  # noqa: F403
 from ironsand import _core as core
@@ -62,6 +63,7 @@ class Module:
         # The device and the sequence that a call runs, where the usual names do not say.
         self._entry = "", ""
         self._reloads, self._implicit_configure = False, True
+        self._scratchpad: list[Any] = []
 
     def _add(self, device: core.Module) -> None:
         self._design = None

@@ -15,6 +15,7 @@ from aie.iron import Buffer, Lock
 from aie.iron.dataflow import _options
 from aie.iron.device import Tile
 from aie.iron.lock import fixed_amount
+from aie.iron.scratchpad_parameter import offset_name
 from ironsand import _core as _library
 
 __all__ = [
@@ -138,6 +139,7 @@ def _descriptor(
     tap: Any = None,
     bd_id: int | None = None,
     burst_length: int | None = 0,
+    offset_parameter: Any = None,
     **unbuilt: Any,
 ) -> _library.Descriptor:
     _options.refuse_unbuilt(unbuilt)
@@ -152,6 +154,7 @@ def _descriptor(
     result.padding, result.packet = _options.padding(pad_dimensions), _options.packet(packet)
     result.iteration = _library.Iteration(*iteration) if iteration else None
     result.number, result.burst_bytes = bd_id, burst_length or 0
+    result.offset_parameter = offset_name(offset_parameter)
     return result
 
 

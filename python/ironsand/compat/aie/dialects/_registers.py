@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from aie.dialects._aie_enum_gen import DMAChannelDir
+from aie.dialects._configure import ALWAYS_LOADS
 from aie.iron.buffer import Buffer
 from aie.iron.device.tile import Tile
 from ironsand import _core
 
 __all__ = [
-    "NpuWriteRTPOp", "control_packet", "npu_address_patch", "npu_blockwrite", "npu_load_pdi",
-    "npu_maskwrite32", "npu_push_queue", "npu_rtp_write", "npu_sync", "npu_write32",
-    "npu_write_rtp", "npu_writebd",
+    "NpuWriteRTPOp", "control_packet", "core_reset", "dma_channel_reset", "npu_address_patch",
+    "npu_blockwrite", "npu_load_pdi", "npu_maskwrite32", "npu_preempt", "npu_push_queue",
+    "npu_rtp_write", "npu_sync", "npu_write32", "npu_write_rtp", "npu_writebd",
 ]  # fmt: skip
 
 _Number = int | _core.Value
@@ -123,7 +124,22 @@ def npu_load_pdi(*, device_ref: str | None = None, **by_number: int) -> None:
         _core.unsupported(
             "loading a configuration by its number or address, and not by device_ref,"
         )
-    _core.load_device(device_ref)
+    _core.configure(device_ref, ALWAYS_LOADS.get())
+
+
+def npu_preempt(level: int) -> None:
+    """Marks where another context may take the array. None ever does here, so it adds nothing."""
+    _core.require_sequence("a point of preemption")
+
+
+def core_reset(tile: Tile) -> None:
+    """Sends the tile's core back to its first instruction, and keeps its memory and locks."""
+    _core.reset_core(tile._core)
+
+
+def dma_channel_reset(tile: Tile, direction: DMAChannelDir, channel: int) -> None:
+    """Drops the tasks of a channel of a core or memory tile."""
+    _core.reset_channel(_core.Channel(tile._core, DMAChannelDir(direction), channel))
 
 
 def control_packet(

@@ -15,6 +15,7 @@ from aie.dialects._aie_enum_gen import AIEDevice, AIETileType, DMAChannelDir, Wi
 from aie.dialects._dma import *  # noqa: F403
 from aie.dialects._fifos import *  # noqa: F403
 from aie.dialects._registers import npu_write_rtp as npu_write_rtp
+from aie.dialects._switches import *  # noqa: F403
 from aie.dialects._target_model import device_named as _device_named
 from aie.dialects._target_model import get_target_model as get_target_model
 from aie.dialects._trace import *  # noqa: F403
@@ -211,9 +212,9 @@ TileOp = LogicalTileOp = Tile
 globals().update(
     _missing.refusing(
         __name__,
-        """Core CoreOp Device DeviceOp FlowOp MemOp amsel connect event external_buffer
+        """Core CoreOp Device DeviceOp FlowOp MemOp event external_buffer
         find_matching_buffers find_matching_flows find_matching_locks find_neighbors get_cascade
-        get_stream masterset packet_rules plio put_cascade put_stream rule shim_mux switchbox
+        get_stream plio put_cascade put_stream
         trace_combo_event trace_edge_event wire""",
     )
 )

@@ -14,11 +14,13 @@ from aie.dialects._dma import EndOp as EndOp
 from aie.dialects._dma import bds as bds
 from aie.dialects._dma import dma_bd as dma_bd
 from aie.dialects._registers import *  # noqa: F403
+from aie.dialects._scratchpad import *  # noqa: F403
 from aie.extras import types as T  # noqa: F401
 from aie.extras.dialects import arith as arith
 from aie.helpers.taplib import TensorAccessPattern as TensorAccessPattern
 from aie.iron import Lock
 from aie.iron.device import Tile
+from aie.iron.scratchpad_parameter import declare_resolved as _declare_resolved
 from ironsand import _core as _library
 from ironsand._dtypes import v8bfp16ebs8 as v8bfp16ebs8
 from ironsand._dtypes import v16bfp16ebs16 as v16bfp16ebs16
@@ -30,10 +32,12 @@ def runtime_sequence(
     """A device can have several. Each is called `sym_name`, or else as its function is."""
 
     def build(body: Callable[..., Any]) -> None:
+        def trace(values: list[Any]) -> None:
+            _declare_resolved()
+            body(*values)
+
         name = sym_name or body.__name__
-        _building.program().sequence(
-            list(inputs), lambda values: body(*values), False, name, _library.caller()
-        )
+        _building.program().sequence(list(inputs), trace, False, name, _library.caller())
 
     return build
 
@@ -186,8 +190,6 @@ globals().update(
     _missing.refusing(
         __name__,
         """TileArray bp_dest bp_id broadcast_flow broadcast_packet
-        core_reset dma_channel_reset dma_channel_reset_for multi_dest multicast
-        npu_create_scratchpad npu_preempt npu_update_from_scratchpad read_scratchpad_parameter
-        scratchpad_parameter sync_scratchpad_parameters_from_host""",
+        dma_channel_reset_for multi_dest multicast""",
     )
 )

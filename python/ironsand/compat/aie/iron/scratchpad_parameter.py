@@ -1,10 +1,42 @@
-"""Scalars that the host sets through a scratchpad."""
+"""Numbers that the host sets between runs, through the firmware's scratchpad."""
+
+from __future__ import annotations
 
 from typing import Any
 
+from aie import _building
+from aie.iron.resolvable import Resolvable
 from ironsand import _core
 
 
-class ScratchpadParameter:
+class ScratchpadParameter(Resolvable):
+    """Workers `read` it, or a transfer takes it as its `offset_parameter`, in elements.
+
+    `dtype` is bfloat16, or an integer of at most 32 bits, of which a worker sees the low 30.
+    """
+
     def __init__(self, name: str, dtype: Any) -> None:
-        _core.unsupported("ScratchpadParameter (a DispatchTime parameter does the same work)")
+        self.name, self.dtype = name, dtype
+        self._core, self._where = _core.ScratchpadParameter(name, dtype), _core.caller()
+
+    def read(self) -> _core.Value:
+        """In a worker: its value when the sequence last synced the parameters."""
+        return self._core.read()
+
+    def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        """Lets the host write it even if nothing uses it."""
+        _building.scratchpad_parameters().append(self)
+
+
+def declare_resolved() -> None:
+    """In a sequence: gives each parameter that has been resolved its word."""
+    for parameter in _building.scratchpad_parameters():
+        parameter._core.declare(parameter._where)
+
+
+def offset_name(parameter: ScratchpadParameter | str | None) -> str:
+    """What the library takes as a transfer's `offset_parameter`."""
+    if isinstance(parameter, ScratchpadParameter):
+        parameter._core.declare(parameter._where)
+        return parameter.name
+    return parameter or ""

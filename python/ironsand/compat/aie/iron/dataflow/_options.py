@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from aie.iron.scratchpad_parameter import offset_name
 from ironsand import _core
 
 StreamDims = Sequence[Sequence[int]]
@@ -41,8 +42,8 @@ def stream_dims(pattern: Any, may_pad: bool = False) -> list[Sequence[int]]:
 
 _UNBUILT = {
     **dict.fromkeys(
-        ("offset_parameter", "length_parameter", "length_unit", "repeat_parameter"),
-        "a scratchpad parameter; a DispatchTime does the same work",
+        ("length_parameter", "length_unit", "repeat_parameter"),
+        "a size from the scratchpad; a DispatchTime does the same work",
     ),
     **dict.fromkeys(("out_of_order", "out_of_order_id"), "a channel that receives out of order"),
     **dict.fromkeys(("packet", "packet_id"), "a fifo that is routed as a packet flow"),
@@ -121,7 +122,7 @@ def transfer(
     **unbuilt: Any,
 ) -> tuple[_core.Array, _core.TransferOptions]:
     """The arguments of a fill or a drain."""
-    refuse_unbuilt({"offset_parameter": offset_parameter, **unbuilt})
+    refuse_unbuilt(unbuilt)
     if getattr(tap, "padding", None):
         _core.reject("only a memory tile can pad, so a fill or drain takes no padded pattern")
     parts = (tap, offset, sizes, strides, transfer_len)
@@ -131,4 +132,6 @@ def transfer(
         _core.require_sequence("a fill or drain")
         _core.reject(f"a transfer moves a tensor of the sequence, not {type(host).__name__}")
     owner, header = None if group is None else group._core, _packet(packet)
-    return memory, _core.TransferOptions(pattern, bool(wait), owner, managed, header, burst_length)
+    options = _core.TransferOptions(pattern, bool(wait), owner, managed, header, burst_length)
+    options.offset_parameter = offset_name(offset_parameter)
+    return memory, options

@@ -17,6 +17,7 @@ from aie.iron.device.tile import Tile
 from aie.iron.lock import Lock
 from aie.iron.runtime.data import RuntimeData
 from aie.iron.runtime.taskgroup import TaskGroup
+from aie.iron.scratchpad_parameter import declare_resolved
 from aie.iron.worker import Worker, WorkerRuntimeBarrier
 from aie.utils.compile.jit.markers import DispatchParameter, TensorPlaceholder
 from ironsand import _core
@@ -125,6 +126,7 @@ class Runtime:
         parameters = [argument for argument in arguments if isinstance(argument, RuntimeData)]
 
         def body(values: list[Any]) -> None:
+            declare_resolved()
             for parameter, value in zip(parameters, values, strict=True):
                 parameter.op = value
             late = [each for each in parameters if isinstance(each, _Dispatched)]
@@ -256,4 +258,6 @@ def _traced(argument: Any) -> Any:
 
 
 def sync_parameters() -> None:
-    _core.unsupported("sync_parameters")
+    """Copies each `ScratchpadParameter` to the workers that read it. A sequence with no such call
+    makes one at its start."""
+    _core.sync_scratchpad()
