@@ -59,8 +59,8 @@ template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto neq(const A& a, const B& b) {
   using V = detail::vector_among<A, B>;
-  if constexpr (std::is_same_v<typename V::value_type, float>) {
-    // It means less or greater, so it too is false where the difference is NaN.
+  if constexpr (V::is_floating_point() && V::is_real()) {
+    // It means less or greater, so it too is false of a NaN.
     const auto sides = detail::compared<V>(a, b);
     return mask<V::size()>::of((sides.left < sides.right) | (sides.left > sides.right));
   } else {

@@ -80,6 +80,14 @@ TEST_F(AieApi, TheZerosOfBfloat16AreOrderedButEqual) {
   }
 }
 
+TEST_F(AieApi, ANaNOfBfloat16IsNeitherEqualNorUnequal) {
+  const auto nan = aie::broadcast<uint16, 16>(0x7fc0).cast_to<bfloat16>();
+  const auto zero = aie::zeros<bfloat16, 16>();
+  EXPECT_LANES(aie::eq(nan, nan), 0);
+  EXPECT_LANES(aie::neq(nan, zero), 0);
+  EXPECT_LANES(aie::neq(ramp<bfloat16, 16>(), zero), i != 0);
+}
+
 TEST_F(AieApi, Bits) {
   const auto v = ramp<uint16, 16>(0, 4099);
   const auto w = aie::reverse(v);
