@@ -104,12 +104,16 @@ def test_every_way_to_reach_a_value_is_followed(cfg, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(installed)
     package = importlib.import_module("stale_installed")
     (folder := tmp_path / "folder").mkdir()
+    log = logging.getLogger("stale")
     readers = {
         "an installed package": lambda: package.get(),
         "a folder": lambda: len(os.listdir(folder)),
         "whether a file exists": lambda: 1 + (folder / "2").exists(),
         "another process": lambda: subprocess.check_output(["cat", file]),
         "a new builtin": lambda: STALE_BUILTIN,  # noqa: F821
+        "a log's level": lambda: log.level,
+        "a mock of a library's function": lambda: os.cpu_count(),
+        "the environment by another name": functools.partial(os.getenv, "STALE_OTHER"),
         "an import inside": imported,
         "an import by name": lambda: importlib.import_module("stale_cfg").K,
         "a module in an object": lambda: holder.cfg.K,
@@ -145,6 +149,9 @@ def test_every_way_to_reach_a_value_is_followed(cfg, tmp_path, monkeypatch):
         exact[0] = decimal.Decimal(k)
         private.set(k)
         package.K = k
+        log.setLevel(k)
+        monkeypatch.setattr(os, "cpu_count", k.__int__)
+        monkeypatch.setenv("STALE_OTHER", str(k))
         (folder / str(k)).touch()
         monkeypatch.setattr("builtins.STALE_BUILTIN", k, raising=False)
         file.write_text(str(k))

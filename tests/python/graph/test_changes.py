@@ -1,5 +1,6 @@
 """A graph never runs with an old weight or an old kernel, and a body cannot lose a state."""
 
+import functools
 import signal
 import threading
 from collections import deque
@@ -133,6 +134,65 @@ def test_a_call_follows_the_attributes_that_the_body_read(capsys):
     assert (graph(ONE)[0], graph.runs, capsys.readouterr().err) == (30, 0, "")
 
 
+@pytest.mark.parametrize(
+    "take",
+    [
+        lambda w: float(w.item(0)),
+        lambda w: float(w.tolist()[0]),
+        lambda w: float(np.asarray(w)[0]),
+        lambda w: np.array(w),
+    ],
+)
+def test_values_that_numpy_took_from_a_weight_are_taken_again(take):
+    graph = graph_of(lambda self, x, _: x * take(self.w), w=iron.param(ONE * 2))
+    version = graph.compile(x=(64,))
+    graph.w.fill(3)
+    assert firsts(graph, version) == [3, 3, 3]
+
+
+def test_a_large_array_that_the_body_cast_is_followed():
+    ones = np.ones(1 << 15, bfloat16)
+    graph = graph_of(lambda self, x, _: x * self._w.astype(bfloat16), _w=np.full(ones.size, 2.0))
+    assert graph(ones)[-1] == 2
+    graph._w[-1] = 3
+    assert graph(ones)[-1] == 3
+
+
+def test_a_call_follows_methods_keys_sets_and_attributes_that_were_missing():
+    class Product(iron.Graph):
+        def __init__(self):
+            self.gains, self.flags = {"on": 1}, set()
+
+        def factor(self):
+            return 1
+
+        def body(self, x):
+            gain = self.gains.get("on", 3) * (5 if "five" in self.flags else 1)
+            return x * (self.factor() * gain * getattr(self, "late", 1))
+
+    graph = Product()
+    assert graph(ONE)[0] == 1
+    graph.factor = lambda: 2
+    assert graph(ONE)[0] == 2
+    graph.gains["off"] = graph.gains.pop("on")
+    assert graph(ONE)[0] == 6
+    graph.flags.add("five")
+    assert graph(ONE)[0] == 30
+    graph.late = 7
+    assert graph(ONE)[0] == 210
+
+
+def test_a_captured_array_and_a_weight_in_a_partial_are_followed():
+    bare, weights = ONE * 2, [iron.param(ONE)]
+    times = functools.partial(lambda held, x: x * held[0], weights)
+    graph = graph_of(lambda _, x, n: times(x) * bare)
+    version = graph.compile(x=(64,))
+    bare = ONE * 3
+    assert firsts(graph, version) == [3, 3, 3]
+    weights[0] = iron.param(ONE * 5)
+    assert firsts(graph, version) == [15, 15, 15]
+
+
 def test_a_compiled_version_keeps_its_numbers_and_says_so(capsys):
     graph = graph_of(lambda self, x, _: x * self.gain, gain=2)
     version = graph.compile(x=(64,))
@@ -157,6 +217,9 @@ def test_a_total_that_is_no_state_is_not_lost_in_silence(capsys):
     def from_none(self, x, _):
         self.total = x + x if self.total is None else self.total + x
 
+    def in_a_list(self, x, _):
+        self.totals[0] += x
+
     def from_each_call(self, x, _):
         self.total = 0
         self.total += x
@@ -169,6 +232,8 @@ def test_a_total_that_is_no_state_is_not_lost_in_silence(capsys):
         graph_of(from_zero, total=0)(ONE)
     graph_of(from_none, total=None)(ONE)
     assert "every call finds self.total None" in capsys.readouterr().err
+    graph_of(in_a_list, totals=[0])(ONE)
+    assert "every call finds self.totals[...] 0" in capsys.readouterr().err
 
 
 def test_other_changes_record_nothing_again():

@@ -126,7 +126,7 @@ class Graph(Holder):
         return self._graph
 
     def _has_other_settings(self) -> bool:
-        """Whether an attribute that the body read has changed. Other such changes draw a warning."""
+        """Whether an attribute that the body read has changed. Any other change warns."""
         holdings = self._holdings
         for place in holdings.settings:
             if not place.has_changed():

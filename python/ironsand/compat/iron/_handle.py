@@ -23,7 +23,7 @@ from ._arguments import (
     shown,
     wrong,
 )
-from ._sources import recording_sources
+from ._sources import Sources, recording_sources
 
 Array = np.ndarray[Any, Any]
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "matmul": "@"}
@@ -75,7 +75,7 @@ class _Tensor:
     def _in_body(self) -> _core.Handle:
         if not _core.is_recording():
             raise TypeError(f"{self!r} holds no values here; use it inside a graph's body")
-        return self._handle
+        return unwrap(self)
 
     def __getitem__(self, key: Any) -> Handle:
         handle = self._in_body()
@@ -299,6 +299,21 @@ class Param(Array):
 
         return write
 
+    @staticmethod
+    def _taking_values(method: Callable[..., Any]) -> Any:
+        def take(self: Param, *arguments: Any, **options: Any) -> Any:
+            _note_values_taken(self)
+            return method(self, *arguments, **options)
+
+        return take
+
+    item = _taking_values(np.ndarray.item)
+    tolist = _taking_values(np.ndarray.tolist)
+    __bool__ = _taking_values(np.ndarray.__bool__)
+    __float__ = _taking_values(np.ndarray.__float__)
+    __int__ = _taking_values(np.ndarray.__int__)
+
+    fill = _outside_bodies(np.ndarray.fill)
     __setitem__ = _outside_bodies(np.ndarray.__setitem__)
     __iadd__ = _outside_bodies(np.ndarray.__iadd__)
     __isub__ = _outside_bodies(np.ndarray.__isub__)
@@ -318,6 +333,19 @@ def _note_values_taken(array: Any) -> None:
     sources = recording_sources.get()
     if sources is not None and isinstance(array, Param) and _is_view_of_weight(array):
         sources.note_copy(np.asarray(array))
+
+
+def _note_read_in_place(weight: _core.Handle) -> None:
+    if (sources := recording_sources.get()) is not None:
+        sources.weights.add(id(weight))
+
+
+def note_if_no_step_reads(held: Any, sources: Sources) -> None:
+    """For what a body names. `np.array(weight)` takes its values with no word to the weight."""
+    if isinstance(held, Param | Weight):
+        whole = held._whole if isinstance(held, Param) else held._handle
+        if id(whole) not in sources.weights and sources.is_worth_comparing(np.asarray(held)):
+            sources.note_copy(np.asarray(held))
 
 
 class Unbound:
@@ -358,6 +386,7 @@ def _view_of_array(array: Array) -> _core.Handle:
         if all(step >= 0 and rest == 0 for step, rest in steps):
             offset, *strides = (step for step, _ in steps)
             view: _core.Handle = whole.at(offset, list(zip(array.shape, strides, strict=True)))
+            _note_read_in_place(whole)
             return view
     is_transposed = array.ndim == 2 and not array.flags.c_contiguous and array.flags.f_contiguous
     if (sources := recording_sources.get()) is not None:
@@ -370,6 +399,8 @@ def _view_of_array(array: Array) -> _core.Handle:
 def unwrap(operand: Any, name: str = "each operand of a step") -> _core.Handle:
     """The handle of anything that a step can take. A bare array becomes an unnamed weight."""
     if isinstance(operand, _Tensor):
+        if isinstance(operand, Weight):
+            _note_read_in_place(operand._handle)
         return operand._handle
     if isinstance(operand, np.ndarray):
         return _view_of_array(operand)

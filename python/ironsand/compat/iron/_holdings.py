@@ -16,10 +16,10 @@ import numpy as np
 
 from ironsand import _core
 
-from ._handle import HELD, Handle, State
+from ._handle import HELD, Handle, State, note_if_no_step_reads
 from ._held import Holder
 from ._reads import Place, Reads
-from ._sources import Sources, owner_of, recording_sources
+from ._sources import Sources, recording_sources
 
 _Result = TypeVar("_Result")
 
@@ -68,7 +68,7 @@ class _Search:
         self._items: list[tuple[Any, Any, Any]] = []
         self._lengths: list[tuple[Any, int]] = []
         self._seen: dict[int, tuple[str, bool]] = {id(graph): ("self", False)}
-        self._arrays = sources.arrays
+        self._sources = sources
         for name, value in _attributes(graph).items():
             if self._leads_on(value, f"self.{name}", 0, 0) or value is None:
                 self._own.append((name, value))
@@ -80,9 +80,7 @@ class _Search:
         """Whether a place that holds `node` must be watched."""
         if node is None or isinstance(node, (int, float, str)):
             return False
-        if isinstance(node, HELD) or (
-            isinstance(node, np.ndarray) and id(owner_of(node)) in self._arrays
-        ):
+        if isinstance(node, HELD) or self._sources.is_read_in_place(node):
             self.tensors[path] = node
             return True
         if isinstance(node, Handle):
@@ -208,19 +206,22 @@ class Holdings:
 
     def _note_reads(self, graph: Holder, before: Reads) -> None:
         for path, old in before.rebound():
-            if old is not None:
+            if old is not None and (isinstance(old, HELD) or not path.endswith("[...]")):
                 raise rebinding_refused(path, old)
             # This may be meant to last only while the body is recorded, so it still runs.
             _core.warn_unless_strict(
-                f"a body runs only when it is recorded, so every call finds {path} None; a value "
-                "that lasts from call to call belongs in an iron.state"
+                f"a body runs only when it is recorded, so every call finds {path} {old}; a "
+                "value that lasts from call to call belongs in an iron.state"
             )
         changed_by_body = {place.path for place in before.places if place.has_changed()}
         self._tensor_places, self.settings = [], []
-        for place in Reads(graph, self._sources).places:
+        sources = self._sources
+        for place in Reads(graph, sources).places:
             if place.path in changed_by_body:
                 continue
-            has_tensor = any(isinstance(value, HELD) for value in place.then)
+            for value in place.then:
+                note_if_no_step_reads(value, sources)
+            has_tensor = any(isinstance(x, HELD) or sources.is_read_in_place(x) for x in place.then)
             (self._tensor_places if has_tensor else self.settings).append(place)
 
     @property

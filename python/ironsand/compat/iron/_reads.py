@@ -21,9 +21,10 @@ from aie.utils.compile.cache.utils import cell_value, is_library_file, names_in
 
 from ._handle import HELD, Handle
 from ._held import Holder
-from ._sources import Sources, owner_of
+from ._sources import Sources
 
-_DEEPEST, _MOST_ITEMS, _MOST_ARRAY_BYTES = 8, 256, 1 << 16
+_DEEPEST, _MOST_ITEMS = 8, 256
+_ENTRY_POINTS = ("body", "__call__")
 _PLAIN = (int, float, str, bytes, np.generic)
 
 
@@ -70,13 +71,34 @@ def _is_users(node: Any) -> bool:
     return file is not None and not is_library_file(file)
 
 
+def _is_users_function(value: Any) -> bool:
+    return isinstance(value, FunctionType) and not is_library_file(value.__code__.co_filename)
+
+
+def _attribute_of(owner: Any, name: str) -> tuple[Any]:
+    return (getattr(owner, name, None),)
+
+
+def _function_of(owner: Any, method: str) -> tuple[Any]:
+    return (getattr(getattr(owner, method, None), "__func__", None),)
+
+
+@functools.lru_cache(maxsize=1024)
+def _quoted_names(code: CodeType) -> frozenset[str]:
+    names = {each for each in code.co_consts if isinstance(each, str) and each.isidentifier()}
+    inner = (_quoted_names(each) for each in code.co_consts if isinstance(each, CodeType))
+    return frozenset(names.union(*inner))
+
+
 class Reads:
     """One look at all that the body of a graph can name."""
 
     def __init__(self, graph: Holder, sources: Sources) -> None:
         self.places: list[Place] = []
-        self._steps_arrays = sources.arrays
-        self._names = {"body", "__call__"}
+        self._sources = sources
+        self._names = set(_ENTRY_POINTS)
+        # Names that the code gives to `getattr` or `hasattr`, and that may not be there yet.
+        self._asked_for: set[str] = set()
         self._assignments: set[tuple[str, bool]] = set()
         self._seen: dict[int, Any] = {id(graph): None}
         # Each with its path, its depth, whether it is the graph's, and its names not yet read.
@@ -88,6 +110,9 @@ class Reads:
                 # The graph keeps this, which must not keep the graph.
                 owner = weakref.proxy(node) if node is graph else node
                 self._attribute(node, owner, name, f"{path}.{name}", depth, is_graphs)
+        for name in sorted(self._asked_for.difference(dir(graph))):
+            read = functools.partial(_attribute_of, weakref.proxy(graph), name)
+            self._add(f"self.{name}", read, 0, True)
         self._seen.clear()
         self._objects.clear()
 
@@ -107,7 +132,11 @@ class Reads:
             or not hasattr(type(value), "__get__")
             or name in getattr(node, "__dict__", ())
         ):
-            self._add(path, lambda: (getattr(owner, name, None),), depth, is_graphs)
+            self._add(path, functools.partial(_attribute_of, owner, name), depth, is_graphs)
+        elif is_graphs and name not in _ENTRY_POINTS and _is_users_function(value):
+            # Each look at a method binds it anew, so it is known by its function.
+            read = functools.partial(_function_of, owner, name)
+            self._add(path, read, 0, is_graphs)
         else:
             self._visit(value, path, 0)
 
@@ -133,14 +162,18 @@ class Reads:
         elif isinstance(node, MethodType):
             self._visit(node.__func__, path, depth)
             self._visit(node.__self__, path, depth + 1, is_graphs)
+        elif isinstance(node, functools.partial):
+            for part in (node.func, *node.args, *node.keywords.values()):
+                self._visit(part, path, depth + 1, is_graphs)
         elif isinstance(node, np.ndarray):
-            # Steps read their own arrays where they lie.
-            if node.nbytes <= _MOST_ARRAY_BYTES and id(owner_of(node)) not in self._steps_arrays:
+            if not self._sources.is_read_in_place(node) and self._sources.is_worth_comparing(node):
                 self._add(f"{path}[:]", lambda: (node.tobytes(),), depth, is_graphs)
-        elif isinstance(node, (dict, list, tuple, deque)):
-            items = node.values() if isinstance(node, dict) else node
-            if len(items) <= _MOST_ITEMS:
-                self._add(f"{path}[...]", lambda: tuple(items), depth, is_graphs)
+        elif isinstance(node, dict):
+            if len(node) <= _MOST_ITEMS:
+                self._add(f"{path}[...]", lambda: (*node.values(), *node), depth, is_graphs)
+        elif isinstance(node, (list, tuple, deque, set)):
+            if len(node) <= _MOST_ITEMS:
+                self._add(f"{path}[...]", lambda: tuple(node), depth, is_graphs)
         elif isinstance(node, Holder) or type(node).__module__ == "types" or _is_users(node):
             self._objects.append((node, path, depth, is_graphs, set(dir(node))))
 
@@ -151,7 +184,12 @@ class Reads:
             return
         names = names_in(code)
         self._names |= names.mentioned
+        if not names.mentioned.isdisjoint(("getattr", "hasattr")):
+            self._asked_for |= _quoted_names(code)
+            self._names |= self._asked_for
         self._assignments |= _assignments(code)
+        for default in (*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()):
+            self._visit(default, f"a default of {function.__name__}", 0)
         for name in space.keys() & names.globals:
             self._add(name, functools.partial(lambda key: (space.get(key),), name), 0, False)
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
@@ -166,5 +204,7 @@ class Reads:
             for old, new in zip(place.then, place.read(), strict=False):
                 if new is old or not isinstance(new, Handle):
                     continue
-                if isinstance(old, HELD) or is_read_first and not isinstance(old, Handle):
+                # The code does not name an item, but a number there is the start of a sum.
+                is_sum = place.path.endswith("[...]") and isinstance(old, (int, float))
+                if isinstance(old, HELD) or is_sum or is_read_first and not isinstance(old, Handle):
                     yield place.path, old

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 Array = np.ndarray[Any, Any]
+_SMALL_BYTES, _LARGE_BYTES = 64 << 10, 16 << 20
 
 
 def owner_of(array: Array) -> Array:
@@ -25,6 +26,8 @@ class Sources:
         # Arrays that steps know only through a copy or through NumPy's arithmetic, with the bytes
         # that each held then.
         self.copied: dict[Any, tuple[Array, bytes]] = {}
+        # The params and weights that steps read where they lie, by the `id` of their handle.
+        self.weights: set[int] = set()
         # The graphs that were recorded inline, by `id`.
         self.graphs: weakref.WeakValueDictionary[int, Any] = weakref.WeakValueDictionary()
 
@@ -32,10 +35,19 @@ class Sources:
         owner = owner_of(array)
         self.arrays[id(owner)] = owner
 
+    def is_read_in_place(self, value: Any) -> bool:
+        """Whether it is a bare array that some step reads, or a view of one."""
+        return isinstance(value, np.ndarray) and id(owner_of(value)) in self.arrays
+
     def note_copy(self, array: Array) -> None:
         place = (array.__array_interface__["data"][0], array.shape, array.strides)
         if place not in self.copied:
             self.copied[place] = (array, array.tobytes())
+
+    def is_worth_comparing(self, array: Array) -> bool:
+        """Of an array that the body names and no step reads. A large one has probably given only
+        its shape, unless some step reads a bare array, which may have been computed from it."""
+        return array.nbytes <= (_LARGE_BYTES if self.arrays else _SMALL_BYTES)
 
     def are_copies_current(self) -> bool:
         return all(array.tobytes() == then for array, then in list(self.copied.values()))

@@ -13,6 +13,7 @@ import dis
 import functools
 import hashlib
 import io
+import logging
 import os
 import pickle
 import random
@@ -24,6 +25,7 @@ from types import (
     CodeType,
     FunctionType,
     MappingProxyType,
+    MemberDescriptorType,
     MethodType,
     ModuleType,
     SimpleNamespace,
@@ -43,8 +45,17 @@ _READS_ANY_GLOBAL = {"globals", "eval", "exec"}
 # These modules and functions give what no key holds: another module, the clock, the file system,
 # another process, or a library's own settings.
 _READS_UNSEEN = frozenset(
-    ["import_module", "__import__", "time", "datetime", "secrets", "uuid", "subprocess", "socket", "sqlite3", "shutil", "tempfile", "urllib", "http", "locale", "system", "popen", "exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink", "access", "stat", "lstat", "getsize", "getmtime", "listdir", "scandir", "iterdir", "walk", "glob", "iglob", "rglob", "readlink", "getcwd", "cwd", "expandvars", "getcontext", "get_printoptions"]
+    {"import_module", "__import__", "getcontext", "get_printoptions", "locale"}
+    | {"time", "datetime", "secrets", "uuid", "urandom", "getpid"}
+    | {"subprocess", "system", "popen", "socket", "sqlite3", "urllib", "http"}
+    | {"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink"}
+    | {"access", "stat", "lstat", "getsize", "getmtime", "readlink", "shutil", "tempfile"}
+    | {"listdir", "scandir", "iterdir", "walk", "glob", "iglob", "rglob"}
+    | {"getcwd", "cwd", "input", "stdin", "isEnabledFor", "getEffectiveLevel"}
+    | {"_getframe", "currentframe", "__subclasses__", "__annotations__", "__doc__"}
 )
+_READS_ENVIRONMENT = frozenset({"getenv", "getenvb", "expanduser", "expandvars", "home"})
+_READS_RANDOM_STATE = frozenset({"random", "rand", "randint"})
 _BUILTINS = frozenset(vars(builtins))
 
 
@@ -114,9 +125,9 @@ class _KeyMaker(pickle.Pickler):
             self.dump(value)
             while self._dump_module_attributes():
                 pass
-            if "getenv" in self._mentioned:
+            if not self._mentioned.isdisjoint(_READS_ENVIRONMENT):
                 self.dump(os.environ)
-            if "random" in self._mentioned:
+            if not self._mentioned.isdisjoint(_READS_RANDOM_STATE):
                 self.dump((random.getstate(), np.random.get_state(legacy=False)))
         except Exception:  # An object's own way of being pickled may raise anything.
             self._is_complete = False
@@ -146,6 +157,8 @@ class _KeyMaker(pickle.Pickler):
                 if is_users or not (callable(value) or isinstance(value, io.IOBase)):
                     found.append((name, value))
                 elif callable(value):
+                    # A test may have put a mock in its place.
+                    found.append((name, self._address(value)))
                     self._note_library_code(members.get("__name__"), name)
             done |= names
         if found:
@@ -158,6 +171,8 @@ class _KeyMaker(pickle.Pickler):
         is_known = package in _UNCHANGING or package in sys.stdlib_module_names
         if not is_known or package in _READS_UNSEEN or name in _READS_UNSEEN:
             self._is_complete = False
+        elif name in _READS_ENVIRONMENT or name in _READS_RANDOM_STATE:
+            self._mentioned.add(name)
 
     def _is_users(self, name: str, file: str | None) -> bool:
         """An installed package counts too, if the generator is a part of it."""
@@ -190,8 +205,7 @@ class _KeyMaker(pickle.Pickler):
             for name, member in vars(cls).items()
             if callable(member)
             or isinstance(member, str | int)
-            or name[:2] != "__"
-            and name != "_abc_impl"
+            or (name[:2] != "__" and name != "_abc_impl")
         }
         return self._address(cls), type(cls), cls.__bases__, members
 
@@ -211,7 +225,7 @@ class _KeyMaker(pickle.Pickler):
                     seen.append([sys.modules.get(resolve_name(name, space.get("__package__")))])
         else:
             self._note_library_code(space.get("__name__"), function.__name__)
-        return self._address(code), seen
+        return self._address(code), function.__name__, seen
 
     def _of_array(self, array: Any) -> Any:
         if array.dtype.hasobject:
@@ -228,7 +242,7 @@ class _KeyMaker(pickle.Pickler):
         return type(value), [item for item in vars(value).items() if item[0] not in ignored]
 
     def _of_object(self, value: Any) -> Any:
-        kind = type(value)
+        kind: type = type(value)
         try:
             reducer = copyreg.dispatch_table.get(kind)
             parts: Any = reducer(value) if reducer else value.__reduce_ex__(4)
@@ -241,8 +255,18 @@ class _KeyMaker(pickle.Pickler):
             return self._address(value), getattr(value, "__dict__", None)
         items = [list(iterator) for iterator in parts[3:5] if iterator is not None]
         # A user's class may leave out of its pickle something that a generator reads.
-        own = getattr(value, "__dict__", None) if self._is_users_class(kind) else None
+        own = None
+        if self._is_users_class(kind):
+            own = [getattr(value, name, None) for name in ("__dict__", *_slots_of(kind))]
         return kind, parts[1:3], items, own
+
+
+@functools.lru_cache(maxsize=1024)
+def _slots_of(kind: type) -> list[str]:
+    members = (
+        each for base in kind.__mro__ if "__slots__" in vars(base) for each in vars(base).items()
+    )
+    return [name for name, member in members if isinstance(member, MemberDescriptorType)]
 
 
 @functools.lru_cache(maxsize=1024)
@@ -259,6 +283,7 @@ def _describer(kind: type) -> Callable[[_KeyMaker, Any], Any]:
         property: lambda _, member: member.fget,
         MappingProxyType: lambda _, mapping: dict(mapping),
         np.dtype: lambda maker, dtype: (maker._address(dtype.type), dtype.str, dtype.names),
+        logging.Logger: lambda _, logger: (logger.name, logger.getEffectiveLevel()),
         _core.Device: lambda _, device: device.name,
     }
     for base, describer in describers.items():
