@@ -56,6 +56,9 @@ struct Executable::State {
   std::vector<std::uint32_t> instructions;
   /// False if the instructions do not say what they take.
   bool knows_parameters = true;
+  /// A host passes only addresses to what it has loaded from files. So it may give any number of
+  /// buffers, of any size, and each transfer is checked against its buffer.
+  bool is_from_files = false;
 };
 
 void Executable::State::load_own_design() {
@@ -70,26 +73,27 @@ void Executable::State::load_own_design() {
 void Executable::State::bind_tensor(std::size_t position, const Tensor& tensor, Location where) {
   const Type& type = parameters[position];
   tensors[position] = tensor;
-  if (tensor.bytes() == type.bytes() && !is_misread(tensor.dtype(), type.dtype)) return;
+  const bool fits = is_from_files || tensor.bytes() == type.bytes();
+  if (fits && !is_misread(tensor.dtype(), type.dtype)) return;
   Diagnostic mismatch{
       Kind::signature,
       where,
       fmt::format("argument {} is {}, and the design expects {}", position + 1,
                   tensor.type().text(), type.text()),
       {{design.ir().sequence_where, "the sequence's parameters are declared here"}}};
-  if (tensor.elements() != type.elements() || tensor.bytes() < type.bytes() || options.strict)
-    throw Error(std::move(mismatch));
+  const bool is_short = tensor.elements() != type.elements() || tensor.bytes() < type.bytes();
+  if ((is_short && !is_from_files) || options.strict) throw Error(std::move(mismatch));
   // A device takes elements of another type without a word, and reads their bytes as its own type.
   mismatch.severity = Severity::warning;
   if (!std::exchange(has_warned_of_dtype, true)) report(mismatch);
 }
 
 void Executable::State::bind(std::span<const Argument> arguments, Location where) {
-  if (arguments.size() != parameters.size()) {
+  if (arguments.size() != parameters.size() && !is_from_files) {
     fail<TypeError>(Kind::signature, where, "the design takes {}, and this call has {}",
                     counted(std::ssize(parameters), "argument"), arguments.size());
   }
-  for (std::size_t i = 0; i < arguments.size(); ++i) {
+  for (std::size_t i = 0; i < std::min(arguments.size(), parameters.size()); ++i) {
     const auto* tensor = std::get_if<Tensor>(&arguments[i]);
     if (tensor != nullptr && !parameters[i].is_scalar()) {
       bind_tensor(i, *tensor, where);
@@ -129,6 +133,7 @@ Executable::Executable(std::shared_ptr<Context> context, std::string kernel,
                                               : context->artifact().kernel(kernel, where).design,
                               nullptr, Options::from_environment());
   state_->knows_parameters = is_one_sequence || instructions.empty();
+  state_->is_from_files = true;
   state_->context = std::move(context);
   state_->kernel = std::move(kernel);
   state_->instructions = std::move(instructions);

@@ -74,6 +74,18 @@ def test_a_configuration_runs_the_sequence_of_its_instruction_file(tmp_path):
     assert y[0] == 40
 
 
+def test_files_take_any_buffers_that_hold_their_transfers(tmp_path, capfd):
+    kernel = NPUKernel(*compiled(tmp_path, "a", factor=10))
+    x, longer = tensors()[0], iron.zeros(6, dtype=np.uint32)
+    kernel(x, longer, iron.zeros(1))
+    assert longer.numpy().tolist() == [0, 10, 20, 30, 0, 0]
+    assert not capfd.readouterr().err
+    with pytest.raises(Exception, match=r"\[out-of-bounds\]"):
+        kernel(x, iron.zeros(3, dtype=np.int32))
+    with pytest.raises(Exception, match="not a tensor of the call"):
+        kernel(x)
+
+
 def test_instructions_that_cannot_run_are_refused(tmp_path):
     configuration, own = compiled(tmp_path, "a")
     with pytest.raises(RuntimeError, match=r"output channel 1 of tile .*\[mismatch\]"):
