@@ -41,6 +41,17 @@ bool has_c_functions(const fs::path& source) {
          read_file(source).value_or("").find("extern \"C\"") != std::string::npos;
 }
 
+/// On a device's machine, such a file is upstream's own kernel as it was installed.
+bool is_in_installation(const fs::path& source) {
+  fs::path include;
+  for (const fs::path& part : source.lexically_normal()) {
+    if (part == "aie_kernels") break;
+    include /= part;
+  }
+  std::error_code ignored;
+  return fs::equivalent(include / "aie_api", header_directory() / "aie_api", ignored);
+}
+
 }  // namespace
 
 std::optional<Diagnostic> doubt_stand_in(const Kernel& kernel) {
@@ -60,11 +71,9 @@ std::optional<Diagnostic> doubt_stand_in(const Kernel& kernel) {
         fmt::format("the built-in kernel '{}' runs here, {}", kernel.symbol(), reason),
         {{kernel.where(), std::move(cure)}}};
   };
-  std::error_code ignored;
-  if (!named.empty() && fs::is_directory(named.parent_path(), ignored)) {
-    return warning(fmt::format("because the folder '{}' has no file '{}'",
-                               named.parent_path().string(), named.filename().string()),
-                   "if a kernel of your own was meant, correct the path of its source");
+  if (!named.empty() && !is_in_installation(named)) {
+    return warning(fmt::format("because there is no file '{}'", named.string()),
+                   "to run a kernel of your own, or upstream's, correct the path of its source");
   }
   const fs::path wanted = named.empty() ? fs::path(kernel.source().object_file) : named;
   for (const fs::path& source : sources_near(fs::absolute(kernel.where().file).parent_path())) {

@@ -1,4 +1,5 @@
 #include "fixture.hpp"
+#include "kernels/user/files.hpp"
 
 namespace ironsand::testing {
 
@@ -107,13 +108,14 @@ TEST_F(UserKernel, ABuiltInKernelSaysWhenItMayStandForTheUsersOwn) {
   const KernelSource object{.object_file = "mm_64x64.o"};
   const KernelSource file{.file = folder / "aie_kernels/aie2/mm.cc"};
   EXPECT_THAT(warnings_with(object), ElementsAre());
-  EXPECT_THAT(warnings_with(file), ElementsAre());
+  EXPECT_THAT(warnings_with(file), ElementsAre(Says("built-in", "there is no file", "mm.cc")));
+  const KernelSource installed{.file = user_kernels::header_directory() / "aie_kernels/aie2/mm.cc"};
+  EXPECT_THAT(warnings_with(installed), ElementsAre());
 
   write("project/kernels/mm.cc", R"(extern "C" void zero_i32(int*) {})");
   EXPECT_THAT(warnings_with(object), ElementsAre(Says("built-in", "not the one in", "mm.cc")));
   EXPECT_THAT(warnings_with({.object_file = "other.o"}), ElementsAre());
-  write("aie_kernels/aie2/mm_mine.cc", "");
-  EXPECT_THAT(warnings_with(file), ElementsAre(Says("has no file 'mm.cc'")));
+  EXPECT_THAT(warnings_with(installed), ElementsAre(Says("not the one in")));
 }
 
 TEST_F(UserKernel, TheSearchIsFollowedAndAMakefileCanSayChess) {
