@@ -79,10 +79,12 @@ def many_transfers(path: Path, count: int) -> list[str]:
 
 def peak_megabytes(command: list[str]) -> float:
     """A child's peak counts the memory of its parent, so a small process starts it."""
-    program = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)"
-    return (
-        int(subprocess.check_output([sys.executable, "-S", "-c", program, *command])) * 1024 / 1e6
-    )
+    program = """
+import os, sys
+print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2].ru_maxrss)
+"""
+    kibibytes = int(subprocess.check_output([sys.executable, "-S", "-c", program, *command]))
+    return kibibytes * 1024 / 1e6
 
 
 def run(bench: Bench):

@@ -43,8 +43,8 @@ TEST(ReadMlir, NoMutantOfAGoodTextCrashes) {
   const Warnings ignored;
   std::mt19937 random(GTEST_FLAG_GET(random_seed) + 1);
   int read = 0, refused = 0;
-  for (const char* name :
-       {"golden/corners", "golden/explicit", "golden/fifos", "seeds/devices", "seeds/older"}) {
+  for (const char* name : {"golden/corners", "golden/explicit", "golden/fifos", "seeds/branches",
+                           "seeds/devices", "seeds/older"}) {
     const auto original =
         pieces_of(contents_of(source_folder / "tests/mlir" / (std::string(name) + ".mlir")));
     for (int round = 0; round < 250; ++round) {

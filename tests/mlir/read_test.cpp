@@ -123,6 +123,71 @@ TEST(ReadMlir, HasLoopsThatTest) {
   EXPECT_THAT(results_of(sums), ElementsAre(-4, -4, -7, -9, -10, -10, -9, -7));
 }
 
+TEST(ReadMlir, MakesLoopsAndBranchesOfBlocks) {
+  Executable run(read_mlir_file(source_folder / "tests/mlir/seeds/branches.mlir").design());
+  const Tensor steps = Tensor::zeros(ints(4));
+  run(Tensor::arange(ints(4), 0), steps);
+  EXPECT_THAT(values_of(steps), ElementsAre(0, 0, 1, 7));
+  run(Tensor::arange(ints(4), 25), steps);
+  EXPECT_THAT(values_of(steps), ElementsAre(23, 10, 111, 18));
+
+  // Both tests lead to ^no, as `a && b` does.
+  EXPECT_THAT(mapped(R"(%r = scf.execute_region -> i32 {
+      %low = arith.constant -2 : i32
+      %above = arith.cmpi sgt, %v, %low : i32
+      cf.cond_br %above, ^second, ^no
+    ^second:
+      %below = arith.cmpi slt, %v, %two : i32
+      cf.cond_br %below, ^join(%v : i32), ^no
+    ^no:
+      %nine = arith.constant 9 : i32
+      cf.br ^join(%nine : i32)
+    ^join(%chosen: i32):
+      scf.yield %chosen : i32
+    })"),
+              ElementsAre(9, 9, 9, -1, 0, 1, 9, 9));
+  for (const char* blocks : {
+           "cf.cond_br %t, ^a, ^b  ^a: cf.br ^b  ^b: cf.br ^a  ^end:",
+           "cf.br ^a  ^a: cf.cond_br %t, ^b, ^end  ^b: cf.cond_br %t, ^a, ^end  ^end:",
+           "cf.br ^a  ^a: cf.cond_br %t, ^a, ^b  ^b: cf.cond_br %t, ^a, ^end  ^end:",
+       }) {
+    EXPECT_THAT(refusal_of(around(std::string("%t = arith.constant true ") + blocks)),
+                Says("one way in", "[unsupported]"));
+  }
+}
+
+TEST(ReadMlir, HasASwitch) {
+  EXPECT_THAT(mapped(R"(%k = index.casts %v : i32 to index
+      %r = scf.index_switch %k -> i32
+      case -3 { %square = arith.muli %v, %v : i32  scf.yield %square : i32 }
+      case 1 { scf.yield %v : i32 }
+      default { scf.yield %two : i32 })"),
+              ElementsAre(2, 9, 2, 2, 2, 1, 2, 2));
+}
+
+TEST(ReadMlir, RunsASequenceOnViewsOfBytes) {
+  const auto text = [](int shift) {
+    return around("memref.copy %x, %y : memref<8xi32> to memref<8xi32>") +
+           fmt::format(R"( aie.device(npu2) @outer {{
+      aie.runtime_sequence(%bytes: memref<64xi8>) {{
+        aiex.configure @main {{
+          %c0 = arith.constant 0 : index  %shift = arith.constant {} : index
+          %x = memref.view %bytes[%c0][] : memref<64xi8> to memref<8xi32>
+          %y = memref.view %bytes[%shift][] : memref<64xi8> to memref<8xi32>
+          aiex.run @sequence(%x, %y) : (memref<8xi32>, memref<8xi32>)
+        }}
+      }}
+    }})",
+                       shift);
+  };
+  const std::string printed = to_mlir(read_mlir(text(32)));
+  EXPECT_EQ(to_mlir(read_mlir(printed)), printed);
+  const Tensor bytes = Tensor::arange({DType::i8, {64}}, 0);
+  Executable(read_mlir(printed).design("outer"))(bytes);
+  for (int i = 0; i < 64; ++i) EXPECT_EQ(std::to_integer<int>(bytes.data()[i]), i % 32);
+  EXPECT_THAT(refusal_of(text(36)), Says("at byte 36 is not a part of memref<64xi8>"));
+}
+
 TEST(ReadMlir, HasAffineLoopsAndViews) {
   EXPECT_THAT(results_of("#half = affine_map<(d0)[s0] -> (s0 floordiv 2 + d0)>\n" + around(R"(
       %grid = memref.expand_shape %y [[0, 1]] output_shape [2, 4] : memref<8xi32> into memref<2x4xi32>

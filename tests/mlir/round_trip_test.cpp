@@ -168,7 +168,8 @@ TEST(RoundTrip, OfRegisterOperationsAndKeptAttributes) {
       aiex.npu.address_patch(%arg1 : i32) {addr = 33673220 : ui32, arg_idx = 0 : i32}
       %c3_i32 = arith.constant 3 : i32
       aiex.npu.push_queue(0, 0, S2MM : 1) bd_id %c3_i32 repeat %arg1 {issue_token = true} : i32, i32
-      %2 = arith.cmpi slt, %arg1, %c3_i32 : i32
+      %c4_i32 = arith.constant 4 : i32
+      %2 = arith.cmpi slt, %arg1, %c4_i32 : i32
       aiex.npu.require(%2) {message = "at most \22two\22"} : i1
       aiex.control_packet {address = 2098176 : ui32, data = array<i32: 1, -1>, opcode = 0 : i32, stream_id = 0 : i32}
     }

@@ -223,6 +223,8 @@ Type read_memory(BodyReader& reader, Cursor& at, ir::Descriptor& descriptor) {
     descriptor.offset = {part->first_element};
     return part->type;
   }
+  if (std::holds_alternative<HostView>(meaning))
+    start.fail(Kind::unsupported, "a memref.view of host memory anywhere but in aiex.run");
   const auto* value = std::get_if<ValueName>(&meaning);
   if (value == nullptr || reader.info(value->id).type.is_scalar())
     start.fail_expecting("a buffer or a host array");

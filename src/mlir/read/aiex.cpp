@@ -135,6 +135,8 @@ void read_run(BodyReader& reader, Statement& op) {
     if (const auto* part = std::get_if<HostPart>(&meaning)) {
       run.arguments.push_back(
           {part->parameter, part->first_element * size_of(part->type.dtype), part->type});
+    } else if (const auto* view = std::get_if<HostView>(&meaning)) {
+      run.arguments.push_back({view->parameter, view->first_byte, view->type});
     } else {
       const ir::ValueId value = reader.value_of(meaning, start);
       run.arguments.push_back({value, 0, reader.info(value).type});

@@ -146,6 +146,8 @@ constexpr auto conversions = std::to_array<Conversion>({
     {"arith.trunci", ir::Domain::integers, ir::Domain::integers, true},
     {"arith.index_cast", ir::Domain::integers, ir::Domain::integers},
     {"arith.index_castui", ir::Domain::integers, ir::Domain::integers, true},
+    {"index.casts", ir::Domain::integers, ir::Domain::integers},
+    {"index.castu", ir::Domain::integers, ir::Domain::integers, true},
     {"arith.sitofp", ir::Domain::integers, ir::Domain::floats},
     {"arith.uitofp", ir::Domain::integers, ir::Domain::floats, true},
     {"arith.fptosi", ir::Domain::floats, ir::Domain::integers},

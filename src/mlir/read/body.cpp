@@ -19,6 +19,7 @@ constexpr auto dialect_readers = std::to_array<DialectReader>({
     {"arith.", read_arith},
     {"math.", read_arith},
     {"builtin.", read_arith},
+    {"index.cast", read_arith},
     {"memref.", read_memref},
     {"llvm.", read_memref},
     {"aie.", read_aie},

@@ -126,6 +126,12 @@ std::vector<Meaning> read_blocks(BodyReader& reader, const Cursor& region, const
 /// Reads the rest of an `scf.for` or `affine.for`, from its `iter_args` on, and adds the loop.
 void read_loop(BodyReader& reader, Statement& op, std::string_view counter, const ValueIds& bounds);
 
+/// What a block yields must have the types of the values that it is for.
+void require_like(const BodyReader& reader, const ValueIds& given, const ValueIds& models,
+                  const Statement& op);
+/// Adds a branch whose sides have been read, and returns its results.
+ValueIds add_branch(BodyReader& reader, const Statement& op, ir::If branch);
+
 /// What the first part of a loop's pass decides.
 struct LoopTest {
   ir::ValueId proceeds;

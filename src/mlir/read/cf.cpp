@@ -1,7 +1,8 @@
 // This reads a region of several blocks, joined by the branches of the `cf` dialect. The IR has
-// only structured loops, so the blocks must form those: a ring with no way out, or a loop whose
-// first block tests whether to go on.
+// only structured loops and branches, so those are made of the blocks. A block that both sides of a
+// branch can reach before they meet is read once for each.
 
+#include "mlir/read/block_graph.hpp"
 #include "mlir/read/body.hpp"
 
 namespace ironsand::mlir::reading {
@@ -10,55 +11,40 @@ namespace {
 class BlockReader {
  public:
   BlockReader(BodyReader& reader, const Cursor& region, const Statement& owner)
-      : reader_(reader),
-        owner_(owner),
-        blocks_(blocks_of(region)),
-        entries_(blocks_.size()),
-        is_read_(blocks_.size()) {
-    for (std::size_t i = 0; i < blocks_.size(); ++i) {
-      if (!positions_.emplace(blocks_[i].label, i).second)
-        owner.refuse(Kind::invalid, "two blocks of this {} are called {:.60}", owner.name,
-                     blocks_[i].label);
-    }
-    count_entries();
+      : reader_(reader), owner_(owner), blocks_(blocks_of(region)), graph_(blocks_, owner) {
+    if (blocks_.size() > 1) find_users();
   }
 
   std::vector<Meaning> run() {
-    follow(Jump{0, {}}, no_block);
+    follow(Jump{0, {}}, BlockGraph::outside);
     return std::move(returned_);
   }
 
  private:
-  static constexpr std::size_t no_block = -1;
-
   struct Jump {
-    std::size_t block;
-    ValueIds arguments;
+    BlockId block = BlockGraph::outside;
+    ValueIds arguments = {};
   };
 
-  std::size_t position_of(const Cursor& label) const {
-    const auto found = positions_.find(label.peek());
-    if (!label.is(TokenKind::label) || found == positions_.end())
-      label.fail_expecting("the label of a block of this region");
-    return found->second;
-  }
+  /// A `cf.cond_br`.
+  struct Fork {
+    ir::ValueId condition;
+    Jump if_true, if_false;
+  };
 
-  /// Only blocks that can be reached count. One that is entered twice is the head of a loop.
-  void count_entries() {
-    entries_[0] = 1;
-    for (std::vector<std::size_t> waiting = {0}; !waiting.empty();) {
-      const TextBlock& block = blocks_[waiting.back()];
-      waiting.pop_back();
-      if (block.statements.empty() || !block.statements.back().name.starts_with("cf.")) continue;
-      for (Cursor at = block.statements.back(); !at.is_done(); at.skip()) {
-        if (at.is(TokenKind::label) && ++entries_[position_of(at)] == 1)
-          waiting.push_back(position_of(at));
+  void find_users() {
+    for (BlockId id = 0; id < blocks_.size(); ++id) {
+      for (const Statement& statement : blocks_[id].statements) {
+        for (auto [at, last] = statement.rest(); at < last; ++at) {
+          const std::string_view text = owner_.source().text_of(at);
+          if (text.starts_with('%')) users_[text.substr(0, text.find('#'))].insert(id);
+        }
       }
     }
   }
 
   Jump read_jump(Statement& branch) {
-    Jump jump{position_of(branch), {}};
+    Jump jump{graph_.named(branch), {}};
     branch.skip();
     if (branch.is("(")) {
       Cursor list = branch.group("(");
@@ -76,106 +62,184 @@ class BlockReader {
     branch.finish();
   }
 
-  void bind_parameters(const Jump& jump) {
-    const std::vector<Parameter>& parameters = blocks_[jump.block].parameters;
-    if (parameters.size() != jump.arguments.size())
-      owner_.refuse(Kind::invalid, "{:.60} takes {}, and a branch passes {}",
-                    blocks_[jump.block].label, counted(std::ssize(parameters), "value"),
-                    jump.arguments.size());
-    for (std::size_t i = 0; i < parameters.size(); ++i)
-      reader_.names.bind(parameters[i].name, {ValueName{jump.arguments[i]}}, parameters[i].start);
+  Fork read_fork(Statement& branch) {
+    Fork fork{reader_.number(branch), {}, {}};
+    reader_.require_dtype(fork.condition, DType::i1, branch);
+    for (Jump* side : {&fork.if_true, &fork.if_false}) {
+      branch.expect(",");
+      *side = read_jump(branch);
+    }
+    finish_branch(branch);
+    return fork;
   }
 
   /// Reads a block, and returns the operation that ends it.
-  Statement* enter(const Jump& jump) {
-    if (is_read_[jump.block])
-      owner_.refuse(Kind::unsupported,
-                    "the branches to {:.60}, which do not form a loop; use scf.if",
-                    blocks_[jump.block].label);
-    is_read_[jump.block] = true;
-    bind_parameters(jump);
-    return reader_.read_all(blocks_[jump.block].statements);
+  std::optional<Statement> enter(const Jump& jump) {
+    TextBlock& block = blocks_[jump.block];
+    if (block.parameters.size() != jump.arguments.size())
+      owner_.refuse(Kind::invalid, "{:.60} takes {}, and a branch passes {}", block.label,
+                    counted(std::ssize(block.parameters), "value"), jump.arguments.size());
+    for (std::size_t i = 0; i < jump.arguments.size(); ++i) {
+      const Parameter& parameter = block.parameters[i];
+      if (parameter.type.sort == WrittenType::Sort::number)
+        reader_.require_dtype(jump.arguments[i], parameter.type.type.dtype, owner_);
+      reader_.names.bind(parameter.name, {ValueName{jump.arguments[i]}}, parameter.start);
+    }
+    if (block.statements.empty()) return std::nullopt;
+    // Reading uses the statements up, so a block that may be read again is copied.
+    std::vector<Statement> copy;
+    if (blocks_.size() > 1) {
+      copy = block.statements;
+      owner_.source().charge(owner_.token(),
+                             1 + copy.back().rest().last - copy.front().rest().first);
+    }
+    const Statement* last = reader_.read_all(copy.empty() ? block.statements : copy);
+    return last != nullptr ? std::optional(*last) : std::nullopt;
   }
 
-  /// Reads a block that has at most one way on.
-  std::optional<Jump> pass_through(const Jump& jump) {
-    Statement* last = enter(jump);
-    if (last == nullptr) return std::nullopt;
+  /// Reads a block, with both sides of its branch if it has two, and returns the way on.
+  Jump pass_through(const Jump& jump, BlockId stop) {
+    std::optional<Statement> last = enter(jump);
+    if (!last) return {};
+    if (last->name == "cf.cond_br") {
+      const Fork fork = read_fork(*last);
+      return read_sides(*last, fork, graph_.join_of(jump.block, stop));
+    }
     if (last->name == "cf.br") {
       Jump next = read_jump(*last);
       finish_branch(*last);
       return next;
     }
-    if (last->name == "cf.cond_br")
-      last->refuse(Kind::unsupported,
-                   "cf.cond_br anywhere but in the first block of a loop; use scf.if");
-    if (last->name != "aie.end" && !last->name.ends_with("return")) last->refuse_unknown();
+    const bool yields = last->name == "scf.yield" && owner_.name == "scf.execute_region";
+    if (last->name != "aie.end" && !last->name.ends_with("return") && !yields)
+      last->refuse_unknown();
     for (bool more = last->is(TokenKind::value); more; more = last->accept(","))
       returned_.push_back(reader_.names.read(*last));
     last->skip_types();
     last->finish();
-    return std::nullopt;
+    return {};
   }
 
-  /// Reads blocks up to a branch back to `head`, and returns what that branch passes.
-  ValueIds follow(std::optional<Jump> jump, std::size_t head) {
-    while (jump && jump->block != head) {
-      const std::vector<Statement>& statements = blocks_[jump->block].statements;
-      if (entries_[jump->block] < 2 || statements.empty()) {
-        jump = pass_through(*jump);
-      } else if (statements.back().name == "cf.cond_br") {
-        jump = read_tested_loop(*jump);
-      } else {
-        read_ring(*jump);
-        jump.reset();
-      }
+  /// Reads blocks up to a branch to `stop`, and returns what that branch passes.
+  ValueIds follow(Jump jump, BlockId stop) {
+    while (jump.block != stop) {
+      if (jump.block == BlockGraph::outside) graph_.refuse_branches_to(stop);
+      if (open_loops_.contains(jump.block)) graph_.refuse_branches_to(jump.block);
+      const BlockGraph::Loop* loop = graph_.loop_at(jump.block);
+      jump = loop == nullptr ? pass_through(jump, stop) : read_loop_at(jump, *loop);
     }
-    if (jump) return std::move(jump->arguments);
-    if (head != no_block)
-      owner_.refuse(Kind::unsupported,
-                    "the branches from {:.60}, which do not lead back to it; a loop goes on when "
-                    "its condition is true",
-                    blocks_[head].label);
+    return std::move(jump.arguments);
+  }
+
+  /// What one side of a branch passes to the join, or else returns.
+  ValueIds read_side(const Statement& branch, const Jump& side, BlockId join) {
+    ValueIds passed = follow(side, join);
+    for (const Meaning& meaning : std::exchange(returned_, {})) {
+      passed.push_back(reader_.value_of(meaning, branch));
+      if (!reader_.info(passed.back()).type.is_scalar())
+        branch.refuse(Kind::unsupported, "returning an array from one side of a branch");
+    }
+    return passed;
+  }
+
+  Jump read_sides(const Statement& op, const Fork& fork, BlockId join) {
+    ir::If branch{fork.condition, {}, {}};
+    branch.then =
+        reader_.nested(op, [&] { branch.then_yielded = read_side(op, fork.if_true, join); });
+    branch.otherwise =
+        reader_.nested(op, [&] { branch.else_yielded = read_side(op, fork.if_false, join); });
+    Jump next{join, add_branch(reader_, op, std::move(branch))};
+    if (join != BlockGraph::outside) return next;
+    for (const ir::ValueId id : next.arguments) returned_.emplace_back(ValueName{id});
     return {};
+  }
+
+  Jump read_loop_at(const Jump& entry, const BlockGraph::Loop& loop) {
+    open_loops_.insert(entry.block);
+    Jump next;
+    if (loop.last) {
+      next = read_tested_loop(entry, loop);
+    } else {
+      read_ring(entry);
+    }
+    open_loops_.erase(entry.block);
+    return next;
   }
 
   void read_ring(const Jump& entry) {
     ir::For loop = open_ended_loop(reader_, entry.arguments);
     loop.endless = true;
     loop.body = reader_.nested(owner_, [&] {
-      loop.yielded = follow(pass_through({entry.block, loop.carried}), entry.block);
+      loop.yielded = follow(pass_through({entry.block, loop.carried}, entry.block), entry.block);
     });
+    require_like(reader_, loop.yielded, loop.carried, owner_);
     reader_.emit(std::move(loop));
   }
 
+  /// The numbers that a loop has named so far, and that the blocks after it use.
+  std::vector<Names::Bound> used_after(const BlockGraph::Loop& loop) const {
+    std::vector<Names::Bound> names = reader_.names.innermost();
+    std::erase_if(names, [&](const Names::Bound& own) {
+      const auto found = users_.find(own.name);
+      return found == users_.end() || std::ranges::all_of(found->second, [&](BlockId user) {
+               return loop.blocks.contains(user);
+             });
+    });
+    for (const Names::Bound& own : names) {
+      for (const Meaning& meaning : own.meanings) {
+        const auto* value = std::get_if<ValueName>(&meaning);
+        if (value == nullptr || !reader_.info(value->id).type.is_scalar())
+          owner_.refuse(Kind::unsupported, "using {:.60} after its loop; only a number can be",
+                        own.name);
+      }
+    }
+    return names;
+  }
+
   /// Returns the branch that leaves the loop.
-  Jump read_tested_loop(const Jump& entry) {
-    Jump inside, exit;
+  Jump read_tested_loop(const Jump& entry, const BlockGraph::Loop& loop) {
+    const BlockId last = loop.last.value_or(entry.block);
+    Jump inside;
+    std::vector<Names::Bound> kept;
     const auto test = [&](const ValueIds& carried) {
-      Statement& branch = *enter({entry.block, carried});
-      LoopTest tested{reader_.number(branch), carried};
-      branch.expect(",");
-      inside = read_jump(branch);
-      branch.expect(",");
-      exit = read_jump(branch);
-      finish_branch(branch);
-      tested.results.insert(tested.results.end(), exit.arguments.begin(), exit.arguments.end());
+      Jump jump{entry.block, carried};
+      if (last != entry.block) jump = {last, follow(pass_through(jump, last), last)};
+      std::optional<Statement> branch = enter(jump);
+      if (!branch || branch->name != "cf.cond_br") graph_.refuse_branches_to(last);
+      Fork fork = read_fork(*branch);
+      if (fork.if_true.block == loop.after) {
+        std::swap(fork.if_true, fork.if_false);
+        fork.condition =
+            reader_.binary(BinaryOp::bit_xor, fork.condition, reader_.integer(DType::i1, 1));
+      }
+      inside = fork.if_true;
+      LoopTest tested{fork.condition, fork.if_false.arguments};
+      kept = used_after(loop);
+      for (const Names::Bound& own : kept) {
+        for (const Meaning& meaning : own.meanings)
+          tested.results.push_back(std::get<ValueName>(meaning).id);
+      }
       return tested;
     };
-    const ValueIds results = add_while(reader_, owner_, entry.arguments, test,
-                                       [&] { return follow(inside, entry.block); });
-    // The blocks after the loop can still use the parameters of its first block.
-    const auto split = results.begin() + std::ssize(entry.arguments);
-    bind_parameters({entry.block, {results.begin(), split}});
-    return {exit.block, {split, results.end()}};
+    ValueIds results = add_while(reader_, owner_, entry.arguments, test,
+                                 [&] { return follow(inside, entry.block); });
+    for (; !kept.empty(); kept.pop_back()) {
+      std::vector<Meaning>& meanings = kept.back().meanings;
+      for (auto own = meanings.rbegin(); own != meanings.rend(); ++own, results.pop_back())
+        *own = ValueName{results.back()};
+      reader_.names.bind(kept.back().name, std::move(meanings), owner_);
+    }
+    return {loop.after, std::move(results)};
   }
 
   BodyReader& reader_;
   const Statement& owner_;
   std::vector<TextBlock> blocks_;
-  std::unordered_map<std::string_view, std::size_t> positions_;
-  std::vector<int> entries_;
-  std::vector<bool> is_read_;
+  BlockGraph graph_;
+  /// The blocks in which each name is an operand.
+  std::unordered_map<std::string_view, std::set<BlockId>> users_;
+  /// The heads of the loops that are being read.
+  std::set<BlockId> open_loops_;
   std::vector<Meaning> returned_;
 };
 

@@ -167,6 +167,23 @@ void read_host_part(BodyReader& reader, Statement& op) {
   reader.names.bind_results(op, {HostPart{memory.host, first.constant, type}});
 }
 
+void read_host_view(BodyReader& reader, Statement& op) {
+  ir::Descriptor memory;
+  const Type whole = read_memory(reader, op, memory);
+  if (memory.host == ir::none)
+    op.refuse(Kind::unsupported, "{} of a tile's buffer outside a core", op.name);
+  const Shape shift = read_fixed_list(reader, op);
+  op.group("[").finish();
+  const Type type = read_result_type(op);
+  if (shift.size() != 1 || whole.dtype != DType::i8)
+    op.refuse(Kind::invalid, "memref.view takes an array of i8 and one byte offset");
+  if (shift.front() < 0 || shift.front() > whole.bytes() - type.bytes())
+    op.refuse(Kind::invalid, "{} at byte {} is not a part of {}", type_text(type), shift.front(),
+              type_text(whole));
+  reader.names.bind_results(op,
+                            {HostView{memory.host, memory.offset.constant + shift.front(), type}});
+}
+
 /// For an operation that gives its operand back, or only promises something about it.
 void pass_on(BodyReader& reader, Statement& op) {
   const Meaning meaning = reader.names.read(op);
@@ -208,6 +225,7 @@ void read_memref(BodyReader& reader, Statement& op) {
       name == "memref.memory_space_cast")
     return pass_on(reader, op);
   if (!reader.is_core()) {
+    if (name == "memref.view") return read_host_view(reader, op);
     if (name != "memref.subview" && name != "memref.reinterpret_cast" && name != "memref.cast")
       op.refuse_unknown();
     return read_host_part(reader, op);

@@ -43,6 +43,14 @@ void Names::bind_results(const Statement& statement, std::vector<Meaning> meanin
   }
 }
 
+std::vector<Names::Bound> Names::innermost() const {
+  std::vector<Bound> own;
+  own.reserve(bindings_.size() - start_);
+  for (const Binding& binding : std::span(bindings_).subspan(start_))
+    own.push_back({binding.name, binding.meanings});
+  return own;
+}
+
 Meaning Names::read(Cursor& at) const {
   const Cursor start = at;
   const std::string_view written = at.take(TokenKind::value, "a value");

@@ -47,6 +47,12 @@ struct HostPart {
   std::int64_t first_element;
   Type type;
 };
+/// Bytes of one of a sequence's parameters, seen as another type.
+struct HostView {
+  ir::ValueId parameter;
+  std::int64_t first_byte;
+  Type type;
+};
 /// An array's address plus some numbers of bytes, on its way to a kernel.
 struct Address {
   ir::ValueId array;
@@ -55,7 +61,7 @@ struct Address {
 
 /// `monostate` is for a result that nothing can use, such as a core's.
 using Meaning = std::variant<std::monostate, TileName, LockName, BufferName, ValueName,
-                             OuterConstant, Window, GlobalData, HostPart, Address>;
+                             OuterConstant, Window, GlobalData, HostPart, HostView, Address>;
 
 class Names {
  public:
@@ -76,6 +82,13 @@ class Names {
   void bind(std::string_view name, std::vector<Meaning> meanings, const Cursor& at);
   /// Gives an operation's results their meanings. The text may leave all of them unnamed.
   void bind_results(const Statement& statement, std::vector<Meaning> meanings);
+
+  struct Bound {
+    std::string_view name;
+    std::vector<Meaning> meanings;
+  };
+  /// The names of the innermost scope.
+  std::vector<Bound> innermost() const;
 
   /// Reads a `%name`.
   Meaning read(Cursor& at) const;

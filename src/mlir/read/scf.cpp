@@ -45,15 +45,6 @@ ValueIds read_yielding(BodyReader& reader, TextBlock block) {
   return yielded;
 }
 
-void require_like(const BodyReader& reader, const ValueIds& given, const ValueIds& models,
-                  const Statement& op) {
-  if (given.size() != models.size())
-    op.refuse(Kind::invalid, "this {} needs {} from its block, which yields {}", op.name,
-              counted(std::ssize(models), "value"), given.size());
-  for (std::size_t i = 0; i < given.size(); ++i)
-    reader.require_dtype(given[i], reader.dtype_of(models[i]), op);
-}
-
 /// A loop's attributes only tune the device's code.
 void skip_hints(Statement& op) {
   op.accept("attributes");
@@ -81,10 +72,38 @@ void read_if(BodyReader& reader, Statement& op) {
     branch.otherwise = reader.nested(
         op, [&] { branch.else_yielded = read_yielding(reader, block_of(op.group("{"))); });
   skip_hints(op);
-  require_like(reader, branch.else_yielded, branch.then_yielded, op);
-  branch.results = new_like(reader, branch.then_yielded);
-  reader.bind(op, branch.results);
-  reader.emit(std::move(branch));
+  reader.bind(op, add_branch(reader, op, std::move(branch)));
+}
+
+/// Reads the cases that are left of an `scf.index_switch`, each in the `else` of the one before.
+ValueIds read_cases(BodyReader& reader, Statement& op, ir::ValueId chosen) {
+  if (op.accept("default")) return read_yielding(reader, block_of(op.group("{")));
+  op.expect("case");
+  ir::If branch{
+      reader.binary(BinaryOp::equal, chosen, reader.integer(DType::index, op.integer())), {}, {}};
+  branch.then = reader.nested(
+      op, [&] { branch.then_yielded = read_yielding(reader, block_of(op.group("{"))); });
+  branch.otherwise =
+      reader.nested(op, [&] { branch.else_yielded = read_cases(reader, op, chosen); });
+  return add_branch(reader, op, std::move(branch));
+}
+
+void read_index_switch(BodyReader& reader, Statement& op) {
+  const ir::ValueId chosen = reader.index(op);
+  skip_hints(op);
+  if (op.accept("->")) op.types();
+  ValueIds results;
+  reader.inlined(op, false, [&] { results = read_cases(reader, op, chosen); });
+  reader.bind(op, results);
+}
+
+void read_region(BodyReader& reader, Statement& op) {
+  if (op.accept("->")) op.types();
+  op.accept("no_inline");
+  std::vector<Meaning> results;
+  reader.inlined(op, false, [&] { results = read_blocks(reader, op.group("{"), op); });
+  skip_hints(op);
+  reader.names.bind_results(op, std::move(results));
 }
 
 void read_while(BodyReader& reader, Statement& op) {
@@ -125,6 +144,22 @@ void read_while(BodyReader& reader, Statement& op) {
 }
 
 }  // namespace
+
+void require_like(const BodyReader& reader, const ValueIds& given, const ValueIds& models,
+                  const Statement& op) {
+  if (given.size() != models.size())
+    op.refuse(Kind::invalid, "this {} needs {} from its block, which yields {}", op.name,
+              counted(std::ssize(models), "value"), given.size());
+  for (std::size_t i = 0; i < given.size(); ++i)
+    reader.require_dtype(given[i], reader.dtype_of(models[i]), op);
+}
+
+ValueIds add_branch(BodyReader& reader, const Statement& op, ir::If branch) {
+  require_like(reader, branch.else_yielded, branch.then_yielded, op);
+  ValueIds results = branch.results = new_like(reader, branch.then_yielded);
+  reader.emit(std::move(branch));
+  return results;
+}
 
 void read_loop(BodyReader& reader, Statement& op, std::string_view counter,
                const ValueIds& bounds) {
@@ -216,6 +251,8 @@ void read_scf(BodyReader& reader, Statement& op) {
   if (op.name == "scf.for") return read_for(reader, op);
   if (op.name == "scf.if") return read_if(reader, op);
   if (op.name == "scf.while") return read_while(reader, op);
+  if (op.name == "scf.index_switch") return read_index_switch(reader, op);
+  if (op.name == "scf.execute_region") return read_region(reader, op);
   op.refuse_unknown();
 }
 

@@ -325,6 +325,12 @@ void TransferWriter::operator()(const ir::RunSequence& op) {
     types.push_back(type_text(part));
     arguments.push_back(whole.is_scalar() ? as_declared(argument.value) : names_[argument.value]);
     if (offset == 0 && part == whole) continue;
+    if (whole.dtype == DType::i8 && part.dtype != DType::i8) {
+      const Name shift = constant(DType::index, {.integer = offset});
+      arguments.back() = emit_value(fmt::format("memref.view {}[{}][] : {} to {}", arguments.back(),
+                                                shift, type_text(whole), types.back()));
+      continue;
+    }
     const std::string strides = fmt::format("{}", fmt::join(ir::dense_strides(part.shape), ", "));
     if (offset != 0)
       types.back().insert(types.back().size() - 1,
