@@ -12,6 +12,13 @@ namespace {
 /// Only these channels of a memory tile reach its neighbours.
 constexpr int neighbour_channels = 4;
 
+bool never_ends(const ir::Chain& chain) {
+  int next = 0;
+  for (auto left = chain.descriptors.size(); left > 0 && next != ir::none; --left)
+    next = chain.descriptors[next].next;
+  return next != ir::none;
+}
+
 class ChannelAssignment {
  public:
   explicit ChannelAssignment(ir::Design& design) : design_(design) {}
@@ -63,15 +70,25 @@ class ChannelAssignment {
   }
 
   void reserve_explicit() {
-    std::set<std::tuple<int, Direction, int>> started;
+    std::map<std::tuple<int, Direction, int>, std::vector<const ir::Dma*>> started;
     for (const ir::Dma& dma : design_.dmas) {
       if (dma.end != ir::none) continue;
       reserve(dma.channel, dma.where);
       const ir::Channel& channel = dma.channel;
-      if (!started.emplace(design_.tiles[channel.tile].position(), channel.direction, channel.index)
-               .second) {
-        fail(Kind::channels, dma.where, "{} is given two chains", design_.describe(channel));
+      auto& earlier =
+          started[{design_.tiles[channel.tile].position(), channel.direction, channel.index}];
+      // The chain that a channel runs has left its queue.
+      if (std::ssize(earlier) > task_queue_depth) {
+        fail(Kind::channels, dma.where, "{} is given more than the {} chains that it can hold",
+             design_.describe(channel), earlier.size());
       }
+      if (!earlier.empty() && never_ends(earlier.back()->chain)) {
+        throw Error({Kind::channels,
+                     dma.where,
+                     fmt::format("{} is given two chains", design_.describe(channel)),
+                     {{earlier.back()->where, "this one never ends, so the other cannot start"}}});
+      }
+      earlier.push_back(&dma);
     }
     for (const ir::ShimPort& port : design_.shim_ports) {
       if (port.end == ir::none) reserve(port.channel, port.where);

@@ -85,9 +85,14 @@ void connect_streams(Image& image) {
   add_control_routes(design, table, routes);
   for (const ir::Dma& dma : design.dmas) {
     const int id = table.id_of(dma.channel);
-    image.channels[id].started_at_load = encode_dma(design, dma);
+    ChannelImage& channel = image.channels[id];
+    if (channel.started_at_load) {
+      channel.queued_at_load.push_back(encode_dma(design, dma));
+    } else {
+      channel.started_at_load = encode_dma(design, dma);
+    }
     for (const ir::Descriptor& descriptor : dma.chain.descriptors)
-      image.channels[id].numbers.push_back(*descriptor.number);
+      channel.numbers.push_back(*descriptor.number);
   }
   ir::walk(design.sequence.block, [&](const ir::Op& op) {
     if (const auto* wait = op.as<ir::AwaitToken>()) {

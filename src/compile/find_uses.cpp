@@ -17,6 +17,10 @@ class UseFinder {
       const auto& chain = image_.channels[id].started_at_load;
       for (int i = 0; chain && i < std::ssize(chain->descriptors); ++i)
         add_descriptor(id, chain->descriptors[i], i);
+      for (const EncodedChain& later : image_.channels[id].queued_at_load) {
+        for (const EncodedDescriptor& descriptor : later.descriptors)
+          add_descriptor(id, descriptor, ir::none);
+      }
     }
     for (const ChannelOperation& operation : image_.channel_operations) {
       if (operation.task == nullptr) continue;

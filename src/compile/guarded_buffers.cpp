@@ -115,13 +115,11 @@ class GuardFinder {
   explicit GuardFinder(const Image& image) : image_(image), design_(image.design) {
     ir::walk(design_.sequence.block, [&](const ir::Op& op) {
       if (const auto* set = op.as<ir::SetLock>()) set_locks_.insert(set->lock);
-      if (const auto* task = op.as<ir::ConfigureTask>()) {
-        for (const ir::Descriptor& own : task->chain.descriptors) {
-          if (own.acquire) set_locks_.insert(own.acquire->lock);
-          if (own.release) set_locks_.insert(own.release->lock);
-        }
-      }
+      if (const auto* task = op.as<ir::ConfigureTask>()) add_locks_of(task->chain);
     });
+    for (const ChannelImage& channel : image.channels) {
+      for (const EncodedChain& chain : channel.queued_at_load) add_locks_of(chain);
+    }
   }
 
   /// The buffers that a channel goes round under this lock, if they are guarded.
@@ -136,6 +134,14 @@ class GuardFinder {
   }
 
  private:
+  template <class Chain>
+  void add_locks_of(const Chain& chain) {
+    for (const auto& own : chain.descriptors) {
+      if (own.acquire) set_locks_.insert(own.acquire->lock);
+      if (own.release) set_locks_.insert(own.release->lock);
+    }
+  }
+
   /// Nothing if anyone else could change or watch the lock.
   std::vector<User> users_of(ir::LockId lock, LockUser::Action action) const {
     if (set_locks_.contains(lock) || design_.locks[lock].role != ir::Lock::Role::plain) return {};
@@ -249,7 +255,7 @@ class GuardFinder {
 
   const Image& image_;
   const ir::Design& design_;
-  /// Those that the sequence or its tasks change.
+  /// Those that the sequence or a queued task changes.
   std::set<ir::LockId> set_locks_;
   BufferRing ring_;
   std::vector<User> users_;

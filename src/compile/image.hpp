@@ -24,7 +24,9 @@ struct ChannelImage {
   /// The fifo end that it serves, if any.
   ir::EndId end = ir::none;
   std::optional<EncodedChain> started_at_load = {};
-  /// The number of each of those descriptors in the tile's table.
+  /// Further chains that the load puts in its queue, behind that one.
+  std::vector<EncodedChain> queued_at_load = {};
+  /// The number of each descriptor of all those chains in the tile's table.
   std::vector<int> numbers = {};
   int stream = ir::none;
 

@@ -96,8 +96,12 @@ void Machine::Parts::begin_record(std::span<const Scalar> numbers) {
 }
 
 void Machine::Parts::end_record(bool goes_on) {
-  for (const machine::DmaChannel& channel : array.channels)
+  record.packet_ids.clear();
+  for (machine::DmaChannel& channel : array.channels) {
     record.channel_bytes[channel.id] += channel.bytes_moved;
+    if (!channel.packet_ids.empty())
+      record.packet_ids[channel.id] = std::exchange(channel.packet_ids, {});
+  }
   record.cores.clear();
   record.series.clear();
   for (machine::Core& core : array.cores) record.cores.push_back(core.log.move_to(record.series));

@@ -32,7 +32,8 @@ ChannelState state_of(const TileArray& array, const DmaChannel& channel) {
                      .task_progress = channel.task_progress(),
                      .last_queued = channel.last_queued};
   for (const QueuedTask& task : channel.tasks()) {
-    if (task.call == nullptr && !array.hardware.image.writes_registers) {
+    if (task.call == nullptr && !array.hardware.image.writes_registers &&
+        task.first->fields == channel.image.started_at_load->descriptors.data()) {
       state.runs_loaded_chain = true;
       state.descriptor = static_cast<int>(channel.current() - task.first);
       continue;

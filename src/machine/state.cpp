@@ -47,6 +47,8 @@ MachineState MachineState::loaded(const Image& image) {
     const auto& chain = channel.started_at_load;
     state.channels.push_back(
         {.runs_loaded_chain = chain.has_value(), .runs_left = chain ? chain->runs : 0});
+    for (const EncodedChain& later : channel.queued_at_load)
+      state.channels.back().tasks.push_back({later, false});
   }
   for (const Bytecode& code : image.cores)
     state.cores.push_back({.rings = std::vector<CoreState::Ring>(code.rings.size())});

@@ -55,6 +55,7 @@ Simulated simulate(const Model& model, const machine::CallRecord& record,
   for (int id = 0; id < std::ssize(image.channels); ++id)
     shared.clock.wake(channels.emplace_back(shared, id, record.channel_bytes[id]));
   for (TimedChannel& channel : channels) channel.connect(channels);
+  for (const auto& [id, packet_ids] : record.packet_ids) channels[id].packet_ids = packet_ids;
   machine::DescriptorTables tables(image);
   machine::CallData earlier_calls;
   for (int id = 0; id < std::ssize(channels); ++id)

@@ -48,7 +48,7 @@ void TimedChannel::resume(const machine::ChannelState& state, machine::Descripto
   const Route& route =
       shared_.image.streams[shared_.image.channels[id_].stream].routes[state.route];
   path_ = &*std::ranges::find(paths_, &route, &Path::route);
-  if (!descriptor().packet) return;
+  if (!descriptor().packet && !route.packet_id) return;
   for (TimedChannel* receiver : path_->receivers) receiver->taken_by = this;
 }
 
@@ -150,7 +150,21 @@ void TimedChannel::receive() {
   }
 }
 
+bool TimedChannel::open_by_first_word() {
+  if (packet_ids.empty()) return false;
+  path_ = machine::open_path(paths_, Packet{packet_ids.front()}, this);
+  if (path_ == nullptr) return false;
+  packet_ids = packet_ids.subspan(1);
+  if (path_->route->keep_header) return true;
+  const bool ends = remaining() == machine::stream_word_bytes;
+  if (ends) std::exchange(path_, nullptr)->close();
+  moved(machine::stream_word_bytes);
+  if (ends) shared_.clock.wake(*this);
+  return !ends;
+}
+
 bool TimedChannel::open_path() {
+  if (machine::has_header_in_data(paths_, descriptor().packet)) return open_by_first_word();
   path_ = machine::open_path(paths_, descriptor().packet, this);
   if (path_ == nullptr || !path_->delivers_header(descriptor().packet)) return path_ != nullptr;
   for (TimedChannel* receiver : path_->receivers) {

@@ -4,6 +4,7 @@
 // rules, in machine/rules, but it moves only counts of bytes, and each move takes time.
 
 #include <deque>
+#include <span>
 #include <vector>
 
 #include "machine/rules/channel_walker.hpp"
@@ -38,6 +39,8 @@ class TimedChannel final : public Process, public machine::ChannelWalker<TimedCh
   const void* taken_by = nullptr;
 
   Counter tokens;
+  /// What the Machine found in the headers that its data has still to give.
+  std::span<const std::uint8_t> packet_ids;
   std::int64_t bytes_moved = 0;
 
  private:
@@ -55,6 +58,7 @@ class TimedChannel final : public Process, public machine::ChannelWalker<TimedCh
   void moved(std::int64_t bytes);
   void receive();
   bool open_path();
+  bool open_by_first_word();
   void send();
   void arrive();
   /// The bytes of DDR's bandwidth that moving this many takes.

@@ -58,6 +58,68 @@ TEST(ExplicitDma, PacketsGoByIdAndMerge) {
   EXPECT_THAT(values_of(run_once(program.finish())), ElementsAre(4, 5, 0, 1, /*header*/ 2, 2, 3));
 }
 
+TEST(ExplicitDma, DataCanHoldItsPacketsHeader) {
+  const Tile source(0, 0), sink(1, 0);
+  Program program(Device::npu2());
+  program.packet_flow(1, {source}, {{sink, 0}});
+  program.packet_flow(3, {source}, {{sink, 1}}, /*keep_header=*/true);
+  program.sequence({ints(6), ints(5)}, [&](const Array& x, const Array& y) {
+    for (const int offset : {0, 3})
+      run_task({source, Direction::send}, {.memory = x, .pattern = AccessPattern::run(offset, 3)},
+               false);
+    run_task({sink, Direction::receive, 0}, {.memory = y, .pattern = AccessPattern::run(0, 2)},
+             true);
+    run_task({sink, Direction::receive, 1}, {.memory = y, .pattern = AccessPattern::run(2, 3)},
+             true);
+  });
+  Executable run(program.finish(), {.strict = true, .sanitize = true});
+  const Tensor y = Tensor::zeros(ints(5));
+  // Bit 12 is of the packet's type, and makes the number of ones odd.
+  const int three = 0x1003;
+  for (const Tensor& x :
+       {Tensor::of({1, 10, 11, three, 12, 13}), Tensor::of({three, 12, 13, 1, 10, 11})}) {
+    EXPECT_FALSE(run(x, y).predicted_nanoseconds.is_extrapolated());
+    EXPECT_THAT(values_of(y), ElementsAre(10, 11, three, 12, 13));
+  }
+  for (const int header : {2, 3}) {
+    EXPECT_THAT(error_of([&] { run(Tensor::of({header, 0, 0, 1, 0, 0}), y); }),
+                Says("give the descriptor a packet id", "[deadlock]"));
+  }
+}
+
+/// A memory tile sends its buffers `{0, 1}`, `{10, 11}`, ... with chains of their own, chain n
+/// `n + 1` times. Each call takes 4 numbers.
+Design queued_chains(int count, std::optional<int> next = {}) {
+  const Tile shim(0, 0), memory(0, 1);
+  Program program(Device::npu2());
+  program.flow({memory}, {shim});
+  const Lock turns(memory, {.initial_value = 2}), done(memory);
+  for (int n = 0; n < count; ++n) {
+    const Buffer data(ints(2), {.initial_value = Tensor::of({10 * n, 10 * n + 1}), .tile = memory});
+    program.dma(
+        {memory, Direction::send},
+        {{.memory = data, .acquire = LockUse{turns}, .release = LockUse{done}, .next = next}},
+        {.runs = n + 1});
+  }
+  program.sequence({ints(4)}, [&](const Array& y) {
+    run_task({shim, Direction::receive}, {.memory = y}, true);
+    turns.set(2);
+  });
+  return program.finish();
+}
+
+TEST(ExplicitDma, ALoadQueuesSeveralChainsOnOneChannel) {
+  Executable run(queued_chains(3), {.strict = true, .sanitize = true});
+  const Tensor y = Tensor::zeros(ints(4));
+  for (const auto& expected :
+       std::vector<std::vector<std::int32_t>>{{0, 1, 10, 11}, {10, 11, 20, 21}, {20, 21, 20, 21}}) {
+    EXPECT_FALSE(run(y).predicted_nanoseconds.is_extrapolated());
+    EXPECT_EQ(values_of(y), expected);
+  }
+  EXPECT_THAT(error_of([] { check_fits(queued_chains(6)); }), Says("more than the 5 chains"));
+  EXPECT_THAT(error_of([] { check_fits(queued_chains(2, 0)); }), Says("never ends"));
+}
+
 TEST(ExplicitDma, ABlockedStreamHoldsSixtyFourWords) {
   const auto send = [](int words) {
     Program program(Device::npu2());

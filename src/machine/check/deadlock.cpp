@@ -121,8 +121,22 @@ class Explainer {
     return senders;
   }
 
+  bool lacks_header(int id) const {
+    const auto needs_one = [&](const Route& route) {
+      return route.sender == id && route.packet_id;
+    };
+    return !state_.oldest_chain(image_, id)->descriptors[state_.channels[id].descriptor].packet &&
+           std::ranges::any_of(image_.streams[image_.channels[id].stream].routes, needs_one);
+  }
+
   NextStep follow_stream(int id) {
     const std::vector<int> peers = peers_of(id);
+    if (peers.empty() && lacks_header(id)) {
+      return RootCause{line_of(id),
+                       fmt::format("{} sends into packet flows, and its first word is the header "
+                                   "of none of them; give the descriptor a packet id",
+                                   channel_name(id))};
+    }
     if (peers.empty())
       return RootCause{line_of(id),
                        fmt::format("no flow carries the data of {}", channel_name(id))};

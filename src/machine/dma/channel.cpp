@@ -39,7 +39,9 @@ void DmaChannel::reset() {
     token_clocks.clear();
     finish_times_.clear();
   }
-  if (image.started_at_load) push(hardware_.descriptors.loaded_task(id));
+  packet_ids.clear();
+  for (std::size_t i = 0; image.started_at_load && i <= image.queued_at_load.size(); ++i)
+    push(hardware_.descriptors.loaded_task(id, i));
 }
 
 void DmaChannel::enqueue(const QueuedTask& task) {

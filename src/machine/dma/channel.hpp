@@ -77,6 +77,8 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
   /// For messages: where the newest task was made.
   Location last_queued = Location::unknown();
   ClockQueue token_clocks;
+  /// For the call's record: the ids of the packets whose headers it has sent as data.
+  std::vector<std::uint8_t> packet_ids;
 
  private:
   friend class ChannelWalker<DmaChannel>;

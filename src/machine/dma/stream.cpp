@@ -102,9 +102,30 @@ void Stream::send_header(const Sender& sender) {
     hardware_.listener->after_word(from, *sender.path->route, header);
 }
 
+bool Stream::open_by_first_word(Sender& sender) {
+  DmaChannel& from = *sender.channel;
+  if (island_.copier.commands != nullptr) island_.copier.commands->spoil();
+  std::uint32_t header = 0;
+  Cursor(from.cursor()).gather(reinterpret_cast<std::byte*>(&header), sizeof header);
+  // A word with even parity is no header, and leads nowhere.
+  if (std::popcount(header) % 2 == 0) return false;
+  const auto id = static_cast<std::uint8_t>(header % 32);
+  sender.path = open_path(sender.paths, Packet{id}, &sender);
+  if (sender.path == nullptr) return false;
+  from.packet_ids.push_back(id);
+  if (sender.path->route->keep_header) return true;
+  if (from.agent != nullptr) from.observe(sizeof header);
+  from.cursor().gather(leaving_.data(), sizeof header);
+  if (from.remaining() == stream_word_bytes) std::exchange(sender.path, nullptr)->close();
+  from.moved(sizeof header);
+  return true;
+}
+
 bool Stream::send(Sender& sender) {
   DmaChannel& from = *sender.channel;
   const bool opens = sender.path == nullptr;
+  if (opens && has_header_in_data(sender.paths, from.descriptor().packet))
+    return open_by_first_word(sender);
   if (opens) {
     sender.path = open_path(sender.paths, from.descriptor().packet, &sender);
     if (sender.path == nullptr) return false;

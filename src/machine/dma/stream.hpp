@@ -60,6 +60,8 @@ class Stream final : public Actor {
   };
 
   bool deliver(Receiver& receiver);
+  /// For a descriptor whose data starts with its packet's header.
+  bool open_by_first_word(Sender& sender);
   bool send(Sender& sender);
   void send_header(const Sender& sender);
   void move(DmaChannel& from, std::span<Receiver* const> receivers, std::int64_t bytes);

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -26,6 +27,8 @@ struct CallRecord {
   /// The bits of each parameter's `Scalar`.
   std::vector<std::int64_t> numbers;
   std::vector<std::int64_t> channel_bytes;
+  /// The ids that channels' data gave their packets, by channel. Most calls have none.
+  std::map<int, std::vector<std::uint8_t>> packet_ids;
   std::vector<CoreTotals> cores;
   std::vector<std::int64_t> series;
   std::int64_t tasks = 0;

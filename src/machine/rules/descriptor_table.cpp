@@ -10,6 +10,10 @@ WrittenDescriptor freshly_written(const EncodedDescriptor& fields, const CallDat
   return {.fields = &fields, .call = call, .step = static_cast<int>(fields.iteration.current)};
 }
 
+const EncodedChain& chain_at_load(const ChannelImage& channel, std::size_t position) {
+  return position == 0 ? *channel.started_at_load : channel.queued_at_load[position - 1];
+}
+
 }  // namespace
 
 QueuedTask ConfiguredTask::queued(const CallData& call) const {
@@ -60,9 +64,12 @@ std::span<WrittenDescriptor> DescriptorTables::loaded_chain(int channel) {
                                     image_.channels[channel].numbers.size());
 }
 
-QueuedTask DescriptorTables::loaded_task(int channel) {
-  const EncodedChain& chain = *image_.channels[channel].started_at_load;
-  return {loaded_chain(channel).data(), chain.runs, false, chain.pad_word, nullptr};
+QueuedTask DescriptorTables::loaded_task(int channel, std::size_t position) {
+  const ChannelImage& own = image_.channels[channel];
+  WrittenDescriptor* first = loaded_chain(channel).data();
+  for (std::size_t i = 0; i < position; ++i) first += chain_at_load(own, i).descriptors.size();
+  const EncodedChain& chain = chain_at_load(own, position);
+  return {first, chain.runs, false, chain.pad_word, nullptr};
 }
 
 void DescriptorTables::load() {
@@ -71,18 +78,21 @@ void DescriptorTables::load() {
       table.entries[std::countr_zero(table.written)] = nullptr;
   }
   for (int id = 0; id < std::ssize(image_.channels); ++id) {
-    const std::span chain = loaded_chain(id);
-    for (std::size_t i = 0; i < chain.size(); ++i) {
-      const EncodedDescriptor& fields = image_.channels[id].started_at_load->descriptors[i];
-      WrittenDescriptor& own = chain[i];
-      own.fields = &fields;
-      own.next = fields.next == ir::none ? nullptr : &chain[fields.next];
-      own.number = image_.channels[id].numbers[i];
-      own.step = static_cast<int>(fields.iteration.current);
-      own.channel = id;
-      own.task = 0;
-      own.is_in_words = false;
-      entry(id, own.number) = &own;
+    const ChannelImage& channel = image_.channels[id];
+    const std::span all = loaded_chain(id);
+    for (std::size_t task = 0, i = 0; i < all.size(); ++task) {
+      WrittenDescriptor* const first = &all[i];
+      for (const EncodedDescriptor& fields : chain_at_load(channel, task).descriptors) {
+        WrittenDescriptor& own = all[i];
+        own.fields = &fields;
+        own.next = fields.next == ir::none ? nullptr : first + fields.next;
+        own.number = channel.numbers[i++];
+        own.step = static_cast<int>(fields.iteration.current);
+        own.channel = id;
+        own.task = static_cast<std::int64_t>(task);
+        own.is_in_words = false;
+        entry(id, own.number) = &own;
+      }
     }
   }
 }

@@ -101,9 +101,10 @@ class DescriptorTables {
   /// Back to what a load leaves.
   void load();
 
-  /// The chain that a channel starts at load.
+  /// The descriptors of the chain that a channel starts at load, and then of those behind it.
   std::span<WrittenDescriptor> loaded_chain(int channel);
-  QueuedTask loaded_task(int channel);
+  /// `position` counts those chains from 0.
+  QueuedTask loaded_task(int channel, std::size_t position = 0);
 
   /// The entry for a number on the channel's tile. It is null if nothing is written there.
   WrittenDescriptor*& entry(int channel, int number) {

@@ -76,6 +76,14 @@ struct Path {
   std::vector<Receiver*> receivers = {};
 };
 
+/// A switch takes a packet's first word for its header. So if a descriptor adds none on its way
+/// into a packet flow, its data must start with one.
+template <class Receiver>
+bool has_header_in_data(const std::vector<Path<Receiver>>& paths,
+                        const std::optional<Packet>& packet) {
+  return !packet && !paths.empty() && paths.front().route->packet_id;
+}
+
 /// Chooses the path for a descriptor that is about to send, and keeps its receivers for this sender
 /// if it sends a packet. Null if there is no such path, or if it is not free yet.
 template <class Receiver>

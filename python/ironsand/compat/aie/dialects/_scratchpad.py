@@ -1,4 +1,4 @@
-"""The `aiex` operations on the scratchpad, which holds the numbers that a host sets between runs."""
+"""The `aiex` operations on the scratchpad, whose numbers a host sets between runs."""
 
 from __future__ import annotations
 
