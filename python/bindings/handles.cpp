@@ -4,7 +4,9 @@
 
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
+#include "ironsand/graph/array_functions.hpp"
 #include "ironsand/graph/functional.hpp"
+#include "ironsand/ops/q4.hpp"
 #include "operators.hpp"
 
 namespace ironsand::python {
@@ -101,6 +103,8 @@ void bind_handle(nb::module_& module) {
       .def("rows", [](const Handle& self, const Handle& ids) { return self.rows(ids, caller()); })
       .def("reshape",
            [](const Handle& self, const Shape& shape) { return self.reshape(shape, caller()); })
+      .def("broadcast_to", [](const Handle& self,
+                              const Shape& shape) { return self.broadcast_to(shape, caller()); })
       .def("transpose", [](const Handle& self,
                            const std::vector<int>& axes) { return self.transpose(axes, caller()); })
       .def("at", [](const Handle& self, std::int64_t offset, const Dims& dims) {
@@ -113,11 +117,40 @@ void bind_handle(nb::module_& module) {
   });
 }
 
+void bind_array_functions(nb::module_& module) {
+  module.def("reduce", [](const std::string& name, const Handle& x, const std::vector<int>& axes,
+                          bool keepdims) {
+    const Over over{axes, keepdims};
+    if (name == "sum") return sum(x, over, caller());
+    return name == "mean" ? mean(x, over, caller()) : max(x, over, caller());
+  });
+  module.def("exp", [](const Handle& x) { return exp(x, caller()); });
+  module.def("sqrt", [](const Handle& x) { return sqrt(x, caller()); });
+  module.def("astype", [](const Handle& x, DType dtype) { return astype(x, dtype, caller()); });
+  module.def("concatenate", [](const std::vector<Handle>& parts, int axis) {
+    return concatenate(parts, axis, caller());
+  });
+}
+
+void bind_q4(nb::module_& module) {
+  module.def("quantize_q4",
+             [](nb::handle matrix) { return quantize_q4(tensor_from(matrix), caller()); });
+  module.def("dequantize_q4", [](nb::handle blocks, std::int64_t rows, std::int64_t columns) {
+    return dequantize_q4(tensor_from(blocks), rows, columns, caller());
+  });
+  module.def("linear_q4", [](const Handle& x, const Handle& blocks, std::int64_t outputs,
+                             const Handle& bias, const nb::dict& keywords) {
+    return linear_q4(x, blocks, outputs, bias, keywords_from(keywords), caller());
+  });
+}
+
 }  // namespace
 
 void bind_handles(nb::module_& module) {
   bind_expression(module);
   bind_handle(module);
+  bind_array_functions(module);
+  bind_q4(module);
 
   module.def("is_recording", &is_recording);
   module.def("step", [](const std::variant<OperatorClass*, Operator*>& what,
@@ -140,10 +173,12 @@ void bind_handles(nb::module_& module) {
                            const std::vector<Handle>& reads, const std::vector<Handle>& writes) {
     on_host(action, reads, writes, caller());
   });
-  module.def("arithmetic", [](char sign, const PythonTerm& left, const PythonTerm& right) {
-    const Term a = term_from(left), b = term_from(right);
-    return sign == '+' ? a + b : sign == '-' ? a - b : sign == '*' ? a * b : a / b;
-  });
+  module.def("arithmetic",
+             [](const std::string& sign, const PythonTerm& left, const PythonTerm& right) {
+               const Term a = term_from(left), b = term_from(right);
+               if (sign == "**") return power(a, b);
+               return sign == "+" ? a + b : sign == "-" ? a - b : sign == "*" ? a * b : a / b;
+             });
   module.def("update",
              [](const Handle& target, const std::function<Handle(const Handle&)>& change) {
                update(target, change, caller());

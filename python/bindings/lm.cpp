@@ -61,6 +61,7 @@ void bind_decoder_config(nb::module_& module) {
       .def_rw("rope_context", &Config::rope_context)
       .def_rw("rope_amplitude", &Config::rope_amplitude)
       .def_rw("rope_local_base_freq", &Config::rope_local_base_freq)
+      .def_rw("quantize", &Config::quantize)
       .def("validate", [](const Config& self) { self.validate(caller()); })
       .def("head_size", &Config::head_size)
       .def("chunk", &Config::chunk)
@@ -119,8 +120,9 @@ void bind_lm(nb::module_& module) {
   using lm::Decoder;
   nb::class_<Decoder>(module, "Decoder")
       .def("__init__",
-           [](Decoder* self, const lm::DecoderConfig& config, const lm::NamedHandles& weights) {
-             new (self) Decoder(config, weights, caller());
+           [](Decoder* self, const lm::DecoderConfig& config, const lm::NamedHandles& weights,
+              const lm::Progress& progress) {
+             new (self) Decoder(config, weights, caller(), progress);
            })
       .def("states", &Decoder::states, nb::rv_policy::copy)
       .def("record",

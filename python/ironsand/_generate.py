@@ -6,6 +6,7 @@ import argparse
 import os
 import sys
 import time
+from collections.abc import Callable
 
 from ironsand._finder import FORCE_VARIABLE
 
@@ -23,6 +24,7 @@ def add_generate(commands: argparse._SubParsersAction[argparse.ArgumentParser]) 
     add("--seed", type=int, default=0, metavar="N", help="for the draws; default: 0")
     add("--max-seq-len", type=int, metavar="N", help="the context; default: the model's own")
     add("--random-weights", type=int, metavar="SEED", help="use these in place of the model's")
+    add("--quantize", choices=["q4"], help="convert the weights to 4 bits while loading")
     add("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
     add("--check", action="store_true", help="compare every step with its reference")
     add("--sanitize", action="store_true", help="look for races and unset reads in every step")
@@ -33,6 +35,20 @@ def _report(text: str) -> None:
     print(text, file=sys.stderr, flush=True)
 
 
+def _progress_bar() -> Callable[[int, int], None]:
+    from iron.lm._hub import optional
+
+    bar = optional("tqdm").tqdm(desc="quantising", unit=" weights", unit_scale=True)
+
+    def show(done: int, total: int) -> None:
+        bar.total = total
+        bar.update(done - bar.n)
+        if done == total:
+            bar.close()
+
+    return show
+
+
 def _stream(options: argparse.Namespace) -> None:
     from iron.lm import Sampler
     from iron.lm._families import class_for
@@ -41,7 +57,11 @@ def _stream(options: argparse.Namespace) -> None:
     began = time.perf_counter()
     _report(f"loading {options.model}")
     model = class_for(options.model).from_checkpoint(
-        options.model, random_weights=options.random_weights, max_seq_len=options.max_seq_len
+        options.model,
+        random_weights=options.random_weights,
+        max_seq_len=options.max_seq_len,
+        quantize=options.quantize,
+        progress=_progress_bar() if options.quantize else None,
     )
     config = model.config
     _report(f"compiling {config.num_hidden_layers} layers for {config.max_seq_len} positions")

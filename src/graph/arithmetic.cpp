@@ -1,5 +1,7 @@
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
+#include "graph/views.hpp"
+#include "ironsand/graph/array_functions.hpp"
 
 namespace ironsand {
 namespace {
@@ -12,37 +14,43 @@ const Handle* handle_of(const Term& term) {
   return handle;
 }
 
-bool is_row_of(const Handle& row, const Handle& matrix) {
-  return matrix.shape().size() >= 2 && row.shape() == Shape{matrix.shape().back()};
+/// A number becomes one row of weights, as long as the rows of the other side.
+Handle operand_of(const Term& term, const Term& other, Location where) {
+  if (const Handle* handle = handle_of(term)) return *handle;
+  const Handle* model = handle_of(other);
+  if (model == nullptr) reject<TypeError>(where, "one side must be a handle");
+  const double number = std::get<double>(term.held);
+  const Shape row = model->shape().empty() ? Shape{} : Shape{model->shape().back()};
+  return weight(Tensor::full({model->dtype(), row}, number), text_of(number), where);
 }
 
-/// `operation` is "Add" or "Mul", for which the order of the sides does not matter.
-Handle commuting(const std::string& operation, const Term& left, const Term& right) {
+/// Whether every row of the result meets the same values of `side`.
+bool is_one_row(const Handle& side, const Shape& result) {
+  const Shape own = side.shape();
+  return result.size() >= 2 && own != result && side.elements() == (own.empty() ? 1 : own.back());
+}
+
+/// `operation` ends the names of an Elementwise operator and of a Rowwise one.
+Handle combined(const std::string& operation, const Term& left, const Term& right) {
   const Location where = left.where;
-  const Handle* a = handle_of(left);
-  const Handle* b = handle_of(right);
-  if (a == nullptr && b == nullptr) reject<TypeError>(where, "one side must be a handle");
-  if (a == nullptr) return commuting(operation, right, left);
-  if (b == nullptr) {
-    const double number = std::get<double>(right.held);
-    const Shape row = a->shape().empty() ? Shape{} : Shape{a->shape().back()};
-    const Handle constant = weight(Tensor::full({a->dtype(), row}, number), text_of(number), where);
-    return commuting(operation, left, {constant, where});
+  Handle a = operand_of(left, right, where), b = operand_of(right, left, where);
+  const std::optional<Shape> shape = common_shape(a.shape(), b.shape());
+  if (!shape) {
+    reject<TypeError>(where, "{} and {} do not broadcast to one shape", a.text(), b.text());
   }
-  const auto record = [&](const std::string& family, const Handle& first, const Handle& second) {
-    return step((family + operation).c_str(), {first, second}, {}, where);
-  };
-  if (a->shape() == b->shape()) return record("Elementwise", *a, *b);
-  if (is_row_of(*b, *a)) return record("Rowwise", *a, *b);
-  if (is_row_of(*a, *b)) return record("Rowwise", *b, *a);
-  reject<TypeError>(where, "{} and {} must have one shape, or one must be a row of the other",
-                    a->text(), b->text());
+  const bool commutes = operation == "Add" || operation == "Mul";
+  if (commutes && (handle_of(left) == nullptr || is_one_row(a, *shape))) std::swap(a, b);
+  const bool by_rows = is_one_row(b, *shape);
+  if (by_rows) b = b.reshape({-1}, where).broadcast_to({shape->back()}, where);
+  return step(((by_rows ? "Rowwise" : "Elementwise") + operation).c_str(),
+              {a.broadcast_to(*shape, where), by_rows ? b : b.broadcast_to(*shape, where)}, {},
+              where);
 }
 
 }  // namespace
 
-Handle operator+(const Term& left, const Term& right) { return commuting("Add", left, right); }
-Handle operator*(const Term& left, const Term& right) { return commuting("Mul", left, right); }
+Handle operator+(const Term& left, const Term& right) { return combined("Add", left, right); }
+Handle operator*(const Term& left, const Term& right) { return combined("Mul", left, right); }
 Handle operator-(const Term& operand) { return operand * Term(-1, operand.where); }
 
 Handle operator-(const Term& left, const Term& right) {
@@ -57,9 +65,22 @@ Handle operator-(const Term& left, const Term& right) {
 
 Handle operator/(const Term& left, const Term& right) {
   const auto* divisor = std::get_if<double>(&right.held);
-  if (divisor == nullptr) reject<TypeError>(left.where, "a handle can be divided only by a number");
+  if (divisor == nullptr) return combined("Div", left, right);
   if (*divisor == 0) reject(left.where, "a handle cannot be divided by zero");
   return left * Term(1 / *divisor, left.where);
+}
+
+Handle power(const Term& base, const Term& exponent) {
+  // NumPy takes the same two short cuts.
+  const auto* number = std::get_if<double>(&exponent.held);
+  if (const Handle* x = handle_of(base); x != nullptr && number != nullptr) {
+    if (*number == 0.5) return sqrt(*x, base.where);
+    if (*number == 2) {
+      const Term dense(made_dense(*x, base.where), base.where);
+      return dense * dense;
+    }
+  }
+  return combined("Pow", base, exponent);
 }
 
 void update(const Handle& target, const std::function<Handle(const Handle&)>& change,
@@ -69,7 +90,7 @@ void update(const Handle& target, const std::function<Handle(const Handle&)>& ch
     reject<TypeError>(where, "only a state can be updated in place, not the {} {}",
                       name_of(target.role()), target.text());
   }
-  const Handle changed = change(target.is_dense() ? target : copy(target, where));
+  const Handle changed = change(made_dense(target, where));
   if (changed.shape() != target.shape()) {
     reject(where, "{} cannot be updated in place with a result of {}", target.text(),
            changed.type().text());

@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
+#include "graph/views.hpp"
 
 namespace ironsand {
 namespace {
@@ -29,12 +30,6 @@ Expression bound_in_elements(const Handle& view) {
 std::int64_t elements_above_bound(const Handle& view) {
   const Shape shape = view.shape();
   return elements_of({shape.begin(), shape.begin() + view.bounds().begin()->first});
-}
-
-Handle with_bounds_of(const Handle& model, const Handle& dense, Location where) {
-  std::vector<Subscript> bounds(model.shape().size(), Slice{});
-  for (const auto& [axis, bound] : model.bounds()) bounds[axis] = Slice{.stop = bound};
-  return dense.index(bounds, where);
 }
 
 Handle record_gather(const Handle& view, Keywords keywords, Location where) {

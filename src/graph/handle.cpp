@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
+#include "graph/views.hpp"
 
 namespace ironsand {
 namespace {
@@ -202,6 +203,8 @@ Handle Handle::rows(const Handle& ids, Location where) const {
 }
 
 Handle Handle::reshape(Shape shape, Location where) const {
+  const bool may_copy = *this && role() != Role::state && is_recording();
+  if (row_ids_ && may_copy) return made_dense(*this, where).reshape(std::move(shape), where);
   require_indexable(where);
   const std::string wanted = fmt::format("({})", fmt::join(shape, ", "));
   if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
@@ -213,6 +216,7 @@ Handle Handle::reshape(Shape shape, Location where) const {
     reject(where, "cannot reshape {} to {}", text(), wanted);
   }
   const std::optional<Dims> dims = regrouped(dims_, shape);
+  if (!dims && may_copy) return made_dense(*this, where).reshape(std::move(shape), where);
   if (!dims) reject<TypeError>(where, "copy the view {} before reshaping it to {}", text(), wanted);
   Handle result = *this;
   result.dims_ = *dims;
@@ -223,6 +227,26 @@ Handle Handle::reshape(Shape shape, Location where) const {
     reject(where, "the bound on {} does not carry over to the leading axis of {}", text(), wanted);
   }
   result.bounds_[0] = used / (elements() / shape[0]);
+  return result;
+}
+
+Handle Handle::broadcast_to(const Shape& shape, Location where) const {
+  if (*this && shape == this->shape()) return *this;
+  if (row_ids_) return made_dense(*this, where).broadcast_to(shape, where);
+  require_indexable(where);
+  const bool is_sound = std::ranges::all_of(shape, [](std::int64_t size) { return size > 0; });
+  if (!is_sound || common_shape(this->shape(), shape) != shape) {
+    reject(where, "{} does not broadcast to ({})", text(), fmt::join(shape, ", "));
+  }
+  const auto added = static_cast<int>(shape.size() - dims_.size());
+  Handle result = *this;
+  result.dims_.clear();
+  result.bounds_.clear();
+  for (int axis = 0; axis < std::ssize(shape); ++axis) {
+    const bool is_own = axis >= added && dims_[axis - added].size == shape[axis];
+    result.dims_.push_back(is_own ? dims_[axis - added] : Dim{shape[axis], 0});
+    if (is_own && bounds_.contains(axis - added)) result.bounds_[axis] = bounds_.at(axis - added);
+  }
   return result;
 }
 

@@ -7,6 +7,7 @@
 
 #include "core/fail.hpp"
 #include "graph/recorder.hpp"
+#include "graph/views.hpp"
 #include "ops/names.hpp"
 #include "ops/overlap.hpp"
 
@@ -133,11 +134,16 @@ class StepBuilder {
     }
     inputs.insert(inputs.end(), outputs.begin(), outputs.end());
     for (std::size_t i = 0; i < operands.size(); ++i) handles_[inputs[i]->name()] = operands[i];
-    for (const auto& [name, handle] : handles_) {
+    for (const Slot* slot : draft_->declared_slots()) {
+      const auto given = handles_.find(slot->name());
+      if (given == handles_.end()) continue;
+      Handle& handle = given->second;
       recorder_.require_own(handle, where_);
-      if (!handle.is_dense()) {
-        reject<TypeError>(where_, "its {} is a view, which only Copy takes; copy it first", name);
+      if (slot->is_written() && !handle.is_dense()) {
+        reject<TypeError>(where_, "its {} is a view, which only Copy writes; assign the result",
+                          slot->name());
       }
+      handle = made_dense(handle, where_);
     }
   }
 

@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "ironsand/lm/family.hpp"
+#include "ops/q4.hpp"
 
 namespace ironsand::lm {
 
@@ -13,19 +14,32 @@ Handle Call::current(const Handle& table) const {
 }
 
 Linear::Linear(const Weights& weights, std::int64_t in, std::int64_t out, bool has_bias)
-    : weight(weights.take("weight", {out, in})),
-      bias(has_bias ? weights.take("bias", {out}) : Handle()) {}
+    : weight(weights.for_products(weights.take("weight", {out, in}))),
+      bias(has_bias ? weights.take("bias", {out}) : Handle()),
+      outputs(out) {}
 
 std::vector<Linear> Linear::split(const std::vector<std::int64_t>& rows) const {
+  const std::int64_t unit = weight && weight.dtype() == DType::u8 ? q4_side : 1;
   std::vector<Linear> parts;
   std::int64_t first = 0;
   for (const std::int64_t count : rows) {
+    if (count % unit != 0) {
+      fail(Kind::unsupported, Location::unknown(),
+           "splitting {} rows off the 4-bit weight {} is not built; they must be a multiple of {}",
+           count, weight.name(), unit);
+    }
     Linear& part = parts.emplace_back();
-    if (weight) part.weight = weight[Slice{first, first + count}];
+    if (weight) part.weight = weight[Slice{first / unit, (first + count) / unit}];
     if (bias) part.bias = bias[Slice{first, first + count}];
+    part.outputs = count;
     first += count;
   }
   return parts;
+}
+
+Handle Linear::operator()(const Handle& x) const {
+  return weight.dtype() == DType::u8 ? linear_q4(x, weight, outputs, bias)
+                                     : linear(x, weight, bias);
 }
 
 RMSNorm::RMSNorm(const DecoderConfig& config, const Weights& weights, std::int64_t width)

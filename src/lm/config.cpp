@@ -127,6 +127,9 @@ DecoderConfig DecoderConfig::read(const std::filesystem::path& path, Location wh
 
 void DecoderConfig::validate(Location where) const {
   family_of(model_type, where);
+  if (quantize && *quantize != "q4") {
+    reject(where, "quantize must be \"q4\", not {}", quoted_name(*quantize));
+  }
   require_size("vocab_size", vocab_size, max_extent, where);
   require_size("hidden_size", hidden_size, max_extent, where);
   require_size("num_hidden_layers", num_hidden_layers, max_layers, where);

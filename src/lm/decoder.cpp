@@ -20,10 +20,13 @@ struct detail::DecoderBlocks {
     // Tied tables may be stored once under either name. If both are stored, each serves as itself.
     const bool is_tied = config.tie_word_embeddings;
     const bool has_head = ledger.has("lm_head.weight");
-    if (!is_tied || has_head) head = all.take("lm_head.weight", table);
+    Handle projection;
+    if (!is_tied || has_head) projection = all.take("lm_head.weight", table);
     const bool shares_head = is_tied && has_head && !ledger.has("model.embed_tokens.weight");
-    embedding = shares_head ? head : model.take("embed_tokens.weight", table);
-    if (is_tied && !has_head) head = embedding;
+    embedding = shares_head ? projection : model.take("embed_tokens.weight", table);
+    if (is_tied && !has_head) projection = embedding;
+    head.weight = all.for_products(projection);
+    head.outputs = config.vocab_size;
 
     const Family& family = family_of(config.model_type);
     for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
@@ -36,7 +39,8 @@ struct detail::DecoderBlocks {
     }
   }
 
-  Handle embedding, head;
+  Handle embedding;
+  Linear head;
   double embedding_scale;
   std::vector<Layer> layers;
   RMSNorm norm;
@@ -111,13 +115,16 @@ NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Loc
   return weights;
 }
 
-Decoder::Decoder(DecoderConfig config, const NamedTensors& weights, Location where)
-    : Decoder(std::move(config), as_weights(weights, where), where) {}
+Decoder::Decoder(DecoderConfig config, const NamedTensors& weights, Location where,
+                 const Progress& progress)
+    : Decoder(std::move(config), as_weights(weights, where), where, progress) {}
 
-Decoder::Decoder(DecoderConfig config, NamedHandles weights, Location where)
+Decoder::Decoder(DecoderConfig config, NamedHandles weights, Location where,
+                 const Progress& progress)
     : config_(std::move(config)) {
   config_.validate(where);
   detail::WeightLedger ledger(std::move(weights), where);
+  if (config_.quantize) ledger.quantize_products(progress);
   blocks_ = std::make_shared<const detail::DecoderBlocks>(config_, ledger);
   ledger.settle();
   const std::int64_t positions = config_.max_seq_len;
@@ -161,7 +168,7 @@ Returned Decoder::record(const Handle& ids, const Expression& token, const Expre
   Handle last = blocks_->norm(ids ? copy(Handle(x.storage())[rows - 1]) : x.reshape({-1}));
   // The head is linear, and its input is much shorter than the logits.
   if (config_.logits_scaling != 1) last = last / config_.logits_scaling;
-  const Handle logits = linear(last, blocks_->head);
+  const Handle logits = blocks_->head(last);
   const std::vector<Handle> drawn =
       step_all("Sample", {logits, states_.at("draws"), states_.at("tokens")},
                {{"k_max", Sampler::device_top_k}, {"row", position * 4}, {"at", position}});

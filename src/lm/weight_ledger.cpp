@@ -4,6 +4,7 @@
 
 #include "core/fail.hpp"
 #include "ironsand/device/options.hpp"
+#include "ironsand/ops/q4.hpp"
 #include "lm/files.hpp"
 
 namespace ironsand::lm {
@@ -18,6 +19,11 @@ std::string first_problems(std::vector<std::string> problems) {
   return fmt::format("{}", fmt::join(problems, "; "));
 }
 
+Tensor values_of(const Handle& dense) {
+  return dense.storage()->host.view(dense.offset().evaluate(0) * size_of(dense.dtype()),
+                                    dense.type());
+}
+
 }  // namespace
 
 Weights Weights::operator[](std::string_view name) const {
@@ -29,6 +35,8 @@ Weights Weights::operator[](std::string_view name) const {
 Handle Weights::take(std::string_view name, const Shape& shape, double offset) const {
   return ledger_->take(prefix_ + std::string(name), shape, offset);
 }
+
+Handle Weights::for_products(const Handle& matrix) const { return ledger_->for_products(matrix); }
 
 namespace detail {
 
@@ -57,8 +65,7 @@ Handle WeightLedger::take(const std::string& name, const Shape& shape, double of
   } else if (given.dtype() == DType::bf16 && offset == 0) {
     return given;
   } else {
-    const std::int64_t start = given.offset().evaluate(0) * size_of(given.dtype());
-    Tensor values = given.storage()->host.view(start, given.type());
+    Tensor values = values_of(given);
     if (offset != 0) {
       values = values.cast(DType::f64);
       for (double& value : values.values<double>()) value += offset;
@@ -66,6 +73,30 @@ Handle WeightLedger::take(const std::string& name, const Shape& shape, double of
     return weight(values.cast(DType::bf16), name, where_);
   }
   return {};
+}
+
+void WeightLedger::quantize_products(Progress progress) {
+  quantizes_ = true;
+  progress_ = std::move(progress);
+  for (const auto& [name, handle] : given_) {
+    // An embedding is multiplied by only where it serves as the head.
+    const bool is_only_gathered = name == "model.embed_tokens.weight" && has("lm_head.weight");
+    if (handle && handle.shape().size() == 2 && !is_only_gathered)
+      to_quantize_ += handle.elements();
+  }
+}
+
+Handle WeightLedger::for_products(const Handle& matrix) {
+  if (!quantizes_ || !matrix) return matrix;
+  Tensor blocks;
+  try {
+    blocks = quantize_q4(values_of(matrix), where_);
+  } catch (const Error& error) {
+    reject(where_, "in {}, {}", matrix.name(), error.diagnostic().message);
+  }
+  quantized_ += matrix.elements();
+  if (progress_) progress_(quantized_, std::max(quantized_, to_quantize_));
+  return weight(std::move(blocks), matrix.name() + ".q4", where_);
 }
 
 void WeightLedger::settle() const {

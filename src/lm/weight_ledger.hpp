@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "ironsand/lm/blocks.hpp"
+#include "ironsand/lm/decoder.hpp"
 
 namespace ironsand::lm::detail {
 
@@ -18,6 +18,10 @@ class WeightLedger {
   bool has(const std::string& name) const { return given_.contains(name); }
   /// As `Weights::take`.
   Handle take(const std::string& name, const Shape& shape, double offset);
+  /// From now on, `for_products` quantises, and tells `progress`, which may be empty.
+  void quantize_products(Progress progress);
+  /// As `Weights::for_products`.
+  Handle for_products(const Handle& matrix);
   /// Throws if a weight was missing or did not fit. Otherwise, warns of any that was not asked for.
   void settle() const;
 
@@ -28,6 +32,9 @@ class WeightLedger {
   NamedHandles given_;
   std::vector<std::string> problems_;
   Location where_;
+  bool quantizes_ = false;
+  Progress progress_;
+  std::int64_t quantized_ = 0, to_quantize_ = 0;
 };
 
 }  // namespace ironsand::lm::detail

@@ -11,6 +11,7 @@
 #include "bundle/sequence.hpp"
 #include "ironsand/kernels/elementwise.hpp"
 #include "ironsand/ops/operator.hpp"
+#include "ironsand/ops/q4.hpp"
 #include "kernels/operators/twins/precise.h"
 #include "runtime/observer.hpp"
 #include "support/designs.hpp"
@@ -82,6 +83,18 @@ const TwinCase twin_cases[] = {
     {"Sample", {{"vocab", 301}, {"chunk", 64}, {"steps", 2}}, {{"row", 4}}},
     {"Transpose", {{"M", 30}, {"N", 17}}},
     {"Dequant", {{"size", 256}}},
+    {"Exp", every_bf16},
+    {"Sqrt", every_bf16},
+    {"ElementwiseDiv", every_bf16},
+    {"ElementwisePow", every_bf16},
+    {"RowwiseDiv", {{"rows", 3}, {"tile_size", 64}}},
+    {"RowwisePow", {{"rows", 3}, {"tile_size", 64}}},
+    {"Sum", {{"rows", 5}, {"cols", 150}, {"block", 64}}, {{"valid_cols", 70}}},
+    {"Mean", {{"rows", 4}, {"cols", 37}}, {}, infinity},
+    {"Max", {{"rows", 5}, {"cols", 150}, {"block", 64}}, {{"valid_cols", 70}}, -infinity},
+    {"Max", {{"rows", 9}, {"cols", 3}}, {}, std::numeric_limits<float>::quiet_NaN()},
+    {"Q4GEMV", {{"M", 150}, {"K", 120}, {"tile_k", 64}}},
+    {"Q4GEMM", {{"M", 24}, {"K", 128}, {"N", 60}}, {{"valid_k", 100}}},
 };
 
 /// A core's vector unit has no denormals, so inputs stay clear of making them.
@@ -91,6 +104,9 @@ Tensor twin_operand(const Slot& slot, int seed) {
   const Type type = slot.type();
   if (slot.name() == "draws")
     return Tensor::of({0, 0, 0, 0, std::bit_cast<int>(0.8F), 20, 7, 1 << 20});
+  if (type.dtype == DType::u8 && type.shape.size() == 3)
+    return quantize_q4(
+        Tensor::random(array_of<bf16>(32 * type.shape[0], 32 * type.shape[1]), seed, -3, 3));
   if (type.dtype == DType::u8) return Tensor::random(type, seed, 8, 64);
   if (!is_float(type.dtype)) return Tensor::random(type, seed, -128, 128);
   Tensor tensor = Tensor::random(type, seed, -3, 3);
@@ -165,7 +181,7 @@ void expect_the_bits_of_the_built_in_kernels(const Device& device) {
   std::vector<SeenCall> calls = calls_of_built_in_kernels(device);
   // One source holds them all, so that the compiler runs once.
   const fs::path shipped = source_folder / "src/kernels/operators";
-  KernelSource source{.include_dirs = {shipped}, .flags = {"-O1"}};
+  KernelSource source{.object_file = "twins.o", .include_dirs = {shipped}, .flags = {"-O1"}};
   std::vector<Kernel> all;
   for (const SeenCall& call : calls) {
     for (const Kernel& kernel : call.design.kernels) {
@@ -210,7 +226,7 @@ TEST(Twins, AreTestedForEveryOperatorThatHasAKernel) {
   std::set<std::string> untested;
   for (const OperatorClass& kind : catalog()) untested.insert(kind.name());
   for (const TwinCase& each : twin_cases) untested.erase(each.name);
-  EXPECT_THAT(untested, ::testing::ElementsAre("Copy", "Gather"));
+  EXPECT_THAT(untested, ::testing::ElementsAre("Broadcast", "Cast", "Copy", "Gather"));
 }
 
 }  // namespace

@@ -153,8 +153,8 @@ TEST(Graph, NamesMisuse) {
         [&] { Graph({"x", scratchpad("n")}, body).record({{"x", array_of<bf16>(4, 6)}}); });
   };
   EXPECT_THAT(record([](const auto& x, const auto&) { return x; }), Says("not a whole result"));
-  EXPECT_THAT(record([](const auto& x, const auto& n) { return relu(x[n]); }),
-              Says("ReLU(x: bfloat16[6])", "view"));
+  EXPECT_THAT(record([](const auto& x, const auto& n) { return step("ReLU", {x[0], x[n]}); }),
+              Says("ReLU(x: bfloat16[6], x: bfloat16[6])", "its y is a view"));
   EXPECT_THAT(record([](const auto& x, const auto&) { return step("ReLU", {x, x}); }),
               Says("write to the input"));
   EXPECT_THAT(record([](const auto& x, const auto&) { return step("Log", {x}); }),

@@ -105,8 +105,9 @@ TEST(Handle, RefusesIndicesThatHaveNoMeaning) {
               Says("carry over"));
   EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.reshape({5, -1}); }),
               Says("to (5, -1)"));
-  EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.transpose().reshape({24}); }),
-              Says("copy the view"));
+  EXPECT_THAT(
+      refusal([](const auto& x, const auto&) { return state(x.type()).transpose().reshape({24}); }),
+      Says("copy the view"));
   EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.transpose({0, 0}); }),
               Says("not an order"));
   EXPECT_THAT(refusal([](const auto& x, const auto&) { return x.at({20, {{5, 1}}}); }),

@@ -1,6 +1,7 @@
 // The layers of a model. tests/python/operators compares them with NumPy, on many shapes.
 
 #include "ironsand/ops/operator.hpp"
+#include "ironsand/ops/q4.hpp"
 #include "kernels/operators/glue.hpp"
 #include "support/diagnostics.hpp"
 
@@ -32,6 +33,13 @@ const LayerCase layer_cases[] = {
     {"Sample", {{"vocab", 301}, {"chunk", 64}}},
     {"Transpose", {{"M", 30}, {"N", 17}}},
     {"Dequant", {{"size", 256}}},
+    {"Sum", {{"rows", 37}, {"cols", 150}, {"block", 64}}, {{"valid_rows", 20}, {"valid_cols", 70}}},
+    {"Max", {{"rows", 3}, {"cols", 5}}},
+    {"Broadcast", {{"rows", 19}, {"cols", 50}, {"block", 32}}, {{"valid_rows", 6}}},
+    {"Cast", {{"size", 50}, {"output_dtype", DType::u8}}},
+    {"Q4GEMV", {{"M", 300}, {"K", 120}, {"tile_k", 64}}},
+    {"Q4GEMM", {{"M", 24}, {"K", 128}, {"N", 256}}, {{"valid_m", 9}}},
+    {"Q4GEMM", {{"M", 16}, {"K", 90}, {"N", 70}, {"c_col_maj", true}}},
 };
 
 Operator operator_of(const LayerCase& each) {
@@ -44,6 +52,12 @@ Operator operator_of(const LayerCase& each) {
 std::vector<Tensor> operands_of(const Operator& op) {
   std::vector<Tensor> operands;
   for (const Slot* slot : op.definition().slots()) {
+    if (const Shape grid = slot->type().shape;
+        slot->type().dtype == DType::u8 && grid.size() == 3) {
+      const Type matrix = array_of<bf16>(32 * grid[0], 32 * grid[1]);
+      operands.push_back(quantize_q4(Tensor::random(matrix, 0, -3, 3)));
+      continue;
+    }
     const double low = is_float(slot->type().dtype) ? -3 : 0, high = low < 0 ? 3 : 64;
     operands.push_back(slot->is_read() ? Tensor::random(slot->type(), operands.size(), low, high)
                                        : Tensor::zeros(slot->type()));

@@ -13,7 +13,11 @@ namespace ironsand {
 Handle linear(const Handle& x, const Handle& weight, const Handle& bias = {},
               Keywords keywords = {}, Location where = {});
 
-/// `x @ w.T` or `w @ x`, for a dense matrix `w`.
+/// The same, for the `blocks` that `quantize_q4` made of a weight with `outputs` rows.
+Handle linear_q4(const Handle& x, const Handle& blocks, std::int64_t outputs,
+                 const Handle& bias = {}, Keywords keywords = {}, Location where = {});
+
+/// NumPy's `left @ right`. Leading axes are batches, which broadcast; there may be 4096 of them.
 Handle matmul(const Handle& left, const Handle& right, Location where = {});
 
 /// Over the last axis. By default, `epsilon` is that of the dtype.

@@ -54,7 +54,8 @@ using Subscript = std::variant<Expression, Slice>;
 
 /// A tensor of a graph, or a part of one. It holds no values: a body computes with handles, and
 /// each operation records a step. A *dense* handle is one run of memory at a fixed place, which any
-/// operator takes. Any other is a *view*, which only `copy` takes.
+/// operator takes. Any other is a *view*. A step that reads one copies it first, and only `copy`
+/// writes to one.
 class Handle {
  public:
   /// Stands for an optional input that was left out.
@@ -94,8 +95,11 @@ class Handle {
   }
   /// A view of the rows that a one-dimensional integer handle names.
   Handle rows(const Handle& ids, Location where = {}) const;
-  /// One extent may be -1. A view can take only the shapes that its strides can express.
+  /// One extent may be -1. If the strides of a view cannot express the shape, the view is copied.
+  /// That is refused for a view of a state, since a write to the copy would be lost.
   Handle reshape(Shape shape, Location where = {}) const;
+  /// A view that repeats the axes of length 1, and all of it along any new leading axes.
+  Handle broadcast_to(const Shape& shape, Location where = {}) const;
   /// By default, it reverses the axes.
   Handle transpose(std::vector<int> axes = {}, Location where = {}) const;
   /// Any walk over a dense handle, with an axis for each of the pattern's levels.

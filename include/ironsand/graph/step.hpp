@@ -71,11 +71,11 @@ struct Term {
   Location where;
 };
 
-// The shapes are equal, or one side is a row of the other, or a number.
+// The two sides broadcast, as in NumPy.
 Handle operator+(const Term& left, const Term& right);
 Handle operator-(const Term& left, const Term& right);
 Handle operator*(const Term& left, const Term& right);
-/// By a number only.
+/// Dividing by a number multiplies by its reciprocal, rounded.
 Handle operator/(const Term& left, const Term& right);
 Handle operator-(const Term& operand);
 

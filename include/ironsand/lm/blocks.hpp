@@ -33,6 +33,8 @@ class Weights {
   /// another shape, the result is empty, and the decoder refuses the checkpoint once all blocks are
   /// made.
   Handle take(std::string_view name, const Shape& shape, double offset = 0) const;
+  /// A matrix as the config wants products to read it: as it is, or as 4-bit blocks.
+  Handle for_products(const Handle& matrix) const;
 
  private:
   detail::WeightLedger* ledger_;
@@ -55,15 +57,18 @@ struct Call {
   const NamedHandles* states;
 };
 
+/// `x @ weight.T + bias`.
 struct Linear {
   Linear() = default;
   Linear(const Weights& weights, std::int64_t in, std::int64_t out, bool has_bias = false);
 
   /// The projections through consecutive runs of the weight's rows.
   std::vector<Linear> split(const std::vector<std::int64_t>& rows) const;
-  Handle operator()(const Handle& x) const { return linear(x, weight, bias); }
+  Handle operator()(const Handle& x) const;
 
+  /// The weight is bf16, or else 4-bit blocks.
   Handle weight, bias;
+  std::int64_t outputs = 0;
 };
 
 struct RMSNorm {

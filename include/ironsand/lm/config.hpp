@@ -71,6 +71,9 @@ struct DecoderConfig {
   double rope_amplitude = 1;
   /// If it is given, the sliding layers have plain RoPE of this base.
   std::optional<double> rope_local_base_freq = {};
+  /// "q4" turns the weights of the projections and of the head into 4-bit ones when a model is
+  /// made.
+  std::optional<std::string> quantize = {};
 
   void validate(Location where = {}) const;
   std::int64_t head_size() const {

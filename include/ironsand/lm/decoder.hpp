@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <string>
@@ -20,14 +21,19 @@ struct DecoderBlocks;
 /// Seeded weights of the right names and shapes, scaled so that activations stay near one.
 NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where = {});
 
+/// Hears how many weights have been quantised so far, and how many there are.
+using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
+
 /// The weights and states of a model of the config's family, and the steps that use them. Copies
 /// share both.
 class Decoder {
  public:
   /// Weights that are not bf16 are converted. One error lists all that are missing or of the wrong
   /// shape. Extra ones draw a warning.
-  Decoder(DecoderConfig config, NamedHandles weights, Location where = {});
-  Decoder(DecoderConfig config, const NamedTensors& weights, Location where = {});
+  Decoder(DecoderConfig config, NamedHandles weights, Location where = {},
+          const Progress& progress = {});
+  Decoder(DecoderConfig config, const NamedTensors& weights, Location where = {},
+          const Progress& progress = {});
 
   const DecoderConfig& config() const { return config_; }
   /// "keys.N" and "values.N" for each layer, and, with a row for each position, "draws" for the

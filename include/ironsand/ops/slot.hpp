@@ -74,6 +74,8 @@ class Slot {
   const SlotOptions& options() const { return options_; }
   /// For a subclass that changes its base's operand.
   void set_dtype(SlotDType dtype) { options_.dtype = dtype; }
+  /// The same, for its dimensions.
+  void set_extents(std::vector<Extent> extents) { extents_ = std::move(extents); }
   bool exists() const;
   /// Its place among the arguments of a call.
   std::size_t position() const { return position_; }

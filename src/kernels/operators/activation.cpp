@@ -1,5 +1,5 @@
-// The kernels of the activations. They compute in float32, from the piece of tanh that an integer
-// index picks, as a core does.
+// The kernels of the activations and of the other functions of single elements. The activations
+// compute in float32, from the piece of tanh that an integer index picks, as a core does.
 
 #include <algorithm>
 #include <cmath>
@@ -12,6 +12,7 @@
 #include "core/scalar.hpp"
 #include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
+#include "kernels/operators/twins/precise.h"
 #include "kernels/tanh_pieces.hpp"
 
 namespace ironsand::builtin {
@@ -61,7 +62,8 @@ Cycles look_up(Read<bf16> x, Written<bf16> y, std::int64_t count) {
     std::vector<bf16> table(1 << 16);
     for (std::size_t bits = 0; bits < table.size(); ++bits) {
       const float value = bf16::from_bits(static_cast<std::uint16_t>(bits));
-      table[bits] = std::isnan(value) ? bf16::from_bits(0x7fc0) : bf16(function(value));
+      const float result = std::isnan(value) ? value : function(value);
+      table[bits] = std::isnan(result) ? bf16::from_bits(0x7fc0) : bf16(result);
     }
     return table;
   }();
@@ -90,6 +92,16 @@ Cycles log_line(Read<float> x, Written<bf16> y, std::int64_t count, float offset
   return count / elements_per_cycle;
 }
 
+template <float (*function)(float, float)>
+Cycles of_each_pair(Read<bf16> a, Read<bf16> b, Written<bf16> y, std::int64_t count) {
+  if (!all_hold(count, a, b, y)) return {};
+  for (std::int64_t i = 0; i < count; ++i) {
+    const float result = function(a[i], b[i]);
+    y[i] = std::isnan(result) ? bf16::from_bits(0x7fc0) : bf16(result);
+  }
+  return count / elements_per_cycle;
+}
+
 }  // namespace on_core
 }  // namespace
 
@@ -107,6 +119,18 @@ void add_table_activation_kernels(Registry& registry) {
                counted_steps({65, 32}), Twin{"activation", "gelu_exact"});
   registry.add("op_log_f32", host_code(on_core::log_line), counted_steps({150, 150}),
                Twin{"activation", "logarithm"});
+
+  // No measurement of these is public. Each is priced like the nearest of the kernels above.
+  using on_core::of_each_pair;
+  namespace precise = twin::precise;
+  registry.add("op_exp_bf16", host_code(look_up<precise::exponential>), counted_steps({47, 14}),
+               Twin{"maths", "of_each<twin::precise::exponential>"});
+  registry.add("op_sqrt_bf16", host_code(look_up<precise::sqrt>), counted_steps({47, 14}),
+               Twin{"maths", "of_each<twin::precise::sqrt>"});
+  registry.add("op_divide_bf16", host_code(of_each_pair<precise::quotient>),
+               counted_steps({50, 17}), Twin{"maths", "of_each_pair<twin::precise::quotient>"});
+  registry.add("op_power_bf16", host_code(of_each_pair<precise::power>), counted_steps({200, 170}),
+               Twin{"maths", "of_each_pair<twin::precise::power>"});
 }
 
 }  // namespace ironsand::builtin

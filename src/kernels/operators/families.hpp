@@ -12,6 +12,8 @@ void add_arithmetic_kernels(Registry& registry);
 void add_table_activation_kernels(Registry& registry);
 void add_rearranging_kernels(Registry& registry);
 void add_product_kernels(Registry& registry);
+void add_q4_kernels(Registry& registry);
+void add_reduction_kernels(Registry& registry);
 void add_row_kernels(Registry& registry);
 void add_softmax_kernels(Registry& registry);
 void add_greatest_logit_kernels(Registry& registry);
@@ -21,6 +23,8 @@ inline constexpr Family operator_families[] = {
     add_table_activation_kernels,
     add_rearranging_kernels,
     add_product_kernels,
+    add_q4_kernels,
+    add_reduction_kernels,
     add_row_kernels,
     add_softmax_kernels,
     add_greatest_logit_kernels,

@@ -6,6 +6,7 @@
 #include "kernels/operators/glue.hpp"
 #include "ops/builtin.hpp"
 #include "ops/lanes.hpp"
+#include "ops/q4.hpp"
 
 namespace ironsand {
 namespace {
@@ -49,6 +50,14 @@ Tensor product_on_host(const Tensor& a, const Tensor& b, const ProductShape& sha
   return product;
 }
 
+/// `share` of `|a| @ |b|`.
+Tensor margins_of_product(const Tensor& a, const Tensor& b, const ProductShape& shape,
+                          double share) {
+  Tensor margins = product_on_host(a, b, shape, shape.m, shape.k, true);
+  for (double& margin : margins.values<double>()) margin = margin * share + 0x1p-126;
+  return margins;
+}
+
 /// Groups of columns work on their own. A group takes a band of A, which a memory tile deals out to
 /// its rows of cores. Each of its columns takes a run of the tiles of B, and joins its part of C.
 struct Gemm : OperatorDefinition {
@@ -89,10 +98,26 @@ struct Gemm : OperatorDefinition {
   /// The tiles of B that one column of a group goes through for each band.
   std::int64_t own_tiles() const { return column_tiles() / shared_columns; }
   bool fits(int input_depth, int output_depth) const {
-    const std::int64_t inputs = input_depth * tile_k * size_of(input_dtype), area = tile_m * tile_n;
-    return fits_core(
-        {inputs * tile_m, inputs * tile_n, 4 * area, output_depth * area * size_of(output_dtype)});
+    const std::int64_t area = tile_m * tile_n;
+    return fits_core({input_depth * tile_m * tile_k * size_of(input_dtype),
+                      input_depth * object_of_b().bytes(), unpacking_bytes(), 4 * area,
+                      output_depth * area * size_of(output_dtype)});
   }
+
+  // What depends on how B is stored.
+  virtual Type object_of_b() const { return {input_dtype, {tile_k * tile_n}}; }
+  virtual std::int64_t unpacking_bytes() const { return 0; }
+  /// In a worker: the tile of B as the kernel takes it.
+  virtual Array unpacked(const Array& object) const { return object; }
+  /// `count` tiles along N, from column `left` and `across` apart, each in `steps` tiles along K.
+  virtual TransferPattern tiles_of_b(const Amount& left, const Amount& count, std::int64_t across,
+                                     const Amount& steps) const {
+    const std::int64_t k = tile_k, n = tile_n, depth = padded_k(), width = padded_n();
+    if (b_col_maj) return {left * depth, {{count, across * depth}, {steps, k}, {n, depth}, {k, 1}}};
+    return {left, {{count, across}, {steps * k, width}, {1, 0}, {n, 1}}};
+  }
+  /// Whether the bytes of neighbouring columns of B and of C lie side by side.
+  virtual bool has_adjacent_columns() const { return !b_col_maj && !c_col_maj; }
 
   void validate() override {
     const DType in = input_dtype, out = output_dtype;
@@ -164,9 +189,9 @@ struct Gemm : OperatorDefinition {
     builtin::call_kernel("clear", {sums});
     for_each_index(steps_for(depth), [&](const Amount& step) {
       const Amount left = (depth - step * *tile_k).at_most(*tile_k);
-      builtin::call_kernel(
-          fmt::format("multiply_{}", name_of(input_dtype)),
-          {a.acquire(), b.acquire(), sums, *tile_m, left, int{*b_col_maj}, int{*c_col_maj}});
+      builtin::call_kernel(fmt::format("multiply_{}", name_of(input_dtype)),
+                           {a.acquire(), unpacked(b.acquire()), sums, *tile_m, left,
+                            int{*b_col_maj}, int{*c_col_maj}});
       a.release();
       b.release();
     });
@@ -186,7 +211,7 @@ struct Gemm : OperatorDefinition {
     Group shim{lane_fifo("A", index, {input_dtype, {band() * tile_k}}, input_depth)};
     const auto a = ways > 1 ? shim.a.cons().split(ways) : std::vector{shim.a};
     for (int column = index * width; column < (index + 1) * width; ++column) {
-      const ObjectFifo b = lane_fifo("B", column, {input_dtype, {tile_k * tile_n}}, input_depth);
+      const ObjectFifo b = lane_fifo("B", column, object_of_b(), input_depth);
       const ObjectFifo c = lane_fifo("C", column, {output_dtype, {band() * tile_n}}, output_depth);
       const auto parts = ways > 1 ? c.prod().join(ways) : std::vector{c};
       for (int row = 0; row < ways; ++row) {
@@ -209,15 +234,11 @@ struct Gemm : OperatorDefinition {
     const TransferPattern a(top * depth, {{run.count, 0}, {steps, k}, {band(), depth}, {k, 1}});
     own.a.prod().fill(call[A], {.pattern = a, .group = group});
     // Neighbours read neighbouring bytes, unless that would make a stride of whole columns longer.
-    const bool interleaves = !b_col_maj && !c_col_maj;
+    const bool interleaves = has_adjacent_columns();
     const std::int64_t across = interleaves ? shared_columns * n : n;
     for (std::int64_t column = 0; column < shared_columns; ++column) {
       const Amount left = run.first * across + column * (interleaves ? n : own_tiles() * n);
-      const TransferPattern b =
-          b_col_maj
-              ? TransferPattern(left * depth,
-                                {{run.count, n * depth}, {steps, k}, {n, depth}, {k, 1}})
-              : TransferPattern(left, {{run.count, across}, {steps * k, width}, {1, 0}, {n, 1}});
+      const TransferPattern b = tiles_of_b(left, run.count, across, steps);
       const TransferPattern c =
           c_col_maj
               ? TransferPattern(left * height + top,
@@ -254,9 +275,10 @@ struct Gemm : OperatorDefinition {
 
   ProductShape shape() const { return {M, K, N, b_col_maj, c_col_maj}; }
 
-  void reference(const HostCall& call) const override {
-    Tensor product =
-        product_on_host(call[A], call[B], shape(), call[valid_m], call[valid_k], false);
+  void reference(const HostCall& call) const override { multiply_on_host(call, call[B], shape()); }
+
+  void multiply_on_host(const HostCall& call, const Tensor& b, const ProductShape& sizes) const {
+    Tensor product = product_on_host(call[A], b, sizes, call[valid_m], call[valid_k], false);
     if (!is_float(output_dtype)) product = product.cast(DType::i64);
     std::ranges::copy_n(product.cast(output_dtype).data(), call[C].bytes(), call[C].data());
   }
@@ -265,16 +287,84 @@ struct Gemm : OperatorDefinition {
     if (!is_float(input_dtype)) return Tolerance::exact();
     const double share = *precision == "medium" ? 0x1p-6 : 0x1p-7;
     return Tolerance::bounded([share, sizes = shape(), c = C.type()](const auto& inputs) {
-      const Tensor bound =
-          product_on_host(inputs.at(0), inputs.at(1), sizes, sizes.m, sizes.k, true);
-      for (double& limit : bound.values<double>()) limit = limit * share + 0x1p-126;
-      return bound.reshape(c.shape);
+      return margins_of_product(inputs.at(0), inputs.at(1), sizes, share).reshape(c.shape);
     });
   }
   std::int64_t operations() const override { return 2 * M * K * N; }
 };
 
-const AtLoad gemm_operator([] { add_operator<Gemm>("GEMM", "A @ B"); });
+/// B is the blocks of a matrix of (N, K). A core expands each tile to bf16 before it multiplies.
+struct Q4Gemm : Gemm {
+  Q4Gemm() {
+    b_col_maj.fix(false);
+    input_dtype.fix(DType::bf16);
+    B.set_extents(grid.extents());
+    B.set_dtype(DType::u8);
+  }
+  Q4Grid grid{this};
+
+  void infer(const Slot& slot, const Shape& shape) override {
+    slot.infer_from(shape);
+    if (&slot == &B) N.default_to(grid.rows * q4_side);
+  }
+  void validate() override {
+    Gemm::validate();
+    grid.cover(*this, N, K);
+  }
+  void resolve() override {
+    tile_k.default_to(largest_divisor(grid.columns, 2) * q4_side);
+    tile_n.default_to(largest_divisor(grid.rows, 2) * q4_side);
+    Gemm::resolve();
+  }
+  void compatible() const override {
+    for (const Field* tile : {&tile_k, &tile_n}) {
+      require_multiple(*tile, q4_side, "the side of a block");
+    }
+    if (padded_k() != grid.columns * q4_side || padded_n() != grid.rows * q4_side) {
+      refuse("tile_k and tile_n must divide K and N, rounded up to 32");
+    }
+    Gemm::compatible();
+  }
+  Type staged_type(const Slot& slot) const override {
+    return &slot == &B ? slot.type() : Gemm::staged_type(slot);
+  }
+
+  Type object_of_b() const override {
+    return array_of<std::uint8_t>(tile_k * tile_n / (q4_side * q4_side) * builtin::q4_block_bytes);
+  }
+  std::int64_t unpacking_bytes() const override { return Gemm::object_of_b().bytes(); }
+  Array unpacked(const Array& object) const override {
+    Array tile = Buffer(Gemm::object_of_b()).array();
+    builtin::call_kernel("q4_expand", {object, tile, *tile_n});
+    return tile;
+  }
+  TransferPattern tiles_of_b(const Amount& left, const Amount& count, std::int64_t across,
+                             const Amount& steps) const override {
+    const std::int64_t row = grid.columns * builtin::q4_block_bytes;
+    const std::int64_t run = tile_k / q4_side * builtin::q4_block_bytes;
+    return {left / q4_side * row,
+            {{count, across / q4_side * row}, {steps, run}, {tile_n / q4_side, row}, {run, 1}}};
+  }
+  bool has_adjacent_columns() const override { return false; }
+
+  ProductShape dense_shape() const { return {M, K, N, true, c_col_maj}; }
+  void reference(const HostCall& call) const override {
+    multiply_on_host(call, dequantize_q4(call[B], N, K), dense_shape());
+  }
+  std::optional<Tolerance> tolerance() const override {
+    return Tolerance::bounded(
+        [sizes = dense_shape(), b = B.type(), c = C.type()](const auto& inputs) {
+          const Tensor weights = dequantize_q4(inputs.at(1).reshape(b.shape), sizes.n, sizes.k);
+          // The weights are rounded to bf16, and so is the result.
+          return margins_of_product(inputs.at(0), weights, sizes, 0x1p-7).reshape(c.shape);
+        });
+  }
+};
+
+const AtLoad gemm_operators([] {
+  add_operator<Gemm>("GEMM", "A @ B");
+  add_operator<Q4Gemm>("Q4GEMM", "A @ B.T, for 4-bit weights B");
+});
 
 }  // namespace
 }  // namespace ironsand

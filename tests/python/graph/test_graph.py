@@ -191,8 +191,8 @@ def test_a_host_step_sees_bounded_reads():
     [
         (lambda _, x, n: 1, TypeError, "returns handles"),
         (lambda _, x, n: x if n == 0 else -x, TypeError, "cannot test it"),
-        (lambda _, x, n: np.exp(x), TypeError, "numpy.exp"),
-        (lambda _, x, n: x / x, TypeError, "only by a number"),
+        (lambda _, x, n: np.cos(x), TypeError, "numpy.cos"),
+        (lambda _, x, n: x / 0, ValueError, "divided by zero"),
         (lambda _, x, n: x + True, TypeError, "not True"),
         (lambda _, x, n: x[1.5], TypeError, "indexed by integers"),
         (lambda _, x, n: x[..., ...], IndexError, "one ellipsis"),

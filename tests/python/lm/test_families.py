@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+import iron.functional as F
 import iron.lm
 from aie.iron.device import from_name
 from ironsand._cli import main
@@ -51,6 +52,33 @@ def test_the_steps_pass_their_checks_under_the_sanitizer(tmp_path, monkeypatch, 
     _, expected, error_in_bf16 = families.stored(case)
     actual = np.float32([model.logits(families.TOKENS[:length]) for length in families.LENGTHS[:2]])
     np.testing.assert_allclose(actual, expected[:2], rtol=0, atol=3 * error_in_bf16)
+
+
+@pytest.mark.parametrize("case", ["phi4", "gemma3"])
+def test_a_quantised_model_is_the_plain_one_with_the_weights_that_its_blocks_stand_for(
+    tmp_path, case
+):
+    told = []
+    model = iron.lm.CausalLM.from_checkpoint(
+        write_case(tmp_path, case),
+        max_seq_len=24,
+        quantize="q4",
+        progress=lambda *x: told.append(x),
+    )
+    assert told == sorted(told) and told[-1][0] == told[-1][1] > told[0][0]
+    weights = {name: np.asarray(array) for name, array in model.weights.items()}
+    weights.setdefault("lm_head.weight", weights["model.embed_tokens.weight"])
+    for name, array in weights.items():
+        if array.ndim == 2 and "embed" not in name:
+            weights[name] = F.dequantize_q4(F.quantize_q4(array), array.shape)
+    plain = iron.lm.CausalLM(dataclasses.replace(model.config, quantize=None), weights)
+    actual, expected = (
+        np.float32([each.logits(families.TOKENS[:length]) for length in families.LENGTHS[:2]])
+        for each in (model.load_versions(check=True), plain.load_versions())
+    )
+    np.testing.assert_allclose(actual, expected, rtol=0, atol=3 * families.stored(case)[2])
+    with pytest.raises(ValueError, match='quantize must be "q4"'):
+        iron.lm.load(tmp_path, quantize="q8")
 
 
 def test_load_and_the_command_choose_by_model_type(tmp_path, capsys, monkeypatch):

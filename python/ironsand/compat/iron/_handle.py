@@ -26,7 +26,14 @@ from ._arguments import (
 from ._sources import Sources, recording_sources
 
 Array = np.ndarray[Any, Any]
-_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "matmul": "@"}
+_SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**", "matmul": "@"}
+# NumPy's functions of one array, in terms of what a handle has.
+_UNARY: dict[str, Callable[[Any], Handle]] = {
+    "exp": lambda x: Handle(_core.exp(unwrap(x))),
+    "sqrt": lambda x: _arithmetic("**", x, 0.5),
+    "square": lambda x: _arithmetic("**", x, 2),
+    "negative": lambda x: _arithmetic("*", x, -1),
+}
 
 
 def _spread(name: str, given: Sequence[Any], largest: int = 2**62) -> list[int]:
@@ -138,9 +145,45 @@ class _Arithmetic(_Tensor):
     def __array_ufunc__(self, ufunc: Any, method: str, *sides: Any, **options: Any) -> Handle:
         if "out" in options:
             raise TypeError("only a state can be updated in place, and an array is a weight")
-        if method != "__call__" or options or ufunc.__name__ not in _SIGNS:
-            raise TypeError(f"numpy.{ufunc.__name__} cannot be recorded; use an operator's step")
-        return _arithmetic(_SIGNS[ufunc.__name__], *sides)
+        name = ufunc.__name__
+        if method != "__call__" or options or name not in _SIGNS | _UNARY:
+            raise TypeError(f"numpy.{name} cannot be recorded; use an operator's step")
+        return _UNARY[name](*sides) if name in _UNARY else _arithmetic(_SIGNS[name], *sides)
+
+    def __array_function__(self, function: Any, types: Any, args: Any, options: Any) -> Any:
+        # NumPy's own code for the others calls a method, such as `sum`, or reads an attribute.
+        own = {np.concatenate: concatenated, np.broadcast_to: _broadcast}
+        return own.get(function, function.__wrapped__)(*args, **options)
+
+    def sum(
+        self, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+    ) -> Handle:
+        """Over one axis, several or all. It adds in float32, and rounds once."""
+        return self._reduced("sum", axis, keepdims, dtype=dtype, out=out)
+
+    def mean(
+        self, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
+    ) -> Handle:
+        """As `sum`, divided by the count. A bounded axis counts only as far as its bound."""
+        return self._reduced("mean", axis, keepdims, dtype=dtype, out=out)
+
+    def max(self, axis: Any = None, out: Any = None, keepdims: bool = False) -> Handle:
+        """The greatest value over one axis, several or all, or NaN if there is one."""
+        return self._reduced("max", axis, keepdims, out=out)
+
+    def _reduced(self, name: str, axis: Any, keepdims: bool, **unbuilt: Any) -> Handle:
+        for option, value in unbuilt.items():
+            if value is not None:
+                raise NotImplementedError(f"{name}({option}=) is not built")
+        axes = [] if axis is None else integers("axis", axis, -(2**30), 2**30)
+        if axis is not None and not axes:
+            return self.astype(self.dtype)
+        keeps = require("keepdims", keepdims, (bool, np.bool_), "True or False")
+        return Handle(_core.reduce(name, self._in_body(), axes, bool(keeps)))
+
+    def astype(self, dtype: Any) -> Handle:
+        """A copy in another dtype. A float rounds to nearest, or towards zero for an integer."""
+        return Handle(_core.astype(self._in_body(), dtype_of("dtype", dtype)))
 
     def __neg__(self) -> Handle:
         return _arithmetic("*", self, -1)
@@ -166,6 +209,7 @@ class _Arithmetic(_Tensor):
     __sub__, __rsub__, __isub__ = _forms("-")
     __mul__, __rmul__, __imul__ = _forms("*")
     __truediv__, __rtruediv__, __itruediv__ = _forms("/")
+    __pow__, __rpow__, __ipow__ = _forms("**")
     __matmul__, __rmatmul__, __imatmul__ = _forms("@")
 
 
@@ -213,6 +257,16 @@ def _arithmetic(sign: str, left: Any, right: Any) -> Handle:
         )
 
     return Handle(_core.arithmetic(sign, term(left), term(right)))
+
+
+def concatenated(arrays: Any, axis: Any = 0) -> Handle:
+    """`numpy.concatenate`, as steps."""
+    parts = [unwrap(x, "each part") for x in items("parts", arrays, "a list of handles")]
+    return Handle(_core.concatenate(parts, integer("axis", axis, -(2**30), 2**30)))
+
+
+def _broadcast(array: Any, shape: Any) -> Handle:
+    return Handle(unwrap(array).broadcast_to(integers("shape", shape)))
 
 
 class State(_Arithmetic):

@@ -7,9 +7,9 @@ from typing import Any, NoReturn
 
 from ironsand import _core
 
-from ._arguments import integers, real
+from ._arguments import array_of, integer, integers, real
 from ._fields import Precision, encode
-from ._handle import Handle, unwrap
+from ._handle import Array, Handle, concatenated, unwrap
 from .operators import CATALOG
 
 
@@ -31,6 +31,42 @@ def linear(
     return Handle(
         _core.linear(unwrap(x, "x"), unwrap(weight, "weight"), _optional(bias, "bias"), keywords)
     )
+
+
+def quantize_q4(weight: Any) -> Array:
+    """A float matrix of (out, in) as blocks of 4-bit weights, for `linear_q4`, on the host."""
+    blocks: Array = _core.quantize_q4(array_of("weight", weight))
+    return blocks
+
+
+def dequantize_q4(blocks: Any, shape: Sequence[int]) -> Array:
+    """The float32 matrix of `shape` that the blocks stand for. It runs on the host."""
+    sizes = integers("shape", shape)
+    if len(sizes) != 2:
+        raise ValueError(f"shape must be (out, in), not {tuple(sizes)}")
+    matrix: Array = _core.dequantize_q4(array_of("blocks", blocks), *sizes)
+    return matrix
+
+
+def linear_q4(x: Any, blocks: Any, out_features: int, bias: Any = None, **tunables: Any) -> Handle:
+    """`linear`, for the blocks of a weight that has `out_features` rows."""
+    operands = unwrap(x, "x"), unwrap(blocks, "blocks"), integer("out_features", out_features, 1)
+    return Handle(_core.linear_q4(*operands, _optional(bias, "bias"), encode(tunables)))
+
+
+def exp(x: Any) -> Handle:
+    """e to the power of each element. `numpy.exp` of a handle is the same step."""
+    return Handle(_core.exp(unwrap(x, "x")))
+
+
+def sqrt(x: Any) -> Handle:
+    """The square root of each element. `numpy.sqrt` of a handle is the same step."""
+    return Handle(_core.sqrt(unwrap(x, "x")))
+
+
+def concatenate(parts: Sequence[Any], axis: int = 0) -> Handle:
+    """The parts end to end along `axis`. `numpy.concatenate` of handles records the same steps."""
+    return concatenated(parts, axis)
 
 
 def rms_norm(

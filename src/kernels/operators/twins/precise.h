@@ -45,6 +45,27 @@ inline float sqrt(float x) {
   return static_cast<float>(root);
 }
 
+/// The nearest float to `e^x`, for any `x`.
+inline float exp_as_float(double x) {
+  return x > 89 ? __builtin_inff() : static_cast<float>(x > 0 ? 1 / exp(-x) : exp(x));
+}
+
+inline float exponential(float x) { return exp_as_float(x); }
+inline float quotient(float a, float b) { return a / b; }
+
+/// With the special cases of C's `pow`.
+inline float power(float base, float exponent) {
+  const float size = __builtin_fabsf(base), count = __builtin_fabsf(exponent);
+  if (exponent == 0 || base == 1 || (size == 1 && count == __builtin_inff())) return 1;
+  // From 2^24 on, every float is even.
+  const int whole = count < 0x1p24F ? static_cast<int>(count) : 0;
+  const bool is_whole = count >= 0x1p24F || static_cast<float>(whole) == count;
+  if (base < 0 && size != __builtin_inff() && !is_whole) return __builtin_nanf("");
+  const float result = exp_as_float(exponent * log(size));
+  const bool is_negative = __builtin_bit_cast(int32_t, base) < 0 && is_whole && whole % 2 == 1;
+  return is_negative ? -result : result;
+}
+
 /// The chance that a standard normal variable is above `x`, which is not negative.
 inline double normal_tail(double x) {
   const double density = 0.3989422804014327 * exp(-x * x / 2);

@@ -56,6 +56,7 @@ class DecoderConfig:
     rope_context: int | None = None
     rope_amplitude: float = 1.0
     rope_local_base_freq: float | None = None
+    quantize: str | None = None
 
     def __post_init__(self) -> None:
         config = self._to_core()

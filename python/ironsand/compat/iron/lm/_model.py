@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 import weakref
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
@@ -13,7 +13,7 @@ from ml_dtypes import bfloat16
 
 from ironsand import _core
 
-from .._arguments import array_of, integer, items, require, wrong
+from .._arguments import array_of, integer, items, require, require_callable, wrong
 from .._compiled import CompiledGraph
 from .._graph import Graph
 from .._handle import Array, Handle, Param, State, param, unwrap
@@ -25,6 +25,7 @@ from ._hub import model_folder
 from ._text import Text
 
 _Model = TypeVar("_Model", bound="CausalLM")
+Progress = Callable[[int, int], object]
 
 
 def _ids(name: str, tokens: Iterable[Any], wanted: str = "a list of token ids") -> list[int]:
@@ -47,14 +48,20 @@ class CausalLM(Graph):
     With no input, its body is a decode step: it runs `token` at `position`. With `ids` it runs the
     first `rows` of them, from `start` up to `position`. Either returns the last logits, and carries
     the token drawn from them and the next position.
+
+    If the config says to `quantize`, `progress(done, total)` hears how many weights are converted.
     """
 
     Config: ClassVar[type[DecoderConfig]] = DecoderConfig
     # The one family that the class takes, or None for all.
     model_type: ClassVar[str | None] = None
 
-    def __init__(self, config: DecoderConfig, weights: Any) -> None:
+    def __init__(
+        self, config: DecoderConfig, weights: Any, progress: Progress | None = None
+    ) -> None:
         require("config", config, DecoderConfig, "a DecoderConfig")
+        if progress is not None:
+            require_callable("progress", progress)
         self.config = config
         if self.model_type not in (None, config.model_type):
             raise NotImplementedError(
@@ -69,9 +76,9 @@ class CausalLM(Graph):
         self._text: Text | None = None
         self._session: tuple[_core.CompiledGraph, _core.Session] | None = None
         self._adopted: dict[str, weakref.ref[Any]] = {}
-        self._adopt_tensors()
+        self._adopt_tensors(progress)
 
-    def _adopt_tensors(self) -> None:
+    def _adopt_tensors(self, progress: Progress | None = None) -> None:
         """Makes the decoder of `weights`. Its cache is new, since the old one came from others."""
         adopted = {name: id(reference()) for name, reference in self._adopted.items()}
         if adopted and adopted == {name: id(array) for name, array in self.weights.items()}:
@@ -85,7 +92,12 @@ class CausalLM(Graph):
             else:
                 del self.weights[name]
         handles = {name: unwrap(array) for name, array in self.weights.items()}
-        self._decoder = _core.Decoder(self.config._to_core(), handles)
+
+        def tell(done: int, total: int) -> None:
+            if progress is not None:
+                progress(done, total)
+
+        self._decoder = _core.Decoder(self.config._to_core(), handles, tell)
         self.states = {name: _state(handle) for name, handle in self._decoder.states().items()}
         self._adopted = {name: weakref.ref(array) for name, array in self.weights.items()}
 
@@ -114,16 +126,25 @@ class CausalLM(Graph):
         *,
         random_weights: int | None = None,
         max_seq_len: int | None = None,
+        quantize: str | None = None,
+        progress: Progress | None = None,
     ) -> _Model:
-        """From a folder or a Hugging Face name. `random_weights` is a seed for other weights."""
+        """From a folder or a Hugging Face name. `random_weights` is a seed for other weights.
+
+        `quantize="q4"` converts the projections and the head to 4-bit weights.
+        """
         if random_weights is not None:
             integer("random_weights", random_weights, 0, None)
         folder = model_folder(path)
         config = cls.Config.read(folder / "config.json")
         if max_seq_len is not None:
             config = dataclasses.replace(config, max_seq_len=max_seq_len)
+        if quantize is not None:
+            config = dataclasses.replace(config, quantize=quantize)
         fill = "read" if random_weights is None else "random"
-        model = cls(config, Checkpoint(folder).tree(fill, random_weights or 0))
+        weights = Checkpoint(folder).tree(fill, random_weights or 0)
+        # A subclass's own constructor need not take `progress`.
+        model = cls(config, weights) if progress is None else cls(config, weights, progress)
         model._text = Text(folder)
         return model
 
@@ -140,9 +161,12 @@ class CausalLM(Graph):
         random_weights: int | None = None,
         max_seq_len: int | None = None,
         full_elf: bool | None = None,
+        quantize: str | None = None,
     ) -> _Model:
         """`from_checkpoint`, and then `load_versions`."""
-        model = cls.from_checkpoint(path, random_weights=random_weights, max_seq_len=max_seq_len)
+        model = cls.from_checkpoint(
+            path, random_weights=random_weights, max_seq_len=max_seq_len, quantize=quantize
+        )
         return model.load_versions(full_elf=full_elf)
 
     @property
