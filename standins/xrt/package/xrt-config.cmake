@@ -8,7 +8,8 @@ set(XRT_CORE_LIBRARIES XRT::xrt_core XRT::xrt_coreutil)
 
 foreach(library xrt_coreutil xrt_core)
   if(NOT TARGET XRT::${library})
-    add_library(XRT::${library} SHARED IMPORTED)
+    # CMake refuses SHARED before `project()`, which is where some projects look for XRT.
+    add_library(XRT::${library} UNKNOWN IMPORTED)
     set_target_properties(XRT::${library} PROPERTIES
                           IMPORTED_LOCATION "${XRT_LINK_DIRS}/libxrt_coreutil.so"
                           INTERFACE_INCLUDE_DIRECTORIES "${XRT_INCLUDE_DIRS}")
