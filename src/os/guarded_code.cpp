@@ -93,6 +93,18 @@ const void* instruction_in(const void* context) {
 #endif
 }
 
+/// After a call of an address that has no code: goes back to the call, so that it can be unwound.
+void step_back_to_call(void* context) {
+  mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+#if defined(__x86_64__)
+  machine.gregs[REG_RIP] = *reinterpret_cast<const greg_t*>(machine.gregs[REG_RSP]) - 1;
+  machine.gregs[REG_RSP] += sizeof(greg_t);
+#else
+  constexpr int link_register = 30;
+  machine.pc = machine.regs[link_register] - 1;
+#endif
+}
+
 /// The rounding, flushing and trapping of this thread's floats.
 std::uint64_t float_modes() {
 #if defined(__x86_64__)
@@ -240,6 +252,7 @@ Fault::Cause GuardedCode::cause_of(int signal, const void* context) const {
   if (signal == SIGFPE) return Fault::Cause::arithmetic;
   if (signal == SIGABRT) return Fault::Cause::abort;
   if (signal == SIGILL || signal == SIGTRAP) return Fault::Cause::trap;
+  if (fault_.address == instruction_in(context)) return Fault::Cause::bad_call;
   if (lies_in(fault_.address, stack_.get() + guarded_stack_bytes, stack_guard_bytes)) {
     return Fault::Cause::stack_overrun;
   }
@@ -260,6 +273,10 @@ void GuardedCode::catch_fault(int signal, const siginfo_t& info, void* context) 
     fault_.stop = reason;
   }
   fault_.cause = cause_of(signal, context);
+  if (fault_.cause == Fault::Cause::bad_call && fault_.stop == StopReason::none) {
+    frames_seen_ = 1;  // The stack may be too damaged even for this.
+    step_back_to_call(context);
+  }
   abandon_call(context);
 }
 

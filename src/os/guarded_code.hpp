@@ -18,7 +18,16 @@ namespace ironsand::os {
 
 /// Why a call did not return.
 struct Fault {
-  enum class Cause { none, bad_address, stack_overflow, stack_overrun, arithmetic, trap, abort };
+  enum class Cause {
+    none,
+    bad_address,
+    bad_call,
+    stack_overflow,
+    stack_overrun,
+    arithmetic,
+    trap,
+    abort
+  };
 
   Cause cause = Cause::none;
   /// Set if the watchdog ended the call. `cause` then says nothing.

@@ -85,8 +85,25 @@ static int leaves(int depth) {
   return sum;
 }
 
+static int longs(const int* in) {
+  using wide = int64_t;
+  unsigned long hash = 5381;
+  long total = 0, least = LONG_MAX;
+  for (size_t i = 0; i < 16; ++i) {
+    hash = hash * 33 + in[i];
+    total += in[i] << 28;
+    if (in[i] < least) least = in[i];
+  }
+  int found = hash % 1024 + (uintptr_t)in / 64 % 2;
+  found += ((wide)in[0] * least << 30) / 7;
+  found += hash % 1000;  // clang: outgrown the 32 bits
+  if (total > INT32_MAX) ++found;  // clang: outgrown the 32 bits
+  return found;
+}
+
 extern "C" void work(int* in, int* out) {
   const int three = in[0];
+  out[1] = longs(in);
   int sum = leaves(three);
   AIE_LOOP_MIN_ITERATION_COUNT(3)
   AIE_LOOP_MAX_ITERATION_COUNT(3)
@@ -153,18 +170,18 @@ def test_a_sanitized_kernel_reports_its_hazards_at_their_lines(compiler, tmp_pat
     result = subprocess.run(
         [sys.executable, "-m", "ironsand", "run", "--sanitize", "--device", "npu2", "design.py"],
         cwd=tmp_path,
-        env=os.environ
-        | {
-            "CXX": compiler + " -ftrivial-auto-var-init=pattern",
-            "IRONSAND_CACHE": str(tmp_path / "cache"),
-        },
+        env=os.environ | {"CXX": compiler, "IRONSAND_CACHE": str(tmp_path / "cache")},
         capture_output=True,
         text=True,
     )
     assert result.stdout.split() == [str(8 + 9 + 27 + 3 + 3 * 43)], result.stderr
     found = dict(re.findall(r"work\.cc:(\d+): warning: (.*) \[kernel\]", result.stderr))
     lines = enumerate(HAZARDS.splitlines(), 1)
-    wanted = {str(number): line.split("// ")[1] for number, line in lines if "// " in line}
+    wanted = {
+        str(number): line.split("// ")[1].removeprefix("clang: ")
+        for number, line in lines
+        if "// " in line and ("// clang:" not in line or "clang" in compiler)
+    }
     assert found.keys() == wanted.keys(), result.stderr
     for number, words in wanted.items():
         assert words in found[number]

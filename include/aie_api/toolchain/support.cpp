@@ -164,6 +164,16 @@ IRONSAND_HOOK void ironsand_broken_promise(uint64_t passes, uint64_t least, uint
                    IRONSAND_CALLER);
 }
 
+IRONSAND_HOOK void ironsand_check_long(int64_t value, int is_signed) {
+  const int64_t most = is_signed != 0 ? INT32_MAX : UINT32_MAX;
+  // LONG_MAX and LONG_MIN are the limits on the device too.
+  if ((INT32_MIN <= value && value <= most) || value == INT64_MAX || value == INT64_MIN) return;
+  if (ironsand::MemoryObserver* observer = ironsand_core->observer) {
+    observer->hazard("uses a long that has outgrown the 32 bits that it has on the device",
+                     "use int64_t or int32_t, whichever is meant", IRONSAND_CALLER);
+  }
+}
+
 IRONSAND_HOOK void ironsand_misaligned(const void* address, unsigned alignment) {
   if (ironsand::MemoryObserver* observer = ironsand_core->observer) {
     observer->misaligned(address, alignment, IRONSAND_CALLER);

@@ -19,7 +19,7 @@ namespace ironsand::user_kernels {
 namespace {
 
 /// Part of the cache's key. It changes with what a build stores, or with how it instruments code.
-constexpr int build_format = 3;
+constexpr int build_format = 4;
 
 /// The steps from one source to its library, in a folder of their own.
 class Build {
@@ -78,7 +78,7 @@ class Build {
     const fs::path& object = objects_.emplace_back(folder_ / fmt::format("{}.o", objects_.size()));
     compile(part, compiler_.writes_ir() ? ir : object);
     if (compiler_.writes_ir()) {
-      studies_.push_back(study_ir(read_file(ir).value_or(""), counting()));
+      studies_.push_back(study_ir(read_file(ir).value_or(""), counting(), unit_.sanitize));
       // A library has one set of counters.
       if (objects_.size() == 1) os::replace_file(ir, studies_[0].instrumented);
       must_run(compiler_.finish(part, ir, object));

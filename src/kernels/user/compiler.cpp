@@ -207,6 +207,8 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
   if (unit.sanitize) {
     // `aie_api` knows an accumulator that was never set by this pattern.
     append(flags, {"-DIRONSAND_OBSERVED_KERNEL", "-ftrivial-auto-var-init=pattern"});
+    // GCC 12 fills with zeros instead, once it has split out a part that no register can hold.
+    if (!for_clang) flags.emplace_back("-fno-tree-sra");
     append(flags, instrumentation(for_clang));
   }
   return flags;
@@ -220,8 +222,6 @@ Command Compiler::compile(const Unit& unit, const fs::path& source, const fs::pa
     append(command, {"-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"});
     // Kernels pass on vectors of which they have set only some lanes.
     append(command, {"-Xclang", "-no-enable-noundef-analysis"});
-    // Leaves each local array one plain location, by which the stack estimate knows it.
-    append(command, {"-Xclang", "-fexperimental-assignment-tracking=disabled"});
   }
   append(command, {"-MD", "-MF", depfile, "-MT", "object", "-c", source, "-o", output});
   return command;
@@ -230,6 +230,8 @@ Command Compiler::compile(const Unit& unit, const fs::path& source, const fs::pa
 Command Compiler::finish(const Unit& unit, const fs::path& ir, const fs::path& object) const {
   Command command = words_;
   append(command, options(unit, true));
+  // Leaves each local array one plain location, by which the stack estimate knows it.
+  append(command, {"-Xclang", "-fexperimental-assignment-tracking=disabled"});
   append(command, {"-Qunused-arguments", "-x", "ir", "-c", ir, "-o", object});
   return command;
 }

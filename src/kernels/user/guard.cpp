@@ -49,6 +49,8 @@ std::string describe_cause(const os::Fault& fault, const Instance& instance, con
       return "it divided an integer by zero, or the quotient overflowed";
     case os::Fault::Cause::abort:
       return "it aborted, as on a failed assertion or an overrun of a local array";
+    case os::Fault::Cause::bad_call:
+      return "it called through a null or wild pointer, or its return address was overwritten";
     case os::Fault::Cause::trap:
       return "it reached a trap or an illegal instruction";
     case os::Fault::Cause::stack_overflow:

@@ -62,21 +62,25 @@ TEST_F(UserKernel, OnlyCodeThatNeedsAWideLongDrawsAFinding) {
         unsigned long mask = y[3];
         y[4] = mask << 40 >> 41;
         y[5] = sizeof(long) + padded->a;
+        y[6] = ((long*)y)[1];
       }
       extern "C" void sound(int64_t* x, Plain* plain, int* y) {
         y[0] = (int64_t)y[1] * y[2] >> 40;
         y[3] = (long long)y[1] * plain->c >> 15;
         for (long i = 0; i < y[4]; ++i) y[i * y[4] % 7] = i >> 1;
         for (size_t i = 0; i < 8; ++i) x[i / 2] = x[i] << 33;
+        long least = __LONG_MAX__;
+        y[2] = y[1] < least ? ((long long*)y)[1] : 0;
       })");
   const std::vector<Type> types(3, array_of<std::uint8_t>(256));
   const auto linked =
       link_all({Kernel("f", types, {.file = file}), Kernel("sound", types, {.file = file})});
-  EXPECT_THAT(texts_of(linked[0].warnings),
-              UnorderedElementsAre(Says("k.cc:3:", "'x'", "4 on the device"),
-                                   Says("k.cc:3:", "'padded'", "another layout"),
-                                   Says("k.cc:4:", "product"), Says("k.cc:6:", "shifts a long"),
-                                   Says("k.cc:7:", "size of a long")));
+  EXPECT_THAT(
+      texts_of(linked[0].warnings),
+      UnorderedElementsAre(Says("k.cc:3:", "'x'", "4 on the device"),
+                           Says("k.cc:3:", "'padded'", "another layout"),
+                           Says("k.cc:4:", "product"), Says("k.cc:6:", "shifts a long"),
+                           Says("k.cc:7:", "size of a long"), Says("k.cc:8:", "casts a pointer")));
   EXPECT_THAT(texts_of(linked[1].warnings), ElementsAre());
 }
 

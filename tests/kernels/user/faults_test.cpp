@@ -19,6 +19,7 @@ TEST_P(EachCompiler, ACrashNamesTheKernelAndItsLine) {
         if (fault == 5) *x = aie::zeros<int, 16>()[x[1] + 16];
         if (fault == 6) *x = read_tm(0);
         if (fault == 7) abort();
+        if (fault == 8) ((void (*)())(size_t)x[1])();
         *x = 5;
       })",
                                            {ints, one_int}));
@@ -32,16 +33,11 @@ TEST_P(EachCompiler, ACrashNamesTheKernelAndItsLine) {
     EXPECT_THAT(error_at(5), Says("k.cc:8: error", "past the end of its vector [crash]"));
     EXPECT_THAT(error_at(6), Says("k.cc:9: error", "read_tm", "[unsupported]"));
     EXPECT_THAT(error_at(7), Says("k.cc:10: error", "aborted", "[crash]"));
+    EXPECT_THAT(error_at(8), Says("k.cc:11: error", "called through a null", "[crash]"));
   }
   std::thread([&] { EXPECT_THAT(error_at(4), Says("k.cc:2: error", "stack [crash]")); }).join();
   EXPECT_EQ(error_at(0), "(no error)");
   EXPECT_EQ(data[0], 5);
-}
-
-TEST_F(UserKernel, AFaultOutsideAKernelStillEndsTheProcess) {
-  const LinkedKernel kernel = link(declare(R"(extern "C" void f(int*) {})"));
-  call(kernel, data);
-  EXPECT_DEATH(std::abort(), "");
 }
 
 constexpr const char* spinning_source = R"(extern "C" void f(int* x) {
@@ -57,6 +53,8 @@ TEST_P(EachCompiler, AKernelThatSpinsIsStoppedAndCanRunAgain) {
   }
   data[0] = 1;
   EXPECT_EQ(result_of(kernel), 1);
+  // A fault outside a kernel still ends the process.
+  EXPECT_DEATH(std::abort(), "");
 }
 
 TEST_F(UserKernel, CtrlCStopsASpinningKernelAndReachesTheProgramsHandler) {
@@ -77,7 +75,7 @@ TEST_F(UserKernel, CtrlCStopsASpinningKernelAndReachesTheProgramsHandler) {
 }
 
 TEST_P(EachCompiler, TheStackEstimateCountsTheArraysThatAreLiveTogether) {
-  const auto source = write("k.cc", R"(#include <aie_api/aie.hpp>
+  const auto source = write("k.cc", R"(#include <aie_api/mmul.hpp>
       #include <array>
       __attribute__((noinline)) static int callee(int i) {
         volatile short inner[2][500]; inner[1][i] = 1; return inner[1][0];
@@ -91,7 +89,7 @@ TEST_P(EachCompiler, TheStackEstimateCountsTheArraysThatAreLiveTogether) {
       extern "C" void vectors(aie::vector<bfloat16, 64>* x) {
         aie::mmul<8, 8, 8, bfloat16> a, b[4];
         for (auto& sum : b) sum.mac(x[0], x[1]), a.mac(x[1], x[2]);
-        *x = b[(int)x[0][0]].to_vector<bfloat16>() + a.to_vector<bfloat16>();
+        *x = b[(int)x[0][0]].to_vector<bfloat16>(), x[1] = a.to_vector<bfloat16>();
       })");
   const auto linked = link_all(
       {Kernel("f", {ints}, {.file = source}), Kernel("vectors", {ints}, {.file = source})});
@@ -138,6 +136,7 @@ TEST_P(EachCompiler, TheObserverHearsOfEveryAccessAtTheUsersLine) {
         for (int i = 0; i < count; ++i) x[40 + i] = i;
         *aie::begin_vector<4>(x + 48) = aie::broadcast<int, 4>(count);
         static int first_count = count; x[60] = first_count;
+        const int sparse[500] = {1, 2, 3}; volatile int kept = sparse[count];
       })",
                                            {ints, one_int}));
   std::set<std::string> expected = {"r0@3", "w0@3", "32m9@4", "w60@9"};
@@ -159,6 +158,11 @@ TEST_P(EachCompiler, TheObserverHearsOfEveryAccessAtTheUsersLine) {
   call(kernel, data, 2);
   EXPECT_EQ(log.events, expected);
   EXPECT_EQ(data[17], 88);
+  // The instrumentation does not hide a local array from the stack estimate, unless it is made a
+  // table.
+  const auto& function = kernel.built->function;
+  EXPECT_EQ(function.statics.empty() ? function.local_arrays.bytes : function.statics[0].bytes,
+            2000);
 }
 
 }  // namespace ironsand::testing

@@ -78,7 +78,7 @@ std::vector<MathsCall> label_maths_calls(Module& module) {
 }  // namespace
 }  // namespace llvm_ir
 
-IrStudy study_ir(std::string_view text, Counting counting) {
+IrStudy study_ir(std::string_view text, Counting counting, bool is_sanitized) {
   using namespace llvm_ir;
   Module module(text);
   ScalarPricer pricer(module);
@@ -86,8 +86,9 @@ IrStudy study_ir(std::string_view text, Counting counting) {
   std::map<const Procedure*, std::vector<Finding>> wide_longs;
   for (const auto& [name, procedure] : module.procedures) {
     if (procedure.origin == Origin::user)
-      wide_longs[&procedure] = find_wide_longs(module, procedure);
+      wide_longs[&procedure] = find_wide_longs(module, procedure, is_sanitized);
   }
+  if (is_sanitized) module.append("declare hidden void @ironsand_check_long(i64, i32) nounwind\n");
 
   IrStudy study;
   for (const auto& [name, procedure] : module.procedures) {

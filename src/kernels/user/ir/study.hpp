@@ -22,7 +22,7 @@ struct IrStudy {
 
 enum class Counting { none, in_total, by_line };
 
-IrStudy study_ir(std::string_view text, Counting counting);
+IrStudy study_ir(std::string_view text, Counting counting, bool is_sanitized);
 void add_to_library(const IrStudy& study, Library& library);
 
 }  // namespace ironsand::user_kernels

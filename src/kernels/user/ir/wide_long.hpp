@@ -9,6 +9,7 @@
 
 namespace ironsand::user_kernels::llvm_ir {
 
-std::vector<Finding> find_wide_longs(const Module& module, const Procedure& procedure);
+/// With `adds_checks`, it also adds calls of `ironsand_check_long`, for what only a run can tell.
+std::vector<Finding> find_wide_longs(Module& module, const Procedure& procedure, bool adds_checks);
 
 }  // namespace ironsand::user_kernels::llvm_ir
