@@ -96,6 +96,7 @@ std::shared_ptr<Image> compile_configuration(const ir::Design& source) {
   IRONSAND_PASS(refuse_what_cannot_run, design);
   if (!design.scratchpad.empty()) IRONSAND_PASS(lower_scratchpad, design);
   IRONSAND_PASS(verify, design);
+  check_chained_links(design, image->warnings);
   IRONSAND_PASS(place, design);
   IRONSAND_PASS(lower_fifos, design);
   IRONSAND_PASS(assign_channels, design);

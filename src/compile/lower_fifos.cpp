@@ -65,6 +65,19 @@ class FifoLowering {
             owner.is_producer ? 0 : ends.end() - std::ranges::find(ends, pool.owner)};
   }
 
+  /// A fifo between a worker and a link of one to one can have the link's tile as its delegate.
+  /// The worker then uses the link's own buffers.
+  bool lends_links_pool(ir::EndId linked) const {
+    const ir::Link& link = design_.links[design_.ends[linked].link];
+    const ir::Fifo& fifo = design_.fifo_of(linked);
+    const auto is_linked = [&](ir::EndId end) { return design_.ends[end].link != ir::none; };
+    return fifo.delegate != ir::none && std::ranges::count_if(fifo.ends, is_linked) == 1 &&
+           design_.tiles[fifo.delegate].column == design_.tiles[link.tile].column &&
+           design_.tiles[fifo.delegate].row == design_.tiles[link.tile].row &&
+           link.sources.size() + link.targets.size() == 2 &&
+           design_.type_of(link.sources.front()) == design_.type_of(link.targets.front());
+  }
+
   bool shares_memory(const ir::Fifo& fifo) const {
     const FifoOptions& options = fifo.options;
     if (fifo.ends.size() != 2 || options.via_dma || options.repeat_count || options.consumer_type ||
@@ -72,7 +85,8 @@ class FifoLowering {
       return false;
     }
     const bool needs_dma = std::ranges::any_of(fifo.ends, [&](ir::EndId end) {
-      return !design_.ends[end].dims.empty() || design_.ends[end].link != ir::none ||
+      return !design_.ends[end].dims.empty() ||
+             (design_.ends[end].link != ir::none && !lends_links_pool(end)) ||
              design_.tile_of(end).kind == TileKind::shim;
     });
     const ir::Tile& producer = design_.tile_of(fifo.ends[0]);
@@ -114,8 +128,11 @@ class FifoLowering {
     const ir::EndId owner = out_owns ? out : in;
     std::vector<ir::EndId> ends = link.sources;
     ends.insert(ends.end(), link.targets.begin(), link.targets.end());
-    add_pool({owner, link.tile, design_.ends[owner].depth, static_cast<int>(ends.size()) - 1,
-              sent.repeat_count.value_or(1)},
+    const int slices = static_cast<int>(ends.size()) - 1;
+    for (const ir::Fifo* fifo : {&design_.fifo_of(in), &design_.fifo_of(out)}) {
+      if (shares_memory(*fifo)) ends.insert(ends.end(), fifo->ends.begin(), fifo->ends.end());
+    }
+    add_pool({owner, link.tile, design_.ends[owner].depth, slices, sent.repeat_count.value_or(1)},
              ends);
   }
 
@@ -148,6 +165,7 @@ class FifoLowering {
       fail(Kind::placement, fifo.where, "the ends of '{}' cannot both reach its delegate tile {}",
            fifo.name(), design_.tiles[home].text());
     }
+    if (pool_of_[fifo.producer()] != ir::none) return;  // It has the pool of its link.
     add_pool({fifo.producer(), home, producer.depth}, fifo.ends);
   }
 

@@ -17,6 +17,8 @@ void lower_switches(ir::Design& design, std::vector<Diagnostic>& warnings);
 void lower_scratchpad(ir::Design& design);
 /// What can be told before anything has a position.
 void verify(const ir::Design& design);
+/// Warns of each fifo that joins two links, which only the newer compilers take.
+void check_chained_links(const ir::Design& design, std::vector<Diagnostic>& warnings);
 /// Gives every tile request a position.
 void place(ir::Design& design);
 /// Adds the buffers, locks, rings, chains and flows that carry out the fifos and links.

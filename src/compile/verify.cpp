@@ -72,14 +72,15 @@ void verify_fifo(const ir::Design& design, const ir::Fifo& fifo) {
     return std::ranges::any_of(fifo.ends,
                                [&](ir::EndId end) { return design.tile_of(end).kind == kind; });
   };
-  std::set<int> links;
+  std::set<int> consuming_links;
   for (const ir::EndId end : fifo.ends) {
     if (design.tile_of(end).kind == TileKind::shim && !design.ends[end].dims.empty()) {
       refuse("has a layout transform at a shim; give the fill or drain an access pattern instead");
     }
-    if (design.ends[end].link != ir::none) links.insert(design.ends[end].link);
+    if (design.ends[end].link != ir::none && !design.ends[end].is_producer)
+      consuming_links.insert(design.ends[end].link);
   }
-  if (links.size() > 1) refuse("is in two links; put a worker between them");
+  if (consuming_links.size() > 1) refuse("goes into two links; give each a fifo of its own");
   const TileKind sender = design.tile_of(fifo.producer()).kind;
   if (sender == TileKind::shim && (options.repeat_count || !options.initial_values.empty())) {
     refuse("is filled from the host, so it has no repeat count or initial values");
@@ -209,6 +210,19 @@ void verify(const ir::Design& design) {
   for (const ir::Core& core : design.cores) verify_core(design, core);
   verify_cascades(design);
   verify_host_buffers(design);
+}
+
+void check_chained_links(const ir::Design& design, std::vector<Diagnostic>& warnings) {
+  for (const ir::Fifo& fifo : design.fifos) {
+    const auto is_linked = [&](ir::EndId end) { return design.ends[end].link != ir::none; };
+    if (!is_linked(fifo.producer()) || std::ranges::count_if(fifo.ends, is_linked) < 2) continue;
+    warnings.push_back(
+        {Kind::invalid, fifo.where,
+         fmt::format("'{}' goes from one link into another, which upstream's compiler takes only "
+                     "in its revisions after August 2026; for earlier ones, put a worker between "
+                     "the links",
+                     fifo.name())});
+  }
 }
 
 }  // namespace ironsand

@@ -74,7 +74,8 @@ void PatternNumbers::require_at_least(const Operand& a, const Operand& least,
                                       const std::string& otherwise) const {
   const auto x = fixed(a), y = fixed(least);
   if (!x || !y) {
-    fail(Kind::unsupported, where_, "checking a pattern against values of the sequence");
+    require_that(std::get<Value>(traced(BinaryOp::greater_equal, a, least).held), otherwise,
+                 where_);
   } else if (*x < *y) {
     reject(where_, "{}", otherwise);
   }

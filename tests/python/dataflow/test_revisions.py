@@ -2,18 +2,29 @@
 
 import importlib
 import importlib.util
+import itertools
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import aie.iron as iron
-from aie.dialects import aie, aiex, index, memref, scf
+from aie.dialects import aie, aiex, arith, index, memref, scf
 from aie.extras.context import mlir_mod_ctx
 from aie.extras.dialects.memref import view
 from aie.helpers.taplib import TensorAccessPattern
-from aie.ir import InsertionPoint, IntegerType, MemRefType
-from aie.iron import Bd, Buffer, DmaChannel, Flow, Lock, ObjectFifo, Program, Runtime
+from aie.ir import IndexType, InsertionPoint, IntegerAttr, IntegerType, MemRefType
+from aie.iron import (
+    Bd,
+    Buffer,
+    DmaChannel,
+    Flow,
+    Lock,
+    ObjectFifo,
+    ObjectFifoLink,
+    Program,
+    Runtime,
+)
 from aie.iron.controlflow import range_, yield_
 from aie.iron.device import NPU2, Tile
 from aie.utils import config
@@ -230,3 +241,118 @@ def test_a_kernel_can_be_copied_into_the_users_kernel_folder(monkeypatch, tmp_pa
     kernel = iron.ExternalFunction("mine", source_file=source, arg_types=[vector(1)] * 2)
     assert kernel._source_file == str(source)
     assert run(lambda: stage(kernel, vector(1)), [40]).tolist() == [42]
+
+
+def test_operations_can_be_made_by_their_classes():
+    def body(x, y):
+        first = arith.ConstantOp(IndexType.get(), 0).result
+        limit = arith.ConstantOp(np.int32, IntegerAttr.get(np.int32, 4)).result
+        value = memref.LoadOp(x, [first]).result
+        is_less = arith.CmpIOp(arith.CmpIPredicate.slt, value, limit).result
+        memref.StoreOp(arith.SelectOp(is_less, arith.MulIOp(value, limit), limit), y, [first])
+
+    assert [run(lambda: stage(body, vector(1)), [x])[0] for x in (3, 9)] == [12, 4]
+
+
+def test_a_transform_takes_a_list_of_inputs():
+    from aie.iron.algorithms.transform import _transform_gen
+
+    x = np.arange(32, dtype=np.int32)
+    assert run(lambda: _transform_gen(lambda v: v * v, [x], x), x).tolist() == (x * x).tolist()
+    with pytest.raises(NotImplementedError, match="3 inputs"):
+        _transform_gen(max, [x, x, x], x)
+
+
+def test_a_refined_patterns_numbers_compare_with_lists_and_tuples():
+    sizes = TensorAccessPattern.full((4, 6))[1:].sizes
+    assert sizes == [3, 6] and sizes == (3, 6) and sizes != [3] and hash(sizes) == hash((3, 6))
+
+
+def test_a_link_can_feed_another_with_a_warning(capfd):
+    def build():
+        source = ObjectFifo(vector(16))
+        sink = ObjectFifo(vector(16))
+        halves = source.cons().split([0, 8], obj_types=[vector(8)] * 2)
+        ObjectFifoLink([half.cons() for half in halves[::-1]], sink.prod(), src_offsets=[0, 8])
+        return pipe([], source, sink, vector(16), vector(16))
+
+    assert run(build, range(16)).tolist() == [*range(8, 16), *range(8)]
+    assert "from one link into another" in capfd.readouterr().err
+
+
+def test_a_fifo_cannot_feed_two_links():
+    source = ObjectFifo(vector(8))
+    sinks = [source.cons().forward(name=name).cons() for name in "ab"]
+    with pytest.raises(ValueError, match="goes into two links"):
+        Program(NPU2(), Runtime(None, [source.prod(), sinks])).resolve_program()
+
+
+def test_a_worker_can_use_the_buffers_of_a_link_on_its_neighbour():
+    with mlir_mod_ctx() as context:
+
+        @aie.device(aie.AIEDevice.npu2)
+        def _():
+            shim, own, west, north = (aie.tile(*at) for at in [(1, 0), (1, 2), (0, 2), (1, 3)])
+            hops = itertools.pairwise([shim, west, own, north, shim])
+            fifos = [aie.object_fifo(f"f{i}", *hop, 2, vector(8)) for i, hop in enumerate(hops)]
+            fifos[1].allocate(west)
+            fifos[2].allocate(north)
+            aie.object_fifo_link(*fifos[:2])
+            aie.object_fifo_link(*fifos[2:])
+
+            @aie.core(own)
+            def _():
+                consume, produce = aie.ObjectFifoPort.Consume, aie.ObjectFifoPort.Produce
+                for _ in range_(5):
+                    x, y = fifos[1].acquire(consume, 1), fifos[2].acquire(produce, 1)
+                    for i in range_(8):
+                        y[i] = x[i] * 2
+                    fifos[1].release(consume, 1)
+                    fifos[2].release(produce, 1)
+
+            @aiex.runtime_sequence(vector(40), vector(40))
+            def _(x, y):
+                aiex.npu_dma_memcpy_nd("f0", 0, x, sizes=[1, 1, 1, 40])
+                aiex.npu_dma_memcpy_nd("f3", 1, y, sizes=[1, 1, 1, 40])
+                aiex.dma_wait("f3")
+
+    assert run(lambda: context.module, range(40)).tolist() == list(range(0, 80, 2))
+
+
+def test_a_shim_port_can_be_declared_after_the_sequence():
+    with mlir_mod_ctx() as context:
+
+        @aie.device(aie.AIEDevice.npu2)
+        def _():
+            @aiex.runtime_sequence(vector(8), vector(8))
+            def _(x, y):
+                aiex.npu_dma_memcpy_nd("in", 0, x, sizes=[1, 1, 1, 8])
+                aiex.npu_dma_memcpy_nd("out", 1, y, sizes=[1, 1, 1, 8])
+                aiex.dma_wait("out")
+
+            aie.flow(aie.tile(0, 0), dest=aie.tile(1, 0))
+            aie.shim_dma_allocation("in", aie.DMAChannelDir.MM2S, 0, 0)
+            aie.shim_dma_allocation("out", aie.DMAChannelDir.S2MM, 0, 1)
+
+    assert run(lambda: context.module, range(8)).tolist() == list(range(8))
+
+
+def test_printed_mlir_keeps_what_the_devices_compiler_acts_on():
+    with mlir_mod_ctx() as context:
+
+        @aie.device(aie.AIEDevice.npu2)
+        def _():
+            shim, memory = aie.tile(0, 0), aie.tile(0, 1, allocation_scheme="basic-sequential")
+            given, padded = vector(8, dtype=np.int8), vector(16, dtype=np.int8)
+            padding = {"dimensionsToStream": [(8, 1)], "padDimensions": [(4, 4)], "padValue": 7}
+            aie.object_fifo_link(
+                aie.object_fifo("in", shim, memory, 2, given),
+                aie.object_fifo("out", memory, shim, 2, padded, **padding),
+            )
+
+            @aiex.runtime_sequence(given)
+            def _(x):
+                aiex.npu_dma_memcpy_nd("in", 0, x, sizes=[1, 1, 1, 8], burst_length=128)
+
+    for words in ("basic-sequential", "burst_length = 128", "dma_memcpy_nd", "padValue = 7 :"):
+        assert words in str(context.module)

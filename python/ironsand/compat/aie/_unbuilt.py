@@ -29,7 +29,7 @@ _DESCRIPTIONS = {
     r"\.kernels\.": "a part of upstream's kernel library",
     r"\.instructions$": "a device's instruction stream",
     r"^aie\.helpers\.(util|dialects|astloc|sourceloc|errors)|create_class|from_module$"
-    r"|\.(op|emit|can_used_shared_mem)$": "a part of how upstream builds MLIR",
+    r"|\.(op|operation|emit|can_used_shared_mem)$": "a part of how upstream builds MLIR",
     r"\.find_\w+$|Neighbors|Tile\.(flows|locks)$": "a search of an MLIR module",
     r"^aie\.(ir|_mlir_libs|extras)\b|^aie\.dialects\..*(Op|Attr|Type|_builder|\.Core|\.Device)$": (
         "a part of MLIR's general Python bindings; use the builder functions"
@@ -57,12 +57,13 @@ _DESCRIPTIONS = {
 # By module and class, the members that upstream's classes have and ours have not.
 MEMBERS = {
     "aie.dialects._fifos": {"object_fifo": "register_external_buffers"},
+    "aie.ir": {"Module": "attributes body context regions walk"},
     "aie.iron.configuration": {"DeviceConfiguration": "from_module resolve"},
     "aie.iron.dataflow.flow": {"Flow": "op task chain"},
     "aie.iron.dataflow.objectfifo": {"ObjectFifo": "can_used_shared_mem", "ObjectFifoLink": "resolve"},
     "aie.iron.dataflow.tile_dma": {"Acquire": "emit", "Release": "emit"},
     "aie.iron.device.device": {"Device": "dma_bd_fits resolve_tile"},
-    "aie.iron.device.tile": {"Tile": "flows locks"},
+    "aie.iron.device.tile": {"Tile": "flows locks operation"},
     "aie.iron.placers": {"Placer": "make_placement"},
     "aie.iron.runtime.runtime": {"Runtime": "get_first_cons_shimtile resolve"},
     "aie.iron.worker": {"Worker": "place resolve"},

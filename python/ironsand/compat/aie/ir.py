@@ -48,6 +48,17 @@ def InsertionPoint(block: Block) -> AbstractContextManager[None]:
     return block._enter()
 
 
+class IntegerAttr:
+    """The number of an `arith.constant`, which takes its type as an argument of its own."""
+
+    @staticmethod
+    def get(type: object, value: float) -> float:
+        return value
+
+
+FloatAttr = IntegerAttr
+
+
 class StridedLayoutAttr:
     @staticmethod
     def get(*_arguments: object) -> None:
@@ -64,6 +75,13 @@ class Module:
         self._entry = "", ""
         self._reloads, self._implicit_configure = False, True
         self._scratchpad: list[Any] = []
+
+    @staticmethod
+    def parse(asm: str, context: object = None) -> Module:
+        """Reads MLIR text. Its operations cannot be walked or changed."""
+        module = Module()
+        module._add(core.read_mlir(asm, "<mlir>"))
+        return module
 
     def _add(self, device: core.Module) -> None:
         self._design = None

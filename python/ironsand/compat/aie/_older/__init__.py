@@ -47,7 +47,7 @@ _TRACE_CALLS = """configure_packet_tracing_aie2 configure_packet_tracing_flow
 # For each module, its other names by their homes. "old=new" is a name that has changed.
 _NAMES: dict[str, dict[str, str]] = {
     "aie.helpers.taplib.utils": {"aie.iron": "ceildiv"},
-    "aie.iron": {"aie._older.tile_task": "tile_dma_task"},
+    "aie.iron": {"aie._older.tile_task": "tile_dma_task", "aie.iron": "Compile=CompileTime"},
     "aie.iron.compile": {
         "aie.iron": "CompilableDesign CompileTime In InOut Out compile_context compileconfig "
         "get_compile_arg"
@@ -57,6 +57,8 @@ _NAMES: dict[str, dict[str, str]] = {
     "aie.iron.device.device": {"aie.iron.device.device": "NPU1Col4=NPU1 NPUBase=Device "
                                "detect_npu_device=get_current_device"},
     "aie.iron.hostruntime": {"aie.iron": "CallableDesign jit"},
+    "aie.utils.compile.jit": {"aie.iron.kernels": "Param"},
+    "aie.utils.test": {"aie._older.xrt_kernel": "init_xrt_load_kernel"},
     "aie.utils.tensor_factory": {"aie.utils": "Tensor"},
     "aie.utils.trace": {
         "aie._older.trace": _TRACE_CALLS,

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import Any
 
+from aie._building import either
 from aie.iron.device.tile import Tile
 from aie.utils.trace.setup import configure_trace, start_trace
 
@@ -41,9 +42,12 @@ def configure_packet_tracing_aie2(
     shimtile_events: _Events = None,
     coremem_events: _Events = None,
     shim_burst_length: int = 64,
+    *,
+    events: _Events = None,
 ) -> None:
-    events = (coretile_events, coremem_events, memtile_events, shimtile_events)
-    configure_trace(tiles_to_trace, start_broadcast_num, stop_broadcast_num, *events)
+    """`events` is the name that `coretile_events` had in early 2025."""
+    chosen = (either(coretile_events, events), coremem_events, memtile_events, shimtile_events)
+    configure_trace(tiles_to_trace, start_broadcast_num, stop_broadcast_num, *chosen)
     # An offset puts the trace after the data of a tensor.
     start_trace(trace_size, trace_offset > 0, egress_shim_col=shim.col or 0, ddr_id=ddr_id)
 

@@ -103,3 +103,11 @@ remsi, remui = (_with_sign(sign, operator.mod) for sign in "iu")
 shrsi, shrui = (_with_sign(sign, operator.rshift) for sign in "iu")
 maxsi, maxui = (_with_sign(sign, maximumf) for sign in "iu")
 minsi, minui = (_with_sign(sign, minimumf) for sign in "iu")
+
+# A program that makes an operation by its class then asks for the result, which it already has.
+Value.result = property(lambda self: self)  # type: ignore[attr-defined]
+_OPERATIONS = """AddF AddI AndI Bitcast CeilDivSI CeilDivUI CmpF CmpI DivF DivSI DivUI ExtF ExtSI
+    ExtUI FloorDivSI FPToSI FPToUI MaximumF MaxSI MaxUI MinimumF MinSI MinUI MulF MulI NegF OrI RemF
+    RemSI RemUI Select ShLI ShRSI ShRUI SIToFP SubF SubI TruncF TruncI UIToFP XOrI"""
+globals().update({f"{name}Op": globals()[name.lower()] for name in _OPERATIONS.split()})
+IndexCastUIOp = index_castui

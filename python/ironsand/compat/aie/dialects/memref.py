@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from aie import _building
+from aie import _building, _missing
 from aie.helpers.util import np_ndarray_type_get_dtype, np_ndarray_type_get_shape
 from aie.iron.buffer import Buffer
 from ironsand import _core
@@ -119,3 +119,11 @@ class global_:
 def get_global(result: Any, name: str) -> Any:
     data, tile = _building.symbol(name, global_, "global"), _core.traced_worker()
     return data if tile is None else _array(data._on(tile))
+
+
+# As in `arith`, an operation's class gives its result at once.
+_core.Array.result = property(lambda self: self)  # type: ignore[attr-defined]
+AllocOp, AllocaOp, CopyOp, DeallocOp, LoadOp, StoreOp = alloc, alloca, copy, dealloc, load, store
+CollapseShapeOp, ExpandShapeOp, ReinterpretCastOp = collapse_shape, expand_shape, reinterpret_cast
+GetGlobalOp, GlobalOp, ViewOp = get_global, global_, view
+globals().update(_missing.refusing(__name__, "AllocaScopeOp"))

@@ -17,6 +17,8 @@ from aie.iron.runtime import Runtime
 from aie.iron.worker import Worker
 from ironsand import _core
 
+_MODES = ("load-pdi", "expand-load-pdis", "control-packets")
+
 
 class Program:
     def __init__(
@@ -24,7 +26,7 @@ class Program:
         device: Device | None,
         rt: Runtime | list[Runtime],
         workers: Iterable[Worker] | None = None,
-        **loading: bool | None,
+        **loading: bool | str | None,
     ) -> None:
         """The keywords are those of `compose`."""
         if device is None:
@@ -40,12 +42,12 @@ class Program:
         configurations: Iterable[DeviceConfiguration],
         *,
         entry: Runtime | list[Runtime],
-        **loading: bool | None,
+        **loading: bool | str | None,
     ) -> Program:
         """The program whose calls run `entry`, which can load the configurations in turn.
 
-        With `expand_load_pdis` or `load_pdi_to_ctrl_pkt`, a configuration restarts even if it was
-        the last to be loaded.
+        With `expand_load_pdis`, `load_pdi_to_ctrl_pkt` or a `reconfiguration_mode` other than
+        "load-pdi", a configuration restarts even if it was the last to be loaded.
         """
         program, given = cls.__new__(cls), list(configurations)
         program._start(given, entry, **loading)
@@ -63,17 +65,21 @@ class Program:
         configurations: list[DeviceConfiguration],
         entry: Runtime | list[Runtime],
         *,
-        expand_load_pdis: bool | None = None,
-        load_pdi_to_ctrl_pkt: bool | None = None,
-        reconfig_teardown: bool | None = None,
-        reconfig_init_entry: bool | None = None,
+        reconfiguration_mode: object = "load-pdi",
+        expand_load_pdis: object = None,
+        load_pdi_to_ctrl_pkt: object = None,
+        reconfig_teardown: object = None,
+        reconfig_init_entry: object = None,
     ) -> None:
         """The last two options only choose the instructions that make a load."""
         entries = entry if isinstance(entry, list) else [entry]
         if len(entries) != 1:
             _core.unsupported(f"a program with {len(entries)} entries")
         self._configurations, self._entry = configurations, entries[0]
-        self._always_loads = bool(expand_load_pdis or load_pdi_to_ctrl_pkt)
+        if reconfiguration_mode not in _MODES:
+            _core.reject(f"reconfiguration_mode is one of {_MODES}, not {reconfiguration_mode!r}")
+        is_spelled_out = reconfiguration_mode != "load-pdi"
+        self._always_loads = bool(is_spelled_out or expand_load_pdis or load_pdi_to_ctrl_pkt)
 
     def enable_trace(self, *args: Any, **options: Any) -> None:
         """As `DeviceConfiguration.enable_trace`, for the configuration of the entry."""

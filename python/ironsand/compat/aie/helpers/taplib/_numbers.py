@@ -26,3 +26,15 @@ class Numbers(list[Any]):
 
     def __radd__(self, other: Any) -> Any:
         return (*other, *self) if isinstance(other, tuple) else NotImplemented
+
+
+class FixedNumbers(tuple[Any, ...]):
+    """A tuple that also compares with a list."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | tuple) and tuple(self) == tuple(other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = tuple.__hash__

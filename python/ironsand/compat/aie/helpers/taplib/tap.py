@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ironsand import _core
 
-from ._numbers import Numbers
+from ._numbers import FixedNumbers, Numbers
 from ._visits import Fields, Visitor
 from .utils import _integers, validate_tensor_dims
 
@@ -82,7 +82,7 @@ class TensorAccessPattern(Visitor):
         return [self._fields]
 
     def _listed(self, numbers: Any) -> Sequence[Any]:
-        return tuple(numbers) if self._is_refined else Numbers(numbers)
+        return FixedNumbers(numbers) if self._is_refined else Numbers(numbers)
 
     @classmethod
     def full(cls, tensor_dims: Sequence[Integer]) -> TensorAccessPattern:

@@ -127,3 +127,30 @@ def transform_parallel_binary(
         pass_size_to_kernel=pass_size_to_kernel,
     )
     return _build(_core.transform_parallel_binary, func, 3, *arguments)
+
+
+def _transform_gen(
+    func: Any, inputs: Sequence[Any], output: Any, *params: Any, **options: Any
+) -> Module:
+    """`transform` or `transform_binary`, for a list of input tensors."""
+    design = _by_inputs(inputs, transform, transform_binary)
+    return design(func, *inputs, output, *params, **options)
+
+
+def _transform_parallel_gen(
+    func: Any, inputs: Sequence[Any], output: Any, *params: Any, **options: Any
+) -> Module:
+    """`transform_parallel` or `transform_parallel_binary`, for a list of input tensors."""
+    design = _by_inputs(inputs, transform_parallel, transform_parallel_binary)
+    return design(func, *inputs, output, *params, **options)
+
+
+def _by_inputs(inputs: Sequence[Any], *designs: Callable[..., Module]) -> Callable[..., Module]:
+    if not 1 <= len(inputs) <= len(designs):
+        _core.unsupported(f"a transform of {len(inputs)} inputs")
+    return designs[len(inputs) - 1]
+
+
+def make_param_descriptor(tensor_ty: Any) -> Any:
+    """Stands for one more tensor of the call among `params`, as its type does."""
+    return _array_type(tensor_ty)

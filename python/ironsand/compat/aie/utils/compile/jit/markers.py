@@ -84,5 +84,20 @@ def _on_its_value(operator: str) -> Callable[[DispatchParameter, Any], Any]:
     return lambda self, other: getattr(self._traced(), operator)(other)
 
 
-for _name in ["add", "sub", "mul", "floordiv", "mod", "radd", "rsub", "rmul", "rfloordiv", "rmod", "lt", "le", "gt", "ge"]:
+for _name in [
+    "add",
+    "sub",
+    "mul",
+    "floordiv",
+    "mod",
+    "radd",
+    "rsub",
+    "rmul",
+    "rfloordiv",
+    "rmod",
+    "lt",
+    "le",
+    "gt",
+    "ge",
+]:
     setattr(DispatchParameter, f"__{_name}__", _on_its_value(f"__{_name}__"))
