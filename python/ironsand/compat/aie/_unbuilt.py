@@ -50,7 +50,7 @@ _DESCRIPTIONS = {
         "a part of how upstream turns a Program into MLIR"
     ),
     r"^aie\.utils\.(compile|jit)\b": "a part of upstream's build cache",
-    r"^aie\.utils\.hostruntime\b": "a part of upstream's layer over the driver",
+    r"^aie\.utils\.hostruntime\b|folds_ddr": "a part of upstream's layer over the driver",
     r"\._[^.]*$": "private to upstream",
 }
 
@@ -60,7 +60,9 @@ MEMBERS = {
     "aie.ir": {"Module": "attributes body context regions walk"},
     "aie.iron.configuration": {"DeviceConfiguration": "from_module resolve"},
     "aie.iron.dataflow.flow": {"Flow": "op task chain"},
-    "aie.iron.dataflow.objectfifo": {"ObjectFifo": "can_used_shared_mem", "ObjectFifoLink": "resolve"},
+    "aie.iron.dataflow.objectfifo": {
+        "ObjectFifo": "can_used_shared_mem", "ObjectFifoLink": "resolve"
+    },
     "aie.iron.dataflow.tile_dma": {"Acquire": "emit", "Release": "emit"},
     "aie.iron.device.device": {"Device": "dma_bd_fits resolve_tile"},
     "aie.iron.device.tile": {"Tile": "flows locks operation"},

@@ -112,14 +112,14 @@ def dma(
     return build
 
 
-def another_bd(channel: _Channel) -> _Decorator:
+def another_bd(dma_op: _Channel) -> _Decorator:
     def build(body: Callable[[], Any]) -> _Channel:
         with _blocks.region().new_block() as block:
             body()
-        channel.last.lead_to(block)
-        block.lead_to(channel.first if channel.loops else None)
-        channel.last = block
-        return channel
+        dma_op.last.lead_to(block)
+        block.lead_to(dma_op.first if dma_op.loops else None)
+        dma_op.last = block
+        return dma_op
 
     return build
 
@@ -182,11 +182,11 @@ EndOp = end
 
 
 @contextmanager
-def bds(task: Any) -> Iterator[_blocks.Region]:
+def bds(parent: Any) -> Iterator[_blocks.Region]:
     """The numbered blocks of a task, which starts at block 0."""
     with _blocks.new_region() as blocks:
         yield blocks
-    task._configure(blocks[0].chain())
+    parent._configure(blocks[0].chain())
 
 
 @dataclass

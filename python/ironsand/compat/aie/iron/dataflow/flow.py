@@ -164,7 +164,8 @@ class PacketFlow(Flow):
         keep_pkt_header: bool = False,
         **ports: Any,
     ) -> None:
-        super().__init__(src, dst, **({"src_channel": 0, "dst_channel": 0} | ports))
+        ports = {"src_channel": 0, "dst_channel": 0} | ports
+        super().__init__(src, dst, **ports)
         self.pkt_id = self._packet_id = pkt_id
         self._keep_header = bool(keep_pkt_header)
         self._ends += extra_dsts

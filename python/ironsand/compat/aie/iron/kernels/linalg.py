@@ -156,7 +156,7 @@ def _mac_dims(
     emulate_bf16_mmul_with_bfp16: bool = False,
     vectorized: bool = True,
 ) -> tuple[int, int, int]:
-    """`mm.mac_dims(...)`: the r, s and t of such a product on `arch`, `device` or the current one."""
+    """`mm.mac_dims(...)`: its r, s and t on `arch`, on `device` or on the current device."""
     if arch is not None:
         if arch not in ("aie2", "aie2p"):
             _core.reject(f"mm.mac_dims(): unsupported arch '{arch}'; it takes aie2 or aie2p")

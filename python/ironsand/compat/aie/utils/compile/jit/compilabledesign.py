@@ -105,7 +105,7 @@ class CompilableDesign:
             list(self.compile_flags or ()),
         )
         if self.object_files:
-            design = _core.with_object_files(design, list(map(os.fspath, self.object_files)))
+            design = _core.with_object_files(design, [os.fspath(x) for x in self.object_files])
         flags = " ".join(self.aiecc_flags or ())
         for scheme in re.findall(r"--alloc-scheme[= ]+(\S+)", flags)[-1:]:
             design = _core.with_allocation_scheme(design, scheme)
