@@ -18,6 +18,13 @@ bool is_plumbing(std::string_view file, nb::handle code) {
          file.ends_with("/contextlib.py") || file.ends_with("/functools.py");
 }
 
+/// A notebook runs each cell from a file with a made-up name, which means nothing to its user.
+std::string shown_name(std::string_view file, nb::handle name) {
+  if (file.find("ipykernel_") == std::string_view::npos && !file.starts_with("<ipython-input-"))
+    return std::string(file);
+  return nb::cast<std::string>(errors_module().attr("cell_name")(name));
+}
+
 /// Code that knows no line of the user's leaves it to the caller's.
 Diagnostic located(Diagnostic diagnostic) {
   if (!diagnostic.where.known()) diagnostic.where = caller();
@@ -70,7 +77,8 @@ Location caller() {
     const auto encoded = nb::steal<nb::bytes>(PyUnicode_EncodeFSDefault(name.ptr()));
     if (!encoded.is_valid()) throw nb::python_error();
     const std::string_view file = encoded.c_str();
-    if (!is_plumbing(file, code)) return Location::at(file, PyFrame_GetLineNumber(raw));
+    if (!is_plumbing(file, code))
+      return Location::at(shown_name(file, name), PyFrame_GetLineNumber(raw));
     frame = nb::steal(reinterpret_cast<PyObject*>(PyFrame_GetBack(raw)));
   }
   return Location::unknown();
@@ -86,15 +94,23 @@ void bind_errors(nb::module_& module) {
       .def_prop_ro("file", [](const Location& where) { return where.file; })
       .def_ro("line", &Location::line)
       .def("__str__", &Location::text);
-  nb::class_<Note>(module, "Note").def_ro("where", &Note::where).def_ro("message", &Note::message);
+  nb::class_<Note>(module, "Note")
+      .def_ro("where", &Note::where)
+      .def_prop_ro("file", [](const Note& self) { return self.where.file; })
+      .def_prop_ro("line", [](const Note& self) { return self.where.line; })
+      .def_ro("message", &Note::message)
+      .def("__repr__", [](const Note& self) { return self.where.text() + ": " + self.message; });
   nb::class_<Diagnostic>(module, "Diagnostic")
       .def_prop_ro("kind", [](const Diagnostic& self) { return name_of(self.kind); })
       .def_prop_ro("is_error",
                    [](const Diagnostic& self) { return self.severity == Severity::error; })
       .def_ro("where", &Diagnostic::where)
+      .def_prop_ro("file", [](const Diagnostic& self) { return self.where.file; })
+      .def_prop_ro("line", [](const Diagnostic& self) { return self.where.line; })
       .def_ro("message", &Diagnostic::message)
       .def_ro("notes", &Diagnostic::notes)
       .def("terminal_text", &Diagnostic::terminal_text)
+      .def("__repr__", &Diagnostic::text)
       .def("__str__", &Diagnostic::text);
   module.def("report", &report);
   module.def("caller", &caller);

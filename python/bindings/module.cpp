@@ -23,6 +23,7 @@ void bind_tuner(nb::module_& module);
 void bind_lm(nb::module_& module);
 void bind_bundle(nb::module_& module);
 void bind_capture(nb::module_& module);
+void bind_debug(nb::module_& module);
 void bind_mlir(nb::module_& module);
 void bind_toolchain(nb::module_& module);
 
@@ -56,6 +57,7 @@ NB_MODULE(_core, module) {
   bind_lm(module);
   bind_bundle(module);
   bind_capture(module);
+  bind_debug(module);
   bind_mlir(module);
   bind_toolchain(module);
 }

@@ -9,19 +9,19 @@ from typing import NoReturn
 
 import ironsand
 from ironsand._capture import add_capture_flags, capture_settings
-from ironsand._environment import add_environment
+from ironsand._environment import DEBUG_SETTINGS, add_environment
 from ironsand._export import add_export
 from ironsand._finder import FORCE_VARIABLE, IRON_CHOICES, IRON_VARIABLE
 from ironsand._generate import add_generate
 from ironsand._tune import add_tune
 
-_RUN_USAGE = "ironsand run [options] (SCRIPT | -m MODULE) [ARGS]"
 
-
-def _add_run(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    summary = "run a Python program on the virtual NPU"
+def _add_run(
+    commands: argparse._SubParsersAction[argparse.ArgumentParser], name: str, summary: str
+) -> None:
+    usage = f"ironsand {name} [options] (SCRIPT | -m MODULE) [ARGS]"
     parser = commands.add_parser(
-        "run", usage=_RUN_USAGE, help=summary, description=summary, allow_abbrev=False
+        name, usage=usage, help=summary, description=summary, allow_abbrev=False
     )
     parser.add_argument("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
     parser.add_argument("--strict", action="store_true", help="make every warning an error")
@@ -53,6 +53,8 @@ def _run(options: argparse.Namespace) -> NoReturn:
             options.parser.error(vars(error)["diagnostic"].message)
     if options.iron is not None:
         settings[IRON_VARIABLE] = options.iron
+    if options.command == "debug":
+        settings |= DEBUG_SETTINGS
     if options.strict:
         settings["IRONSAND_STRICT"] = "1"
     if options.sanitize:
@@ -95,7 +97,8 @@ def main(argv: list[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="ironsand", description="IRON on a virtual NPU.")
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-    _add_run(commands)
+    _add_run(commands, "run", "run a Python program on the virtual NPU")
+    _add_run(commands, "debug", "the same, stopping at a prompt before its first call of a design")
     add_environment(commands)
     add_generate(commands)
     add_tune(commands)

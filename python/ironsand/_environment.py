@@ -9,6 +9,9 @@ import sys
 from ironsand._capture import add_capture_flags, capture_settings
 from ironsand._finder import FORCE_VARIABLE
 
+# The prompt is the library's. What Python has printed must come before it, and survive a `quit`.
+DEBUG_SETTINGS = {"IRONSAND_DEBUG": "1", "PYTHONUNBUFFERED": "1"}
+
 
 def add_environment(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     for name, action, summary in (
@@ -19,6 +22,7 @@ def add_environment(commands: argparse._SubParsersAction[argparse.ArgumentParser
         parser.add_argument("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
         parser.add_argument("--strict", action="store_true", help="make every warning an error")
         parser.add_argument("--sanitize", action="store_true", help="check all memory accesses too")
+        parser.add_argument("--debug", action="store_true", help="stop each program at a prompt")
         parser.add_argument(
             "--keep-python", action="store_true", help="leave `python3` and its `aie` as they are"
         )
@@ -34,6 +38,8 @@ def _variables(options: argparse.Namespace) -> dict[str, str]:
     if variables:
         # Of the many processes of a build, the one that runs a design writes the file.
         variables["IRONSAND_RUN_PID"] = "any"
+    if options.debug:
+        variables |= DEBUG_SETTINGS
     python = "" if options.keep_python else sys.executable
     try:
         variables |= make_environment(options.device or "", python)

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from types import TracebackType
 from typing import TYPE_CHECKING
 
@@ -40,7 +42,29 @@ def exception_for(kind: str) -> type[Exception]:
     return _BY_KIND.get(kind, HostRuntimeError)
 
 
+_collections: dict[object, list[Diagnostic]] = {}
+
+
+@contextmanager
+def collected() -> Iterator[list[Diagnostic]]:
+    """The diagnostics that are shown meanwhile. Unlike a watch, it changes nothing in a call."""
+    key = object()
+    try:
+        yield _collections.setdefault(key, [])
+    finally:
+        del _collections[key]
+
+
+def cell_name(file: str) -> str:
+    """What a notebook's tracebacks call the file that it runs a cell from: `Cell In[3]`."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    words = shell.compile.format_code_name(file) if shell else None
+    return " ".join(words) if words else file
+
+
 def show(diagnostic: Diagnostic) -> None:
+    for collection in list(_collections.values()):
+        collection.append(diagnostic)
     sys.stdout.flush()
     text = diagnostic.terminal_text() if sys.stderr.isatty() else str(diagnostic)
     print(text, file=sys.stderr, flush=True)

@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 _EXAMPLES = """examples:
   ironsand tune GEMV M=2048 K=8192
-  ironsand tune model.py:block x=256x2048 ids=256:int32 --value rows=100 -o profiles/"""
+  ironsand tune model.py:block x=256x2048 ids=256:int32 --value rows=100 -o profiles/
+  ironsand tune design.py:scale size=65536 tile=256,1024,4096 depth=1,2"""
 
 
 def add_search_flags(parser: argparse.ArgumentParser) -> None:
@@ -31,12 +32,12 @@ def add_search_flags(parser: argparse.ArgumentParser) -> None:
 
 def add_call_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("fields", nargs="*", metavar="NAME=VALUE", help="an operator's fields, or a graph's shapes")
+    add("fields", nargs="*", metavar="NAME=VALUE", help="fields, shapes, or a design's candidates")
     add("--value", action="append", default=[], metavar="NAME=INT", help="a per-call value")
 
 
 def add_tune(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    summary = "search an operator's or a graph's tunables by predicted time, and write a profile"
+    summary = "search the tunables of an operator, a graph or a jit design by predicted time"
     parser = commands.add_parser(
         "tune",
         help=summary,
@@ -138,7 +139,7 @@ def _load(target: str) -> Any:
     source, _, name = target.rpartition(":")
     if not source or not name:
         if "." in target:
-            raise ValueError(f"name the graph or the operator too: {target.rstrip(':')}:NAME")
+            raise ValueError(f"name the graph, operator or design too: {target.rstrip(':')}:NAME")
         return operator_named(target)
     if source.endswith(".py") or os.sep in source:
         sys.path.insert(0, os.path.dirname(os.path.abspath(source)))
@@ -152,18 +153,56 @@ def _load(target: str) -> Any:
     return names[name]
 
 
+def _candidates_in(items: Sequence[str]) -> dict[str, list[Any]]:
+    """Several values have commas between them. A dtype's name stands for the dtype."""
+    from ironsand._dtypes import BY_NAME
+
+    candidates = {}
+    for name, value in fields_in(items).items():
+        several = value.split(",") if isinstance(value, str) else value
+        values = several if isinstance(several, list | tuple) else [several]
+        candidates[name] = [BY_NAME.get(x, x) if isinstance(x, str) else x for x in values]
+    return candidates
+
+
+def _tune_jit(design: Any, options: argparse.Namespace) -> None:
+    import json
+
+    from ironsand._tune_design import tune_design
+
+    if options.hold:
+        raise ValueError("--hold names operators of a graph, and this is a jit design")
+    items = [*options.fields, *options.value]
+    tensors = design.compilable.tensor_params
+    shapes = [item for item in items if item.partition("=")[0].strip() in tensors]
+    candidates = _candidates_in([item for item in items if item not in shapes])
+    best, table = tune_design(design, candidates, _shapes_in(shapes), options.budget)
+    print(table)
+    if options.output != ".":
+        path = options.output
+        if os.path.isdir(path) or not path.lower().endswith(".json"):
+            path = os.path.join(path, f"{options.target.rpartition(':')[2]}.json")
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        with open(path, "w") as file:
+            print(json.dumps(best, default=lambda x: getattr(x, "__name__", str(x))), file=file)
+        print(f"the setting is in {path}")
+
+
 def _tune(options: argparse.Namespace) -> None:
     os.environ[FORCE_VARIABLE] = "1"
     if options.device is not None:
         os.environ["IRONSAND_DEVICE"] = options.device
     from pathlib import Path
 
+    from aie.utils.callabledesign import CallableDesign
     from iron import Graph
     from iron._profile import file_in
     from iron.common import Operator
     from iron.tune import tune
 
     values, target, inputs = values_in(options.value), _load(options.target), None
+    if isinstance(target, CallableDesign):
+        return _tune_jit(target, options)
     if isinstance(target, type) and issubclass(target, Operator):
         target = target(**fields_in(options.fields))
     else:

@@ -1,11 +1,10 @@
-// Where reported diagnostics go.
+#include "core/diagnostic_sink.hpp"
 
 #include <cstdio>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <utility>
 
-#include "ironsand/core/diagnostic.hpp"
 #include "os/environment.hpp"
 #include "os/files.hpp"
 
@@ -15,6 +14,7 @@ namespace {
 std::mutex handler_mutex;
 // It is never destroyed, because another thread may report while the process exits.
 DiagnosticHandler& current_handler = *new DiagnosticHandler;
+auto& hearers = *new std::vector<std::weak_ptr<const DiagnosticHandler>>;
 
 std::string json_text(const Diagnostic& diagnostic) {
   const auto at = [](Location where, const std::string& message) {
@@ -49,12 +49,24 @@ DiagnosticHandler set_diagnostic_handler(DiagnosticHandler handler) {
   return std::exchange(current_handler, std::move(handler));
 }
 
+std::shared_ptr<const void> hear_diagnostics(DiagnosticHandler hear) {
+  const auto hearer = std::make_shared<const DiagnosticHandler>(std::move(hear));
+  const std::lock_guard guard(handler_mutex);
+  std::erase_if(hearers, [](const auto& other) { return other.expired(); });
+  hearers.push_back(hearer);
+  return hearer;
+}
+
 void report(const Diagnostic& diagnostic) {
   const std::string path = os::environment("IRONSAND_DIAGNOSTICS_JSON");
   if (!path.empty()) append_to_array(path, json_text(diagnostic));
   std::unique_lock guard(handler_mutex);
   const DiagnosticHandler handler = current_handler;
+  const auto others = hearers;
   guard.unlock();
+  for (const auto& other : others) {
+    if (const auto hear = other.lock()) (*hear)(diagnostic);
+  }
   if (handler) return handler(diagnostic);
   const std::string text =
       os::standard_error_is_terminal() ? diagnostic.terminal_text() : diagnostic.text();

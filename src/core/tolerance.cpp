@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "core/fail.hpp"
+#include "core/mismatches.hpp"
 #include "core/scalar.hpp"
 
 namespace ironsand {
@@ -74,6 +75,16 @@ class Comparison {
     verdict_.ok = non_finite_ == 0 && static_cast<double>(verdict_.n_mismatch) <= allowed;
     verdict_.detail = verdict_.ok ? "ok" : failure();
     return verdict_;
+  }
+
+  std::vector<std::int64_t> mismatches() {
+    const bool floats = is_float(actual_.dtype());
+    verdict_.max_ulp_err = 0;
+    std::vector<std::int64_t> found;
+    for (std::int64_t i = 0; i < actual_.elements(); ++i) {
+      if (!(floats ? float_passes(i) : integer_passes(i))) found.push_back(i);
+    }
+    return found;
   }
 
  private:
@@ -230,6 +241,14 @@ Verdict compare(const Tensor& actual, const Tensor& expected,
     }
   }
   return Comparison(actual, expected, limit, options, where).run();
+}
+
+std::vector<std::int64_t> find_mismatches(const Tensor& actual, const Tensor& expected,
+                                          const Tolerance& tolerance, Location where) {
+  // `compare` refuses what cannot be judged.
+  if (compare(actual, expected, tolerance, {}, where).n_mismatch == 0) return {};
+  const CompareOptions options;
+  return Comparison(actual, expected, tolerance, options, where).mismatches();
 }
 
 }  // namespace ironsand

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "graph/step_labels.hpp"
 #include "runtime/observer.hpp"
 #include "timing/finished_call.hpp"
 
@@ -94,22 +95,37 @@ Results Version::call(const std::vector<Tensor>& inputs, const Values& values, L
   });
 
   Results results;
+  std::vector<timing::StepLabel> labels;
+  if (scope.is_observed()) labels = label_steps(recording);
   const auto run = [&](std::size_t index) {
-    if (scope.is_observed()) {
-      const Step& step = recording.steps[index];
-      scope.enter_step({.graph = recording.name,
-                        .index = static_cast<int>(index),
-                        .count = static_cast<int>(steps_.size()),
-                        .text = step.op.text(),
-                        .where = step.where});
+    if (scope.is_observed()) scope.enter_step(labels[index], operands_of(index, call));
+    try {
+      results.predicted_nanoseconds.append(run_step(index, call, where).predicted_nanoseconds);
+    } catch (const Error&) {
+      scope.leave_step();
+      throw;
     }
-    results.predicted_nanoseconds.append(run_step(index, call, where).predicted_nanoseconds);
+    if (scope.is_observed()) scope.leave_step();
   };
   results.carry = call.run(std::cref(run));
   for (const Handle& output : recording.returned.outputs) {
     results.outputs.push_back(call.view(output, output.type()));
   }
   return results;
+}
+
+std::vector<StepOperand> Version::operands_of(std::size_t index, const GraphCall& call) {
+  load();
+  std::vector<StepOperand> operands;
+  for (const Slot* slot : steps_[index].op->op().definition().slots()) {
+    const Handle& handle = recording.steps[index].slots[slot->position()];
+    const Tensor whole =
+        handle.role() == Role::input ? call.whole(handle.storage()) : memory_of(handle.storage());
+    const bool keeps_shape = handle.type().bytes() == slot->type().bytes();
+    operands.push_back({borrowed(whole, handle, keeps_shape ? handle.type() : slot->type()),
+                        slot->is_read(), slot->is_written()});
+  }
+  return operands;
 }
 
 CallResult Version::run_step(std::size_t index, const GraphCall& call, Location where) {

@@ -12,6 +12,10 @@
 #include "graph/call.hpp"
 #include "graph/memory_plan.hpp"
 
+namespace ironsand {
+struct StepOperand;
+}
+
 namespace ironsand::detail {
 
 /// A recording whose steps are loaded. Its users hold the arena's mutex.
@@ -45,6 +49,8 @@ class Version {
   };
 
   Tensor memory_of(const std::shared_ptr<Storage>& storage) const;
+  /// For observers.
+  std::vector<StepOperand> operands_of(std::size_t index, const GraphCall& call);
   CallResult run_step(std::size_t index, const GraphCall& call, Location where);
   CallResult run_checked(std::size_t index, const HostCall& call, Location where);
 

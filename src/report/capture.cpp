@@ -12,7 +12,6 @@
 #include "os/process.hpp"
 #include "report/report.hpp"
 #include "report/traces/events.hpp"
-#include "report/verdict.hpp"
 #include "runtime/observer.hpp"
 
 namespace ironsand {
@@ -63,19 +62,10 @@ void Capture::stop() {
 }
 
 std::vector<Bottleneck> Capture::bottlenecks() const {
-  static_assert(static_cast<int>(Bottleneck::Cause::deadlock) == timing::cause_count);
-  std::vector<Bottleneck> found;
   const reporting::CallLog log = state_->calls->finished_log();
-  for (const reporting::Subject& subject : log.subjects) {
-    const timing::FinishedCall& call = subject.latest->calls.front();
-    const reporting::Verdict verdict = subject.latest->is_graph()
-                                           ? reporting::analyse_graph(*subject.latest).verdict
-                                           : reporting::judge(call, reporting::breakdown_of(call));
-    found.push_back({subject.name,
-                     verdict.cause ? static_cast<Bottleneck::Cause>(*verdict.cause)
-                                   : Bottleneck::Cause::deadlock,
-                     verdict.sentence, verdict.nanoseconds});
-  }
+  std::vector<Bottleneck> found;
+  found.reserve(log.subjects.size());
+  for (const reporting::Subject& subject : log.subjects) found.push_back(bottleneck_of(subject));
   return found;
 }
 

@@ -19,11 +19,11 @@ constexpr std::array<const char*, timing::cause_count> cause_names = {
 
 class DesignWriter {
  public:
-  DesignWriter(const timing::FinishedCall& call, std::int64_t max_spans)
-      : call_(call),
-        image_(*call.image),
+  /// The timeline is empty if there has been no call.
+  DesignWriter(const Image& image, timing::Timeline timeline)
+      : image_(image),
         design_(image_.design),
-        timeline_(call.timeline(max_spans)),
+        timeline_(std::move(timeline)),
         flow_of_channel_(image_.channels.size(), ir::none) {
     for (const ir::Tile& tile : design_.tiles) slot_of_position_[tile.position()];
     int slot = 0;
@@ -31,27 +31,29 @@ class DesignWriter {
     for (const Track& track : timeline_.tracks) tracks_[{track.kind, track.id}] = &track;
   }
 
-  Json write(const timing::Breakdown& breakdown) {
+  Json placement() {
+    return {{"columns", design_.device.columns()}, {"tiles", tiles()}, {"flows", flows()}};
+  }
+
+  Json write(const timing::FinishedCall& call, const timing::Breakdown& breakdown) {
     if (breakdown.is_extrapolated) {
       end_ = 0;  // The sequence is never idle, so its times add up to what was replayed.
       for (const timing::TrackState& state : timeline_.tracks.front().states)
         end_ += state.nanoseconds;
     }
-    const Verdict verdict = judge(call_, breakdown);
-    Json data = {{"columns", design_.device.columns()},
-                 {"tiles", tiles()},
-                 {"flows", flows()},
-                 {"verdict", verdict_data(verdict)}};
+    const Verdict verdict = judge(call, breakdown);
+    Json data = placement();
+    data["verdict"] = verdict_data(verdict);
     data["timeline"] = timeline();
     data["kernels"] = kernels_data(image_);
     data["verdict"]["flows"] = verdict.fifos;
     data["verdict"]["tiles"] = Json::array();
     for (const ir::TileId tile : verdict.tiles) data["verdict"]["tiles"].push_back(slot_of(tile));
-    const double on_array = call_.deadlock ? 0 : end_ - start();
+    const double on_array = call.deadlock ? 0 : end_ - start();
     data["ddr"] = {{"bytes", ddr_bytes()},
                    {"rate", on_array > 0 ? static_cast<double>(ddr_bytes()) / on_array : 0},
                    {"limit", breakdown.ddr_bytes_per_nanosecond}};
-    if (call_.deadlock) data["deadlock"] = deadlock();
+    if (call.deadlock) data["deadlock"] = deadlock(call);
     return data;
   }
 
@@ -77,8 +79,8 @@ class DesignWriter {
   bool is_cut() const { return timeline_.detailed_until + 1 < end_; }
 
   double busy_share(const Track* track) const {
-    const double length = end_ - start();
-    if (track == nullptr || length <= 0) return 0;
+    const double length = track != nullptr ? end_ - start() : 0;
+    if (length <= 0) return 0;
     const double before = track->kind == Track::Kind::sequence ? start() : 0;
     return std::clamp((track->busy_nanoseconds - before) / length, 0.0, 1.0);
   }
@@ -147,7 +149,7 @@ class DesignWriter {
     if (worker != nullptr) {
       const auto id = static_cast<int>(found - design_.cores.begin());
       data["busy"] = busy_share(find_track(Track::Kind::core, id));
-      data["worker"] = {{"name", worker_name(*worker)}, {"where", line_of(worker->where)}};
+      data["worker"] = {{"name", worker_name(design_, id)}, {"where", line_of(worker->where)}};
     }
     return data;
   }
@@ -303,15 +305,18 @@ class DesignWriter {
     return data;
   }
 
-  Json deadlock() const {
+  Json deadlock(const timing::FinishedCall& call) const {
     Json chain = Json::array();
-    for (const auto& party : call_.waits.users) chain.push_back(waiter(party));
-    return {{"notes", notes_data(*call_.deadlock)},
+    for (const auto& party : call.waits.users) chain.push_back(waiter(party));
+    Json cores = Json::array();
+    for (int core = 0; core < std::ssize(design_.cores); ++core)
+      cores.push_back(waiter({.core = core}));
+    return {{"notes", notes_data(*call.deadlock)},
+            {"cores", std::move(cores)},
             {"chain", std::move(chain)},
-            {"cycleStart", call_.waits.cycle_start}};
+            {"cycleStart", call.waits.cycle_start}};
   }
 
-  const timing::FinishedCall& call_;
   const Image& image_;
   const ir::Design& design_;
   const timing::Timeline timeline_;
@@ -326,8 +331,10 @@ class DesignWriter {
 
 Json design_data(const timing::FinishedCall& call, const timing::Breakdown& breakdown,
                  std::int64_t max_spans) {
-  return DesignWriter(call, max_spans).write(breakdown);
+  return DesignWriter(*call.image, call.timeline(max_spans)).write(call, breakdown);
 }
+
+Json placement_data(const Image& image) { return DesignWriter(image, {}).placement(); }
 
 std::string_view cause_name(timing::Cause cause) { return cause_names[static_cast<int>(cause)]; }
 

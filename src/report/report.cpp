@@ -16,7 +16,17 @@ constexpr std::int64_t max_drawn_operators = 300;
 
 class PageWriter {
  public:
-  explicit PageWriter(std::ostream& out) : out_(out) {}
+  PageWriter(std::ostream& out, FindContents find_contents)
+      : out_(out), find_contents_(std::move(find_contents)) {}
+
+  void write(const Image& image) {
+    const Json page = {{"name", title_of(image.design)},
+                       {"device", image.design.device.name()},
+                       {"calls", 0},
+                       {"where", line_of(image.design.where)},
+                       {"design", add_block(placement_data(image))}};
+    add_block("index", {{"pages", Json::array({page})}, {"footer", "Ironsand " IRONSAND_VERSION}});
+  }
 
   void write(const CallLog& log) {
     std::vector<GraphAnalysis> graphs(log.subjects.size());
@@ -74,11 +84,24 @@ class PageWriter {
                    {"graph", add_block(graph_data(run, graph))}});
     } else {
       const timing::Breakdown breakdown = breakdown_of(call);
+      Json design = design_data(call, breakdown, spans_each_);
+      add_contents(design, call.image->design);
       page.update({{"nanoseconds", breakdown.nanoseconds},
                    {"where", line_of(call.image->design.where)},
-                   {"design", add_block(design_data(call, breakdown, spans_each_))}});
+                   {"design", add_block(design)}});
     }
     return page;
+  }
+
+  /// The fifos come first among the flows. A graph's operators give theirs the same names, so only
+  /// a design's page has contents.
+  void add_contents(Json& data, const ir::Design& design) const {
+    for (std::size_t id = 0; find_contents_ && id < design.fifos.size(); ++id) {
+      if (const auto own = find_contents_(design.fifos[id])) {
+        data["flows"][id]["contents"] = {
+            {"count", own->count}, {"dropped", own->dropped}, {"objects", own->objects}};
+      }
+    }
   }
 
   Json graph_data(const Run& run, const GraphAnalysis& graph) {
@@ -90,11 +113,13 @@ class PageWriter {
         steps[call] = {{"operator", operators.size()},
                        {"index", run.calls[call].step->index},
                        {"where", line_of(run.calls[call].step->where)},
+                       {"layer", run.calls[call].step->layer},
                        {"nanoseconds", graph.nanoseconds[call]}};
       }
       Json data = {
           {"name", slowest.step->text},
           {"where", line_of(slowest.step->where)},
+          {"layer", slowest.step->layer},
           {"calls", total.calls.size()},
           {"nanoseconds", total.nanoseconds},
           {"cause", slowest.deadlock ? "deadlock" : cause_name(total.breakdown.bottleneck)}};
@@ -110,19 +135,38 @@ class PageWriter {
   }
 
   std::ostream& out_;
+  FindContents find_contents_;
   std::int64_t operators_each_ = 0;
   std::int64_t spans_each_ = 0;
   int blocks_ = 0;
 };
 
-}  // namespace
-
-void print_report(std::ostream& out, const CallLog& log) {
+template <class Shown>
+void print_page(std::ostream& out, const Shown& shown, const FindContents& find_contents) {
   constexpr std::string_view marker = "<!-- data -->";
   const std::size_t at = page_template.find(marker);
   out << page_template.substr(0, at);
-  PageWriter(out).write(log);
+  PageWriter(out, find_contents).write(shown);
   out << page_template.substr(at + marker.size());
+}
+
+}  // namespace
+
+void print_report(std::ostream& out, const CallLog& log, const FindContents& find_contents) {
+  print_page(out, log, find_contents);
+}
+
+void print_placement(std::ostream& out, const Image& image) { print_page(out, image, {}); }
+
+Bottleneck bottleneck_of(const Subject& subject) {
+  static_assert(static_cast<int>(Bottleneck::Cause::deadlock) == timing::cause_count);
+  const timing::FinishedCall& call = subject.latest->calls.front();
+  const Verdict verdict = subject.latest->is_graph() ? analyse_graph(*subject.latest).verdict
+                                                     : judge(call, breakdown_of(call));
+  return {
+      subject.name,
+      verdict.cause ? static_cast<Bottleneck::Cause>(*verdict.cause) : Bottleneck::Cause::deadlock,
+      verdict.sentence, verdict.nanoseconds};
 }
 
 }  // namespace ironsand::reporting

@@ -1,5 +1,7 @@
 #include "report/text.hpp"
 
+#include <algorithm>
+
 #include "core/fail.hpp"
 
 namespace ironsand::reporting {
@@ -10,8 +12,14 @@ std::string text_of(const Json& json) {
 
 std::string line_of(Location where) { return where.known() ? where.text() : ""; }
 
-std::string worker_name(const ir::Core& worker) {
-  return worker.name.empty() ? "worker" : worker.name;
+std::string worker_name(const ir::Design& design, int core) {
+  const std::string& given = design.cores[core].name;
+  std::string name = given.empty() ? "worker" : given;
+  const auto count_until = [&](auto end) {
+    return std::ranges::count(design.cores.begin(), end, given, &ir::Core::name);
+  };
+  if (count_until(design.cores.end()) == 1) return name;
+  return fmt::format("{} #{}", name, count_until(design.cores.begin() + core));
 }
 
 std::string port_name(const ChannelImage& channel) {
@@ -28,7 +36,7 @@ int port_order(const ChannelImage& channel) {
 
 std::string track_name(const Image& image, const timing::Track& track) {
   if (track.kind == timing::Track::Kind::sequence) return "sequence";
-  if (track.kind == timing::Track::Kind::core) return worker_name(image.design.cores[track.id]);
+  if (track.kind == timing::Track::Kind::core) return worker_name(image.design, track.id);
   const ChannelImage& channel = image.channels[track.id];
   if (channel.end == ir::none) return port_name(channel);
   return fmt::format("{} · {}", port_name(channel), image.design.fifo_of(channel.end).name());

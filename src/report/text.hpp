@@ -18,7 +18,8 @@ std::string text_of(const Json& json);
 /// Empty if it is not known.
 std::string line_of(Location where);
 
-std::string worker_name(const ir::Core& worker);
+/// Workers with one name are numbered in the order of their declaration: "lane #0", "lane #1".
+std::string worker_name(const ir::Design& design, int core);
 /// "S2MM 0", "MM2S 1", "stream in".
 std::string port_name(const ChannelImage& channel);
 /// Distinct among the channels of a tile, and above 0. Inputs come first.

@@ -102,9 +102,14 @@ void CallScope::open(Of what, CallLabel label) {
   outer_ = std::exchange(*place_, this);
 }
 
-void CallScope::enter_step(timing::StepLabel step) {
+void CallScope::enter_step(timing::StepLabel step, std::vector<StepOperand> operands) {
   step.graph_call = serial_;
   step_ = std::move(step);
+  operands_ = std::move(operands);
+}
+
+void CallScope::leave_step() {
+  for (const auto& [observer, action] : std::exchange(after_step, {})) action();
 }
 
 void ObservedCall::set_timed(timing::FinishedCall call) {

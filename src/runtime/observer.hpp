@@ -4,6 +4,7 @@
 // the debugger all use it. While no observer is registered, a call pays for one atomic read.
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <optional>
 #include <span>
@@ -27,6 +28,12 @@ struct CallLabel {
   std::optional<Tolerance> tolerance = {};
 };
 
+/// A tensor of a graph's step. Its memory is valid until the step ends.
+struct StepOperand {
+  Tensor tensor;
+  bool is_read, is_written;
+};
+
 /// While it lives, the calls of this thread belong to one call of a graph or of an operator.
 class CallScope {
  public:
@@ -46,13 +53,19 @@ class CallScope {
   static bool is_anyone_observing();
   bool is_observed() const { return place_ != nullptr; }
   /// For an observed graph: the calls that follow are this step's. It fills in `graph_call`.
-  void enter_step(timing::StepLabel step);
+  void enter_step(timing::StepLabel step, std::vector<StepOperand> operands);
+  /// Comes when the step's results are in its operands, or when it has failed.
+  void leave_step();
 
   const CallLabel& label() const { return *label_; }
   /// Of an observed graph: the step that is running.
   const std::optional<timing::StepLabel>& step() const { return step_; }
+  const std::vector<StepOperand>& operands() const { return operands_; }
   /// No other scope has it.
   std::uint64_t serial() const { return serial_; }
+
+  /// What each observer wants done when the running step is left.
+  std::map<const void*, std::function<void()>> after_step;
 
  private:
   friend struct ObservedCall;
@@ -61,6 +74,7 @@ class CallScope {
   std::optional<CallLabel> label_;
   std::uint64_t serial_ = 0;
   std::optional<timing::StepLabel> step_;
+  std::vector<StepOperand> operands_;
   /// What the graph's last step ran.
   const Image* previous_ = nullptr;
   CallScope** place_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "design/prints.hpp"
 #include "kernels/scalar_cycles.hpp"
 
 namespace ironsand::timing {
@@ -100,9 +101,10 @@ CoreModel::CoreModel(const Image& image, int core, const std::vector<KernelTrait
     return stops[first] == stops[end];
   };
 
+  const auto only_for_prints = ir::ops_for_prints(body);
   for (int i = count - 1; i >= 0; --i) {
     const Instruction& in = code[i];
-    const double own = cycles_of(in, body, chip);
+    const double own = only_for_prints.contains(in.source) ? 0 : cycles_of(in, body, chip);
     const bool is_noted = i > 0 && code[i - 1].code == Opcode::note;
     heaviest_pass_ += own;
     if (in.code == Opcode::call) {

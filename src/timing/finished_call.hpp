@@ -28,6 +28,8 @@ struct StepLabel {
   /// The operator, as `Operator::text` gives it.
   std::string text;
   Location where = Location::unknown();
+  /// The part of a model that it belongs to, going by the names of weights. It may be empty.
+  std::string layer = {};
 };
 
 /// A call that has ended. It is small, holds no tensor, and may be kept for as long as is wanted.

@@ -6,6 +6,7 @@
 #include "core/fail.hpp"
 #include "core/names.hpp"
 #include "design/operands.hpp"
+#include "design/prints.hpp"
 #include "mlir/write/transfers.hpp"
 
 namespace ironsand::mlir {
@@ -242,7 +243,7 @@ class BodyWriter : TransferWriter {
   void write(std::span<const ir::Op> block) {
     for (std::span<const ir::Op> rest = block; !rest.empty();) {
       where_ = rest.front().where;
-      std::size_t written = write_memcpy(rest);
+      std::size_t written = only_for_prints_.contains(&rest.front()) ? 1 : write_memcpy(rest);
       if (written == 0) written = write_configure(rest);
       if (written == 0) std::visit(*this, rest.front().what);
       rest = rest.subspan(std::max<std::size_t>(written, 1));
@@ -313,6 +314,7 @@ class BodyWriter : TransferWriter {
     if (uses_.empty()) {
       uses_.resize(body_.values.size());
       ir::walk(body_.block, [&](const ir::Op& op) {
+        if (only_for_prints_.contains(&op)) return;
         const auto* store = op.as<ir::Store>();
         for (const ir::ValueId operand : ir::operands_of(op))
           (store != nullptr && store->value == operand ? uses_[operand].is_stored
@@ -352,6 +354,7 @@ class BodyWriter : TransferWriter {
   struct Use {
     bool is_stored = false, is_computed_with = false;
   };
+  const std::unordered_set<const ir::Op*> only_for_prints_ = ir::ops_for_prints(body_);
   std::vector<Use> uses_;
   std::set<ir::ValueId> unconverted_;
 };

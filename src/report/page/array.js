@@ -47,7 +47,7 @@ function drawChannels(x, label, name, [used, limit]) {
   return [svg("text", { x, y: 63, class: "small" }, label), Array.from({ length: limit }, square)];
 }
 
-function drawTile(tile, box, classes, choose) {
+function drawTile(tile, box, classes, hasRun, choose) {
   return svg(
     "g",
     {
@@ -59,14 +59,15 @@ function drawTile(tile, box, classes, choose) {
       onclick: choose,
       onkeydown: (event) => event.key === "Enter" && choose(),
     },
+    svg("title", {}, shorten(nameOf(tile), 300)),
     svg("rect", { class: "box", ...TILE, rx: 6 }),
     // An inner drawing clips a long name.
     svg(
       "svg",
       { width: TILE.width - 6, height: 24 },
-      svg("text", { x: 7, y: 17, class: "name" }, shorten(nameOf(tile), 16)),
+      svg("text", { x: 7, y: 17, class: "name" }, shortenInside(nameOf(tile), 15)),
     ),
-    drawGauge(34, "busy", busyColour(tile), tile.busy),
+    hasRun && drawGauge(34, "busy", busyColour(tile), tile.busy),
     tile.capacity > 0 && drawGauge(48, "mem", "issue", memoryUsed(tile) / tile.capacity),
     drawChannels(7, "in", "transfer", tile.inputs),
     drawChannels(57, "out", "transfer", tile.outputs),
@@ -89,14 +90,14 @@ function drawFrame(design, layout) {
   }
   const { x } = layout.box(0, 0);
   const [y, width] = [layout.height + 8, layout.width - 12 - x];
-  const { bytes, rate, limit } = design.ddr;
+  const { bytes, rate, limit } = design.ddr ?? {};
   const load = rate > 0 ? ` at ${rate.toFixed(1)} of ${limit.toFixed(0)} GB/s` : "";
   const bar = svg(
     "g",
-    { class: design.verdict.cause === "ddr" ? "blamed" : "" },
+    { class: design.verdict?.cause === "ddr" ? "blamed" : "" },
     svg("rect", { x, y, width, height: 24, rx: 6, class: "box" }),
     svg("text", { x: x + 8, y: y + 16, class: "name" }, "DDR"),
-    svg("text", { x: x + 44, y: y + 16 }, size(bytes) + load),
+    design.ddr && svg("text", { x: x + 44, y: y + 16 }, size(bytes) + load),
   );
   return [parts, bar];
 }
@@ -149,15 +150,15 @@ function describeWaits({ chain, cycleStart }) {
 
 function describeTile(design, id, hover) {
   const tile = design.tiles[id];
-  const total = design.timeline.nanoseconds;
-  const tracks = design.timeline.tracks.filter((track) => track.tile === id);
+  const total = design.timeline?.nanoseconds;
+  const tracks = design.timeline?.tracks.filter((track) => track.tile === id) ?? [];
   const states = tracks.find((track) => track.kind === "core")?.states ?? [];
   const byTime = [...states].sort((a, b) => b.nanoseconds - a.nanoseconds);
   const channels = tracks.filter((track) => track.kind === "channel");
   const region = ({ name, objects, bytes }) =>
     pair(name, objects > 1 ? `${objects} × ${size(bytes / objects)}` : size(bytes));
   return [
-    html("h2", { class: "cut" }, `${positionOf(tile)} ${nameOf(tile)}`),
+    html("h2", { class: "wrap" }, `${positionOf(tile)} ${shorten(nameOf(tile), 200)}`),
     where(tile.worker?.where),
     states.length > 0 && [
       html("h3", {}, "Time"),
@@ -197,7 +198,7 @@ function flowKey(design) {
     Object.entries(FLOW_KINDS)
       .filter(([kind]) => kind !== "stream" && has((flow) => flow.kind === kind))
       .map(([kind, text]) => entry(kind, "faint", text)),
-    design.verdict.flows.length > 0 && entry("blamed", "accent", "bottleneck"),
+    design.verdict?.flows.length > 0 && entry("blamed", "accent", "bottleneck"),
   ];
 }
 
@@ -205,6 +206,7 @@ function flowKey(design) {
 function arrayView(design, onChoose) {
   const layout = layOut(design);
   const chain = design.deadlock?.chain ?? [];
+  const verdict = design.verdict ?? { tiles: [], flows: [] };
   const classesOf = (id, field, blamed) =>
     chain.some((party) => party[field] === id) ? "stuck" : blamed.includes(id) ? "blamed" : "";
 
@@ -215,7 +217,7 @@ function arrayView(design, onChoose) {
     svg(
       "g",
       {
-        class: `flow ${flow.kind} ${classesOf(id, "flow", design.verdict.flows)}`,
+        class: `flow ${flow.kind} ${classesOf(id, "flow", verdict.flows)}`,
         style: { color: colour(directionOf(design, flow)) },
         onmousemove: (event) =>
           showTip(
@@ -237,7 +239,7 @@ function arrayView(design, onChoose) {
   );
 
   const aside = html("aside");
-  const usual = design.verdict.tiles[0] ?? design.tiles.findIndex((tile) => tile.worker);
+  const usual = verdict.tiles[0] ?? design.tiles.findIndex((tile) => tile.worker);
   const show = (id) => {
     aside.replaceChildren();
     if (id === null && design.deadlock) fill(aside, {}, describeWaits(design.deadlock));
@@ -252,8 +254,9 @@ function arrayView(design, onChoose) {
     onChoose(chosen);
   };
   const boxes = design.tiles.map((tile, id) => {
-    const classes = classesOf(id, "tile", design.verdict.tiles);
-    const box = drawTile(tile, layout.box(tile.column, tile.row), classes, () => choose(id));
+    const classes = classesOf(id, "tile", verdict.tiles);
+    const place = layout.box(tile.column, tile.row);
+    const box = drawTile(tile, place, classes, Boolean(design.timeline), () => choose(id));
     const touches = (flow) => flow.from === id || flow.to.includes(id);
     return fill(box, hover(design.flows.flatMap((flow, i) => (touches(flow) ? [i] : []))), []);
   });

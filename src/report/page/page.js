@@ -10,6 +10,7 @@ function heading(name, ...details) {
 }
 
 const callsOf = (page) =>
+  page.calls > 0 &&
   faint(page.calls === 1 ? "1 call" : `the last of ${counted(page.calls, "call")}`);
 
 const withCommands = (text) =>
@@ -86,12 +87,43 @@ function flowTable(design, array) {
   return card("Flows", [], table(headings, design.flows.map(row)));
 }
 
+function coreStateTable(design, array) {
+  const row = ({ tile, what, where: line }) => ({
+    cells: [positionOf(design.tiles[tile]), nameOf(design.tiles[tile]), what, where(line)],
+    onclick: () => array.choose(tile),
+  });
+  const headings = ["Tile", "Worker", "State", "Line"];
+  return card("Each core at the deadlock", [], table(headings, design.deadlock.cores.map(row)));
+}
+
+/** The first and last objects of the fifos whose values a watch has kept. */
+function contentsView(design) {
+  const object = ([number, text]) => [faint(`object ${number}`), html("pre", {}, text)];
+  const fifo = ({ name, contents: { count, dropped, objects } }) =>
+    html(
+      "details",
+      {},
+      html(
+        "summary",
+        { class: "wrap" },
+        html("b", {}, name),
+        faint(` ${counted(count, "object")}`, dropped > 0 && `, the first ${dropped} dropped`),
+      ),
+      html("div", { class: "objects" }, objects.map(object)),
+    );
+  const kept = design.flows.filter((flow) => flow.contents);
+  return kept.length > 0 && card("Fifo contents", [], kept.map(fifo));
+}
+
 function designView(design) {
+  if (!design.timeline) return arrayView(design, () => {}).element;
   const timeline = timelineView(design);
   const array = arrayView(design, timeline.focus);
   return [
     verdictView(design),
     array.element,
+    design.deadlock?.cores.length > 0 && coreStateTable(design, array),
+    contentsView(design),
     timeline.element,
     design.kernels.map(kernelView),
     tileTable(design, array),
@@ -126,6 +158,7 @@ function stepsView(graph, linkTo) {
           event,
           name,
           `step ${step.index}: ${duration(step.nanoseconds)}`,
+          step.layer,
           where(step.where),
         );
       },
@@ -164,11 +197,12 @@ function graphView(graph, number) {
         duration(operator.nanoseconds),
         meter(name, share, percent(share)),
         label,
+        operator.layer,
         where(operator.where),
       ],
     };
   };
-  const headings = ["Operator", "Runs", "Each", "In all", "Share", "Bound by", "Line"];
+  const headings = ["Operator", "Runs", "Each", "In all", "Share", "Bound by", "Layer", "Line"];
   return [
     verdictView(graph),
     stepsView(graph, linkTo),
@@ -189,6 +223,7 @@ function pageView(page, number, operator) {
       name,
       faint(fields),
       chosen.calls > 1 && faint(`the slowest of ${counted(chosen.calls, "run")}`),
+      faint(chosen.layer),
       where(chosen.where),
     ),
     designView(load(chosen.design)),

@@ -20,6 +20,11 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const shorten = (text, length) => (text.length > length ? text.slice(0, length - 1) + "…" : text);
+/** Names that differ often differ at their end. */
+function shortenInside(text, length) {
+  const tail = Math.floor(length / 3) + 1;
+  return text.length > length ? shorten(text, length - tail) + text.slice(-tail) : text;
+}
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
 const colour = (name) => `var(--${name})`;
 
@@ -42,7 +47,7 @@ const pair = (left, right, attributes = {}) =>
   html(
     "div",
     { class: "pair", ...attributes },
-    html("span", { class: "cut" }, left),
+    html("span", { class: "cut", title: left.textContent ?? left }, left),
     html("span", {}, right),
   );
 
@@ -66,7 +71,7 @@ function table(headings, rows) {
     html(
       "tr",
       attributes,
-      cells.map((cell) => html(tag, {}, cell)),
+      cells.map((cell) => html(tag, cell?.length > 40 ? { title: cell } : {}, cell)),
     );
   const head = html("thead", {}, row("th", { cells: headings }));
   const body = rows.map((cells) => row("td", cells));

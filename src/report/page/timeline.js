@@ -225,7 +225,7 @@ function timelineView(design) {
       "div",
       { class: `track ${track.kind}` },
       html("span", { class: "key" }),
-      html("span", { class: "cut", title: track.name }, track.name),
+      html("span", { class: "cut", title: track.name }, shortenInside(track.name, 30)),
       axis.canvas((canvas) => paintTrack(canvas, track, axis, timeline), {
         onmousemove: (event) => describeMoment(event, track, axis.timeAt(event), timeline),
       }),

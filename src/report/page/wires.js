@@ -35,7 +35,7 @@ function assignPorts({ tiles, flows }) {
   const isNarrow = new Set(tiles.map((tile) => tile.column)).size <= NAMED.columns;
   for (const own of onTile) {
     const isNamed = isNarrow && own.length <= NAMED.ports;
-    for (const port of own) port.name = isNamed ? shorten(port.flow.name ?? "", NAMED.letters) : "";
+    for (const port of own) port.name = isNamed ? shortenInside(port.flow.name ?? "", NAMED.letters) : "";
     // Flows to rows below use the lower ports, and the nearest peer has the outermost.
     own.sort((a, b) => Math.sign(a.rise) - Math.sign(b.rise) || b.rise - a.rise);
     own.forEach((port, i) => (port.level = port.tile.row + (i + 1) / (own.length + 1)));

@@ -89,6 +89,7 @@ def test_a_design_shows_its_array_and_its_tracks(seen, report):
     # With a ruler and the sequence: two cores and eight channels, then the last tile's three.
     assert page["tracks"] == [12, 5]
     assert "Memory: 17 KiB of 64 KiB" in page["details"]
+    assert "(0, 3) lane #1" in page["details"] and "lane #0" in page["text"]
 
 
 def test_names_stay_text(seen):
@@ -105,6 +106,8 @@ def test_a_deadlock_is_drawn_on_the_array(seen):
     # In a cycle, the last party waits for one too.
     assert page["arrows"] == len(page["badges"]) >= 4
     assert "cons(depth=6)" in page["text"]
+    assert "Each core at the deadlock" in page["text"]
+    assert "centrewaits for data in 'totals'stalled_broadcast.py:27" in page["text"]
 
 
 def test_a_graph_groups_its_steps_and_opens_them(seen):

@@ -9,6 +9,7 @@ from typing import Any
 
 from aie._types import *  # noqa: F403
 from ironsand import _core as core
+from ironsand._notebook import placed_array
 
 Value = core.Value
 
@@ -116,6 +117,9 @@ class Module:
             for sequence in whole.sequences(device) or [""]:
                 whole.design(device, sequence).verify()
         return True
+
+    def _repr_html_(self) -> str:
+        return placed_array(self._core)
 
     def __str__(self) -> str:
         if [device.sequences() for device in self._devices] not in ([], [[]], [["sequence"]]):

@@ -158,5 +158,13 @@ class CallableDesign:
     def get_pdi_paths(self) -> list[Path]:
         return self.compilable.get_pdi_paths()
 
+    def _repr_html_(self) -> str | None:
+        """The placed array of its latest design, or else of the one that it makes by itself."""
+        try:
+            made = [generated.module for generated in self._kernel_cache.values()]
+            return (made[-1] if made else self.compilable.generate_mlir())._repr_html_()
+        except Exception:  # It may need values or tensors that only a call gives.
+            return None
+
     def __repr__(self) -> str:
         return f"CallableDesign({self.compilable!r})"
