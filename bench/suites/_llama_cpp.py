@@ -1,4 +1,4 @@
-"""llama.cpp, on a Llama checkpoint with float16 matrices."""
+"""llama.cpp, on a Llama checkpoint with float16 or Q4_1 matrices."""
 
 import tempfile
 from pathlib import Path
@@ -10,7 +10,7 @@ import numpy as np
 from iron.lm import Checkpoint, DecoderConfig
 
 
-def write_gguf(folder, path):
+def write_gguf(folder, path, kind):
     """It has no vocabulary, so it takes only ids."""
     config = DecoderConfig.read(folder / "config.json")
     writer = gguf.GGUFWriter(path, "llama")
@@ -31,7 +31,12 @@ def write_gguf(folder, path):
             # llama.cpp rotates neighbours, and the checkpoint the two halves of a head.
             halves = stored.reshape(-1, 2, config.head_dim // 2, config.hidden_size)
             stored = halves.swapaxes(1, 2).reshape(stored.shape)
-        writer.add_tensor(names.get_name(name, try_suffixes=[".weight"]), stored)
+        own_name = names.get_name(name, try_suffixes=[".weight"])
+        if array.ndim > 1 and kind != "F16":
+            code = gguf.GGMLQuantizationType[kind]
+            writer.add_tensor(own_name, gguf.quantize(np.float32(stored), code), raw_dtype=code)
+        else:
+            writer.add_tensor(own_name, stored)
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
@@ -42,12 +47,12 @@ def write_gguf(folder, path):
 class LlamaCpp:
     """Through its C interface, with its own defaults."""
 
-    def __init__(self, folder, threads):
+    def __init__(self, folder, threads, kind="F16"):
         self._silence = llama_cpp.llama_log_callback(lambda *_: None)
         llama_cpp.llama_log_set(self._silence, None)
         llama_cpp.llama_backend_init()
         with tempfile.TemporaryDirectory() as scratch:
-            path = write_gguf(folder, Path(scratch) / "model.gguf")
+            path = write_gguf(folder, Path(scratch) / "model.gguf", kind)
             defaults = llama_cpp.llama_model_default_params()
             model = llama_cpp.llama_model_load_from_file(bytes(path), defaults)
         settings = llama_cpp.llama_context_default_params()

@@ -61,7 +61,7 @@ def gate(bench: Bench):
         "silu(x) * y on 4M bf16 values",
         partial(graph, x, y),
         Peer("NumPy", with_numpy, at_least=3),
-        Peer("PyTorch bf16", lambda: torch.nn.functional.silu(torch_x) * torch_y, at_least=1),
+        Peer("PyTorch bf16", lambda: torch.nn.functional.silu(torch_x) * torch_y, at_least=1.3),
     )
 
 

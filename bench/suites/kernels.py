@@ -106,7 +106,7 @@ def building(bench: Bench):
 
 def running(bench: Bench):
     for work, design, size, result, calls, target in (
-        ("bf16 mmul in aie_api, 64^3", multiply, TILE * TILE, np.float32, 500, 0.3),
+        ("bf16 mmul in aie_api, 64^3", multiply, TILE * TILE, np.float32, 500, 0.7),
         ("bf16 add in aie_api, 1024 elements", add, 1024, bfloat16, 10_000, 0.5),
     ):
         ours, theirs = operands(size, result), operands(size, result)

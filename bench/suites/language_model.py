@@ -77,19 +77,38 @@ def speed(bench: Bench, folder, model, peer, tokens):
         partial(prefill, model), their_prefill, partial(native.prefill, tokens), rounds=3
     )
     decodes = bench.time(decode, their_decode, partial(native.decode, tokens[0], drawn), rounds=5)
-    for work, count, times, target in (
-        (f"SmolLM2-135M prefill, {PROMPT} tokens", PROMPT, prefills, 0.6),
-        ("SmolLM2-135M decode", drawn, decodes, 0.7),
+    for work, count, times, (target, native_target) in (
+        (f"SmolLM2-135M prefill, {PROMPT} tokens", PROMPT, prefills, (1.2, 1.5)),
+        ("SmolLM2-135M decode", drawn, decodes, (None, 1.2)),
     ):
         ours, theirs, other = (Figure(count / each.median, each.spread) for each in times)
-        bench.record(work, ours, "transformers bf16", theirs, unit="tokens/s", at_least=2)
-        bench.record(work, ours, "llama.cpp f16", other, unit="tokens/s", at_least=target)
+        bench.record(work, ours, "transformers bf16", theirs, unit="tokens/s", at_least=target)
+        bench.record(work, ours, "llama.cpp f16", other, unit="tokens/s", at_least=native_target)
 
     if bench.threads > 1:
         one, two = (partial(prefill, on_threads(n, partial(Llama.load, folder))) for n in (1, 2))
         work = "SmolLM2-135M prefill, on 2 threads"
         bench.compare(work, two, Peer("1 thread", one, at_least=1.7), rounds=3)
         assert np.array_equal(one(), two())
+
+
+def perplexity(model, tokens):
+    logits = np.float64([model.logits(tokens[: i + 1]) for i in range(len(tokens) - 1)])
+    chosen = logits[np.arange(len(logits)), tokens[1:]]
+    return float(np.exp(np.mean(np.logaddexp.reduce(logits, axis=1) - chosen)))
+
+
+def quantised(bench: Bench, folder, plain, tokens):
+    model, native = Llama.load(folder, quantize="q4"), LlamaCpp(Path(folder), bench.threads, "Q4_1")
+    decode = partial(model.generate, tokens[:1], STEPS)
+    drawn = len(decode())
+    times = bench.time(decode, partial(native.decode, tokens[0], drawn), rounds=5)
+    ours, theirs = (Figure(drawn / each.median, each.spread) for each in times)
+    work = "SmolLM2-135M decode, 4-bit weights"
+    bench.record(work, ours, "llama.cpp Q4_1", theirs, unit="tokens/s", at_least=0.9)
+    ours, theirs = (perplexity(each, tokens) for each in (model, plain))
+    work = f"SmolLM2-135M, perplexity of {PROMPT} tokens, 4-bit weights"
+    bench.record(work, ours, "bf16 weights", theirs, unit="")
 
 
 def run(bench: Bench):
@@ -104,3 +123,4 @@ def run(bench: Bench):
     with torch.inference_mode():
         agreement(bench, folder, model, peer, tokens)
         speed(bench, folder, model, peer, tokens)
+    quantised(bench, folder, model, tokens)

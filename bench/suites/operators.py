@@ -30,20 +30,23 @@ def gemm(bench: Bench, size):
     op = GEMM(M=size, K=size, N=size)
     ours, (a, b) = operands(op)
     wide, out = (a.float().numpy(), b.float().numpy()), np.empty((size, size), np.float32)
+    has_bf16 = "avx512_bf16" in bench.instructions
     bench.compare(
         f"GEMM, bf16, {size}^3",
         partial(op, *ours),
-        Peer("NumPy float32", partial(np.matmul, *wide, out=out), at_least=0.7),
+        Peer(
+            "NumPy float32", partial(np.matmul, *wide, out=out), at_least=1.2 if has_bf16 else 0.85
+        ),
         # Without bf16 instructions, PyTorch is far faster with a column-major B.
-        Peer("PyTorch bf16", partial(torch.matmul, a, b.T.contiguous().T)),
+        Peer("PyTorch bf16", partial(torch.matmul, a, b.T.contiguous().T), at_least=0.9),
         rounds=5,
     )
     check(ours[-1], torch.from_numpy(out))
 
 
-def against_pytorch(bench: Bench, work, op, function):
+def against_pytorch(bench: Bench, work, op, function, at_least=1):
     ours, theirs = operands(op)
-    peer = Peer("PyTorch bf16", partial(function, *theirs), at_least=1)
+    peer = Peer("PyTorch bf16", partial(function, *theirs), at_least=at_least)
     bench.compare(work, partial(op, *ours), peer)
     check(ours[-1], peer.run())
 
@@ -51,7 +54,10 @@ def against_pytorch(bench: Bench, work, op, function):
 def run(bench: Bench):
     for size in (1024, 2048):
         gemm(bench, size)
-    against_pytorch(bench, "GEMV, bf16, 256 MB", GEMV(M=65536, K=2048), torch.mv)
+    against_pytorch(bench, "GEMV, bf16, 256 MB", GEMV(M=65536, K=2048), torch.mv, 1.4)
+    rate = 2 * 65536 * 2048 / 1e9 / bench.rows[-1].ours.median
+    bandwidth = bench.limits["GB/s"]
+    bench.record("GEMV, bf16, 256 MB", rate, "a plain read", bandwidth, unit="GB/s", at_least=0.7)
     against_pytorch(
         bench,
         "RMSNorm, 4M values",
