@@ -1,3 +1,4 @@
+#include "ironsand/lm/predict.hpp"
 #include "ironsand/lm/session.hpp"
 #include "operators.hpp"
 
@@ -96,7 +97,21 @@ void bind_generation(nb::module_& module) {
       .def(nb::init<>())
       .def_ro("ttft", &Stats::ttft)
       .def_ro("tokens_per_s", &Stats::tokens_per_s)
-      .def_ro("tokens", &Stats::tokens);
+      .def_ro("tokens", &Stats::tokens)
+      .def_prop_ro("predicted_ttft", &Stats::predicted_ttft)
+      .def_prop_ro("predicted_tokens_per_s", &Stats::predicted_tokens_per_s);
+
+  module.def("predict_speed", [](const lm::DecoderConfig& config, std::int64_t prompt_tokens,
+                                 std::int64_t new_tokens) {
+    const Location where = caller();
+    std::vector<std::tuple<std::string, double, double>> rows;
+    for (const auto& [chip, ttft, rate] : run_quietly_released(
+             [&] { return lm::predict_speed(config, {prompt_tokens, new_tokens}, where); })) {
+      const char* npu1_name = chip == Chip::phoenix ? "phoenix" : "hawk-point";
+      rows.emplace_back(chip == Chip::krackan ? "krackan" : npu1_name, ttft, rate);
+    }
+    return rows;
+  });
 
   using lm::Generation;
   nb::class_<Generation>(module, "Generation")

@@ -13,6 +13,7 @@ from ironsand._environment import DEBUG_SETTINGS, add_environment
 from ironsand._export import add_export
 from ironsand._finder import FORCE_VARIABLE, IRON_CHOICES, IRON_VARIABLE
 from ironsand._generate import add_generate
+from ironsand._predict import add_predict
 from ironsand._tune import add_tune
 
 
@@ -101,6 +102,7 @@ def main(argv: list[str] | None = None) -> int:
     _add_run(commands, "debug", "the same, stopping at a prompt before its first call of a design")
     add_environment(commands)
     add_generate(commands)
+    add_predict(commands)
     add_tune(commands)
     add_export(commands)
     _add_config(commands)

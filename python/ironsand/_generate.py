@@ -8,7 +8,10 @@ import sys
 import time
 from collections.abc import Callable
 
+from ironsand._capture import add_capture_flags, capture_settings
 from ironsand._finder import FORCE_VARIABLE
+
+_DEVICES = {"phoenix": "npu1", "hawk-point": "npu1", "krackan": "npu2", "strix": "npu2"}
 
 
 def add_generate(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
@@ -26,9 +29,12 @@ def add_generate(commands: argparse._SubParsersAction[argparse.ArgumentParser]) 
     add("--random-weights", type=int, metavar="SEED", help="use these in place of the model's")
     add("--quantize", choices=["q4"], help="convert the weights to 4 bits while loading")
     add("--device", metavar="NAME", help="npu2 (default), npu1, npu2_4col, ...")
+    add("--chip", choices=_DEVICES, help="whose speed to predict; it also chooses the device")
+    add("--profile", metavar="PATH", help="tunables: a file, or a folder with one for each device")
     add("--check", action="store_true", help="compare every step with its reference")
     add("--sanitize", action="store_true", help="look for races and unset reads in every step")
-    parser.set_defaults(action=_generate)
+    add_capture_flags(parser)
+    parser.set_defaults(action=_generate, parser=parser)
 
 
 def _report(text: str) -> None:
@@ -50,6 +56,7 @@ def _progress_bar() -> Callable[[int, int], None]:
 
 
 def _stream(options: argparse.Namespace) -> None:
+    from iron import Profile
     from iron.lm import Sampler
     from iron.lm._families import class_for
 
@@ -63,6 +70,8 @@ def _stream(options: argparse.Namespace) -> None:
         quantize=options.quantize,
         progress=_progress_bar() if options.quantize else None,
     )
+    if (profile := options.profile) is not None:
+        model.profile = profile if os.path.isdir(profile) else Profile.load(profile)
     config = model.config
     _report(f"compiling {config.num_hidden_layers} layers for {config.max_seq_len} positions")
     model.load_versions(check=options.check)
@@ -74,12 +83,26 @@ def _stream(options: argparse.Namespace) -> None:
         print(piece, end="", flush=True)
     print(flush=True)
     stats = model.stats
-    rate = f", then {stats.tokens_per_s:.1f} tokens per second" if stats.tokens > 1 else ""
-    _report(f"tokens: {stats.tokens}, the first in {stats.ttft:.2f} s{rate}, on this host")
+
+    def speed(ttft: float, rate: float) -> str:
+        later = f", then {rate:.1f} tokens per second" if stats.tokens > 1 else ""
+        return f"the first in {ttft:.2f} s{later}"
+
+    _report(f"tokens: {stats.tokens}, {speed(stats.ttft, stats.tokens_per_s)}, on this host")
+    predicted = speed(stats.predicted_ttft, stats.predicted_tokens_per_s)
+    _report(f"predicted for {options.chip or 'the device'}: {predicted}")
 
 
 def _generate(options: argparse.Namespace) -> int:
     os.environ[FORCE_VARIABLE] = "1"
+    os.environ |= capture_settings(options)
+    if options.chip is not None:
+        os.environ["IRONSAND_CHIP"] = options.chip
+        options.device = options.device or _DEVICES[options.chip]
+        if not options.device.startswith(_DEVICES[options.chip]):
+            options.parser.error(
+                f"{options.chip} is {_DEVICES[options.chip]}, not {options.device}"
+            )
     if options.device is not None:
         os.environ["IRONSAND_DEVICE"] = options.device
     if options.sanitize:

@@ -5,13 +5,16 @@
 
 namespace ironsand::detail {
 
-std::shared_ptr<LoadedOperator> Arena::load(const Operator& resolved) {
-  auto& alike = operators_[resolved.text()];
+std::shared_ptr<LoadedOperator> Arena::load(const Operator& resolved, std::optional<Chip> chip) {
+  auto& alike =
+      operators_[std::to_string(static_cast<int>(chip.value_or(Chip::usual))) + resolved.text()];
   std::erase_if(alike, [](const auto& known) { return known.expired(); });
   for (const auto& known : alike) {
     if (auto loaded = known.lock(); loaded && loaded->op() == resolved) return loaded;
   }
-  auto loaded = std::make_shared<LoadedOperator>(resolved, tiles_);
+  Options options = Options::from_environment();
+  options.chip = chip.value_or(options.chip);
+  auto loaded = std::make_shared<LoadedOperator>(resolved, tiles_, options);
   alike.emplace_back(loaded);
   return loaded;
 }

@@ -20,7 +20,7 @@ namespace ironsand::detail {
 class Arena {
  public:
   /// Equal operators are loaded once.
-  std::shared_ptr<LoadedOperator> load(const Operator& resolved);
+  std::shared_ptr<LoadedOperator> load(const Operator& resolved, std::optional<Chip> chip);
   /// Makes `load` build each operator anew. Versions keep those that they have.
   void forget_operators() { operators_.clear(); }
 
@@ -62,7 +62,7 @@ class Arena {
   void compare_weights();
 
   SharedTiles tiles_;
-  /// By `Operator::text`, which equal operators share.
+  /// By the chip and `Operator::text`, which equal operators share.
   std::unordered_map<std::string, std::vector<std::weak_ptr<LoadedOperator>>> operators_;
   Tensors owned_;
   /// The end of each tensor of `owned_`, by its start.

@@ -42,7 +42,7 @@ Version::Version(Recording recorded, const CompileOptions& chosen, std::shared_p
         reject(step.where, "{} has no tolerance, so it cannot be checked", resolved.name());
       }
     }
-    loaded.op = arena->load(resolved);
+    loaded.op = arena->load(resolved, options.chip);
     for (const Slot* slot : resolved.definition().slots()) loaded.types.push_back(slot->type());
     loaded.arguments.resize(step.slots.size() + step.values.size());
   }

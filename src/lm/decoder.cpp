@@ -98,14 +98,19 @@ Tensor rope_angles(std::int64_t positions, const std::vector<double>& rates, dou
 
 }  // namespace
 
-NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where) {
+std::map<std::string, Shape> weight_shapes(const DecoderConfig& config, Location where) {
   config.validate(where);
   // Making the blocks from no weights at all tells which ones they ask for.
   detail::WeightLedger ledger({}, where);
   const detail::DecoderBlocks blocks(config, ledger);
+  return ledger.wanted;
+}
+
+NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where) {
+  const std::map<std::string, Shape> shapes = weight_shapes(config, where);
   const double norm_middle = 1 - family_of(config.model_type).norm_offset;
   NamedTensors weights;
-  for (const auto& [name, shape] : ledger.wanted) {
+  for (const auto& [name, shape] : shapes) {
     const double middle = shape.size() == 1 && !name.ends_with(".bias") ? norm_middle : 0;
     const double spread = shape.size() == 1 ? 0.2 : std::sqrt(3 / static_cast<double>(shape[1]));
     const std::uint64_t own_seed = seed << 20 | weights.size();

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <chrono>
 #include <mutex>
+#include <numeric>
 
 #include "core/fail.hpp"
 #include "os/fork.hpp"
@@ -38,6 +39,7 @@ struct Session::State {
   Decoder decoder;
   CompiledGraph decode, prompt;
   Tokens cached = {};
+  std::vector<Prediction> last_calls = {};
   os::ForkSafeMutex mutex = {};
 
   Results run(std::span<const std::int32_t> tokens, Sampler& sampler, Location where) {
@@ -53,8 +55,10 @@ struct Session::State {
 
     // The last token always runs, for its logits.
     cached.erase(std::ranges::mismatch(cached, tokens.first(last)).in1, cached.end());
+    last_calls.clear();
     while (true) {
       Results results = run_next(tokens, where);
+      last_calls.push_back(results.predicted_nanoseconds);
       if (cached.size() == tokens.size()) return results;
     }
   }
@@ -111,6 +115,21 @@ void Session::forget(std::int64_t position) const {
   state_->cached.resize(std::clamp<std::int64_t>(position, 0, std::ssize(state_->cached)));
 }
 
+std::vector<Prediction> Session::last_calls() const {
+  const std::lock_guard guard(state_->mutex);
+  return state_->last_calls;
+}
+
+double GenerationStats::predicted_ttft() const {
+  return std::accumulate(prompt_calls.begin(), prompt_calls.end(), 0.0) / 1e9;
+}
+
+double GenerationStats::predicted_tokens_per_s() const {
+  // A token's time grows in line with its position, so the two ends give the mean.
+  const double mean = (second_call + latest_call) / 2;
+  return mean > 0 ? 1e9 / mean : 0;
+}
+
 Generation::Generation(Session session, Tokens prompt, std::int64_t max_tokens, Sampler& sampler,
                        Location where)
     : session_(std::move(session)),
@@ -130,7 +149,10 @@ std::optional<std::int32_t> Generation::next() {
   const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - began;
   if (stats_.tokens == 0) {
     stats_.ttft = taken.count();
+    stats_.prompt_calls = session_.last_calls();
   } else {
+    stats_.latest_call = std::move(session_.last_calls().back());
+    if (stats_.tokens == 1) stats_.second_call = stats_.latest_call;
     later_seconds_ += taken.count();
     stats_.tokens_per_s = static_cast<double>(stats_.tokens) / later_seconds_;
   }

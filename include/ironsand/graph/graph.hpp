@@ -42,6 +42,8 @@ struct CompileOptions {
   /// After each step, compares what it wrote with its reference on the same inputs, and throws
   /// `[mismatch]` at the first that is outside its tolerance.
   bool check = false;
+  /// Whose speeds its predictions use. By default, the one that `IRONSAND_CHIP` names.
+  std::optional<Chip> chip = {};
 };
 
 namespace detail {

@@ -18,6 +18,9 @@ namespace detail {
 struct DecoderBlocks;
 }
 
+/// The name and shape of each weight that a model of this config has.
+std::map<std::string, Shape> weight_shapes(const DecoderConfig& config, Location where = {});
+
 /// Seeded weights of the right names and shapes, scaled so that activations stay near one.
 NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where = {});
 

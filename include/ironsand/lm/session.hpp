@@ -28,19 +28,28 @@ class Session {
                     Location where = {}) const;
   /// Drops what the cache holds from `position` on. Call it after calling the graph yourself.
   void forget(std::int64_t position = 0) const;
+  /// The predicted time of each call that the last `logits` or `draw` made.
+  std::vector<Prediction> last_calls() const;
 
  private:
   struct State;
   std::shared_ptr<State> state_;
 };
 
-/// In the host's time.
+/// How fast a generation has been on the host, and is predicted to be on the device.
 struct GenerationStats {
-  /// Seconds to the first token.
+  /// The same two figures for the device. They leave out the host's own work between calls.
+  double predicted_ttft() const;
+  double predicted_tokens_per_s() const;
+
+  /// The host's seconds to the first token.
   double ttft = 0;
-  /// Of those after the first.
+  /// The host's rate for those after the first.
   double tokens_per_s = 0;
   std::int64_t tokens = 0;
+  /// The calls that gave the first token, the second and the latest.
+  std::vector<Prediction> prompt_calls = {};
+  Prediction second_call = {}, latest_call = {};
 };
 
 /// The tokens that follow a prompt, one at a time.

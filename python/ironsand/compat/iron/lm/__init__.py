@@ -10,6 +10,7 @@ from ._config import DecoderConfig as DecoderConfig
 from ._config import RopeScaling as RopeScaling
 from ._families import load as load
 from ._model import CausalLM as CausalLM
+from ._predict import predict as predict
 
 
 def __getattr__(name: str) -> NoReturn:
