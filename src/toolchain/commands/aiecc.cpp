@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <charconv>
+#include <iterator>
 
 #include "compile/allocation_flag.hpp"
 #include "core/fail.hpp"
@@ -46,10 +46,10 @@ constexpr std::array all = {xclbin,  instructions,        elf,    full_elf,  pdi
 
 constexpr std::string_view acting_switches =
     "help h n no-compile no-link no-compile-host compile-host aiesim expand-load-pdis "
-    "load-pdi-to-ctrl-pkt generate-ctrl-pkt-overlay packet-sw-objFifos";
+    "load-pdi-to-ctrl-pkt generate-ctrl-pkt-overlay packet-sw-objFifos basic-alloc-scheme";
 constexpr std::string_view acting_options =
     "device-name sequence-name alloc-scheme cores-per-col placer xclbin-kernel-name xclbin-input "
-    "output-dir tmpdir get";
+    "output-dir tmpdir get g";
 /// These choose among a device's compilers, or tune their code, or tell of their work.
 constexpr std::string_view idle_switches =
     "v verbose xchesscc no-xchesscc xbridge no-xbridge no-aiesim compile link unified no-unified "
@@ -90,7 +90,9 @@ class Aiecc {
            "aiecc: building a host or a simulation for a Versal device");
     if (flags_.inputs.empty()) reject(nowhere, "aiecc: give a file of MLIR");
     input_ = only_input("aiecc", flags_);
-    for (const std::string& name : os::split(flags_.value("get"), ',')) {
+    for (const char* flag : {"get", "g"})
+      std::ranges::copy(flags_.items(flag), std::back_inserter(named_outputs_));
+    for (const std::string& name : named_outputs_) {
       if (std::ranges::none_of(output::all, [&](const Output& own) { return is_named(own, name); }))
         fail(Kind::unsupported, nowhere, "aiecc: the output '{}'", name);
     }
@@ -127,7 +129,7 @@ class Aiecc {
   }
   bool wants(const Output& own) const {
     return flags_.is_on(fmt::format("get-{}", own.name)) || is_older(own) ||
-           std::ranges::any_of(os::split(flags_.value("get"), ','),
+           std::ranges::any_of(named_outputs_,
                                [&](const std::string& name) { return is_named(own, name); });
   }
   fs::path work_folder() const {
@@ -136,7 +138,8 @@ class Aiecc {
 
   void apply_flags(ir::Configuration& device) const {
     ir::Design& design = device.design;
-    if (const std::string scheme = flags_.value("alloc-scheme"); !scheme.empty())
+    const char* usual = flags_.is_on("basic-alloc-scheme") ? "basic-sequential" : "";
+    if (const std::string scheme = flags_.value("alloc-scheme", usual); !scheme.empty())
       design = with_allocation_scheme(Design(std::make_shared<ir::Design>(design)), scheme, nowhere)
                    .ir();
     if (const std::string text = flags_.value("cores-per-col", "-1"); text != "-1") {
@@ -325,6 +328,7 @@ class Aiecc {
 
   Flags flags_;
   fs::path input_;
+  CommandLine named_outputs_;
 };
 
 }  // namespace

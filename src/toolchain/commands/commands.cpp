@@ -55,7 +55,9 @@ void run_tool(const CommandLine& words) {
   if (tool == tools.end())
     reject(Location::unknown(), "this program is run through the commands of `ironsand env`");
   const CommandLine rest(words.begin() + 1, words.end());
-  if (std::ranges::count(rest, "--version") + std::ranges::count(rest, "-version") > 0) {
+  if (std::ranges::any_of(rest, [](const std::string& word) {
+        return word == "--version" || word == "-version" || word == "--aie-version";
+      })) {
     fmt::print("{} (Ironsand {}): a stand-in for {}, for a virtual NPU\n", tool->name,
                IRONSAND_VERSION, tool->original);
   } else if (tool->run != nullptr) {

@@ -25,16 +25,16 @@ Flags::Flags(std::string_view command, const CommandLine& words, std::string_vie
     const std::size_t equals = option.find('=');
     const std::string name = option.substr(0, equals);
     if (equals != std::string::npos && (is_in(plain, name) || is_in(valued, name))) {
-      values_[name] = option.substr(equals + 1);
+      values_[name].push_back(option.substr(equals + 1));
     } else if (is_in(plain, name)) {
-      values_[name] = "true";
+      values_[name].emplace_back("true");
     } else if (is_in(valued, name)) {
       if (++word == words.end())
         reject(Location::unknown(), "{}: --{} needs a value", command, name);
-      values_[name] = *word;
+      values_[name].push_back(*word);
     } else if (!word->starts_with("--") && is_in(valued, option.substr(0, 1)) &&
                name.find('-') == std::string::npos) {
-      values_[option.substr(0, 1)] = option.substr(1);
+      values_[option.substr(0, 1)].push_back(option.substr(1));
     } else {
       fail(Kind::unsupported, Location::unknown(), "{} has no option '{}' here; see {} --help",
            command, *word, command);
@@ -49,7 +49,13 @@ bool Flags::is_on(std::string_view name) const {
 
 std::string Flags::value(std::string_view name, std::string_view otherwise) const {
   const auto found = values_.find(name);
-  return found != values_.end() ? found->second : std::string(otherwise);
+  return found != values_.end() ? found->second.back() : std::string(otherwise);
+}
+
+CommandLine Flags::items(std::string_view name) const {
+  const auto found = values_.find(name);
+  if (found == values_.end()) return {};
+  return os::split(fmt::format("{}", fmt::join(found->second, ",")), ',');
 }
 
 std::string only_input(std::string_view command, const Flags& flags) {

@@ -23,12 +23,14 @@ class Flags {
   bool is_on(std::string_view name) const;
   /// The last one that was given.
   std::string value(std::string_view name, std::string_view otherwise = {}) const;
+  /// The items of an option that may be given several times, each time as a list with commas.
+  CommandLine items(std::string_view name) const;
 
   /// The words that are no options.
   CommandLine inputs;
 
  private:
-  std::map<std::string, std::string, std::less<>> values_;
+  std::map<std::string, CommandLine, std::less<>> values_;
 };
 
 /// The one input of a command that reads MLIR, which is standard input if there is none.

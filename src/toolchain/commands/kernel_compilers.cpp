@@ -64,10 +64,19 @@ void read_option_with_value(KernelJob& job, const std::string& name, const std::
   }
 }
 
+bool changes_meaning(std::string_view flag) {
+  return starts_with_any(flag, {"-I", "-isystem", "-iquote", "-D", "-U", "-fwrapv", "-fconstexpr-",
+                                "-ftemplate-depth", "-fbracket-depth"}) ||
+         is_one_of(flag, {"-std=c++2b", "-std=c++23", "-std=gnu++2b", "-std=gnu++23",
+                          "-fsigned-char", "-fno-signed-char", "-funsigned-char",
+                          "-fno-unsigned-char", "-fshort-enums", "-fno-strict-aliasing"});
+}
+
 /// Warnings, optimisation and the device's back end have no bearing on a virtual NPU.
 bool only_tunes_code(std::string_view flag) {
-  return starts_with_any(flag,
-                         {"-W", "-O", "-f", "-m", "-g", "-R", "-std=", "-Q", "-save-temps", "+"}) ||
+  if (flag.starts_with("-Wp,")) return false;
+  return starts_with_any(flag, {"-W", "-O", "-f", "-m", "-g", "-R", "-std=", "--std=", "-Q",
+                                "-save-temps", "+"}) ||
          is_one_of(flag, {"-v", "-w", "-d", "-pedantic", "-pipe", "-nostdlib", "--verbose"});
 }
 
@@ -82,9 +91,7 @@ void read_command_line(KernelJob& job, std::span<const std::string> words) {
       read_option_with_value(job, flag, *word);
     } else if (flag.starts_with("--target=")) {
       job.architecture = architecture_named(flag.substr(flag.find('=') + 1));
-    } else if (starts_with_any(flag, {"-I", "-isystem", "-iquote", "-D", "-U", "-fwrapv",
-                                      "-fconstexpr-", "-ftemplate-depth", "-fbracket-depth"}) ||
-               is_one_of(flag, {"-std=c++2b", "-std=c++23"})) {
+    } else if (changes_meaning(flag)) {
       job.flags.push_back(flag);
     } else if (starts_with_any(flag, {"-o", "-x"})) {
       read_option_with_value(job, flag.substr(0, 2), flag.substr(2));
@@ -174,7 +181,9 @@ void peano(const CommandLine& words, bool is_cxx) { compile_sources({.is_cxx = i
 
 void chess(const CommandLine& words) {
   if (words.empty() || words[0] == "--help") return compile_sources({}, words);
-  compile_sources({.architecture = architecture_named(words[0]), .is_cxx = false},
+  compile_sources({.architecture = architecture_named(words[0]),
+                   .is_cxx = false,
+                   .flags = {user_kernels::chess_flag}},
                   std::span(words).subspan(1));
 }
 

@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 
 import aie.iron as iron
+from aie.compiler.aiecc import main as aiecc
+from aie.utils import config
 from aie.utils.compile import compile_mlir_module
 from aie.utils.npukernel import NPUKernel
 from designs import script, stage, vector
@@ -95,7 +97,9 @@ def test_kernels_link_across_an_archive_and_outlive_their_sources(sh, tmp_path):
 def test_renamed_symbols_set_two_builds_of_one_source_apart(sh):
     Path("k.cc").write_text(kernel("step", "FROM"))
     sh("$PEANO '-DFROM=x[i] + 1' -c k.cc -o one.o && $PEANO '-DFROM=y[i] * 5' -c k.cc -o two.o")
-    sh("cp two.o renamed.o && llvm-objcopy --redefine-sym step=b_step renamed.o")
+    symbols = sh(f"{config.nm_path()} --defined-only --extern-only two.o").split()[2::3]
+    Path("names").write_text("".join(f"{symbol} b_{symbol}\n" for symbol in symbols))
+    sh("llvm-objcopy --redefine-syms=names two.o renamed.o")
     design(("step", "one.o"), ("b_step", "renamed.o"))
     sh(f"{BUILD} aie.mlir")
     assert result_of(NPUKernel("aie.xclbin", "insts.bin")) == [5, 10, 15, 20]
@@ -133,6 +137,15 @@ def test_what_a_devices_build_would_refuse(sh):
     # Instructions need no kernels.
     sh("aiecc --get-npu-insts aie.mlir")
     assert Path("insts_main_sequence.bin").exists()
+
+
+def test_only_chess_has_a_maths_library(sh):
+    Path("k.cc").write_text("#include <math.h>\n" + kernel("f", "10 * sinf(x[i]) + (char(-1) > 0)"))
+    design(("f", "k.o"))
+    assert "'sinf'" in sh(f"$PEANO -c k.cc && {BUILD} aie.mlir", fails=True)
+    sh("xchesscc_wrapper aie2p -funsigned-char -c k.cc")
+    aiecc.run(Path("aie.mlir").read_text(), "--get=xclbin -g npu-insts --npu-insts-name=insts.bin")
+    assert result_of(NPUKernel("aie.xclbin", "insts.bin")) == [1, 9, 10, 2]
 
 
 @pytest.mark.parametrize(
@@ -183,7 +196,10 @@ def test_aie_translate_writes_what_aiecc_does(sh):
 def test_compile_mlir_module_builds_the_kernels_too(tmp_path):
     iron.ExternalFunction._instances.clear()
     square = iron.ExternalFunction(
-        "square", source_string=kernel("square", "x[i] * x[i]"), arg_types=[vector(4)] * 2
+        "square",
+        source_string="#ifdef NDEBUG\n" + kernel("square", "x[i] * x[i]") + "#endif",
+        arg_types=[vector(4)] * 2,
+        symbol_prefix="own",
     )
     paths = {"xclbin_path": tmp_path / "a.xclbin", "insts_path": tmp_path / "a.bin"}
     module = stage(square, vector(4))

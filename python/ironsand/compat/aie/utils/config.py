@@ -46,3 +46,25 @@ def aiecc_path() -> str:
 def objcopy_path() -> str:
     """A command that can rename the symbols of a kernel's object."""
     return os.path.join(_core.make_install_tree(), "bin", "llvm-objcopy")
+
+
+def nm_path() -> str:
+    """A command that lists the symbols of a kernel's object."""
+    return os.path.join(peano_install_dir(), "bin", "llvm-nm")
+
+
+def ar_path() -> str:
+    """A command that gathers kernels' objects in an archive, which `link_with` can name."""
+    return os.path.join(peano_install_dir(), "bin", "llvm-ar")
+
+
+def aie_kernels_dir() -> str:
+    """Upstream's kernel sources: those of the checkout that `MLIR_AIE_KERNEL_SOURCES` names, or
+    else a folder whose missing files stand for the built-in kernels."""
+    checkout = os.environ.get("MLIR_AIE_KERNEL_SOURCES")
+    return os.path.join(checkout or cxx_header_path(), "aie_kernels")
+
+
+def aie_runtime_lib_dir() -> str:
+    """Holds `AIE2/` and `AIE2P/`, with `lut_based_ops.cpp`. It follows the same variable."""
+    return os.path.join(os.environ.get("MLIR_AIE_KERNEL_SOURCES") or root_path(), "aie_runtime_lib")

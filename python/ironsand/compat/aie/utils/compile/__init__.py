@@ -10,10 +10,16 @@ from typing import Any
 from ironsand import _core
 
 NPU_CACHE_HOME = Path(os.environ.get("NPU_CACHE_HOME") or Path.home() / ".npu" / "cache").resolve()
+_BUILDERS = (
+    "compile_cxx_core_function",
+    "compile_external_kernel",
+    "compile_external_kernels",
+    "compile_mlir_module",
+)
 
 
 def __getattr__(name: str) -> Any:
-    if name in ("compile_cxx_core_function", "compile_external_kernel", "compile_mlir_module"):
+    if name in _BUILDERS:
         return getattr(import_module(f"{__name__}.utils"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 

@@ -35,38 +35,65 @@ def compile_cxx_core_function(
     use_chess: bool = False,
     inline: bool = False,
     symbol_name: str | None = None,
+    embed_bitcode: bool = False,
 ) -> None:
     """Builds a kernel's source into an object for `aiecc`, for "aie2" or "aie2p".
 
-    The object is the same for Peano and for Chess, and whether or not it is to be inlined.
+    It is the same with `inline` and `embed_bitcode`, as it always holds its source.
     """
     if inline and (use_chess or not symbol_name):
         raise ValueError("inline=True needs a symbol_name, and Peano rather than use_chess=True")
     if inline and Path(output_path).suffix.lower() not in (".ll", ".bc"):
         raise ValueError(f"with inline=True, the output must end in .ll or .bc: {output_path!r}")
-    flags = [f"--target={target_arch}-none-unknown-elf", "-MD", "-MF", f"{output_path}.d"]
-    flags += [f"-I{os.fspath(folder)}" for folder in include_dirs or ()]
-    flags += compile_args or ()
-    _run([config.peano_cxx_path(), *flags, "-c", source_path, "-o", output_path], cwd)
+    if use_chess:
+        command = [os.path.join(config.root_path(), "bin", "xchesscc_wrapper"), target_arch]
+    else:
+        command = [config.peano_cxx_path(), f"--target={target_arch}-none-unknown-elf", "-DNDEBUG"]
+        command += ["-MD", "-MF", f"{output_path}.d"]
+    command += [f"-I{folder}" for folder in (config.cxx_header_path(), *(include_dirs or ()))]
+    _run([*command, *(compile_args or ()), "-c", source_path, "-o", output_path], cwd)
 
 
-def compile_external_kernel(func: ExternalFunction, kernel_dir: _Path, target_arch: str) -> None:
-    """Puts the kernel's source and its object in `kernel_dir`, unless the object is there."""
+def compile_external_kernel(
+    func: ExternalFunction,
+    kernel_dir: _Path,
+    target_arch: str,
+    include_dirs: Iterable[_Path] | None = None,
+    embed_bitcode: bool = False,
+    object_cache: object = None,
+) -> None:
+    """Puts the kernel's source and its object in `kernel_dir`, unless the object is there.
+
+    `include_dirs` come after the kernel's own. `object_cache` would only save time, and is not used.
+    """
     target, source = Path(kernel_dir, func.object_file_name), func._core.source
-    if func._compiled or target.exists():
-        return
-    copy = Path(kernel_dir, f"{func.name}.cc")
-    if not source.file:
-        copy.write_bytes(source.text.encode())
-    elif os.path.isfile(source.file):
-        copy.write_bytes(Path(source.file).read_bytes())
-    compile_cxx_core_function(
-        source.file or copy, target_arch, target, source.include_dirs, source.flags
-    )
+    if not target.exists():
+        copy = Path(kernel_dir, f"{func.name}.cc")
+        if not source.file:
+            copy.write_bytes(source.text.encode())
+        elif os.path.isfile(source.file):
+            copy.write_bytes(Path(source.file).read_bytes())
+        folders = [*source.include_dirs, *(include_dirs or ())]
+        compile_cxx_core_function(source.file or copy, target_arch, target, folders, source.flags)
     if source.symbol_prefix:
-        renaming = f"--redefine-sym={func.name}={source.symbol_prefix}_{func.name}"
+        symbol = func._core.symbol
+        renaming = f"--redefine-sym={symbol}={source.symbol_prefix}_{symbol}"
         _run([config.objcopy_path(), renaming, target])
     func._compiled = True
+
+
+def compile_external_kernels(
+    funcs: Iterable[ExternalFunction],
+    kernel_dir: _Path,
+    target_arch: str,
+    include_dirs: Iterable[_Path] | None = None,
+    embed_bitcode: bool = False,
+    object_cache: object = None,
+) -> None:
+    """Builds each kernel's object into `kernel_dir`, as `compile_external_kernel` does."""
+    folders = list(include_dirs or ())
+    for func in list(funcs):
+        compile_external_kernel(func, kernel_dir, target_arch, folders, embed_bitcode, object_cache)
 
 
 def compile_mlir_module(
@@ -98,8 +125,9 @@ def compile_mlir_module(
     if work_dir:
         os.makedirs(work_dir, exist_ok=True)
         flags += [f"--tmpdir={work_dir}", f"--output-dir={work_dir}", "--get-input-with-addresses"]
-        for func in list(ExternalFunction._instances) if device is not None else ():
-            compile_external_kernel(func, work_dir, resolve_target_arch(device))
+        if device is not None:
+            architecture = resolve_target_arch(device)
+            compile_external_kernels(ExternalFunction._instances, work_dir, architecture)
     with tempfile.TemporaryDirectory() as scratch:
         text = Path(work_dir or scratch, "aie.mlir")
         text.write_text(str(mlir_module), encoding="utf-8")

@@ -1,0 +1,1 @@
+"""The older way to reach `aiecc` from Python."""

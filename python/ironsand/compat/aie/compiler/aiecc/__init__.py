@@ -1,0 +1,1 @@
+"""`aiecc` as a Python package, which it was until 2026."""
