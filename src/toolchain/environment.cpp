@@ -91,6 +91,7 @@ std::map<std::string, std::string> make_environment(const Device& device, const 
       {"XILINX_XRT", xrt},
       {"PATH", search_path("PATH", commands, {offer_host_compilers(tree)})},
       {"CMAKE_PREFIX_PATH", search_path("CMAKE_PREFIX_PATH", {xrt})},
+      {"PKG_CONFIG_PATH", search_path("PKG_CONFIG_PATH", {xrt / "lib/pkgconfig"})},
       // Many projects name only /opt/xilinx/xrt.
       {"CPATH", search_path("CPATH", {xrt / "include"})},
       {"LIBRARY_PATH", search_path("LIBRARY_PATH", {xrt / "lib"})},

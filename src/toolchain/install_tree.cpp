@@ -45,8 +45,10 @@ void add_commands(const fs::path& tree) {
     write_launcher(tree / "peano/bin" / name, fmt::format("{} {}", program, name));
   }
   write_script(tree / "bin/aiecc.py", R"(#!/bin/sh
-"exec" "$(dirname "$0")/aiecc" "$@"
-# A shell stops at the line above. To Python, which some projects run this with, it is a string.
+''':'
+exec "$(dirname "$0")/aiecc" "$@"
+'''
+# A shell stops at the `exec` above. To Python, which some projects run this with, it is a string.
 import os
 import sys
 

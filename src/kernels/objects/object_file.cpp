@@ -51,7 +51,9 @@ class ObjectCompiler {
         result = std::move(plain);
     }
     if (!result.succeeded) explain(result.output);
+    const bool is_for_chess = std::ranges::count(source_.flags, chess_flag) != 0;
     for (const Finding& finding : header_findings(result.output)) {
+      if (is_for_chess && finding.deed.find("Peano") != std::string::npos) continue;
       const Location where = finding.where.location_or(Location::unknown());
       Diagnostic refusal{Kind::kernel, where, "this " + finding.deed};
       if (!finding.cure.empty()) refusal.notes.push_back({where, finding.cure});

@@ -69,7 +69,7 @@ bool changes_meaning(std::string_view flag) {
                                 "-ftemplate-depth", "-fbracket-depth"}) ||
          is_one_of(flag, {"-std=c++2b", "-std=c++23", "-std=gnu++2b", "-std=gnu++23",
                           "-fsigned-char", "-fno-signed-char", "-funsigned-char",
-                          "-fno-unsigned-char", "-fshort-enums", "-fno-strict-aliasing"});
+                          "-fno-unsigned-char", "-fshort-enums"});
 }
 
 /// Warnings, optimisation and the device's back end have no bearing on a virtual NPU.

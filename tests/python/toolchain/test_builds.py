@@ -140,10 +140,10 @@ def test_what_a_devices_build_would_refuse(sh):
 
 
 def test_only_chess_has_a_maths_library(sh):
-    Path("k.cc").write_text("#include <math.h>\n" + kernel("f", "10 * sinf(x[i]) + (char(-1) > 0)"))
+    Path("k.cc").write_text("#include <math.h>\nenum E { e };\n" + kernel("f", "10 * sinf(x[i]) + sizeof(E)"))
     design(("f", "k.o"))
     assert "'sinf'" in sh(f"$PEANO -c k.cc && {BUILD} aie.mlir", fails=True)
-    sh("xchesscc_wrapper aie2p -funsigned-char -c k.cc")
+    sh("xchesscc_wrapper aie2p -fshort-enums -c k.cc")
     aiecc.run(Path("aie.mlir").read_text(), "--get=xclbin -g npu-insts --npu-insts-name=insts.bin")
     assert result_of(NPUKernel("aie.xclbin", "insts.bin")) == [1, 9, 10, 2]
 
@@ -159,7 +159,7 @@ def test_only_chess_has_a_maths_library(sh):
         ("aiecc --xclbin-name", "--xclbin-name needs a value"),
         ("aiecc --device-name other aie.mlir", "no device is called 'other'"),
         ("aiecc absent.mlir", "absent.mlir: No such file"),
-        ("aiecc bad.cc", "bad.cc:1: error: column 1: "),
+        ("aiecc bad.cc", "bad.cc:1: error: column 6: a stray ';'"),
         ("aie-opt --convert-vector-to-aievec aie.mlir", "aie-opt has no option"),
     ],
 )
@@ -199,6 +199,7 @@ def test_compile_mlir_module_builds_the_kernels_too(tmp_path):
         "square",
         source_string="#ifdef NDEBUG\n" + kernel("square", "x[i] * x[i]") + "#endif",
         arg_types=[vector(4)] * 2,
+        object_file_name="own.o",
         symbol_prefix="own",
     )
     paths = {"xclbin_path": tmp_path / "a.xclbin", "insts_path": tmp_path / "a.bin"}

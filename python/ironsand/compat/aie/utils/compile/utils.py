@@ -64,7 +64,7 @@ def compile_external_kernel(
 ) -> None:
     """Puts the kernel's source and its object in `kernel_dir`, unless the object is there.
 
-    `include_dirs` come after the kernel's own. `object_cache` would only save time, and is not used.
+    `include_dirs` come after the kernel's own. `object_cache` only saves time, and is not used.
     """
     target, source = Path(kernel_dir, func.object_file_name), func._core.source
     if not target.exists():
