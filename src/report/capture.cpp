@@ -129,7 +129,10 @@ class ProcessCapture {
     const std::string named = os::environment("IRONSAND_RUN_PID");
     return named.empty() ? std::to_string(os::process_id()) : named;
   }
-  bool is_child() const { return std::to_string(os::process_id()) != first_process_; }
+  bool is_first() const { return std::to_string(os::process_id()) == first_process_; }
+  /// `ironsand env` names "any": of a build's many processes, the last to call a design writes the
+  /// file. Otherwise each child has a file of its own.
+  bool has_own_file() const { return !is_first() && first_process_ != "any"; }
 
   void hear(const timing::FinishedCall& call) {
     std::unique_lock guard(mutex_);
@@ -145,7 +148,7 @@ class ProcessCapture {
   void write(const char* what, std::filesystem::path path,
              const std::function<void(std::ostream&)>& print) {
     if (path.empty()) return;
-    if (is_child())
+    if (has_own_file())
       path.replace_extension(fmt::format(".{}{}", os::process_id(), path.extension().string()));
     try {
       write_file(path, print, Location::unknown());
@@ -161,7 +164,7 @@ class ProcessCapture {
   CallLog log_;
   int listener_ = os::process_id();
   /// So that an earlier run's file is not taken for this one's, even if nothing is called.
-  bool is_stale_ = !is_child();
+  bool is_stale_ = is_first();
   bool has_failed_ = false;
   Observation observation_;
   user_kernels::ProfileRequest profiles_;
