@@ -7,6 +7,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include "src/borrowed_buffer.hpp"
+#include "test_lib/parameter_scratchpad.h"
 #include "xrt/experimental/xrt_ext.h"
 #include "xrt/experimental/xrt_kernel.h"
 #include "xrt/experimental/xrt_system.h"
@@ -39,7 +41,9 @@ void set_argument(xrt::run& call, int index, nb::handle value) {
   if (nb::isinstance<xrt::bo>(value)) return call.set_arg(index, nb::cast<const xrt::bo&>(value));
   if (value.is_none()) return call.set_arg(index, 0);
   std::int64_t number = 0;
-  if (!PyIndex_Check(value.ptr()) || !nb::try_cast(nb::int_(value), number)) {
+  const nb::object integer = nb::steal(PyNumber_Index(value.ptr()));
+  if (!integer.is_valid() || !nb::try_cast(integer, number)) {
+    PyErr_Clear();
     throw nb::type_error(("argument " + std::to_string(index) +
                           " must be a pyxrt.bo or an integer of at most 64 bits, not " +
                           nb::inst_name(value).c_str())
@@ -310,6 +314,28 @@ void bind_runs(nb::module_& module, nb::module_& ext) {
       .def("reset", &List::reset);
 }
 
+/// What the `aie` package needs of this module, and XRT's does not have.
+void bind_private(nb::module_& module) {
+  using Array = nb::ndarray<std::uint8_t, nb::c_contig>;
+  module.def(
+      "_borrow",
+      [](const Array& array) {
+        const std::shared_ptr<void> memory(std::make_shared<Array>(array), array.data());
+        return ironsand::host::borrowed_buffer(memory, array.nbytes());
+      },
+      "array"_a.noconvert());
+
+  using Table = test_utils::ParameterScratchpad;
+  nb::class_<Table>(module, "_ParameterScratchpad")
+      .def(nb::init<xrt::run&, const std::string&>())
+      .def("write",
+           [](Table& self, const std::string& name, const nb::bytes& value) {
+             self.writeBytes(name, value.data(), value.size());
+           })
+      .def("read", &Table::read)
+      .def("sync", &Table::sync);
+}
+
 }  // namespace
 
 NB_MODULE(pyxrt, module) {
@@ -322,4 +348,5 @@ NB_MODULE(pyxrt, module) {
   bind_context(module);
   bind_buffer(module, ext);
   bind_runs(module, ext);
+  bind_private(module);
 }

@@ -50,12 +50,8 @@ Allocation::Allocation(std::int64_t bytes) : memory_(new_pages(bytes)) {
   sets_traps_ = Options::from_environment().sanitize;
 }
 
-Allocation::Allocation(void* memory, std::int64_t bytes)
-    : memory_(Tensor::wrap(memory, array_of<std::uint8_t>(bytes))) {
-  if (memory == nullptr || reinterpret_cast<std::uintptr_t>(memory) % os::page_bytes() != 0) {
-    refuse("a buffer in the host's own memory must start at a multiple of {} bytes, and not at {}",
-           os::page_bytes(), memory);
-  }
+Allocation::Allocation(void* memory, std::int64_t bytes, std::shared_ptr<void> owner)
+    : memory_(Tensor::wrap(memory, array_of<std::uint8_t>(bytes), std::move(owner))) {
   start_watching();
 }
 

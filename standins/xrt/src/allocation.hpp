@@ -44,8 +44,8 @@ class Allocation {
  public:
   /// Zeroed pages.
   explicit Allocation(std::int64_t bytes);
-  /// The host's own memory.
-  Allocation(void* memory, std::int64_t bytes);
+  /// The host's own memory, which `owner` keeps alive if it is given.
+  Allocation(void* memory, std::int64_t bytes, std::shared_ptr<void> owner = nullptr);
 
   const Tensor& memory() const { return memory_; }
 

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <limits>
 
+#include "borrowed_buffer.hpp"
+#include "os/memory.hpp"
 #include "states.hpp"
 
 namespace xrt {
@@ -15,12 +17,22 @@ using ironsand::host::state_of;
 
 namespace {
 
+std::int64_t checked_size(std::size_t bytes) {
+  const auto size = static_cast<std::int64_t>(bytes);
+  if (size <= 0) refuse("a buffer cannot have {} bytes", size);
+  return size;
+}
+
 /// `memory` is the host's own, if it is given.
 std::shared_ptr<bo_impl> new_buffer(xclDeviceHandle npu, std::optional<void*> memory,
                                     std::size_t bytes, bo::flags kind, memory_group group) {
   if (npu == nullptr) refuse("a buffer needs an open device, such as xrt::device(0)");
-  const auto size = static_cast<std::int64_t>(bytes);
-  if (size <= 0) refuse("a buffer cannot have {} bytes", size);
+  const std::int64_t size = checked_size(bytes);
+  const auto page = ironsand::os::page_bytes();
+  if (memory && (*memory == nullptr || reinterpret_cast<std::uintptr_t>(*memory) % page != 0)) {
+    refuse("a buffer in the host's own memory must start at a multiple of {} bytes, and not at {}",
+           page, *memory);
+  }
   auto allocation =
       memory ? std::make_shared<Allocation>(*memory, size) : std::make_shared<Allocation>(size);
   return std::make_shared<bo_impl>(bo_impl{std::move(allocation), 0, size, kind, group});
@@ -65,7 +77,7 @@ bo::bo(const hw_context& context, void* memory, std::size_t bytes, memory_group 
 bo::bo(const bo& parent, std::size_t bytes, std::size_t offset)
     : pimpl(std::make_shared<bo_impl>(state_of(parent, "bo"))) {
   const ByteRange range = handle->locate(offset, bytes, "make a sub-buffer of");
-  handle->offset = range.begin;
+  handle->parent_offset = std::exchange(handle->offset, range.begin);
   handle->bytes = range.end - range.begin;
 }
 
@@ -128,3 +140,10 @@ ext::bo::bo(const device& npu, void* memory, std::size_t bytes, access_mode /*ac
     : bo(npu, memory, bytes) {}
 
 }  // namespace xrt
+
+xrt::bo ironsand::host::borrowed_buffer(const std::shared_ptr<void>& memory, std::size_t bytes) {
+  const std::int64_t size = xrt::checked_size(bytes);
+  auto allocation = std::make_shared<Allocation>(memory.get(), size, memory);
+  return xrt::bo(std::make_shared<xrt::bo_impl>(
+      xrt::bo_impl{std::move(allocation), 0, size, xrt::bo::flags::host_only, host_bank}));
+}

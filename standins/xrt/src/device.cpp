@@ -28,7 +28,32 @@ std::shared_ptr<xrt_core::device> open_device() {
   return open;
 }
 
+std::atomic<int> open_contexts = 0;
+
+bool is_npu1() {
+  return ironsand::attached_device().architecture() == ironsand::Architecture::aie2;
+}
+
 }  // namespace
+
+hw_context_impl::hw_context_impl() {
+  // These are the most that upstream's runtime keeps open, because its driver refuses more.
+  const int most = is_npu1() ? 6 : 32;
+  if (++open_contexts <= most) return;
+  const auto nowhere = ironsand::Location::unknown();
+  ironsand::host::report_finding(
+      {ironsand::Kind::invalid,
+       nowhere,
+       fmt::format("the host has more than {} contexts open, which the driver of {} can refuse",
+                   most, is_npu1() ? "npu1" : "npu2"),
+       {{nowhere, "let go of a context that is idle, and of its kernels and runs"}}},
+      "contexts");
+}
+
+hw_context_impl::~hw_context_impl() {
+  queue->awaited = queue->started.load();
+  --open_contexts;
+}
 
 uuid::uuid(const std::string& text) {
   std::string digits = text;
@@ -83,12 +108,11 @@ void device::reset() { handle.reset(); }
 
 std::any device::get_info_std(info::device key, const detail::abi& /*release*/) const {
   state_of(*this, "device");
-  const bool is_npu1 = ironsand::attached_device().architecture() == ironsand::Architecture::aie2;
   switch (key) {
     case info::device::bdf:
       return std::string(bus_address);
     case info::device::name:
-      return std::string(is_npu1 ? "NPU Phoenix" : "NPU Strix");
+      return std::string(is_npu1() ? "NPU Phoenix" : "NPU Strix");
     case info::device::interface_uuid:
       return uuid();
     case info::device::kdma:

@@ -57,12 +57,16 @@ class bo_impl {
   std::int64_t bytes;
   bo::flags kind;
   memory_group group;
+  /// For a sub-buffer, the `offset` of the buffer that it was made from.
+  std::int64_t parent_offset = 0;
 };
 
 class hw_context_impl {
  public:
+  /// Reports one context more than a driver would open.
+  hw_context_impl();
   /// Closing a context waits for its runs.
-  ~hw_context_impl() { queue->awaited = queue->started.load(); }
+  ~hw_context_impl();
 
   device npu;
   hw_context::access_mode mode = hw_context::access_mode::shared;

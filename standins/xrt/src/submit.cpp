@@ -6,6 +6,20 @@
 namespace ironsand::host {
 namespace {
 
+/// XRT adds only the innermost offset to the address that it gives the NPU, though it adds all of
+/// them for the host's pointer.
+bool check_nesting(const xrt::bo_impl& buffer, const std::string& name, Location where) {
+  if (buffer.parent_offset == 0) return false;
+  return report_finding(
+      {Kind::invalid,
+       where,
+       fmt::format("{} is a sub-buffer of a sub-buffer, so a device would use byte {} of the whole "
+                   "buffer where the host uses byte {}",
+                   name, buffer.offset - buffer.parent_offset, buffer.offset),
+       {{where, "make it from the whole buffer, with the sum of the offsets"}}},
+      "nested " + name);
+}
+
 /// The buffers of one run, and what the host had left unflushed in each when it started.
 class RunBuffers {
  public:
@@ -34,6 +48,7 @@ class RunBuffers {
       const HostUse use =
           entry.argument ? uses.at(*entry.argument) : HostUse{{0, entry.state->bytes}, {}};
       has_failed |= entry.state->allocation->record(run, entry.binding, use, entry.unflushed);
+      has_failed |= check_nesting(*entry.state, entry.binding.name, run.where);
     }
     return has_failed;
   }

@@ -68,7 +68,7 @@ for first in (0, 2, 0):
 """
 GRAPH = """
 import numpy as np, iron
-from iron.functional import relu
+from iron.functional import silu
 from ml_dtypes import bfloat16
 
 random = np.random.default_rng(1)
@@ -77,7 +77,7 @@ class Gate(iron.Graph):
     def __init__(self):
         self.gain = iron.param(random.uniform(1, 2, 1024).astype(bfloat16))
     def body(self, x):
-        return relu(x * self.gain) * self.gain
+        return silu(x * self.gain) * self.gain
 
 Gate()(random.uniform(0.5, 1, 1024).astype(bfloat16))
 """

@@ -54,7 +54,7 @@ def test_the_report_is_that_of_the_host(project):
 
 
 def test_a_hang_is_explained_at_the_lines_of_the_generator_and_the_host(project):
-    edit(project / "design.py", "in (before, after, change):", "in (before, change):")
+    edit(project / "design.py", "in (before, after, change):", "in (before, after):")
     result = make(project, "run")
     assert result.returncode != 0
     assert re.search(r"design.py:\d+: error: .* \[deadlock\]", result.stderr)
@@ -84,9 +84,9 @@ def test_missing_syncs_warn_and_under_strict_fail_a_host_that_ignores_them(proje
 def test_a_cmake_project_finds_xrt_and_test_utils(tmp_path, toolchain, built):
     lists = f"""
         cmake_minimum_required(VERSION 3.22)
+        find_package(XRT 2.17 REQUIRED)
         project(host CXX)
         set(CMAKE_CXX_STANDARD 17)
-        find_package(XRT 2.17 REQUIRED)
         set(helpers $ENV{{MLIR_AIE_INSTALL_DIR}}/runtime_lib/${{CMAKE_SYSTEM_PROCESSOR}}/test_lib)
         add_executable(host "{HERE}/wrapped_host.cpp")
         target_compile_options(host PRIVATE -Wall -Wextra -Wpedantic -Werror)
@@ -108,6 +108,7 @@ def test_a_cmake_project_finds_xrt_and_test_utils(tmp_path, toolchain, built):
     assert (result.returncode, lines) == (
         0,
         ["256 260 258 nan 10", " 1  ~  5", " 6  ~ 10", "0 20 9c432004", f"state 5 at line {line}"]
+        + ["ab"]
         + ["added 2", "PASS!"] * 2,
     )
     assert f"wrapped_host.cpp:{line}: error: argument 0 must be the opcode 3" in result.stderr

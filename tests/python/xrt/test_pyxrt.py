@@ -1,14 +1,20 @@
 """XRT's stand-in, through `pyxrt`: the ways to run a kernel, and the host's mistakes."""
 
+import gc
 import os
 import re
+import subprocess
 import sys
 from unittest import mock
 
 import numpy as np
 import pytest
 
-from designs import python, script
+import aie.iron as iron
+from aie.iron import ObjectFifo, Program, Runtime, ScratchpadParameter, Worker, sync_parameters
+from aie.iron.device import NPU2
+from aie.utils import DefaultNPURuntime, NPUKernel
+from designs import python, script, vector
 
 with mock.patch.dict(os.environ, IRONSAND_FORCE="1"):
     import pyxrt as xrt
@@ -98,6 +104,79 @@ def test_a_runlist_passes_results_on_through_sub_buffers(host):
         first.start()
 
 
+def test_a_tensor_lends_its_memory_to_a_run(host, built):
+    whole = iron.zeros(2 * VALUES.size, dtype=np.int32)
+    x, y = (whole.subview(offset, VALUES.shape) for offset in (0, BYTES))
+    run = host.prepared(x.buffer_object(), y.buffer_object())
+    x[:] = VALUES
+    x.to("npu")
+    run.start()
+    run.wait2()
+    assert np.array_equal(y.to("cpu").numpy(), VALUES + 1)
+    # What a call outside XRT writes is no write of the host's.
+    NPUKernel(built / "aie.xclbin", built / "insts.bin")(y, x)
+    kept = y.buffer_object()
+    del whole, x, y
+    run.start()
+    run.wait2()
+    assert added(kept) == 1 + 1 + 2
+    assert DefaultNPURuntime._device.get_info(xrt.xrt_info_device.name) == "NPU Strix"
+
+
+def test_scratchpad_parameters_are_set_by_name(host, tmp_path, toolchain):
+    from aie.utils.hostruntime.xrtruntime.parameter_scratchpad import ParameterScratchpad
+
+    source, sink = ObjectFifo(vector(2)), ObjectFifo(vector(2))
+    factor, start = (ScratchpadParameter(name, np.int32) for name in ("factor", "start"))
+
+    def core(source, sink, factor):
+        sink.acquire(1)[0] = source.acquire(1)[0] * factor.read()
+        source.release(1)
+        sink.release(1)
+
+    def sequence(x, y):
+        sync_parameters()
+        source.prod().fill(x, sizes=[2], offset_parameter=start)
+        sink.cons().drain(y, wait=True)
+
+    runtime = Runtime(sequence, [vector(8), vector(2)])
+    workers = [Worker(core, [source.cons(), sink.prod(), factor])]
+    script(tmp_path, str(Program(NPU2(), runtime, workers).resolve_program()), "aie.mlir")
+    command = ["aiecc", "--get-full-elf", "--get-scratchpad-parameters", "aie.mlir"]
+    subprocess.run(command, cwd=tmp_path, env=toolchain, check=True)
+
+    context = xrt.hw_context(host.device, xrt.elf(str(tmp_path / "aie.elf")))
+    run = xrt.run(xrt.ext.kernel(context, "main:sequence"))
+    parameters = ParameterScratchpad(run, tmp_path / "params.txt")
+    run.set_arg(0, host.x)
+    run.set_arg(1, host.y)
+    for times, first in ((10, 5), (np.int64(7), np.int32(2))):
+        parameters.write("factor", times)
+        parameters.write("start", first)
+        parameters.sync()
+        run.start()
+        run.wait2()
+        host.y.sync(FROM_DEVICE)
+        assert host.y.read(4, 0).view(np.int32) == times * first
+    assert (parameters.read("factor"), parameters.read("start")) == (7 << 2, 2)
+    with pytest.raises(ValueError, match="has 32 bits, which cannot hold 4294967296"):
+        parameters.write("start", 2**32)
+    with pytest.raises(RuntimeError, match="no scratchpad parameter 'gain'"):
+        parameters.write("gain", 1)
+
+
+def test_more_contexts_than_a_driver_opens_are_reported(host, capfd):
+    def opened(count):
+        return [xrt.hw_context(host.device, host.context.get_xclbin()) for _ in range(count)]
+
+    gc.collect()
+    for _ in range(2):
+        opened(31)
+    assert capfd.readouterr().err == ""
+    opened(32)
+    assert "more than 32 contexts open" in capfd.readouterr().err
+
+
 def test_a_failed_run_is_explained_before_anyone_waits(host, capfd):
     run = host.kernel(*host.lead, host.holding(VALUES[:8]), host.y)
     line, said = here(), capfd.readouterr().err
@@ -177,6 +256,20 @@ def no_wait(host, run):
     host.kernel(*host.lead, host.x, host.y)
 
 
+def nested_sub_buffer(host, run):
+    whole = host.holding(np.tile(VALUES, 3))
+    run.set_arg(3, xrt.bo(xrt.bo(whole, 2 * BYTES, 0), BYTES, BYTES))
+    run.set_arg(4, xrt.bo(xrt.bo(whole, 2 * BYTES, BYTES), BYTES, BYTES))
+    run.start()
+
+
+def tensor_not_sent(host, run):
+    x = iron.zeros(VALUES.size, dtype=np.int32)
+    run.set_arg(3, x.buffer_object())
+    x[5] = 1
+    run.start()
+
+
 def short_count(host, run):
     run.set_arg(2, 1)
     run.start()
@@ -191,6 +284,8 @@ def short_count(host, run):
         (early_write, "changed this buffer before the wait"),
         (two_contexts, "reads argument 3, which a run of another context may still be writing"),
         (no_wait, "lets go of this run without waiting"),
+        (nested_sub_buffer, "argument 4 is a sub-buffer of a sub-buffer.* byte 8192 .* byte 16384"),
+        (tensor_not_sent, "changed byte 20 of argument 3 and did not sync it"),
         (short_count, "argument 2 says that there are 1 words"),
     ],
 )

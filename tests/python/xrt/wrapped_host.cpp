@@ -2,6 +2,8 @@
 
 #include "parameter_scratchpad.h"
 #include "xrt/experimental/xrt_kernel.h"
+#include "xrt/experimental/xrt_queue.h"
+#include "xrt/xrt_graph.h"
 #include "xrt_test_wrapper.h"
 
 namespace {
@@ -31,6 +33,18 @@ void print_helpers() {
             << std::dec << '\n';
 }
 
+/// The second queue must not go on before the first has.
+void print_queue_order() {
+  std::promise<void> gate;
+  std::string order;
+  xrt::queue first, second;
+  first.enqueue(gate.get_future().share());
+  second.enqueue(first.enqueue([&] { order += 'a'; }));
+  const auto last = second.enqueue([&] { return order + 'b'; });
+  gate.set_value();
+  std::cout << last.get() << '\n';
+}
+
 void misuse(const args& options) {
   xrt::device device;
   xrt::kernel kernel;
@@ -50,6 +64,7 @@ int main(int count, const char* arguments[]) {
   const args options = parse_args(count, arguments);
   print_helpers();
   misuse(options);
+  print_queue_order();
   return setup_and_run_aie(print_added, std::make_tuple(make_in(2048, count_up)),
                            make_out(2048, clear), options) +
          setup_and_run_aie<int, int, count_up, clear, print_added>(2048, 2048, options);

@@ -88,7 +88,7 @@ class KernelHandle:
             if argument._sent is not None:
                 argument._sent.send_marked(*argument._extent)
                 argument._sent.check(self._executable, len(arrays), argument._data)
-                watched.append(argument)
+            watched.append(argument)
             arrays.append(argument._data)
         try:
             return KernelResult(self._executable.call(arrays))
@@ -203,6 +203,13 @@ class HostRuntime:
     def npu_str(self) -> str:
         """The attached device's generation: "npu1" or "npu2"."""
         return _core.attached_device().name.partition("_")[0]
+
+    @property
+    def _device(self) -> Any:
+        """The `pyxrt.device`, which hosts borrow from upstream's runtime under this name."""
+        import pyxrt
+
+        return pyxrt.device(0)
 
     def device(self) -> Any:
         from aie.iron.device.device import wrap_device

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from ml_dtypes import bfloat16
@@ -49,6 +49,8 @@ class NpuTensor(TensorFactories):
     """
 
     DEVICES = ("cpu", "npu")
+    # The `pyxrt.bo` in the same memory, once a host has asked for it.
+    _bo: Any = None
 
     def __init__(
         self,
@@ -81,7 +83,7 @@ class NpuTensor(TensorFactories):
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy has other memory, of which the record of what was sent says nothing."""
-        return vars(self) | {"_sent": None}
+        return vars(self) | {"_sent": None, "_bo": None}
 
     @property
     def data(self) -> NDArray[Any]:
@@ -92,7 +94,7 @@ class NpuTensor(TensorFactories):
 
     @data.setter
     def data(self, array: NDArray[Any]) -> None:
-        self._data = array
+        self._data, self._bo = array, None
 
     @property
     def device(self) -> str:
@@ -136,6 +138,7 @@ class NpuTensor(TensorFactories):
         self.device = target_device
         if target_device == "npu" and self._sent is not None:
             self._sent.send_marked(*self._extent)
+        self._sync_buffer_object(to_device=target_device == "npu")
         return self
 
     def _mark_written(self) -> None:
@@ -145,17 +148,33 @@ class NpuTensor(TensorFactories):
     def _sync_to_device(self) -> None:
         if self._sent is not None:
             self._sent.send(*self._extent)
+        self._sync_buffer_object(to_device=True)
 
     def _sync_from_device(self) -> None:
-        """The design wrote this very memory, so there is nothing to fetch."""
+        self._sync_buffer_object(to_device=False)
+
+    def _sync_buffer_object(self, to_device: bool) -> None:
+        """No bytes move, but XRT's stand-in reports a run that uses a write with no sync."""
+        if (buffer := (self if self.base is None else self.base)._bo) is not None:
+            import pyxrt
+
+            offset, size = self._extent
+            buffer.sync(pyxrt.xclBOSyncDirection(0 if to_device else 1), size, offset)
 
     def _start_with(self, values: Any) -> NpuTensor:
         self._data[...] = values
         self._sync_to_device()
         return self
 
-    def buffer_object(self) -> NoReturn:
-        _core.unsupported("a tensor's XRT buffer object")
+    def buffer_object(self) -> Any:
+        """A `pyxrt.bo` in the same memory. Call `to("npu")` between a write and a run of it."""
+        import pyxrt
+
+        if self._bo is None and self.base is not None:
+            self._bo = pyxrt.bo(self.base.buffer_object(), self.nbytes, self.storage_offset)
+        elif self._bo is None:
+            self._bo = pyxrt._borrow(np.ndarray(self.nbytes, np.uint8, self._data))
+        return self._bo
 
     def fill_(self, value: float) -> None:
         self.numpy_view().fill(value)
