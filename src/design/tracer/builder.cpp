@@ -6,24 +6,9 @@
 #include <unordered_set>
 
 #include "core/fail.hpp"
-#include "design/dialect.hpp"
-#include "design/tracer/tracer.hpp"
 
 namespace ironsand {
 namespace {
-
-/// A port may be declared after the sequence that names it, so its direction is known only now.
-void settle_memcpy_tokens(const ir::Design& design, ir::Body& sequence) {
-  ir::walk(sequence.block, [&](ir::Op& op) {
-    auto* task = op.as<ir::ConfigureTask>();
-    if (task == nullptr || !task->is_memcpy) return;
-    const ir::TaskTarget& target = task->target;
-    const bool sends = target.channel ? target.channel->direction == Direction::send
-                                      : design.ends[target.end].is_producer;
-    task->issue_token = dialect::memcpy_issues_token(sends ? Direction::send : Direction::receive,
-                                                     task->issue_token);
-  });
-}
 
 std::vector<const detail::EndNode*> connected_ends(const detail::FifoNode& fifo) {
   if (fifo.producer == nullptr) reject(fifo.where, "fifo '{}' has no producer", fifo.options.name);
@@ -284,9 +269,6 @@ Direction Builder::shim_direction(const std::string& name, Location where) const
 }
 
 ir::Configuration Builder::finish(const std::string& name) {
-  if (const Trace* trace = Trace::active(); trace != nullptr && &trace->builder() == this) {
-    reject<StateError>(Location::unknown(), "a program cannot be finished inside its own body");
-  }
   design.name = name;
   auto fifos = reachable_fifos();
   settle_names(fifos);
@@ -301,7 +283,6 @@ ir::Configuration Builder::finish(const std::string& name) {
     for (const ir::EndId end : design.links[id].targets) design.ends[end].link = id;
   }
   for_each_target([&](ir::TaskTarget& target, Location where) { resolve_name(target, where); });
-  for (ir::Sequence& sequence : sequences) settle_memcpy_tokens(design, sequence.body);
   return {std::move(design), std::move(sequences)};
 }
 

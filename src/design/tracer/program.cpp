@@ -5,11 +5,37 @@
 #include <set>
 
 #include "core/fail.hpp"
+#include "design/dialect.hpp"
 #include "design/references.hpp"
 #include "design/tracer/chain.hpp"
 #include "ironsand/design/module.hpp"
 
 namespace ironsand {
+namespace {
+
+/// A port may be declared after the sequence that names it, so its direction is known only now.
+void settle_memcpy_tokens(const ir::Design& design, ir::Body& sequence) {
+  ir::walk(sequence.block, [&](ir::Op& op) {
+    auto* task = op.as<ir::ConfigureTask>();
+    if (task == nullptr || !task->is_memcpy) return;
+    const ir::TaskTarget& target = task->target;
+    const bool sends = target.channel ? target.channel->direction == Direction::send
+                                      : design.ends[target.end].is_producer;
+    task->issue_token = dialect::memcpy_issues_token(sends ? Direction::send : Direction::receive,
+                                                     task->issue_token);
+  });
+}
+
+ir::Configuration finish_configuration(Builder& builder, const std::string& name) {
+  if (const Trace* trace = Trace::active(); trace != nullptr && &trace->builder() == &builder) {
+    reject<StateError>(Location::unknown(), "a program cannot be finished inside its own body");
+  }
+  ir::Configuration built = builder.finish(name);
+  for (ir::Sequence& sequence : built.sequences) settle_memcpy_tokens(built.design, sequence.body);
+  return built;
+}
+
+}  // namespace
 
 Device Design::device() const { return ir_->device; }
 std::vector<Kernel> Design::kernels() const { return ir_->kernels; }
@@ -188,7 +214,7 @@ void Program::cascade(const Tile& source, const Tile& target, Location where) {
 
 Module Program::finish_module(const std::string& name) {
   auto module = std::make_shared<ir::Module>();
-  module->devices.push_back(builder().finish(name));
+  module->devices.push_back(finish_configuration(builder(), name));
   builder_.reset();
   return Module(std::move(module));
 }
@@ -198,7 +224,7 @@ Design Program::finish(const std::string& name) {
     reject<StateError>(builder().sequences[1].where,
                        "a design has only one sequence; finish_module takes several");
   }
-  ir::Configuration built = builder().finish(name);
+  ir::Configuration built = finish_configuration(builder(), name);
   builder_.reset();
   for (ir::Sequence& only : built.sequences) {
     built.design.sequence = std::move(only.body);

@@ -67,6 +67,17 @@ def test_configurations_run_in_turn_on_windows(build):
     assert run(build, range(16)).tolist() == expected.tolist()
 
 
+def counted_twice(**options):
+    counter = configuration("counter", lambda _, seen: seen)
+
+    def body(x, y):
+        for start in (0, 8):
+            with counter.configure():
+                counter.runtimes[0].call(x.window(start, (8,)), y.window(start, (8,)))
+
+    return composed(body, [counter], 16, **options)
+
+
 @pytest.mark.parametrize(
     ("options", "second"),
     [
@@ -77,17 +88,24 @@ def test_configurations_run_in_turn_on_windows(build):
     ],
 )
 def test_the_same_configuration_restarts_only_if_its_load_is_spelled_out(options, second):
-    def build():
-        counter = configuration("counter", lambda _, seen: seen)
+    assert run(lambda: counted_twice(**options), range(16)).tolist() == [0] * 8 + [second] * 8
 
-        def body(x, y):
-            for start in (0, 8):
-                with counter.configure():
-                    counter.runtimes[0].call(x.window(start, (8,)), y.window(start, (8,)))
 
-        return composed(body, [counter], 16, **options)
+def test_a_jit_designs_flags_can_spell_out_its_loads():
+    @iron.jit(aiecc_flags=["--expand-load-pdis"])
+    def design(x: iron.In, y: iron.Out):
+        return counted_twice()
 
-    assert run(build, range(16)).tolist() == [0] * 8 + [second] * 8
+    y = iron.ones(16, dtype=np.int32)
+    design(iron.zeros_like(y), y)
+    assert not y.numpy().any()
+
+
+def test_a_jit_designs_flags_choose_a_device_of_its_text(tmp_path):
+    (path := tmp_path / "all.mlir").write_text(str(add_then_triple()))
+    y = iron.zeros(8, dtype=np.int32)
+    iron.jit(path, aiecc_flags=["--device-name", "x3"])(iron.arange(8, dtype=np.int32), y)
+    assert y.numpy().tolist() == list(range(0, 24, 3))
 
 
 def test_a_load_keeps_the_tiles_memory():

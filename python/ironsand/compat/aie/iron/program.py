@@ -102,7 +102,7 @@ class Program:
             program = _core.Program(configuration.device)
             if placer is not None and placer.cores_per_col is not None:
                 program.limit_cores_per_column(placer.cores_per_col)
-            with _building.setting(ALWAYS_LOADS, self._always_loads):
+            with _building.setting(ALWAYS_LOADS, self._always_loads or ALWAYS_LOADS.get()):
                 configuration._trace(program)
             module._add(program.finish_module(configuration.name or main))
         _building.finished(module._core)

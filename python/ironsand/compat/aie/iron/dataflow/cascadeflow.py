@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Any
 
 from ironsand import _core
 
-if TYPE_CHECKING:
-    from aie.iron.worker import Worker
-
 
 class CascadeFlow:
-    """Lets `src`'s kernels send cascade words to `dst`'s. Making it is enough."""
+    """Lets the kernels of the worker `src` send cascade words to `dst`'s. Making it is enough."""
 
-    def __init__(self, src: Worker, dst: Worker) -> None:
+    def __init__(self, src: Any, dst: Any) -> None:
         self.src, self.dst = self._src, self._dst = src, dst
         self._where = _core.caller()
         src._outgoing_cascades.append(self)

@@ -177,8 +177,14 @@ def mv(
     output_dtype: Any = np.int32,
     vectorized: bool = True,
     use_chess: bool = False,
+    *,
+    vec_size: int | None = None,
+    output_rows: int | None = None,
+    a_coded: bool = False,
 ) -> Any:
     """If vectorized, `a[r, k]` is at `(k // 2 * dim_m + r) * 2 + k % 2`."""
+    if vec_size is not None or output_rows is not None or a_coded:
+        _core.unsupported("mv() with vec_size, output_rows or a_coded, as later releases have it,")
     multiply, zero = _core.kernel_mv(dim_m, dim_k, input_dtype, output_dtype, bool(vectorized))
     block, from_stream = (1, 1), None
     if vectorized and dim_k % 2 == 0:

@@ -5,15 +5,16 @@ from __future__ import annotations
 import copy
 import functools
 import os
-import re
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from aie import _building
+from aie.dialects._configure import ALWAYS_LOADS
 from aie.extras.context import mlir_mod_ctx
 from aie.ir import Module
 from aie.utils._cache_folder import cache_folder
+from aie.utils.compile.jit import _flags
 from aie.utils.compile.jit._signature import Signature
 from aie.utils.compile.jit._text import generator_of_file, module_of_text
 from aie.utils.compile.jit.context import compile_context
@@ -29,9 +30,9 @@ OPTIONS = (
 
 
 class CompilableDesign:
-    """The half of a jit design that cannot be called. `aiecc_flags` go to an exported
-    bundle, and of them only `--alloc-scheme` acts here. The generator may return MLIR text, or be
-    the path of such text."""
+    """The half of a jit design that cannot be called. The generator may return MLIR text, or be
+    the path of such text. `aiecc_flags` go to an exported bundle, and those that choose the device,
+    the sequence, the allocation scheme or the way to load act here too."""
 
     _not_in_key = ("_signature", "_pdi", "_artifacts", "_origin")
 
@@ -48,12 +49,13 @@ class CompilableDesign:
         object_files: Iterable[_Path] | None = None,
         full_elf: bool = False,
     ) -> None:
+        aiecc_flags = list(aiecc_flags or ())
         if not callable(mlir_generator):
-            mlir_generator = generator_of_file(mlir_generator)
+            mlir_generator = generator_of_file(mlir_generator, aiecc_flags)
         self.mlir_generator, self.compile_kwargs = mlir_generator, dict(compile_kwargs or {})
         self.use_cache, self.full_elf = use_cache, full_elf
         self.source_files, self.object_files = list(source_files or ()), list(object_files or ())
-        self.aiecc_flags, self.compile_flags = list(aiecc_flags or ()), list(compile_flags or ())
+        self.aiecc_flags, self.compile_flags = aiecc_flags, list(compile_flags or ())
         self.include_paths = list(include_paths or ())
         self.generator_name = getattr(mlir_generator, "__name__", "design")
         self._signature = Signature(mlir_generator)
@@ -92,25 +94,27 @@ class CompilableDesign:
         from aie.iron.kernel import ExternalFunction
 
         ExternalFunction._instances.clear()
+        flags = list(self.aiecc_flags or ())
         in_jit = _building.setting(_building.IN_JIT, True)
-        with in_jit, mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
+        loads = _building.setting(ALWAYS_LOADS, _flags.spell_out_loads(flags))
+        with in_jit, loads, mlir_mod_ctx() as context, compile_context(**self.compile_kwargs):
             result = self.mlir_generator(*args, **kwargs)
         if isinstance(result, str):
             result = module_of_text(result, f"<{self.generator_name}>")
         if result is not None and not isinstance(result, Module):
             raise TypeError(f"{self.generator_name} returned {type(result).__name__}, not a module")
-        design = (result or context.module)._core.with_kernel_options(
+        module = _flags.with_entry(result or context.module, flags)
+        design = module._core.with_kernel_options(
             [os.fspath(file) for file in self.source_files or ()],
             [os.fspath(folder) for folder in self.include_paths or ()],
             list(self.compile_flags or ()),
         )
         if self.object_files:
             design = _core.with_object_files(design, [os.fspath(x) for x in self.object_files])
-        flags = " ".join(self.aiecc_flags or ())
-        for scheme in re.findall(r"--alloc-scheme[= ]+(\S+)", flags)[-1:]:
+        if scheme := _flags.value_of("alloc-scheme", flags):
             design = _core.with_allocation_scheme(design, scheme)
-        _core.add_to_export(design, self.generator_name, list(self.aiecc_flags or ()))
-        return (result or context.module)._as_compiled(design, self.full_elf)
+        _core.add_to_export(design, self.generator_name, flags)
+        return module._as_compiled(design, self.full_elf)
 
     def _generate(
         self, tensors: Mapping[str, Any] | None = None
