@@ -8,6 +8,7 @@
 #include <sstream>
 
 #include "core/fail.hpp"
+#include "ironsand/design/read_mlir.hpp"
 #include "report/text.hpp"
 #include "report/traces/packets.hpp"
 
@@ -37,6 +38,8 @@ class EventFinder {
       if (state.activity == Activity::dispatch) origin_ = state.nanoseconds;
     }
   }
+  /// With no call, no event is ever on.
+  explicit EventFinder(const Image& image) : image_(image), timeline_() {}
 
   /// When the event is on. Nothing if the model cannot tell.
   std::optional<Intervals> find(const ir::TraceUnit& unit, const TraceEvent& event) const {
@@ -180,6 +183,40 @@ std::vector<EventRun> runs_of(const std::vector<Intervals>& slots) {
   return runs;
 }
 
+EventTrace trace_from(const EventFinder& finder, const ir::Design& design) {
+  std::vector<UnitTrace> units;
+  std::string description;
+  for (const ir::TraceUnit& unit : design.trace->units) {
+    const ir::Tile& tile = design.tiles[unit.tile];
+    description +=
+        fmt::format("{}{} {} {}", unit_comment, module_names[static_cast<int>(unit.module)],
+                    *tile.column, *tile.row);
+    std::vector<Intervals> slots;
+    for (const TraceEvent& event : unit.events) {
+      const std::optional<Intervals> found = finder.find(unit, event);
+      description += " " + event.name;
+      if (!found) description += unmodelled_sign;
+      slots.push_back(found.value_or(Intervals()));
+    }
+    description += '\n';
+    units.push_back({unit.module, *tile.column, *tile.row, runs_of(slots)});
+  }
+  return {encode_packets(units, design.trace->bytes), description};
+}
+
+/// The description that a call of the text's traced device would give.
+std::string description_from_mlir(const std::string& text) {
+  const ironsand::Module module = read_mlir(text);
+  for (const std::string& device : module.devices()) {
+    const std::vector<std::string> sequences = module.sequences(device);
+    const Design design = module.design(device, sequences.empty() ? "" : sequences.front());
+    if (!design.ir().trace) continue;
+    const auto image = compile(design.ir());
+    return trace_from(EventFinder(*image), image->design).description;
+  }
+  return "";
+}
+
 struct DescribedUnits {
   std::vector<UnitTrace> units;
   std::vector<std::vector<std::string>> events;
@@ -187,7 +224,8 @@ struct DescribedUnits {
 
 DescribedUnits read_description(const std::string& description, Location where) {
   DescribedUnits described;
-  std::istringstream lines(description);
+  std::istringstream lines(
+      description.starts_with(unit_comment) ? description : description_from_mlir(description));
   for (std::string line; std::getline(lines, line) && line.starts_with(unit_comment);) {
     std::istringstream words(line.substr(unit_comment.size()));
     std::string module;
@@ -202,9 +240,7 @@ DescribedUnits read_description(const std::string& description, Location where) 
     for (std::string& event : events) words >> event;
   }
   if (described.units.empty()) {
-    reject(
-        where,
-        "this text names no traced tile; pass that of the file at TraceConfig.physical_mlir_path");
+    reject(where, "this text names no traced tile; pass the MLIR of the design that was traced");
   }
   return described;
 }
@@ -234,26 +270,7 @@ void add_unit_events(std::vector<std::string>& entries, std::size_t process, con
 }  // namespace
 
 EventTrace event_trace_of(const timing::FinishedCall& call) {
-  const ir::Design& design = call.image->design;
-  const EventFinder finder(call);
-  std::vector<UnitTrace> units;
-  std::string description;
-  for (const ir::TraceUnit& unit : design.trace->units) {
-    const ir::Tile& tile = design.tiles[unit.tile];
-    description +=
-        fmt::format("{}{} {} {}", unit_comment, module_names[static_cast<int>(unit.module)],
-                    *tile.column, *tile.row);
-    std::vector<Intervals> slots;
-    for (const TraceEvent& event : unit.events) {
-      const std::optional<Intervals> found = finder.find(unit, event);
-      description += " " + event.name;
-      if (!found) description += unmodelled_sign;
-      slots.push_back(found.value_or(Intervals()));
-    }
-    description += '\n';
-    units.push_back({unit.module, *tile.column, *tile.row, runs_of(slots)});
-  }
-  return {encode_packets(units, design.trace->bytes), description};
+  return trace_from(EventFinder(call), call.image->design);
 }
 
 }  // namespace ironsand::reporting

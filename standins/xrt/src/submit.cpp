@@ -1,6 +1,7 @@
 // One start of a run: from XRT's arguments to a request for the context, and back to a state.
 
 #include "ironsand/device/device.hpp"
+#include "report/traces/host_buffer.hpp"
 #include "states.hpp"
 
 namespace ironsand::host {
@@ -131,7 +132,9 @@ bool submit(const xrt::run_impl& run, RunBuffers& buffers) {
     }
   }
   request.arguments = arguments;
-  return buffers.record(run.latest, function.loaded->run(request).uses) || has_failed;
+  return buffers.record(run.latest,
+                        reporting::run_and_write_trace(*function.loaded, request).uses) ||
+         has_failed;
 }
 
 /// The diagnosis of a design names the design's lines, so the host's is added.

@@ -144,7 +144,7 @@ def test_a_damaged_or_foreign_trace_is_refused():
     words, text = config.read_trace(), Path(config.physical_mlir_path).read_text()
     for problem, arguments in {
         "is empty": (0 * words, text),
-        "names no traced tile": (words, "module {}"),
+        "names no traced tile": (words, "module { aie.device(npu2) {} }"),
         "starts no packet": (words, text.replace("core 0 2", "core 1 2")),
         "is damaged": (words, text.replace("core 0 2", "core x")),
         "32-bit": ([-1], text),

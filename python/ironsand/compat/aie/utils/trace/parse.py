@@ -1,4 +1,4 @@
-"""From a trace buffer to events."""
+"""From a trace buffer to events. As a script, it turns a file of words into one of JSON."""
 
 from __future__ import annotations
 
@@ -17,10 +17,25 @@ def parse_trace(
 ) -> list[dict[str, Any]]:
     """Events in Chrome's trace format, with times in cycles.
 
-    `mlir_module_str` is the text at `TraceConfig.physical_mlir_path`. The virtual NPU never shifts
-    a design's columns, so `colshift` is ignored.
+    `mlir_module_str` is the design's MLIR, or the text at `TraceConfig.physical_mlir_path`. The
+    virtual NPU never shifts a design's columns, so `colshift` is ignored.
     """
     words = [int(word) for word in trace_buffer]
     if not all(0 <= word < 1 << 32 for word in words):
         _core.reject("a trace buffer holds unsigned 32-bit words")
     return list(json.loads(_core.parse_event_trace(words, mlir_module_str)))
+
+
+if __name__ == "__main__":
+    import argparse
+
+    from aie.utils.trace import TraceConfig
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--input", required=True, help="a hexadecimal word on each line")
+    parser.add_argument("--mlir", required=True, help="the design that was traced")
+    parser.add_argument("--output", required=True, help="the JSON file to write")
+    parser.add_argument("--colshift", help="ignored, since no design is shifted")
+    parser.add_argument("--debug", action="store_true", help="ignored")
+    options = parser.parse_args()
+    TraceConfig(1, options.input).trace_to_json(options.mlir, options.output)
