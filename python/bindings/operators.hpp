@@ -1,5 +1,8 @@
 #pragma once
 
+// The bindings of operators, graphs and models all pass tensors, fields and tolerances. These
+// functions turn each of those from its Python form into its C++ one, and back.
+
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/set.h>
 #include <nanobind/stl/tuple.h>

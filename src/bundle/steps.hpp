@@ -1,5 +1,8 @@
 #pragma once
 
+// Every bundle has the same host program, which follows a text file of steps. This header writes
+// that file, with the data that the steps read.
+
 #include <cstdint>
 #include <map>
 #include <optional>

@@ -1,5 +1,8 @@
 #pragma once
 
+// An export hears of each design and each call as the program runs. The writer turns them into the
+// files of one bundle.
+
 #include <deque>
 #include <functional>
 #include <string>

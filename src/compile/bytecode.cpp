@@ -125,6 +125,7 @@ class Generator {
 
   void operator()(const ir::Print& op) {
     std::vector<int> registers;
+    registers.reserve(op.values.size());
     for (const ir::ValueId value : op.values)
       registers.push_back(info(value).type.is_scalar() ? value : address_of(value));
     emit({.code = Opcode::print, .imm = std::ssize(code_.prints)});

@@ -1,4 +1,3 @@
-#include <cstdlib>
 
 #include "compile/address_map.hpp"
 #include "compile/image.hpp"
@@ -7,6 +6,7 @@
 #include "core/fail.hpp"
 #include "design/dump.hpp"
 #include "design/verify_ir.hpp"
+#include "os/environment.hpp"
 
 namespace ironsand {
 namespace {
@@ -53,8 +53,7 @@ void finish_image(Image& image) {
 }
 
 void dump_if_asked(std::string_view pass, const ir::Design& design) {
-  const char* setting = std::getenv("IRONSAND_DUMP_IR");
-  if (setting != nullptr && std::string_view(setting) == "1")
+  if (os::environment("IRONSAND_DUMP_IR") == "1")
     fmt::print(stderr, "// after {}\n{}\n", pass, ir::dump(design));
 }
 

@@ -43,7 +43,7 @@ class BodyRewriter {
 
   /// Adds an operation whose first field is a new number, and returns that.
   template <class What, class... Fields>
-  ir::ValueId compute(DType dtype, Fields... fields) {
+  ir::ValueId compute(DType dtype, const Fields&... fields) {
     const ir::ValueId result = new_value({{dtype, {}}});
     emit(What{result, fields...});
     return result;

@@ -1,5 +1,8 @@
 #pragma once
 
+// Most errors are one formatted sentence at one line of the user's. These helpers throw such
+// errors, and spell the counts in them.
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 

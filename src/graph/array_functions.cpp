@@ -33,7 +33,7 @@ Handle reduced(const char* name, const Handle& x, const Over& over, Location whe
   as_rows.push_back(-1);
   const Handle moved = std::ranges::is_sorted(order) ? x : x.transpose(order, where);
   const Handle rows = made_dense(moved, where).reshape(as_rows, where);
-  const Handle column = step(name, {rows}, {}, where).reshape(kept, where);
+  Handle column = step(name, {rows}, {}, where).reshape(kept, where);
   if (!over.keepdims) return column;
   // A reshape keeps a bound only on the leading axis, and the one here may come later.
   std::vector<Subscript> bounds(shape.size(), Slice{});

@@ -179,9 +179,10 @@ CompiledGraph Graph::up_to_date(const CompiledGraph& version, Location where) {
   };
   if (is_current(version)) return version;
   const CompileOptions& options = version.options();
-  const CompiledGraph stored = *versions_->find(detail::key_of(version.recording()));
-  const bool is_alike =
-      stored.options().check == options.check && stored.options().device == options.device;
+  CompiledGraph stored = *versions_->find(detail::key_of(version.recording()));
+  const bool is_alike = stored.options().check == options.check &&
+                        stored.options().device == options.device &&
+                        stored.options().chip == options.chip;
   if (is_alike && is_current(stored)) return stored;
   CompiledGraph compiled = build(input_types(version.recording()), options, where);
   // A version that was replaced by one with other options must not take its place back.

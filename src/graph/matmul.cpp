@@ -60,9 +60,9 @@ Handle batched_product(const Handle& left, const Handle& right, Location where) 
   const Handle rights = spread(by_column ? with_last_axes_swapped(right, where) : right);
 
   const Recorder& recorder = Recorder::current("a product", where);
-  const Handle result = recorder.allocate(Role::intermediate,
-                                          fmt::format("matmul_{}", recorder.recording.steps.size()),
-                                          {DType::bf16, in_batches(a.end()[-2], b.back())});
+  Handle result = recorder.allocate(Role::intermediate,
+                                    fmt::format("matmul_{}", recorder.recording.steps.size()),
+                                    {DType::bf16, in_batches(a.end()[-2], b.back())});
   std::vector<Subscript> place(batch->size(), Slice{});
   for (std::int64_t index = 0; index < elements_of(*batch); ++index) {
     std::int64_t rest = index;

@@ -54,7 +54,7 @@ WeightLedger::WeightLedger(NamedHandles given, Location where)
 Handle WeightLedger::take(const std::string& name, const Shape& shape, double offset) {
   wanted[name] = shape;
   const auto found = given_.find(name);
-  const Handle given = found != given_.end() ? found->second : Handle();
+  Handle given = found != given_.end() ? found->second : Handle();
   if (!given) {
     problems_.push_back(name + " is missing");
   } else if (given.shape() != shape || !is_float(given.dtype())) {

@@ -31,7 +31,7 @@ std::shared_ptr<std::byte> map_guarded(std::int64_t bytes, std::int64_t guard_by
   const std::int64_t total = to_whole_pages(bytes) + 2 * guard;
   void* start = mmap(nullptr, total, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (start == MAP_FAILED) throw_system_error();
-  const std::shared_ptr<std::byte> whole = own_mapping(start, total);
+  std::shared_ptr<std::byte> whole = own_mapping(start, total);
   if (mprotect(whole.get() + guard, bytes, PROT_READ | PROT_WRITE) != 0) throw_system_error();
   return {whole, whole.get() + guard};
 }

@@ -1,6 +1,7 @@
 #pragma once
 
-// The calls that a report or a trace is made from.
+// A report or a trace is written when the program ends, from the calls that it made. This log keeps
+// those calls, grouped by their design or graph.
 
 #include <cstdint>
 #include <deque>

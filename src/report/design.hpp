@@ -1,6 +1,7 @@
 #pragma once
 
-// The data that the page's scripts draw.
+// The report page is drawn in the browser, by its own scripts. These functions give them one design
+// and its call as JSON.
 
 #include "report/text.hpp"
 #include "report/verdict.hpp"

@@ -1,5 +1,8 @@
 #pragma once
 
+// The logged calls can be shown as a page, or as a trace for Perfetto. These functions write each
+// of the two.
+
 #include <ostream>
 #include <string_view>
 

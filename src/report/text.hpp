@@ -1,6 +1,7 @@
 #pragma once
 
-// Names, as the report and the trace share them.
+// The report and the traces show the same workers, channels and lines. They take their names from
+// here, so that the two agree.
 
 #include <nlohmann/json.hpp>
 #include <string>

@@ -1,6 +1,7 @@
 #pragma once
 
-// The sentence that names a bottleneck.
+// The timing model divides a call's predicted time among its causes. The verdict puts the largest
+// of them into a sentence for the user.
 
 #include <array>
 #include <optional>

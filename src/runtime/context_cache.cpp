@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <fstream>
 #include <iterator>
 
 #include "core/fail.hpp"
+#include "os/environment.hpp"
 #include "os/files.hpp"
 #include "runtime/instructions.hpp"
 
@@ -14,8 +14,7 @@ namespace ironsand {
 namespace {
 
 std::size_t context_capacity() {
-  const char* setting = std::getenv("XRT_CONTEXT_CACHE_SIZE");
-  const std::string_view text = setting == nullptr ? "" : setting;
+  const std::string text = os::environment("XRT_CONTEXT_CACHE_SIZE");
   if (text.empty()) return attached_device().architecture() == Architecture::aie2 ? 6 : 32;
   std::size_t count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);

@@ -1,6 +1,7 @@
 #pragma once
 
-// Why a call takes its predicted time.
+// A predicted time is of more use when one knows what it is spent on. A breakdown divides it among
+// a few causes, each of which has its own cure.
 
 #include <array>
 #include <string>

@@ -1,6 +1,6 @@
 #pragma once
 
-// What `aiecc` does between reading a module and writing files: it links each core's kernels, and
+// Between reading a module and writing its files, `aiecc` links each core's kernels. It also
 // refuses whatever a device's build would.
 
 #include <filesystem>

@@ -240,6 +240,7 @@ std::vector<Diagnostic> link_objects(ir::Design& design, const std::vector<fs::p
     const auto [entry, is_new] = linked.try_emplace(called);
     if (is_new) {
       std::vector<Kernel> kernels;
+      kernels.reserve(called.size());
       for (const ir::KernelId id : called) kernels.push_back(declared[id]);
       const CoreLink link(finder.objects_of(kernels), kernels, core.where);
       for (const ir::KernelId id : called) {

@@ -92,7 +92,7 @@ bool has_include_guard(std::vector<TextLine> lines) {
 
 /// The name by which Ironsand's own version of the file is included, if it has one.
 std::optional<fs::path> own_version_of(const fs::path& file) {
-  const fs::path name = file.filename();
+  fs::path name = file.filename();
   if (name.stem() == "lut_based_ops" ||
       (name == "vec_math.h" && std::ranges::count(file, "aie_runtime_lib") != 0))
     return name;

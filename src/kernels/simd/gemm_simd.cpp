@@ -202,11 +202,11 @@ HWY_NOINLINE void multiply_with(MatrixView a, const MatrixView& b, const MatrixV
     a = copy_plain<Left>(a, space.plain_left);
   const Packed packed = room_for(a, depth, columns, values, space.packed);
   pack_left<Multiplier, Left>(a, packed);
-  if (is_real && can_pack_across(b)) {
-    if constexpr (is_real) pack_right_across<Multiplier>(b, packed);
-  } else {
-    pack_right<Multiplier, Right>(by_rows(b, space.right), packed);
+  const bool goes_across = is_real && can_pack_across(b);
+  if constexpr (is_real) {
+    if (goes_across) pack_right_across<Multiplier>(b, packed);
   }
+  if (!goes_across) pack_right<Multiplier, Right>(by_rows(b, space.right), packed);
 
   if (const int last = static_cast<int>(depth % values); last > 0) {
     const std::uint32_t kept = is_real ? 0xffff0000 : ~(~0U << 32 / values * last);

@@ -5,10 +5,6 @@
 
 #include <cstdint>
 
-#ifdef __x86_64__
-#include <xmmintrin.h>
-#endif
-
 namespace ironsand::builtin {
 
 /// The extensions of AVX-512 that the matrix product uses.
@@ -45,8 +41,8 @@ class FlushSubnormals {
  private:
 #if defined(__x86_64__)
   static constexpr std::uint64_t flushing = 0x8040;  // FTZ and DAZ
-  static std::uint64_t mode() { return _mm_getcsr(); }
-  static void set_mode(std::uint64_t mode) { _mm_setcsr(mode); }
+  static std::uint64_t mode() { return __builtin_ia32_stmxcsr(); }
+  static void set_mode(std::uint64_t mode) { __builtin_ia32_ldmxcsr(mode); }
 #elif defined(__aarch64__)
   static constexpr std::uint64_t flushing = 1 << 24;  // FZ
   static std::uint64_t mode() {

@@ -32,7 +32,8 @@ class SharingTrial {
     window = {};
     if (!is_shared) {
       pace_alone_ = pace;
-      return windows_to_wait_ > 0 && --windows_to_wait_ == 0;
+      if (windows_to_wait_ == 0) return false;
+      return --windows_to_wait_ == 0;
     }
     // One slow window may be the time that a thread took to wake.
     slow_windows_ = pace < pace_alone_ ? slow_windows_ + 1 : 0;

@@ -1,5 +1,8 @@
 #pragma once
 
+// A design can ask the device's trace units to record events. Here those events are worked out from
+// the call's predicted timeline.
+
 #include "ironsand/export/capture.hpp"
 #include "timing/finished_call.hpp"
 

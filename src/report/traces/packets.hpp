@@ -1,6 +1,7 @@
 #pragma once
 
-// The format of a device's trace buffer, in its event-time mode.
+// A device sends its event trace to the host as packets, in its event-time mode. This header writes
+// and reads that format.
 
 #include <cstdint>
 #include <span>
