@@ -200,3 +200,5 @@ def test_two_kernels_cannot_make_one_object_file():
     assert len(set(kernels)) == 1
     with pytest.raises(ValueError, match="would collide"):
         ExternalFunction("f", "f.o", source_string="// another")
+    unnamed = ExternalFunction("g", source_string="// one")
+    assert ExternalFunction._instances == {kernels[0], unnamed}

@@ -143,9 +143,9 @@ class Kernel:
 class ExternalFunction(Kernel, ContractMethods):
     """A kernel with its source, which the host's compiler builds when a design is loaded."""
 
-    # Those that name their object file, since the last design began to be generated.
+    # Those that were declared since the last design began to be generated.
     _instances: ClassVar[set[ExternalFunction]] = set()
-    _compiled = False
+    _compiled = _names_object = False
 
     def __init__(
         self,
@@ -180,6 +180,7 @@ class ExternalFunction(Kernel, ContractMethods):
         self.stack_size_override = stack_size_override
         if object_file_name:
             self._claim_object_file()
+        self._instances.add(self)
 
     @property
     def source_file(self) -> str | None:
@@ -204,12 +205,12 @@ class ExternalFunction(Kernel, ContractMethods):
     def _claim_object_file(self) -> None:
         for other in self._instances:
             is_rival = (other.name, other.object_file_name) == (self.name, self.object_file_name)
-            if is_rival and other != self:
+            if is_rival and other._names_object and other != self:
                 core.reject(
                     f"kernel '{self.name}' would collide with another that also makes "
                     f"{self.object_file_name}, from a different source, flags or types"
                 )
-        self._instances.add(self)
+        self._names_object = True
 
 
 BaseKernel = Kernel
