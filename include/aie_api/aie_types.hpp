@@ -46,13 +46,22 @@ using cint32 = aie::detail::complex<int32>;
 using cfloat = aie::detail::complex<float>;
 using cbfloat16 = aie::detail::complex<bfloat16>;
 
-/// Eight values take nine bytes, but a pointer moves by one, as under the device's compiler.
+namespace aie::detail {
+/// Under Peano a block's type has one byte. Kernels for Chess count on its having the whole block.
+#ifdef IRONSAND_CHESS
+inline constexpr bool has_whole_blocks = true;
+#else
+inline constexpr bool has_whole_blocks = false;
+#endif
+}  // namespace aie::detail
+
+/// Eight values in nine bytes.
 struct bfp16ebs8 {
-  uint8 byte;
+  uint8 bytes[aie::detail::has_whole_blocks ? 9 : 1];
 };
-/// The same with sixteen values in 17 bytes.
+/// Sixteen values in 17 bytes.
 struct bfp16ebs16 {
-  uint8 byte;
+  uint8 bytes[aie::detail::has_whole_blocks ? 17 : 1];
 };
 
 // A tag asks for at least so many bits, and the device gives 32 or 64.

@@ -107,7 +107,7 @@ class block_vector {
 template <class T, unsigned N, auto... Bank>
 class block_vector_input_buffer_stream {
  public:
-  block_vector_input_buffer_stream(const T* start) : at_(start) {}
+  block_vector_input_buffer_stream(const T* start) : at_(reinterpret_cast<const uint8*>(start)) {}
 
   /// Moves on by so many vectors.
   void seek(int vectors) { at_ += vectors * static_cast<int>(sizeof(block_vector<T, N>)); }
@@ -126,13 +126,13 @@ class block_vector_input_buffer_stream {
   }
 
  private:
-  const T* at_;
+  const uint8* at_;
 };
 
 template <class T, unsigned N, auto... Bank>
 class block_vector_output_buffer_stream {
  public:
-  block_vector_output_buffer_stream(T* start) : at_(start) {}
+  block_vector_output_buffer_stream(T* start) : at_(reinterpret_cast<uint8*>(start)) {}
 
   /// Moves on by so many vectors.
   void seek(int vectors) { at_ += vectors * static_cast<int>(sizeof(block_vector<T, N>)); }
@@ -149,7 +149,7 @@ class block_vector_output_buffer_stream {
   }
 
  private:
-  T* at_;
+  uint8* at_;
 };
 
 template <class T, unsigned N, auto... Bank>

@@ -168,7 +168,8 @@ bool Compiler::has_builtin_bfloat16() const { return has_builtin_bfloat16_; }
 
 Command Compiler::options(const Unit& unit, bool for_clang) const {
   const bool is_c = unit.file.extension() == ".c";
-  Command flags = {"-x", is_c ? "c" : "c++", is_c ? "-std=gnu17" : "-std=c++20", "-O2", "-DNDEBUG"};
+  Command flags = {"-x",  is_c ? "c" : "c++", is_c ? "-std=gnu17" : "-std=c++20",
+                   "-O2", "-DNDEBUG",         "-fsigned-char"};
   append(flags,
          {"-DIRONSAND_LOADED_KERNEL",
           unit.architecture == Architecture::aie2 ? "-D__AIE_ARCH__=20" : "-D__AIE_ARCH__=21",
@@ -180,8 +181,7 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
     append(flags, {"-I", folder});
   }
   // The device's arithmetic and aliasing.
-  append(flags, {processor_flag(), "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing",
-                 "-fsigned-char"});
+  append(flags, {processor_flag(), "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"});
   // A fault or an endless loop must stay one, and an error must be able to unwind through it.
   append(flags, {"-fno-finite-loops", "-fno-delete-null-pointer-checks", "-fstack-clash-protection",
                  "-fstack-protector-strong", "-fno-exceptions", "-fasynchronous-unwind-tables",

@@ -30,9 +30,10 @@ TEST_P(EachCompiler, ABfloat16SurvivesABranchWithoutOptimisation) {
   const std::string file = write("k.cc", R"(
       static bfloat16 half() { return 2.5f; }
       static float sum(bfloat16 a, int b) { return float(a) + b; }
-      extern "C" void f(int* out) { *out = 2 * sum(half(), *out > 0 ? *out * 2 : *out + 1); })");
+      extern "C" void f(int* out) { *out = 2 * sum(half(), *out > 0 ? *out * 2 : *out + 1); }
+      static_assert(char(-1) > 0, "the user's flags must come after Ironsand's defaults");)");
   int value = 1;
-  call(link(Kernel("f", {ints}, {.file = file, .flags = {"-O0"}})), &value);
+  call(link(Kernel("f", {ints}, {.file = file, .flags = {"-O0", "-funsigned-char"}})), &value);
   EXPECT_EQ(value, 9);
 }
 

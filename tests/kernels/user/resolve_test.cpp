@@ -119,7 +119,9 @@ TEST_F(UserKernel, ABuiltInKernelSaysWhenItMayStandForTheUsersOwn) {
 }
 
 TEST_F(UserKernel, TheSearchIsFollowedAndAMakefileCanSayChess) {
-  const std::string text = "#include <math.h>\nextern \"C\" void f(int* x) { *x = sinf(*x); }";
+  const std::string text = R"(#include <aie_api/aie_types.hpp>
+      extern "C" float sinf(float);
+      extern "C" void f(int* x) { *x = sizeof(bfp16ebs8) + sinf(x[1]); })";
   write("peano/k.cc", text);
   write("chess/k.cc", text);
   write("chess/Makefile", "k.o: k.cc\n\txchesscc_wrapper aie2 -c $<\n#\t${PEANO}/clang++ -c $<\n");
@@ -131,7 +133,10 @@ TEST_F(UserKernel, TheSearchIsFollowedAndAMakefileCanSayChess) {
   EXPECT_TRUE(sources.are_current());
   const Setting second("IRONSAND_KERNEL_PATH", folder / "chess");
   EXPECT_FALSE(sources.are_current());
-  EXPECT_THAT(texts_of(link(kernel).warnings), ElementsAre());
+  const LinkedKernel for_chess = link(kernel);
+  EXPECT_THAT(texts_of(for_chess.warnings), ElementsAre());
+  EXPECT_EQ(result_of(linked), 1);
+  EXPECT_EQ(result_of(for_chess), 9);
 }
 
 }  // namespace ironsand::testing
