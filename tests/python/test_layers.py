@@ -29,7 +29,7 @@ def layer_of(file):
 
 
 def test_every_folder_is_a_layer():
-    assert {folder.name for folder in SOURCE.iterdir() if folder.is_dir()} <= set(LAYERS)
+    assert {folder.name for folder in SOURCE.iterdir() if folder.is_dir()} == set(LAYERS)
 
 
 def test_a_layer_includes_only_those_before_it():
