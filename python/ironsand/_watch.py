@@ -96,9 +96,18 @@ class Step:
 
 def _memory_of(tensor: ArrayLike) -> NDArray[Any]:
     array = np.asarray(tensor)
+    if array.dtype.kind in "OSU":
+        raise TypeError(f"a tensor that a design was given is needed, not {type(tensor).__name__}")
     if not array.flags.c_contiguous:
         _core.reject("this view has gaps; pass the tensor that the design was given")
     return array
+
+
+def _name_of(named: object) -> str:
+    name = getattr(named, "name", named)
+    if not isinstance(name, str):
+        raise TypeError(f"a fifo or a buffer goes by its name, and {named!r} is none")
+    return name
 
 
 class Run:
@@ -123,15 +132,15 @@ class Run:
         Those of a fill or a link are as its DMA sent them. Fifos with one name and type count as
         one, whichever design they are in.
         """
-        return self._watch.fifo(name)
+        return self._watch.fifo(_name_of(name))
 
     def dropped(self, name: str) -> int:
         """How many of its first objects `fifo` leaves out, because `max_bytes` was reached."""
-        return self._watch.dropped(name)
+        return self._watch.dropped(_name_of(name))
 
     def buffer(self, name: str) -> NDArray[Any]:
         """A copy of what the buffer held when the latest call that has it ended."""
-        return self._watch.buffer(name)
+        return self._watch.buffer(_name_of(name))
 
     @property
     def steps(self) -> list[Step]:
@@ -172,7 +181,7 @@ class Run:
 
         `tolerance` is an `aie.utils.verify.Tolerance`, and by default that of the dtype.
         """
-        found = self._watch.explain(_memory_of(actual), expected, tolerance)
+        found = self._watch.explain(_memory_of(actual), np.asarray(expected), tolerance)
         result = Explanation(found.text)
         result.wrong, result.patterns, result.first = found.wrong, found.patterns, found.first
         result.origin = None if found.origin is None else _origin(found.origin)
@@ -209,5 +218,7 @@ def watch(
     256 MiB, the oldest objects and steps are dropped with a warning. With 0, only findings, buffers
     and times are kept.
     """
-    names = None if fifos is None else [fifos] if isinstance(fifos, str) else list(fifos)
-    return Run(_core.Watch(sanitize, names, max_bytes))
+    chosen = [fifos] if isinstance(fifos, str) else fifos
+    names = None if chosen is None else [_name_of(name) for name in chosen]
+    limit = None if max_bytes is None else min(operator.index(max_bytes), 2**63 - 1)
+    return Run(_core.Watch(bool(sanitize), names, limit))

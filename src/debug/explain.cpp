@@ -67,6 +67,9 @@ class Explainer {
     trace_elements();
     if (wrong_.size() > max_traced)
       result_.text += fmt::format(" {} of them were traced.", max_traced);
+    if (has_changed_since(*finder_.history().find_call(call_), actual_))
+      result_.text +=
+          "\nThe host has changed the tensor since the call, so what follows may mislead.";
     const bool is_reordered = find_reordering();
     if (!find_previous_call()) find_unwritten();
     find_core();

@@ -1,6 +1,7 @@
 #include "debug/origin.hpp"
 
 #include <algorithm>
+#include <cstring>
 #include <ranges>
 #include <span>
 
@@ -318,6 +319,14 @@ std::int64_t last_call_with(const History& history, const Tensor& tensor, Locati
   }
   if (given) return *given;
   reject(where, "no watched call was given this memory; pass the tensor itself, and not a copy");
+}
+
+bool has_changed_since(const WatchedCall& call, const Tensor& tensor) {
+  return std::ranges::any_of(call.arguments, [&](const WatchedCall::Argument& argument) {
+    const std::int64_t start = host_address(tensor.data()) - argument.address;
+    return argument.result && start >= 0 && start + tensor.bytes() <= argument.bytes &&
+           std::memcmp(tensor.data(), argument.result.data() + start, tensor.bytes()) != 0;
+  });
 }
 
 }  // namespace ironsand::debug

@@ -68,5 +68,7 @@ class OriginFinder {
 /// The latest call that wrote any of these bytes, or else the latest that was given them. Throws
 /// if there is none.
 std::int64_t last_call_with(const History& history, const Tensor& tensor, Location where);
+/// Whether the host has written the tensor since that call did. False if that is not known.
+bool has_changed_since(const WatchedCall& call, const Tensor& tensor);
 
 }  // namespace ironsand::debug

@@ -87,12 +87,17 @@ std::string names_in(const Stop& stop) {
 }
 
 bool has_code_at(const Image& image, const Breakpoint& breakpoint) {
-  const auto has_line = [&](const Bytecode& code) {
-    return std::ranges::any_of(code.instructions, [&](const Instruction& in) {
-      return in.code != Opcode::halt && in.source != nullptr && breakpoint.is_at(in.source->where);
-    });
+  const auto is_there = [&](const Instruction& in) {
+    return in.code != Opcode::halt && in.source != nullptr && breakpoint.is_at(in.source->where);
   };
-  return has_line(image.sequence) || std::ranges::any_of(image.cores, has_line);
+  // The sequence tells of what it does to the array, and not of its arithmetic.
+  const auto acts_there = [&](const Instruction& in) {
+    return in.code == Opcode::sequence && is_there(in);
+  };
+  return std::ranges::any_of(image.sequence.instructions, acts_there) ||
+         std::ranges::any_of(image.cores, [&](const Bytecode& code) {
+           return std::ranges::any_of(code.instructions, is_there);
+         });
 }
 
 std::string breakpoint_text(const Breakpoint& breakpoint) {
@@ -227,7 +232,7 @@ void Prompt::add_break(const std::string& text) {
                                   file.starts_with("./") ? file.substr(2) : file, line};
       return add(breakpoint, has_code_at(*shown().image, breakpoint)
                                  ? ""
-                                 : ", but this design runs nothing at that line");
+                                 : ", but this design has nothing to stop at on that line");
     }
   }
   const std::size_t gap = text.find_last_of(" \t");

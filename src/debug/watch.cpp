@@ -283,6 +283,8 @@ Origin Watch::origin(const Tensor& tensor, std::int64_t index, Location where) c
   Origin origin = finder.describe(source);
   if (source.drained_in != ir::none && source.drained_in < last_call)
     origin.text += "; the latest call that wrote the tensor left it there";
+  if (debug::has_changed_since(*history.find_call(last_call), tensor))
+    origin.text += "; the host has changed the tensor since";
   return origin;
 }
 

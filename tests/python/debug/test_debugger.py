@@ -92,7 +92,7 @@ def test_lines_steps_and_back(ask):
         ("break out0 -1", "break takes FIFO N"),
         ("break out0 99999999999999999999", "break takes FIFO N"),
         ("break nothing 1", "has no such fifo (fifos: in0, in1, out0"),
-        ("break scale.py:1", "runs nothing at that line"),
+        ("break scale.py:1", "nothing to stop at"),
         ("watch done0[1]", "no element [1] in int32[1]"),
         ("watch rows", "no buffer 'rows'"),
         ("print done0[]", "no element []"),

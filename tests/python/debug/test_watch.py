@@ -97,6 +97,17 @@ def test_a_window_of_inputs_is_numbered_from_the_start_of_the_watch():
         seen.origin(y.numpy()[:, 0], 0)
     with pytest.raises(ValueError, match="8 elements, and the expected one has 3"):
         seen.explain(y, [1, 2, 3])
+    for misuse in (
+        lambda: seen.fifo(3),
+        lambda: seen.origin("y", 0),
+        lambda: seen.explain(y, None),
+    ):
+        with pytest.raises(TypeError, match="name|tensor"):
+            misuse()
+    assert "host has changed" not in str(origin)
+    y[0, 0] = -1
+    assert "host has changed" in str(seen.origin(y, 0))
+    assert "host has changed" in seen.explain(y, np.zeros(8))
 
 
 def test_a_sanitizing_watch_finds_what_a_plain_run_does_not():
