@@ -1,3 +1,6 @@
+import inspect
+import runpy
+
 """`--trace`, what it shares with `--report`, and the device's event trace."""
 
 import json
@@ -136,6 +139,16 @@ def test_an_algorithm_and_its_stored_file_are_traced():
     kernel = NPUKernel(*design.compile(), trace_config=config)
     kernel(iron.zeros(256, dtype=np.int32), iron.zeros(256, dtype=np.int32))
     assert len(kernel_cycles(config)) == 4
+
+
+def test_the_scripts_parse_and_sum_up_a_trace(monkeypatch, capsys):
+    config = TraceConfig(1024)
+    lanes("main", 1, 128, 64, copy, trace=config)
+    parse = ["parse.py", "--input", config.trace_file, "--mlir", config.physical_mlir_path]
+    for command in ([*parse, "--output", "t.json"], ["get_trace_summary.py", "--input", "t.json"]):
+        monkeypatch.setattr("sys.argv", command)
+        runpy.run_path(Path(inspect.getfile(TraceConfig)).with_name(command[0]), None, "__main__")
+    assert "2 whole kernel calls" in capsys.readouterr().out
 
 
 def test_a_damaged_or_foreign_trace_is_refused():

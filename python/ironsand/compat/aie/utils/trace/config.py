@@ -12,7 +12,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from aie.utils._cache_folder import cache_folder
-from aie.utils.trace.parse import parse_trace
+from aie.utils.trace.parse import parse_trace, read_words
 from ironsand import _core
 from ironsand._errors import HostRuntimeError
 
@@ -50,11 +50,7 @@ class TraceConfig:
 
     def read_trace(self) -> np.ndarray[Any, np.dtype[np.uint32]]:
         """The whole buffer."""
-        try:
-            lines = Path(self.trace_file).read_text().split()
-            words = np.array([int(line, 16) for line in lines], np.uint32)
-        except (ValueError, OverflowError):
-            _core.reject(f"{self.trace_file} is not a trace: each line must be a hexadecimal word")
+        words = read_words(self.trace_file)
         return np.pad(words, (0, max(0, self.trace_size // 4 - len(words))))
 
     def trace_to_json(self, mlir_file: _Path, output_name: _Path = "trace.json") -> None:

@@ -3,10 +3,22 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ironsand import _core
+
+
+def read_words(path: str | os.PathLike[str]) -> np.ndarray[Any, np.dtype[np.uint32]]:
+    """A trace file has one word on each line, in hexadecimal."""
+    try:
+        return np.array([int(line, 16) for line in Path(path).read_text().split()], np.uint32)
+    except (ValueError, OverflowError):
+        _core.reject(f"{path} is not a trace: each line must be a hexadecimal word")
 
 
 def parse_trace(
@@ -29,8 +41,6 @@ def parse_trace(
 if __name__ == "__main__":
     import argparse
 
-    from aie.utils.trace import TraceConfig
-
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--input", required=True, help="a hexadecimal word on each line")
     parser.add_argument("--mlir", required=True, help="the design that was traced")
@@ -38,4 +48,5 @@ if __name__ == "__main__":
     parser.add_argument("--colshift", help="ignored, since no design is shifted")
     parser.add_argument("--debug", action="store_true", help="ignored")
     options = parser.parse_args()
-    TraceConfig(1, options.input).trace_to_json(options.mlir, options.output)
+    events = parse_trace(read_words(options.input), Path(options.mlir).read_text())
+    Path(options.output).write_text(json.dumps(events, indent=1))
