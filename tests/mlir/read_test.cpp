@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <random>
+
 #include "ironsand/design/read_mlir.hpp"
 #include "ironsand/export/mlir.hpp"
 #include "support/designs.hpp"
@@ -154,6 +156,67 @@ TEST(ReadMlir, MakesLoopsAndBranchesOfBlocks) {
     EXPECT_THAT(refusal_of(around(std::string("%t = arith.constant true ") + blocks)),
                 Says("one way in", "[unsupported]"));
   }
+}
+
+/// Block `n` turns `x` into `3 x + n`. It then takes its first way if bit 2 of that is set and the
+/// walk is still short. Only first ways lead back, so each walk ends, past the last block.
+struct RandomBlocks {
+  static constexpr int count = 6, longest = 12;
+
+  explicit RandomBlocks(unsigned seed) {
+    std::mt19937 random(seed);
+    for (int n = 0; n < count; ++n) {
+      const auto later = [&] { return std::min<int>(n + 1 + random() % 3 / 2, count); };
+      first.push_back(random() % 4 == 0 ? static_cast<int>(random() % (n + 1)) : later());
+      second.push_back(later());
+    }
+  }
+
+  std::int32_t walk(std::uint32_t x) const {
+    for (int n = 0, steps = 1; n < count; ++steps) {
+      x = 3 * x + n;
+      n = (x & 4) != 0 && steps < longest ? first[n] : second[n];
+    }
+    return static_cast<std::int32_t>(x);
+  }
+
+  std::string function() const {
+    std::string text = "func.func @walk(%x: i32) -> i32 {\n";
+    for (int k = 0; k <= longest; ++k) text += fmt::format("%k{0} = arith.constant {0} : i32\n", k);
+    text += "cf.br ^b0(%x, %k1 : i32, i32)\n";
+    for (int n = 0; n < count; ++n) {
+      text += fmt::format(R"(^b{0}(%x{0}: i32, %s{0}: i32):
+        %m{0} = arith.muli %x{0}, %k3 : i32  %y{0} = arith.addi %m{0}, %k{0} : i32
+        %bit{0} = arith.andi %y{0}, %k4 : i32  %set{0} = arith.cmpi ne, %bit{0}, %k0 : i32
+        %short{0} = arith.cmpi slt, %s{0}, %k{3} : i32  %c{0} = arith.andi %set{0}, %short{0} : i1
+        %t{0} = arith.addi %s{0}, %k1 : i32
+        cf.cond_br %c{0}, ^b{1}(%y{0}, %t{0} : i32, i32), ^b{2}(%y{0}, %t{0} : i32, i32)
+      )",
+                          n, first[n], second[n], longest);
+    }
+    return text + fmt::format("^b{}(%end: i32, %steps: i32): return %end : i32 }}", count);
+  }
+
+  std::vector<int> first, second;
+};
+
+TEST(ReadMlir, RandomBlocksComputeWhatAWalkDoesOrAreRefused) {
+  int read = 0;
+  for (unsigned seed = 1; seed <= 60; ++seed) {
+    const RandomBlocks blocks(seed);
+    SCOPED_TRACE(blocks.function());
+    std::vector<std::int32_t> results, expected;
+    const std::string error = error_of(
+        [&] { results = mapped("%r = func.call @walk(%v) : (i32) -> i32", blocks.function()); });
+    if (results.empty()) {
+      EXPECT_THAT(error, Says("one way in", "[unsupported]"));
+      continue;
+    }
+    for (int x = -4; x < 4; ++x) expected.push_back(blocks.walk(x));
+    EXPECT_EQ(results, expected);
+    ++read;
+  }
+  EXPECT_GT(read, 15);
 }
 
 TEST(ReadMlir, HasASwitch) {

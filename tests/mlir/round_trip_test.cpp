@@ -70,7 +70,20 @@ const OperatorCase operator_cases[] = {
     {"SiLU", one_line},
     {"GELU", one_line},
     {"Log", {{"size", 512}, {"offset", 4.5}}},
+    {"Exp", one_line},
+    {"Sqrt", one_line},
+    {"ElementwiseDiv", one_line},
+    {"ElementwisePow", one_line},
     {"RowwiseAdd", some_rows},
+    {"RowwiseDiv", some_rows},
+    {"RowwisePow", some_rows},
+    {"Sum", {{"rows", 5}, {"cols", 150}, {"block", 64}}, {{"valid_cols", 70}}},
+    {"Mean", {{"rows", 4}, {"cols", 37}}},
+    {"Max", {{"rows", 3}, {"cols", 5}}},
+    {"Broadcast", {{"rows", 19}, {"cols", 50}, {"block", 32}}, {{"valid_rows", 6}}},
+    {"Cast", {{"size", 50}, {"output_dtype", DType::u8}}},
+    {"Q4GEMV", {{"M", 150}, {"K", 120}, {"tile_k", 64}}},
+    {"Q4GEMM", {{"M", 24}, {"K", 128}, {"N", 60}}, {{"valid_k", 100}}},
     {"RowwiseMul", some_rows, {{"valid_rows", 2}}},
     {"GEMV", {{"M", 128}, {"K", 96}}, {{"valid_rows", 21}}},
     {"GEMM", {{"M", 24}, {"K", 80}, {"N", 40}, {"tile_k", 32}}, {{"valid_k", 67}}},
@@ -135,6 +148,11 @@ TEST(RoundTrip, OfEveryOperator) {
     const int before = calls;
     LoadedOperator(op).call(operands, each.values);
     EXPECT_GT(calls, before);
+  }
+  for (const OperatorClass& kind : catalog()) {
+    EXPECT_TRUE(std::ranges::any_of(
+        operator_cases, [&](const OperatorCase& each) { return kind.name() == each.name; }))
+        << kind.name() << " has no case";
   }
 }
 
