@@ -19,19 +19,19 @@ SIZE = 512
 KERNELS = """
 #include <aie_api/aie.hpp>
 using Block = aie::mmul<4, 4, 8, int16>;
-extern "C" void {zero}(int32* c) {{
+extern "C" void zero(int32* c) {
   for (int i = 0; i < 64 * 64; i += 16) aie::store_v(c + i, aie::zeros<int32, 16>());
-}}
-extern "C" void {multiply}(const int16* a, const int16* b, int32* c) {{
-  for (int i = 0; i < 16; ++i) {{
-    for (int j = 0; j < 8; ++j) {{
+}
+extern "C" void multiply(const int16* a, const int16* b, int32* c) {
+  for (int i = 0; i < 16; ++i) {
+    for (int j = 0; j < 8; ++j) {
       Block sums(aie::load_v<32>(c + 32 * (8 * i + j)));
       for (int k = 0; k < 16; ++k)
         sums.mac(aie::load_v<16>(a + 16 * (16 * i + k)), aie::load_v<32>(b + 32 * (8 * k + j)));
       aie::store_v(c + 32 * (8 * i + j), sums.to_vector<int32>());
-    }}
-  }}
-}}
+    }
+  }
+}
 """
 
 
@@ -43,10 +43,9 @@ def aiecc_command(text: Path) -> list[str]:
 def whole_array(folder: Path) -> list[str]:
     operands = matmul_operands(SIZE, np.int16)
     text = matmul.as_mlir(*operands, size=SIZE, dtype=np.int16)
-    multiply, zero = sorted(
-        re.findall(r'func.func private @"?(\w+)', text), key=lambda s: "zero" in s
-    )
-    (folder / "kernels.cc").write_text(KERNELS.format(multiply=multiply, zero=zero))
+    text = re.sub(r'@"?\w*matmul_i16\w*"?', "@multiply", text)
+    text = re.sub(r'@"?\w*zero\w*"?', "@zero", text)
+    (folder / "kernels.cc").write_text(KERNELS)
     compile_cxx_core_function(folder / "kernels.cc", "aie2p", folder / "kernels.o")
     (folder / "aie.mlir").write_text(re.sub('link_with = "[^"]*"', 'link_with = "kernels.o"', text))
     command = aiecc_command(folder / "aie.mlir")
