@@ -1,9 +1,8 @@
-import inspect
-import runpy
-
 """`--trace`, what it shares with `--report`, and the device's event trace."""
 
+import inspect
 import json
+import runpy
 from collections import defaultdict
 from pathlib import Path
 
