@@ -233,6 +233,7 @@ class vector : public detail::register_of<vector, T, N> {
 };
 
 template <class T = void, unsigned N = 0, detail::Number Value>
+// NOLINTNEXTLINE(performance-unnecessary-value-param): it is a number, or refers to one.
 IRONSAND_INLINE auto broadcast(Value value) {
   using E = std::conditional_t<std::is_void_v<T>, detail::plain_t<Value>, T>;
   constexpr unsigned count = N != 0 ? N : native_vector_length_v<E>;

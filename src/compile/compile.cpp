@@ -1,4 +1,3 @@
-
 #include "compile/address_map.hpp"
 #include "compile/image.hpp"
 #include "compile/passes.hpp"
