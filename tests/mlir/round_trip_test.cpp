@@ -41,9 +41,10 @@ TEST(RoundTrip, OfRandomDesigns) {
     const Design again = read_back(design);
     if (error_of([&] { const Executable fits(design); }) != "(no error)") continue;
     EXPECT_EQ(values_of(run_once(again, {}, random.input)), random.expected);
-    if (seed % 4 == 1)
+    if (seed % 4 == 1) {
       EXPECT_EQ(values_of(run_once(read_back(design, {.pin_placement = true}), {}, random.input)),
                 random.expected);
+    }
     ++ran;
   }
   EXPECT_GT(ran, 15);
@@ -122,8 +123,9 @@ void call_both(const ObservedCall& call, const std::function<void()>& run, bool&
   Executable(read_back(call.design)).call(arguments);
   is_inside = false;
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
-    if (call.tensors[i])
+    if (call.tensors[i]) {
       EXPECT_TRUE(std::get<Tensor>(arguments[i]) == call.tensors[i]) << "argument " << i;
+    }
   }
 }
 
@@ -199,9 +201,10 @@ TEST(RoundTrip, OfRegisterOperationsAndKeptAttributes) {
   const Design design = module.design();
   EXPECT_EQ(design.ir().fifos[0].pad_word(), 7U);
   ir::walk(design.ir().sequence.block, [](const ir::Op& op) {
-    if (const auto* patch = op.as<ir::PatchAddress>())
+    if (const auto* patch = op.as<ir::PatchAddress>()) {
       EXPECT_EQ(std::tuple(patch->at.column, patch->at.row, patch->at.offset),
                 std::tuple(1, 0, 0x1D004U));
+    }
   });
 }
 
