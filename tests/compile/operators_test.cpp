@@ -29,12 +29,14 @@ std::string warnings_on_export(const OperatorCase& own, Device device) {
 
 std::vector<OperatorCase> operator_cases() {
   std::vector<OperatorCase> cases;
-  for (const char* name : {"ElementwiseAdd", "ElementwiseMul", "AXPY", "ReLU", "LeakyReLU", "Log",
-                           "Sigmoid", "Tanh", "SiLU", "GELU"}) {
+  for (const char* name :
+       {"ElementwiseAdd", "ElementwiseMul", "AXPY", "ReLU", "LeakyReLU", "Log", "Sigmoid", "Tanh",
+        "SiLU", "GELU", "Exp", "Sqrt", "Cast", "ElementwiseDiv", "ElementwisePow"}) {
     cases.push_back({name, {{"size", 1'000'003}}});
   }
   cases.push_back({"Clamp", {{"size", 1 << 24}, {"low", 0.0}, {"high", 1.0}}, "valid", 70'001});
-  for (const char* name : {"RowwiseAdd", "RowwiseMul", "RMSNorm", "LayerNorm"}) {
+  for (const char* name :
+       {"RowwiseAdd", "RowwiseMul", "RowwiseDiv", "RowwisePow", "RMSNorm", "LayerNorm"}) {
     cases.push_back({name, {{"rows", 1031}, {"tile_size", 4096}}});
   }
   cases.push_back({"RMSNorm", {{"rows", 2048}, {"tile_size", 8192}, {"weighted", true}}});
@@ -51,6 +53,11 @@ std::vector<OperatorCase> operator_cases() {
     }
     cases.push_back({"GEMM", {{"M", m}, {"K", k}, {"N", n}}, "valid_m", 9});
     cases.push_back({"GEMV", {{"M", n}, {"K", k}}});
+    cases.push_back({"Q4GEMM", {{"M", m}, {"K", k}, {"N", n}}});
+    cases.push_back({"Q4GEMM", {{"M", m}, {"K", k}, {"N", n}}, "valid_m", 9});
+    cases.push_back({"Q4GEMV", {{"M", n}, {"K", k}}});
+    for (const char* name : {"Sum", "Mean", "Max", "Broadcast"})
+      cases.push_back({name, {{"rows", m}, {"cols", n}}});
     cases.push_back({"Transpose", {{"M", k}, {"N", n}}});
     cases.push_back({"Softmax", {{"rows", m}, {"cols", n}}});
   }

@@ -35,6 +35,18 @@ TEST(ExplicitDma, AChainIteratesBetweenLocks) {
               ElementsAre(4, 5, 0, 1, 2, 3));
 }
 
+TEST(ExplicitDma, AHostTransferThatGoesRoundForEverEndsWithThePatience) {
+  const Tile left(0, 0), right(1, 0);
+  Program program(Device::npu2());
+  program.flow({left}, {right});
+  program.sequence({ints(6), ints(6)}, [&](const Array& x, const Array& y) {
+    run_task({left, Direction::send}, {.memory = x, .next = 0}, false);
+    run_task({right, Direction::receive}, {.memory = y, .next = 0}, true);
+  });
+  EXPECT_THAT(error_of([&] { run_once(program.finish(), {.patience_seconds = 0.05}); }),
+              Says("[no-progress]"));
+}
+
 TEST(ExplicitDma, PacketsGoByIdAndMerge) {
   const Tile left(0, 0), right(1, 0), sink(2, 0);
   Program program(Device::npu2());

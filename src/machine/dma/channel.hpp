@@ -57,7 +57,8 @@ class DmaChannel : public ChannelWalker<DmaChannel> {
     if (hardware_.listener != nullptr && !image.sends())
       hardware_.listener->after_receive(*this, bytes);
     bytes_moved += bytes;
-    if (descriptor().host != ir::none) island_.note_host_progress();
+    // A ring never ends, so what it moves brings no call nearer to its end.
+    if (descriptor().host != ir::none && !is_in_ring()) island_.note_host_progress();
     count_moved(bytes);
   }
   /// Bytes of the oldest task that have moved.

@@ -52,12 +52,16 @@ class ChannelWalker {
     if (wanted.task != finished_tasks_ || current_ == nullptr) return wanted.task > finished_tasks_;
     if (runs_left_ > 1) return true;
     const WrittenDescriptor* next = next_;
-    // A chain may end in a ring, and none is longer than a table.
-    for (int left = 64; next != nullptr && next != &wanted && left > 0; --left) next = next->next;
+    for (int left = longest_chain; next != nullptr && next != &wanted && left > 0; --left)
+      next = next->next;
     return next == &wanted;
   }
 
  protected:
+  /// A chain that seems longer than any table has come round to a descriptor again.
+  static constexpr int longest_chain = 64;
+  bool is_in_ring() const { return steps_in_chain_ > longest_chain; }
+
   void clear() {
     drop_tasks();
     finished_tasks_ = 0;
@@ -69,6 +73,7 @@ class ChannelWalker {
     remaining_ = 0;
     current_ = nullptr;
     has_lock_ = false;
+    steps_in_chain_ = 0;
   }
 
   /// Puts the oldest task at a point that an earlier call had reached.
@@ -118,6 +123,7 @@ class ChannelWalker {
 
   void finish_descriptor() {
     channel().end_descriptor();
+    steps_in_chain_ = next_ != nullptr ? steps_in_chain_ + 1 : 0;
     if (next_ != nullptr) return read(*next_);
     if (--runs_left_ > 0) return read(*tasks_.front().first);
     finish_oldest_task();
@@ -143,6 +149,7 @@ class ChannelWalker {
   std::int64_t remaining_ = 0;
   bool has_lock_ = false;
   std::int64_t runs_left_ = 0;
+  std::int64_t steps_in_chain_ = 0;
   std::int64_t finished_tasks_ = 0;
   std::deque<QueuedTask> tasks_;
   std::unique_ptr<EncodedDescriptor> copy_;

@@ -75,6 +75,8 @@ class Program:
         entries = entry if isinstance(entry, list) else [entry]
         if len(entries) != 1:
             _core.unsupported(f"a program with {len(entries)} entries")
+        if not isinstance(entries[0], Runtime):
+            raise TypeError(f"a Program's rt or entry must be a Runtime, not {entries[0]!r}")
         self._configurations, self._entry = configurations, entries[0]
         if reconfiguration_mode not in _MODES:
             _core.reject(f"reconfiguration_mode is one of {_MODES}, not {reconfiguration_mode!r}")
