@@ -207,6 +207,7 @@ class Dumper {
       add_block(core.body, core.body.block, {});
     }
     std::vector<std::string> parameters;
+    parameters.reserve(design_.sequence.parameter_count);
     for (int id = 0; id < design_.sequence.parameter_count; ++id)
       parameters.push_back(fmt::format("%{}: {}", id, design_.sequence.values[id].type.text()));
     line("sequence({})", fmt::join(parameters, ", "));
@@ -276,6 +277,7 @@ class Dumper {
   template <class FlowType>
   void add_flow(const FlowType& flow, const std::string& owner) {
     std::vector<std::string> targets;
+    targets.reserve(flow.targets.size());
     for (const auto& target : flow.targets) targets.push_back(text_of(target));
     line("flow {} -> {}{}{}{}", text_of(flow.source), fmt::join(targets, ", "),
          setting("packet", flow.packet_id), flag("keeps header", flow.keep_header), owner);
@@ -301,6 +303,7 @@ class Dumper {
     for (const Op& op : block) {
       const std::vector<ValueId> results = results_of(op);
       std::vector<std::string> types;
+      types.reserve(results.size());
       for (const ValueId result : results) types.push_back(body.values[result].type.text());
       const std::string text =
           fmt::format("{} {}", kind_name(op), std::visit(OpDetails{body, op}, op.what));

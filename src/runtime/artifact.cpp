@@ -36,11 +36,12 @@ std::vector<Artifact::Kernel> parse_kernels(std::string_view bytes, std::string_
   std::vector<Artifact::Kernel> kernels;
   while (bytes.starts_with(prefix)) {
     const std::string kernel(take_line(bytes).substr(prefix.size()));
-    const char* const start = bytes.data();
+    std::string_view file = bytes;
     take_line(bytes);
     take_line(bytes);
-    if (!is_design_file({start, bytes.data()})) break;
-    kernels.push_back({kernel, parse_design({start, bytes.data()}, name, where)});
+    file.remove_suffix(bytes.size());
+    if (!is_design_file(file)) break;
+    kernels.push_back({kernel, parse_design(file, name, where)});
   }
   if (take_line(bytes) != end_of_artifact)
     reject(where, "{} is damaged; compile the design again", name);
@@ -53,6 +54,7 @@ const Artifact::Kernel& Artifact::kernel(std::string_view name, Location where) 
   const auto found = std::ranges::find(kernels, name, &Kernel::name);
   if (found != kernels.end()) return *found;
   std::vector<std::string_view> names;
+  names.reserve(kernels.size());
   for (const Kernel& own : kernels) names.emplace_back(own.name);
   reject<KeyError>(where, "no kernel is called '{}'; the file has '{}'", name,
                    fmt::join(names, "' and '"));

@@ -15,6 +15,7 @@ struct PlacedBuffer {
 std::vector<PlacedBuffer> placed_buffers(const Image& image) {
   const ir::Design& design = image.design;
   std::vector<PlacedBuffer> placed;
+  placed.reserve(image.spare_memory.size());
   for (const auto& [tile, id] : image.spare_memory)
     placed.push_back({id, tile, 0, design.buffers[id].type.bytes()});
   for (ir::BufferId id = 0; id < std::ssize(design.buffers); ++id) {

@@ -73,7 +73,7 @@ TEST(Names, AreCountedWithinTheirDesign) {
     const Buffer sum(ints(4));
     add_stage(program, in.cons().forward().cons(), out.prod(),
               [&](const Array& x, const Array&) { sum[0] = x[0]; });
-    program.sequence({ints(4), ints(4)}, [&](Array x, Array y) {
+    program.sequence({ints(4), ints(4)}, [&](const Array& x, const Array& y) {
       in.prod().fill(x, {.wait = true});
       await_token(in.name());
       out.cons().drain(y);

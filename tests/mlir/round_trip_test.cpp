@@ -114,6 +114,7 @@ const OperatorCase operator_cases[] = {
 void call_both(const ObservedCall& call, const std::function<void()>& run, bool& is_inside) {
   if (is_inside) return run();
   std::vector<Argument> arguments;
+  arguments.reserve(call.tensors.size());
   for (std::size_t i = 0; i < call.tensors.size(); ++i) {
     arguments.push_back(call.tensors[i] ? Argument(call.tensors[i].clone())
                                         : Argument(call.numbers[i].integer));

@@ -180,6 +180,7 @@ class CoreFit {
     constexpr std::size_t most_listed = 8;
     statics.resize(std::min(statics.size(), most_listed));
     std::vector<Note> notes;
+    notes.reserve(statics.size());
     for (const auto& [data, kernel] : statics) {
       notes.push_back({data->where.location_or(kernel->where()),
                        fmt::format("'{}' of kernel '{}' takes {} bytes", data->name,

@@ -13,8 +13,8 @@ namespace {
 
 template <class Number>
 bool parse_whole(std::string_view digits, Number& number, int base = 10) {
-  const char* end = digits.data() + digits.size();
-  const auto [stop, error] = std::from_chars(digits.data(), end, number, base);
+  const char *start = digits.data(), *end = start + digits.size();
+  const auto [stop, error] = std::from_chars(start, end, number, base);
   return error == std::errc() && stop == end;
 }
 
@@ -145,7 +145,7 @@ Scalar Cursor::literal(DType dtype) {
     // A signless integer may be written with or without a sign.
     const std::int64_t number = integer();
     if (wrap_to(ir::signless(dtype), number) != number &&
-        wrap_to(ir::as_unsigned(dtype), number) != number && !(dtype == DType::i1 && number == -1))
+        wrap_to(ir::as_unsigned(dtype), number) != number && (dtype != DType::i1 || number != -1))
       start.fail(Kind::invalid, "{} does not fit {}", number, type_text(dtype));
     return {.integer = wrap_to(dtype, number)};
   }

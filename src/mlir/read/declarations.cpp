@@ -186,6 +186,7 @@ void read_function(Context& context, Statement& op) {
   // Kernels keep the order of their declarations. The first call settles what is still open.
   if (!function.body && !function.object.empty() && !function.has_results) {
     std::vector<Type> parameters;
+    parameters.reserve(function.parameters.size());
     for (const Parameter& parameter : function.parameters)
       parameters.push_back(parameter.type.type);
     function.kernels.push_back(static_cast<ir::KernelId>(context.design.kernels.size()));

@@ -38,6 +38,7 @@ class Statement : public Cursor {
   void skip_types();
   /// No token may be left, nor an attribute that nobody asked for. One with a dot in its name is a
   /// note of some other tool, and is ignored.
+  // NOLINTNEXTLINE(bugprone-derived-method-shadowing-base-method): it adds to the base's check.
   void finish() const;
 
   /// Throws at the operation's name.

@@ -57,7 +57,7 @@ std::string header_text(const Module& module, const std::string& only_device,
         continue;
       const Design design = module.design(device, sequence);
       check_buildable(design, false);
-      functions += generator_text(design, device + "_" + sequence);
+      functions += generator_text(design, fmt::format("{}_{}", device, sequence));
     }
   }
   if (functions.empty()) reject(Location::unknown(), "aie-translate: there is no such sequence");
