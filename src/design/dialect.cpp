@@ -115,10 +115,9 @@ void dma_memcpy_nd(const std::string& name, Descriptor descriptor,
   TransferPattern pattern = descriptor.pattern.value_or(TransferPattern(0, {}));
   pattern.offset = memcpy_offset(offsets, pattern.dims, where);
   descriptor.pattern = pattern;
-  const Task task = trace_task(
-      trace, {.name = name}, {descriptor},
-      {.runs = runs_of(pattern), .issue_token = issue_token}, where,
-      /*is_memcpy=*/true);
+  const Task task = trace_task(trace, {.name = name}, {descriptor},
+                               {.runs = runs_of(pattern), .issue_token = issue_token}, where,
+                               /*is_memcpy=*/true);
   start_task(task, where);
   task.free(where);
 }

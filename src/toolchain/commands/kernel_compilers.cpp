@@ -67,9 +67,9 @@ void read_option_with_value(KernelJob& job, const std::string& name, const std::
 bool changes_meaning(std::string_view flag) {
   return starts_with_any(flag, {"-I", "-isystem", "-iquote", "-D", "-U", "-fwrapv", "-fconstexpr-",
                                 "-ftemplate-depth", "-fbracket-depth"}) ||
-         is_one_of(flag, {"-std=c++2b", "-std=c++23", "-std=gnu++2b", "-std=gnu++23",
-                          "-fsigned-char", "-fno-signed-char", "-funsigned-char",
-                          "-fno-unsigned-char", "-fshort-enums"});
+         is_one_of(flag,
+                   {"-std=c++2b", "-std=c++23", "-std=gnu++2b", "-std=gnu++23", "-fsigned-char",
+                    "-fno-signed-char", "-funsigned-char", "-fno-unsigned-char", "-fshort-enums"});
 }
 
 /// Warnings, optimisation and the device's back end have no bearing on a virtual NPU.

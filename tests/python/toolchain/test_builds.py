@@ -140,7 +140,9 @@ def test_what_a_devices_build_would_refuse(sh):
 
 
 def test_only_chess_has_a_maths_library(sh):
-    Path("k.cc").write_text("#include <math.h>\nenum E { e };\n" + kernel("f", "10 * sinf(x[i]) + sizeof(E)"))
+    Path("k.cc").write_text(
+        "#include <math.h>\nenum E { e };\n" + kernel("f", "10 * sinf(x[i]) + sizeof(E)")
+    )
     design(("f", "k.o"))
     assert "'sinf'" in sh(f"$PEANO -c k.cc && {BUILD} aie.mlir", fails=True)
     sh("xchesscc_wrapper aie2p -fshort-enums -c k.cc")
