@@ -7,7 +7,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 export CMAKE_GENERATOR ?= Ninja
 CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
 
-.PHONY: help setup package programs demo test bench lint sanitize format clean
+.PHONY: help setup package programs demo test bench style lint sanitize format clean
 
 help:
 	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 10
@@ -42,10 +42,13 @@ bench: programs ## measure against peers; SUITES="dataflow graphs" picks some
 	$(VENV)/pytest -q -m peer
 	$(VENV)/python bench/run.py $(SUITES)
 
-lint: package ## clang-format, clang-tidy, ruff and mypy
+# What needs no build comes first.
+style:
 	@scripts/setup --lint
 	scripts/format --check
 	$(VENV)/ruff check -q .
+
+lint: style package ## clang-format, clang-tidy, ruff and mypy
 	cp $(RELEASE)/python/_core.pyi python/ironsand/
 	$(VENV)/mypy
 	run-clang-tidy-22 -quiet -j $(JOBS) -p $(RELEASE) -extra-arg=-w '^(?!.*/(site-packages|_deps)/)'

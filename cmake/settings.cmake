@@ -60,3 +60,21 @@ function(ironsand_unity target)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${batch})
   endforeach()
 endfunction()
+
+# In a build with sanitizers, compiles the headers once for all the targets of a `group`, which must
+# have the same flags. That saves a fifth of the time. Other builds do without, so that ccache and
+# clang-tidy work on them, and so that a missing include shows.
+function(ironsand_precompile target group)
+  if(NOT IRONSAND_SANITIZERS)
+    return()
+  endif()
+  get_property(first GLOBAL PROPERTY ironsand_first_of_${group})
+  if(first)
+    target_precompile_headers(${target} REUSE_FROM ${first})
+    return()
+  endif()
+  set_property(GLOBAL PROPERTY ironsand_first_of_${group} ${target})
+  target_precompile_headers(${target} PRIVATE <algorithm> <chrono> <deque> <filesystem> <fstream>
+                            <functional> <map> <memory> <mutex> <optional> <set> <span> <string>
+                            <unordered_map> <variant> <vector> <fmt/format.h> <fmt/ranges.h> ${ARGN})
+endfunction()

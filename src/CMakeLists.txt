@@ -46,6 +46,7 @@ foreach(layer ${layers})
   target_compile_definitions(ironsand_${layer} PRIVATE IRONSAND_VERSION="${PROJECT_VERSION}")
   ironsand_warnings(ironsand_${layer})
   ironsand_unity(ironsand_${layer})
+  ironsand_precompile(ironsand_${layer} layers)
   # These mostly run before a call, not during one, and -O1 builds them in two thirds of the time.
   if(layer MATCHES "^(device|design|compile|algorithms|lm|mlir|report|bundle|toolchain)$")
     target_compile_options(ironsand_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)

@@ -1,3 +1,11 @@
+# An empty program owns the precompiled headers, so that no test waits for another.
+if(IRONSAND_SANITIZERS)
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "\n")
+  add_executable(test_headers ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(test_headers PRIVATE ironsand_internal GTest::gmock GTest::gtest_main)
+  ironsand_precompile(test_headers tests <gmock/gmock.h> <gtest/gtest.h>)
+endif()
+
 # The folders mirror the layers of src/, and each is one executable.
 file(GLOB folders CONFIGURE_DEPENDS LIST_DIRECTORIES true RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
 foreach(folder ${folders})
@@ -18,6 +26,7 @@ foreach(folder ${folders})
   target_compile_options(${folder}_tests PRIVATE -O0)
   ironsand_warnings(${folder}_tests)
   ironsand_unity(${folder}_tests)
+  ironsand_precompile(${folder}_tests tests)
   add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1)
   if(DEFINED ENV{CI})
     set_tests_properties(${folder} PROPERTIES FAIL_REGULAR_EXPRESSION "\\[  SKIPPED \\]")
