@@ -176,9 +176,9 @@ TEST_F(AieApi, ElementaryFunctions) {
   EXPECT_LANES_NEAR(aie::invsqrt(accum<accfloat, 16>(v)), 1e-6, std::pow(double(v[i]), -0.5));
   EXPECT_LANES_NEAR(aie::div(ramp<float, 16>(), v), 1e-6, i / double(v[i]));
   EXPECT_LANES(aie::tanh<bfloat16>(-v), to_bf16(std::tanh(-double(v[i])), Mode::conv_even));
-  // It runs straight between whole powers of two, and a negative input is first cut to bfloat16.
+  // It runs straight between whole powers of two, from an input that is cut to bfloat16.
   const auto coarse = [](double x) {
-    const double cut = x < 0 ? to_bf16(x, Mode::symmetric_floor) : x;
+    const double cut = to_bf16(x, Mode::symmetric_floor);
     if (cut < -126) return 0.0;
     const double fixed = std::floor(std::min(cut, 128.0) * 128) / 128;
     return to_bf16(std::ldexp(1 + fixed - std::floor(fixed), int(std::floor(fixed))));

@@ -23,11 +23,10 @@ constexpr float to_bfloat16(float value, ironsand::Rounding mode) {
 }
 
 /// NPU2's instruction, whose result is a bfloat16. Its bits are not published, so this model is
-/// fitted to measurements of its error, which is 6% near zero and 49% at -100. The result runs
-/// straight between whole powers of two. A negative input is first cut to a bfloat16. A positive
-/// one is not, since upstream's test of e^x passes on a device up to x = 88.
+/// fitted to measurements of its error, which is 6% near zero and 49% at -100. The input is cut to
+/// a bfloat16, and the result runs straight between whole powers of two.
 [[gnu::always_inline]] constexpr float coarse_exp2(float x) {
-  const float cut = float_of_bits(bits_of_float(flush_denormal(x)) & (x < 0 ? 0xffff0000U : ~0U));
+  const float cut = float_of_bits(bits_of_float(flush_denormal(x)) & 0xffff0000U);
   const float raised = cut > -127 ? cut : -127;
   const float scaled = (raised < 128 ? raised : 128) * 128;
   const auto truncated = static_cast<int32_t>(scaled);

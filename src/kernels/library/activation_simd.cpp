@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "aie_api/detail/approximations.hpp"
 #include "kernels/library/families.hpp"
 #include "kernels/library/later_release.hpp"
 #include "kernels/simd/simd.hpp"
@@ -27,17 +26,19 @@ constexpr float log2_e = 1.4453125F;  // As a bf16.
 class Activations {
  public:
   Activations(Rounding mode, bool is_npu2)
-      : narrow_(mode), nearest_(Rounding::conv_even), tables_(npu1_tables()), is_npu2_(is_npu2) {}
+      : narrow_(mode),
+        nearest_(Rounding::conv_even),
+        tables_(npu1_tables()),
+        powers_(is_npu2 ? npu2_powers_of_two() : nullptr),
+        is_npu2_(is_npu2) {}
 
   HWY_INLINE Floats narrow(Floats value) const { return narrow_(flush(value)); }
   HWY_INLINE Floats times(Floats a, Floats b) const { return narrow(hn::Mul(a, b)); }
 
-  /// NPU2's instruction, as users' kernels have it.
-  static HWY_INLINE Floats exp2(Floats x) {
-    HWY_ALIGN float values[lanes];
-    hn::Store(x, FloatTag(), values);
-    for (float& value : values) value = aie::detail::coarse_exp2(value);
-    return hn::Load(FloatTag(), values);
+  /// NPU2's instruction, which reads only the upper half of a float.
+  HWY_INLINE Floats exp2(Floats x) const {
+    const Ints upper = hn::BitCast(IntTag(), hn::ShiftRight<16>(bits_of(x)));
+    return hn::GatherIndex(FloatTag(), powers_, upper);
   }
 
   /// `1 + tanh(argument)`, where `argument` is still in an accumulator.
@@ -98,6 +99,7 @@ class Activations {
 
   Narrow narrow_, nearest_;
   const Npu1Tables& tables_;
+  const float* powers_;
   bool is_npu2_;
 };
 
@@ -133,7 +135,7 @@ void exp_tile(const Scalar* arguments, Rounding mode, bool is_npu2) {
   const Activations unit(mode, is_npu2);
   for (std::int64_t i = 0; i < fixed_tile; i += lanes) {
     const Floats x = widen(pointer_to<bf16>(arguments[0]) + i);
-    store_bf16(is_npu2 ? Activations::exp2(hn::Mul(x, splat(log2_e))) : unit.exp_by_table(x),
+    store_bf16(is_npu2 ? unit.exp2(hn::Mul(x, splat(log2_e))) : unit.exp_by_table(x),
                pointer_to<bf16>(arguments[1]) + i);
   }
 }
@@ -165,8 +167,8 @@ void softmax_row(const bf16* in, bf16* out, std::int64_t count, int width, Round
   float partial[32] = {};
   for (std::int64_t i = 0; i < count; i += lanes) {
     const Floats x = widen(in + i);
-    const Floats power = is_npu2 ? Activations::exp2(hn::Sub(hn::Mul(x, splat(log2_e)), shift))
-                                 : unit.exp_by_table(x);
+    const Floats power =
+        is_npu2 ? unit.exp2(hn::Sub(hn::Mul(x, splat(log2_e)), shift)) : unit.exp_by_table(x);
     float* sums = partial + (i & (width - 1));
     hn::StoreU(hn::Add(hn::LoadU(FloatTag(), sums), power), FloatTag(), sums);
     store_bf16(power, out + i);

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <vector>
 
+#include "aie_api/detail/approximations.hpp"
 #include "ironsand/core/bf16.hpp"
 #include "kernels/tanh_pieces.hpp"
 
@@ -31,6 +33,16 @@ Npu1Tables make_npu1_tables() {
 const Npu1Tables& npu1_tables() {
   static const Npu1Tables tables = make_npu1_tables();
   return tables;
+}
+
+const float* npu2_powers_of_two() {
+  static const std::vector<float> powers = [] {
+    std::vector<float> all(1 << 16);
+    for (std::size_t bits = 0; bits < all.size(); ++bits)
+      all[bits] = aie::detail::coarse_exp2(bf16::from_bits(static_cast<std::uint16_t>(bits)));
+    return all;
+  }();
+  return powers.data();
 }
 
 }  // namespace ironsand::builtin

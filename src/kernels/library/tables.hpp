@@ -1,7 +1,7 @@
 #pragma once
 
 // NPU1 has no instruction for exp or tanh, so upstream's library looks them up. This header has
-// those tables, laid out for the host's vector code to gather from.
+// those tables and NPU2's exp2, laid out for the host's vector code to gather from.
 
 namespace ironsand::builtin {
 
@@ -14,5 +14,8 @@ struct Npu1Tables {
 };
 
 const Npu1Tables& npu1_tables();
+
+/// For the bits of each bf16, what `aie::exp2` gives a user's kernel on NPU2.
+const float* npu2_powers_of_two();
 
 }  // namespace ironsand::builtin

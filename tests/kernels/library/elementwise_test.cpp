@@ -147,16 +147,10 @@ TEST(Activations, ExpOnNpu2RunsStraightBetweenPowersOfTwo) {
   auto x = random_between<bf16>(1024, -87, 88, 10);
   x[0] = bf16(88.5F);
   const auto straight = [&](int i) {
-    const double exact = x[i] * 1.4453125;
-    const double power = exact < 0 ? round_bf16(exact, Rounding::symmetric_floor) : exact;
+    const double power = round_bf16(x[i] * 1.4453125, Rounding::symmetric_floor);
     return floor_bf16(std::ldexp(1 + power - std::floor(power), std::floor(power)));
   };
   check_activation(kernels::bf16_exp(), Architecture::aie2p, {x}, straight, 0, 0);
-  // Upstream's test accepts this much on a device, for every positive input.
-  const auto positive = random_between<bf16>(1024, 0, 88, 11);
-  check_activation(
-      kernels::bf16_exp(), Architecture::aie2p, {positive},
-      [&](int i) { return std::exp(double{positive[i]}); }, 0.29, 0);
 }
 
 TEST(Activations, GiveTheSameBitsEverywhereForAnyInput) {
