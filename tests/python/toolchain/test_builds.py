@@ -9,8 +9,9 @@ import pytest
 
 import aie.iron as iron
 from aie.compiler.aiecc import main as aiecc
+from aie.iron import ExternalFunction
 from aie.utils import config
-from aie.utils.compile import compile_mlir_module
+from aie.utils.compile import compile_external_kernel, compile_mlir_module
 from aie.utils.npukernel import NPUKernel
 from designs import script, stage, vector
 
@@ -210,3 +211,13 @@ def test_compile_mlir_module_builds_the_kernels_too(tmp_path):
         compile_mlir_module(module, **paths)
     compile_mlir_module(module, **paths, work_dir=tmp_path, device=iron.get_current_device())
     assert result_of(NPUKernel(**paths)) == [0, 1, 4, 9]
+
+
+def test_compiling_a_kernel_from_python_needs_its_file_and_happens_once(tmp_path):
+    with pytest.raises(FileNotFoundError):
+        compile_external_kernel(ExternalFunction("f", source_file="/no/f.cc"), tmp_path, "aie2p")
+    built = ExternalFunction("g", source_string='extern "C" void g() {}')
+    compile_external_kernel(built, tmp_path, "aie2p")
+    (tmp_path / "g.o").unlink()
+    compile_external_kernel(built, tmp_path, "aie2p")
+    assert not (tmp_path / "g.o").exists()

@@ -62,16 +62,19 @@ def compile_external_kernel(
     embed_bitcode: bool = False,
     object_cache: object = None,
 ) -> None:
-    """Puts the kernel's source and its object in `kernel_dir`, unless the object is there.
+    """Puts the kernel's source and its object in `kernel_dir`, unless it has been built.
 
     `include_dirs` come after the kernel's own. `object_cache` only saves time, and is not used.
     """
+    if func._compiled:
+        return
     target, source = Path(kernel_dir, func.object_file_name), func._core.source
     if not target.exists():
         copy = Path(kernel_dir, f"{func.name}.cc")
         if not source.file:
             copy.write_bytes(source.text.encode())
-        elif os.path.isfile(source.file):
+        elif os.path.isfile(source.file) or "aie_kernels" not in Path(source.file).parts:
+            # Only for a file of upstream's kernel library can a built-in kernel stand in.
             copy.write_bytes(Path(source.file).read_bytes())
         folders = [*source.include_dirs, *(include_dirs or ())]
         compile_cxx_core_function(source.file or copy, target_arch, target, folders, source.flags)
