@@ -19,9 +19,10 @@ constexpr std::int64_t max_stride = std::int64_t{1} << 26;
 Walk simplify(const Dims& dims, std::int64_t element_bytes) {
   Walk walk{.run = element_bytes};
   for (auto dim = dims.rbegin(); dim != dims.rend(); ++dim) {
+    // Such a dimension never steps, so its stride may be any number.
+    if (dim->size == 1) continue;
     const std::int64_t stride = dim->stride * element_bytes;
     const int inner = walk.levels - 1;
-    if (dim->size == 1) continue;
     if (inner < 0 && stride == walk.run) {
       walk.run *= dim->size;
     } else if (inner >= 0 && stride == walk.sizes[inner] * walk.strides[inner]) {
