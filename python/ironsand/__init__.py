@@ -1,6 +1,8 @@
 """IRON on a virtual NPU. Programs import `aie` and `iron`; this package provides them.
 
 Its own names look inside a run: `watch`, `debugger`, `print_` and `assert_`.
+
+PYTEST_DONT_REWRITE: without this word, pytest warns that its plugin's package is already imported.
 """
 
 # Every interpreter imports this package at start-up, for the finder, so it loads nothing else.

@@ -60,6 +60,12 @@ def test_sanitizing_fails_each_test_that_draws_a_finding(tmp_path):
     assert re.findall(r"FAILED test_it.py::(\w+)", output) == ["test_first", "test_again"]
 
 
+def test_the_installed_plugin_adds_no_warning_to_another_suite(tmp_path):
+    path = script(tmp_path, "def test(): assert True", "test_it.py")
+    output = python("-m", "pytest", "-q", "-p", "no:cacheprovider", path, cwd=tmp_path).stdout
+    assert "1 passed in" in output
+
+
 def test_the_plugin_loads_nothing_for_another_suite(tmp_path):
     text = "import sys\ndef test(): assert not {'ironsand._core', 'numpy'} & set(sys.modules)"
     assert "1 passed" in run_pytest(tmp_path, text, "--ironsand-sanitize")
