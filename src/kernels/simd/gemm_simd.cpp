@@ -28,11 +28,11 @@ struct Workspace {
 };
 thread_local Workspace workspace;
 
-/// Adds the products for one tile to `c`, which holds 32-bit sums in runs of `half_run`. Rows past
+/// Adds the products for one tile to `c`, which holds 32-bit sums in runs of `run`. Rows past
 /// the last repeat it.
-template <class Multiplier, int rows, int vectors>
+template <class Multiplier, int rows, int vectors, int run>
 HWY_INLINE void multiply_tile(const Packed& packed, const MatrixView& c, std::int64_t top,
-                              std::int64_t left, const ColumnRuns<half_run>* columns) {
+                              std::int64_t left, const ColumnRuns<run>* columns) {
   using Sum = typename Multiplier::Sum;
   const std::int32_t* a[rows];
   Sum* out[rows];
@@ -48,17 +48,19 @@ HWY_INLINE void multiply_tile(const Packed& packed, const MatrixView& c, std::in
     }
   }
   const std::int32_t* b = packed.b_column(left);
-  const std::int32_t* step = packed.a_steps;
-  const std::int32_t* const end = step + packed.steps;
-  do {
-    const std::int64_t along = *step;
+  const std::int32_t* const steps = packed.a_steps;
+  const std::int64_t count = packed.steps;
+  // Said to the compiler, which otherwise keeps the sums in memory for a loop that never runs.
+  if (count < 1) __builtin_unreachable();
+  _Pragma("GCC unroll 2") for (std::int64_t step = 0; step < count; ++step) {
+    const std::int64_t along = steps[step];
     IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
       const Ints factor = splat_int(a[i][along]);
       IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) sums[i][j] =
           Multiplier::add(sums[i][j], factor, hn::Load(IntTag(), b + j * lanes));
     }
     b += tile_columns;
-  } while (++step != end);
+  }
   IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
     IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
       if constexpr (std::is_same_v<Sum, float>) sums[i][j] = canonical(sums[i][j]);
@@ -68,9 +70,9 @@ HWY_INLINE void multiply_tile(const Packed& packed, const MatrixView& c, std::in
 }
 
 /// All rows of `vectors` vectors of columns, from `left` on.
-template <class Multiplier, int vectors>
+template <class Multiplier, int vectors, int run = half_run>
 HWY_NOINLINE void multiply_panel(const Packed packed, const MatrixView c, std::int64_t left) {
-  ColumnRuns<half_run> columns[vectors];
+  ColumnRuns<run> columns[vectors];
   IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) columns[j] = {c.columns, left + j * lanes};
   std::int64_t top = 0;
   if constexpr (tile_rows > 4) {
@@ -84,8 +86,11 @@ HWY_NOINLINE void multiply_panel(const Packed packed, const MatrixView c, std::i
 template <class Multiplier>
 void multiply_panels(const Packed& packed, const MatrixView& c) {
   std::int64_t left = 0;
-  for (; left + tile_columns <= c.columns.count; left += tile_columns)
-    multiply_panel<Multiplier, tile_vectors>(packed, c, left);
+  // With whole vectors a tile has half as many loads, stores and addresses.
+  const auto whole_panel = c.columns.has_runs_of(lanes)
+                               ? multiply_panel<Multiplier, tile_vectors, lanes>
+                               : multiply_panel<Multiplier, tile_vectors>;
+  for (; left + tile_columns <= c.columns.count; left += tile_columns) whole_panel(packed, c, left);
   if (tile_vectors > 2 && left + 2 * lanes <= c.columns.count) {
     multiply_panel<Multiplier, 2>(packed, c, left);
     left += 2 * lanes;
