@@ -20,16 +20,16 @@ nb::object field_to_python(const FieldValue& value) {
       value);
 }
 
-/// What a class declares: (name, is a tunable, default, may be given) for each field, (name, use)
-/// for each operand, and the names of its per-call values.
+/// What a class declares: (name, is a tunable, default, may be given, help) for each field, (name,
+/// use) for each operand, and the names of its per-call values.
 auto declaration_of(const OperatorClass& kind) {
   const auto blank = kind.draft();
-  std::vector<std::tuple<std::string, bool, nb::object, bool>> fields;
+  std::vector<std::tuple<std::string, bool, nb::object, bool, std::string>> fields;
   std::vector<std::pair<std::string, std::string>> operands;
   std::vector<std::string> values;
   for (const Field* field : blank->fields()) {
     fields.emplace_back(field->name(), field->is_tunable(), field_to_python(field->value()),
-                        field->options().settable);
+                        field->options().settable, field->options().help);
   }
   for (const Slot* slot : blank->declared_slots()) {
     operands.emplace_back(slot->name(), !slot->is_written() ? "In"
@@ -105,9 +105,11 @@ Description::Description(const OperatorDefinition& definition, bool with_operand
   }
   for (const Slot* slot : definition.declared_slots()) {
     if (!with_operands || !slot->exists()) continue;
-    const Type type = slot->type();
-    operands.emplace_back(slot->name(), slot->is_read(), slot->is_written(), type.dtype,
-                          type.shape);
+    const Type type = slot->device_type();
+    const auto capacity =
+        slot->is_coded() ? slot->options().coded->capacity.length() : std::nullopt;
+    operands.emplace_back(slot->name(), slot->is_read(), slot->is_written(), type.dtype, type.shape,
+                          slot->type().shape, capacity);
   }
 }
 

@@ -33,8 +33,10 @@ struct Description {
   std::string text;
   Device device;
   Fields fields;
-  /// Name, whether it is read, whether it is written, and its type.
-  std::vector<std::tuple<std::string, bool, bool, DType, Shape>> operands;
+  /// Name, whether it is read, whether it is written, and the type that a call passes. Then its
+  /// logical shape, and its rows' capacity if it is coded.
+  std::vector<std::tuple<std::string, bool, bool, DType, Shape, Shape, std::optional<std::int64_t>>>
+      operands;
   /// Name, whether it varies, and its default.
   std::vector<std::tuple<std::string, bool, std::int64_t>> values;
 };

@@ -25,9 +25,11 @@ struct UserDeclaration {
     FieldValue preset;
     FieldOptions options;
   };
-  /// Name, use, dimensions, dtype or its param, `when` and `like`.
-  using Operand = std::tuple<std::string, int, std::vector<DeclaredExtent>, std::optional<DType>,
-                             std::string, std::string, std::string>;
+  /// Name, use, dimensions, dtype or its param, `when` and `like`. Then, if it can be coded, the
+  /// flag that says so and the capacity.
+  using Operand =
+      std::tuple<std::string, int, std::vector<DeclaredExtent>, std::optional<DType>, std::string,
+                 std::string, std::string, std::optional<std::tuple<std::string, PlainExtent>>>;
 
   /// Never released, since an operator may outlive the interpreter.
   nb::handle hooks;
@@ -134,7 +136,7 @@ class UserDefinition : public Base {
   }
 
   void declare(const UserDeclaration::Operand& operand) {
-    const auto& [name, use, dims, fixed_dtype, dtype_param, when, like] = operand;
+    const auto& [name, use, dims, fixed_dtype, dtype_param, when, like, coded] = operand;
     const SlotDType dtype = fixed_dtype ? SlotDType(*fixed_dtype) : SlotDType(*field(dtype_param));
     if (Slot* inherited = find_named(this->declared_slots(), name)) {
       return inherited->set_dtype(dtype);
@@ -142,8 +144,9 @@ class UserDefinition : public Base {
     std::vector<Extent> extents;
     extents.reserve(dims.size());
     for (const DeclaredExtent& dim : dims) extents.push_back(any_extent(dim));
-    slots_.emplace_back(this, name, static_cast<SlotUse>(use), extents,
-                        SlotOptions{dtype, field(when), find_named(this->declared_slots(), like)});
+    SlotOptions options{dtype, field(when), find_named(this->declared_slots(), like)};
+    if (coded) options.coded = Coding{field(std::get<0>(*coded)), any_extent(std::get<1>(*coded))};
+    slots_.emplace_back(this, name, static_cast<SlotUse>(use), extents, options);
   }
 
   void take_fields(const nb::object& changes) {

@@ -64,6 +64,12 @@ bool fits_core(const std::vector<std::int64_t>& buffer_bytes) {
   return total <= limits_of(TileKind::core).memory_bytes;
 }
 
+void LaneOperator::compatible() const {
+  require_columns(*this, num_aie_columns);
+  const std::int64_t streams = limits_of(TileKind::shim).dma_channels * device().columns();
+  if (lanes() > streams) refuse(fmt::format("the shims can feed {}", counted(streams, "core")));
+}
+
 void LaneOperator::require_columns(const OperatorDefinition& op, std::int64_t columns) {
   if (columns > op.device().columns()) {
     op.refuse(fmt::format("the device has {}", counted(op.device().columns(), "column")));
@@ -71,13 +77,21 @@ void LaneOperator::require_columns(const OperatorDefinition& op, std::int64_t co
 }
 
 void LaneOperator::spread_over(std::int64_t units) {
-  num_aie_columns.default_to(std::clamp<std::int64_t>(units / num_channels, 1, device().columns()));
+  const std::int64_t streams = limits_of(TileKind::shim).dma_channels * device().columns();
+  num_aie_columns.default_to(
+      std::clamp<std::int64_t>(std::min(units, streams) / num_channels, 1, device().columns()));
 }
 
 WorkerOptions LaneOperator::worker_of(int lane) const {
   const auto channels = static_cast<int>(*num_channels);
   return {.name = fmt::format("{}_{}", name(), lane),
           .tile = Tile(lane / channels, Device::first_core_row + lane % channels)};
+}
+
+void require_npu2(const OperatorDefinition& op, const std::string& what) {
+  if (op.device().architecture() != Device::npu2().architecture()) {
+    op.refuse(fmt::format("only NPU2 has {}", what));
+  }
 }
 
 ObjectFifo lane_fifo(const std::string& name, std::int64_t lane, Type type, int depth) {

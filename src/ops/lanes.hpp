@@ -105,11 +105,15 @@ bool fits_core(const std::vector<std::int64_t>& buffer_bytes);
 /// An operator with a lane of work for each of `num_aie_columns * num_channels` cores.
 class LaneOperator : public OperatorDefinition {
  public:
-  Tunable<> num_aie_columns{this, "num_aie_columns"};
-  /// A shim has two channels each way.
-  Tunable<> num_channels{this, "num_channels", 1, {.maximum = 2}};
+  Tunable<> num_aie_columns{
+      this, "num_aie_columns", {.help = "How many columns of the array share the work."}};
+  Tunable<> num_channels{
+      this,
+      "num_channels",
+      1,
+      {.maximum = Device::cores_per_column, .help = "How many cores of each column work."}};
 
-  void compatible() const override { require_columns(*this, num_aie_columns); }
+  void compatible() const override;
   static void require_columns(const OperatorDefinition& op, std::int64_t columns);
 
  protected:
@@ -118,6 +122,9 @@ class LaneOperator : public OperatorDefinition {
   void spread_over(std::int64_t units);
   WorkerOptions worker_of(int lane) const;
 };
+
+/// Refuses on NPU1, where `what` does not exist.
+void require_npu2(const OperatorDefinition& op, const std::string& what);
 
 /// A fifo named after an operand and a lane.
 ObjectFifo lane_fifo(const std::string& name, std::int64_t lane, Type type, int depth = 2);

@@ -41,7 +41,7 @@ LoadedOperator::LoadedOperator(const Operator& op, const SharedTiles& tiles, con
       executable_(load_design(op_, tiles, options)) {
   const OperatorDefinition& definition = op_.definition();
   for (const Slot* slot : definition.slots()) {
-    const Type declared = slot->type();
+    const Type declared = slot->device_type();
     const Type staged = definition.staged_type(*slot);
     if (staged == declared) continue;
     if (!std::ranges::equal(staged.shape, declared.shape, std::greater_equal())) {
@@ -55,6 +55,12 @@ LoadedOperator::LoadedOperator(const Operator& op, const SharedTiles& tiles, con
 CallResult LoadedOperator::call(const std::vector<Tensor>& operands, const Values& values,
                                 Location where) {
   const std::vector<Argument> arguments = op_.arguments(operands, values, where);
+  for (const Slot* slot : op_.definition().slots()) {
+    if (slot->is_coded() && operands[slot->position()].dtype() != DType::u8) {
+      reject<TypeError>(where, "{} reads {} as coded rows; pass {}.device_form(weights)",
+                        op_.name(), slot->name(), slot->name());
+    }
+  }
   for (const auto& [name, number] : values) {
     if (!op_.varying().contains(name)) {
       reject<TypeError>(where, "{} was loaded with a fixed {}; load with_varying({{\"{}\"}})",

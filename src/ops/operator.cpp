@@ -23,11 +23,11 @@ std::vector<Tensor> inputs_in_use(const OperatorDefinition& definition, const Ho
   std::vector<Tensor> inputs;
   for (const Slot* slot : definition.slots()) {
     if (!slot->is_read()) continue;
-    inputs.push_back(call[*slot]);
+    const Tensor whole = inputs.emplace_back(slot->logical_form(call[*slot]));
     const Shape used = shape_in_use(definition, *slot, call);
-    if (used == inputs.back().shape()) continue;
-    inputs.back() = Tensor::zeros(inputs.back().type());
-    copy_corner(call[*slot], inputs.back(), used);
+    if (used == whole.shape()) continue;
+    inputs.back() = Tensor::zeros(whole.type());
+    copy_corner(whole, inputs.back(), used);
   }
   return inputs;
 }
@@ -110,7 +110,7 @@ std::vector<Argument> Operator::arguments(const std::vector<Tensor>& operands, c
   std::vector<Argument> arguments;
   for (const Slot* slot : slots) {
     const Tensor& tensor = operands[slot->position()];
-    const Type type = slot->type();
+    const Type type = tensor.dtype() == slot->type().dtype ? slot->type() : slot->device_type();
     const auto problem = [&] {
       return fmt::format("{} of {} is {}, not {}", slot->name(), text(), type.text(),
                          tensor ? tensor.type().text() : "an empty tensor");

@@ -13,8 +13,9 @@ constexpr std::int64_t q4_side = builtin::Q4Block::side;
 
 struct Q4Grid {
   explicit Q4Grid(OperatorDefinition* owner)
-      : rows(owner, "row_blocks", {.optional = true}),
-        columns(owner, "column_blocks", {.optional = true}) {}
+      : rows(owner, "row_blocks", {.optional = true, .help = "The outputs, in blocks of 32."}),
+        columns(owner, "column_blocks",
+                {.optional = true, .help = "The inputs, in blocks of 32."}) {}
 
   std::vector<Extent> extents() { return {rows, columns, builtin::q4_block_bytes}; }
   /// In `validate`: fills in the grid for a matrix of these sizes, or refuses the one that is

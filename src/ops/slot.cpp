@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/fail.hpp"
+#include "ironsand/core/weight_formats.hpp"
 #include "ironsand/ops/definition.hpp"
 
 namespace ironsand {
@@ -83,6 +84,34 @@ void Slot::infer_from(const Shape& shape) const {
              param != nullptr ? param->name() : "its dimension", *known);
     }
   }
+}
+
+bool Slot::is_coded() const {
+  return options_.coded && (options_.coded->when == nullptr || is_raised(*options_.coded->when));
+}
+
+Type Slot::device_type() const {
+  Type stored = type();
+  if (!is_coded()) return stored;
+  if (is_written() || stored.dtype != DType::bf16 || stored.shape.size() < 2) {
+    reject<TypeError>(owner_->where(), "{}'s {} is coded, so it must be an input of bfloat16 rows",
+                      owner_->name(), name_);
+  }
+  const std::int64_t capacity = options_.coded->capacity.length().value_or(coded::default_capacity);
+  stored.dtype = DType::u8;
+  stored.shape.back() = coded::row_bytes(stored.shape.back(), capacity, owner_->where());
+  return stored;
+}
+
+Tensor Slot::device_form(const Tensor& logical, Location where) const {
+  if (!is_coded()) return logical;
+  const std::int64_t capacity = options_.coded->capacity.length().value_or(coded::default_capacity);
+  return coded::encode_rows(logical.reshape(type().shape, where), capacity, where);
+}
+
+Tensor Slot::logical_form(const Tensor& stored, Location where) const {
+  if (!is_coded() || stored.dtype() != DType::u8) return stored;
+  return coded::decode_rows(stored.reshape(device_type().shape, where), type().shape.back(), where);
 }
 
 PerCall::PerCall(OperatorDefinition* owner, std::string name, const Field* bounded)

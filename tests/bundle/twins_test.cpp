@@ -16,6 +16,7 @@
 #include "runtime/observer.hpp"
 #include "support/designs.hpp"
 #include "support/golden.hpp"
+#include "support/operators.hpp"
 
 namespace ironsand::testing {
 namespace {
@@ -81,6 +82,13 @@ const TwinCase twin_cases[] = {
      {{"valid_keys", 71}}},
     {"Sample", {{"vocab", 301}, {"chunk", 64}, {"steps", 2}}, {{"row", 0}}},
     {"Sample", {{"vocab", 301}, {"chunk", 64}, {"steps", 2}}, {{"row", 4}}},
+    {"GEMV", {{"M", 16}, {"K", 192}, {"coded_a", true}, {"tile_size_input", 1}}},
+    {"Decode", {{"M", 4}, {"K", 128}, {"rows", 2}}},
+    {"DepthwiseConv1d", {{"rows", 7}, {"channels", 40}}},
+    {"SelectiveScan",
+     {{"rows", 5}, {"heads", 3}, {"head_dim", 4}, {"state_size", 20}},
+     {{"valid", 4}}},
+    {"SelectiveScan", {{"rows", 3}, {"heads", 2}, {"head_dim", 2}, {"state_size", 32}}},
     {"Transpose", {{"M", 30}, {"N", 17}}},
     {"Dequant", {{"size", 256}}},
     {"Exp", every_bf16},
@@ -102,6 +110,7 @@ bool is_tiny(double value) { return value != 0 && std::abs(value) < 0x1p-100; }
 
 Tensor twin_operand(const Slot& slot, int seed) {
   const Type type = slot.type();
+  if (slot.is_coded()) return random_operand(slot, -3, 3);
   if (slot.name() == "draws")
     return Tensor::of({0, 0, 0, 0, std::bit_cast<int>(0.8F), 20, 7, 1 << 20});
   if (type.dtype == DType::u8 && type.shape.size() == 3)
@@ -143,12 +152,13 @@ std::vector<SeenCall> calls_of_built_in_kernels(const Device& device) {
     calls.push_back(std::move(seen));
   });
   for (const TwinCase& each : twin_cases) {
+    if (needs_npu2(Operator(each.name, each.fields)) && device == Device::npu1(2)) continue;
     ValueNames varying;
     for (const auto& [name, value] : each.values) varying.insert(name);
     const Operator op = Operator(each.name, each.fields).with_varying(varying).resolved(device);
     std::vector<Tensor> operands;
     for (const Slot* slot : op.definition().slots())
-      operands.push_back(twin_operand(*slot, slot->position()).reshape(slot->type().shape));
+      operands.push_back(twin_operand(*slot, slot->position()).reshape(slot->device_type().shape));
     for (std::int64_t i = 0; each.outlier != 0 && i < operands[0].elements(); i += 7)
       operands[0].set(i, each.outlier);
     title = op.text();

@@ -5,6 +5,7 @@
 #include "bundle/sequence.hpp"
 #include "compile/verdicts.hpp"
 #include "ironsand/ops/operator.hpp"
+#include "support/operators.hpp"
 
 namespace ironsand::testing {
 namespace {
@@ -92,6 +93,12 @@ std::vector<OperatorCase> operator_cases() {
         {"kv_interleaved", true}},
        "valid_keys",
        5000},
+      {"MHA", {{"num_heads", 1}, {"seq_pad", 2048}, {"cores_per_block", 1}}},
+      {"MHA", {{"num_heads", 1}, {"seq_pad", 256}, {"d", 512}, {"pv_cores", 2}}},
+      {"GEMV", {{"M", 2048}, {"K", 8192}, {"coded_a", true}, {"tile_size_input", 1}}},
+      {"Decode", {{"M", 2048}, {"K", 8192}}},
+      {"DepthwiseConv1d", {{"rows", 1031}, {"channels", 1792}}},
+      {"SelectiveScan", {{"rows", 64}, {"heads", 16}, {"head_dim", 64}, {"state_size", 128}}},
       {"Sample", {{"vocab", 128256}}},
       {"Transpose", {{"M", 2048}, {"N", 64}, {"num_batches", 8}}},
       {"Dequant", {{"size", 2048 * 8192}}},
@@ -117,6 +124,7 @@ TEST(BuiltInOperators, DrawNoWarningAtModelSizesOrAwkwardOnes) {
   for (const OperatorCase& own : operator_cases()) {
     tried.insert(own.name);
     for (const Device device : {Device::npu1(), Device::npu2()}) {
+      if (device == Device::npu1() && needs_npu2(Operator(own.name, own.fields))) continue;
       std::string warnings;
       const std::string error = error_of([&] { warnings = warnings_on_export(own, device); });
       EXPECT_THAT(error + warnings, ::testing::Eq("(no error)"))

@@ -7,6 +7,7 @@
 #include "ironsand/ops/operator.hpp"
 #include "runtime/observer.hpp"
 #include "support/golden_designs.hpp"
+#include "support/operators.hpp"
 #include "support/random_designs.hpp"
 
 namespace ironsand::testing {
@@ -100,6 +101,12 @@ const OperatorCase operator_cases[] = {
      {{"num_heads", 3}, {"num_KV_heads", 1}, {"seq_len", 1}, {"kv_len", 128}},
      {{"valid_keys", 71}}},
     {"Sample", {{"vocab", 301}, {"chunk", 64}, {"steps", 2}}, {{"row", 0}}},
+    {"GEMV", {{"M", 16}, {"K", 192}, {"coded_a", true}, {"tile_size_input", 1}}},
+    {"Decode", {{"M", 4}, {"K", 128}, {"rows", 2}}},
+    {"DepthwiseConv1d", {{"rows", 7}, {"channels", 40}}},
+    {"SelectiveScan",
+     {{"rows", 5}, {"heads", 3}, {"head_dim", 4}, {"state_size", 20}},
+     {{"valid", 4}}},
     {"Transpose", {{"M", 30}, {"N", 17}}},
     {"Dequant", {{"size", 256}}},
     {"Gather", {{"rows", 3}, {"table_rows", 9}, {"row", 8}}},
@@ -146,7 +153,7 @@ TEST(RoundTrip, OfEveryOperator) {
     std::vector<Tensor> operands;
     for (const Slot* slot : op.definition().slots()) {
       const bool counts = slot->type().dtype == DType::i32 || slot->type().dtype == DType::u8;
-      operands.push_back(Tensor::random(slot->type(), slot->position(), counts ? 0 : -3, 3));
+      operands.push_back(random_operand(*slot, counts ? 0 : -3, 3));
     }
     const int before = calls;
     LoadedOperator(op).call(operands, each.values);

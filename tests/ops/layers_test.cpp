@@ -4,6 +4,7 @@
 #include "ironsand/ops/q4.hpp"
 #include "kernels/operators/glue.hpp"
 #include "support/diagnostics.hpp"
+#include "support/operators.hpp"
 
 namespace ironsand {
 namespace {
@@ -31,6 +32,14 @@ const LayerCase layer_cases[] = {
      {{"num_heads", 3}, {"num_KV_heads", 1}, {"seq_len", 1}, {"kv_len", 128}},
      {{"valid_keys", 71}}},
     {"Sample", {{"vocab", 301}, {"chunk", 64}}},
+    {"GEMV", {{"M", 16}, {"K", 192}, {"coded_a", true}, {"tile_size_input", 1}}},
+    {"Decode", {{"M", 4}, {"K", 128}, {"rows", 2}}},
+    {"DepthwiseConv1d", {{"rows", 7}, {"channels", 40}}},
+    {"SelectiveScan",
+     {{"rows", 5}, {"heads", 3}, {"head_dim", 4}, {"state_size", 20}},
+     {{"valid", 4}}},
+    {"MHA", {{"num_heads", 1}, {"seq_pad", 20}, {"d", 16}, {"B_q", 8}, {"cores_per_block", 1}}},
+    {"MHA", {{"num_heads", 1}, {"seq_pad", 8}, {"d", 32}, {"pv_cores", 2}}},
     {"Transpose", {{"M", 30}, {"N", 17}}},
     {"Dequant", {{"size", 256}}},
     {"Sum", {{"rows", 37}, {"cols", 150}, {"block", 64}}, {{"valid_rows", 20}, {"valid_cols", 70}}},
@@ -59,7 +68,7 @@ std::vector<Tensor> operands_of(const Operator& op) {
       continue;
     }
     const double low = is_float(slot->type().dtype) ? -3 : 0, high = low < 0 ? 3 : 64;
-    operands.push_back(slot->is_read() ? Tensor::random(slot->type(), operands.size(), low, high)
+    operands.push_back(slot->is_read() ? testing::random_operand(*slot, low, high)
                                        : Tensor::zeros(slot->type()));
   }
   return operands;
@@ -109,8 +118,9 @@ TEST(Layers, ABoundOfZeroMovesNothing) {
 
 TEST(Layers, FitADeviceOfTwoColumns) {
   for (const LayerCase& each : layer_cases) {
-    EXPECT_NO_THROW(check_fits(Operator(each.name, each.fields).resolved(Device::npu1(2)).design()))
-        << each.name;
+    const Operator op(each.name, each.fields);
+    const Device device = testing::needs_npu2(op) ? Device::npu2(2) : Device::npu1(2);
+    EXPECT_NO_THROW(check_fits(op.resolved(device).design())) << each.name;
   }
 }
 

@@ -97,17 +97,19 @@ class OperatorDefinition {
 
   /// Every call starts from the state of a load, so a worker may hold an object for ever.
   virtual Design design() const = 0;
-  /// Writes the outputs, on the host. It must not read tunables, which may have no value yet.
+  /// Writes the outputs, on the host. It must not read tunables, which may have no value yet. A
+  /// coded input may come in either form, so read it through `Slot::logical_form`.
   virtual void reference(const HostCall& call) const = 0;
   /// How far the device may be from the reference. With none, a graph cannot check the step.
   virtual std::optional<Tolerance> tolerance() const { return std::nullopt; }
   /// How many arithmetic operations a call makes. By default, one for each output element.
   virtual std::int64_t operations() const;
 
-  /// The operand as the design wants it. Where that is not `slot.type()`, a call copies it to and
-  /// from a buffer of this type: longer dimensions are padded with zeros, and a wider dtype holds
-  /// the same bits in its low end. That is how a design takes sizes that its tiles do not divide.
-  virtual Type staged_type(const Slot& slot) const { return slot.type(); }
+  /// The operand as the design wants it. Where that is not `slot.device_type()`, a call copies it
+  /// to and from a buffer of this type: longer dimensions are padded with zeros, and a wider dtype
+  /// holds the same bits in its low end. That is how a design takes sizes that its tiles do not
+  /// divide.
+  virtual Type staged_type(const Slot& slot) const { return slot.device_type(); }
   /// Whether the design is right when `input` and `output` are the very same memory. Otherwise, and
   /// whenever they overlap in part, the input is copied before the design runs.
   virtual bool works_in_place(const Slot& /*input*/, const Slot& /*output*/) const { return false; }

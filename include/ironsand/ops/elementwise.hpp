@@ -15,8 +15,15 @@ namespace ironsand {
 /// `lines()` equal lines, unless it is shared.
 class Elementwise : public OperatorDefinition {
  public:
-  Tunable<> num_aie_columns{this, "num_aie_columns"};
-  Tunable<> num_channels{this, "num_channels", 1};
+  Tunable<> num_aie_columns{
+      this, "num_aie_columns", {.help = "How many columns of the array share the work."}};
+  Tunable<> num_channels{this, "num_channels", 1, {.help = "How many cores of each column work."}};
+  Param<bool> uses_extra{
+      this,
+      "uses_extra",
+      false,
+      {.settable = false,
+       .help = "Whether a step that was folded into this one brings another input."}};
 
   void resolve() override;
   void compatible() const override;
@@ -63,8 +70,8 @@ class FlatElementwise : public Elementwise {
  public:
   explicit FlatElementwise(LineRules rules) : rules_(rules) {}
 
-  Param<> size{this, "size"};
-  Tunable<> tile_size{this, "tile_size"};
+  Param<> size{this, "size", {.help = "The number of elements, in any shape."}};
+  Tunable<> tile_size{this, "tile_size", {.help = "How many elements a core takes at a time."}};
   PerCall valid{this, "valid", size};
 
   void resolve() override;
@@ -106,8 +113,8 @@ class RowElementwise : public Elementwise {
   explicit RowElementwise(LineRules rules = {.longest = 8192}) : rules_(rules) {}
   std::string family() const override { return "Rowwise"; }
 
-  Param<> rows{this, "rows"};
-  Param<> tile_size{this, "tile_size"};
+  Param<> rows{this, "rows", {.help = "The number of rows."}};
+  Param<> tile_size{this, "tile_size", {.help = "The length of a row."}};
   PerCall valid_rows{this, "valid_rows", rows};
 
   void validate() override;

@@ -36,6 +36,8 @@ struct FieldOptions {
   std::int64_t maximum = std::numeric_limits<std::int32_t>::max();
   /// The values of a string, if they are limited.
   std::vector<std::string> choices = {};
+  /// A sentence on what it means, which Python's `help` shows.
+  std::string help = {};
 };
 
 /// One setting. It adds itself to the definition that it is a member of.

@@ -97,7 +97,8 @@ class Operator {
   std::vector<Verdict> judge(const HostCall& inputs, const HostCall& actual,
                              const HostCall& expected, const Tolerance& tolerance) const;
 
-  /// Checks a tensor for each operand, and puts the values after them.
+  /// Checks a tensor for each operand, and puts the values after them. A coded operand may be in
+  /// either form.
   std::vector<Argument> arguments(const std::vector<Tensor>& operands, const Values& values,
                                   Location where = {}) const;
   /// The same class, fields, varying values and device: so, the same design.

@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "ironsand/core/tensor.hpp"
 #include "ironsand/ops/field.hpp"
 
 namespace ironsand {
@@ -48,12 +49,22 @@ class SlotDType {
 
 class Slot;
 
+/// Says that the device reads a bfloat16 input as the coded rows of
+/// `<ironsand/core/weight_formats.hpp>`.
+struct Coding {
+  /// A flag that turns the coding on. With none, it is always on.
+  const Field* when = nullptr;
+  /// How many exceptions a row has room for.
+  Extent capacity = 15;
+};
+
 struct SlotOptions {
   SlotDType dtype = {};
   /// The operand exists only if this flag is true. A step that names the operand sets the flag.
   Field* when = nullptr;
   /// In a graph, this output takes the shape that the input was given in.
   const Slot* like = nullptr;
+  std::optional<Coding> coded = {};
 };
 
 enum class SlotUse { in, out, in_out };
@@ -82,9 +93,19 @@ class Slot {
 
   /// The dimensions that it has with the params as they are.
   std::vector<Extent> extents() const;
+  /// As a step infers it and a reference reads it.
   Type type() const;
   /// Gives each param of its dimensions the value that `shape` has there.
   void infer_from(const Shape& shape) const;
+
+  /// Whether a call passes it as coded rows. That may depend on a tunable.
+  bool is_coded() const;
+  /// What a call passes: `type()`, or the bytes of its coded rows.
+  Type device_type() const;
+  /// A tensor of `type()` as one of `device_type()`. Throws if a row has too many exceptions.
+  Tensor device_form(const Tensor& logical, Location where = {}) const;
+  /// The way back. A tensor that is not coded is returned as it is.
+  Tensor logical_form(const Tensor& stored, Location where = {}) const;
 
  private:
   friend class OperatorDefinition;

@@ -71,7 +71,12 @@ struct Tanh : TableActivation {
 
 struct Gelu : UnaryElementwise {
   Gelu() : UnaryElementwise({.multiple = 32, .longest = 8192}) {}
-  Param<std::string> approximate{this, "approximate", "tanh", {.choices = {"tanh", "none"}}};
+  Param<std::string> approximate{
+      this,
+      "approximate",
+      "tanh",
+      {.choices = {"tanh", "none"},
+       .help = "'tanh' uses the device's table, and 'none' the error function."}};
   bool is_exact() const { return *approximate == "none"; }
 
   void compute(const std::vector<Array>& lines) const override {
@@ -90,7 +95,8 @@ struct Gelu : UnaryElementwise {
 
 struct Log : UnaryElementwise {
   Log() : UnaryElementwise({.multiple = 32}, DType::f32) {}
-  Param<double> offset{this, "offset", 0.0};
+  Param<double> offset{
+      this, "offset", 0.0, {.help = "What is added to x before its logarithm is taken."}};
 
   void compute(const std::vector<Array>& lines) const override {
     call_builtin("op_log_f32", lines, {offset});

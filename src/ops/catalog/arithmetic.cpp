@@ -36,7 +36,10 @@ struct SumOrProduct : Family {
 
 struct Axpy : BinaryElementwise {
   Axpy() : BinaryElementwise({.multiple = 64}) {}
-  Param<double> scalar_factor{this, "scalar_factor", 3.0};
+  Param<double> scalar_factor{this,
+                              "scalar_factor",
+                              3.0,
+                              {.help = "What a is multiplied by, once it is rounded to bfloat16."}};
 
   void compute(const std::vector<Array>& lines) const override {
     call_builtin("op_axpy_bf16", lines, {scalar_factor});
@@ -64,8 +67,8 @@ struct Relu : UnaryElementwise {
 
 struct Clamp : UnaryElementwise {
   Clamp() : UnaryElementwise({.multiple = 32}) {}
-  Param<double> low{this, "low"};
-  Param<double> high{this, "high"};
+  Param<double> low{this, "low", {.help = "The least result."}};
+  Param<double> high{this, "high", {.help = "The greatest result."}};
 
   void validate() override {
     if (low > high) refuse("low is above high");
@@ -82,7 +85,7 @@ struct Clamp : UnaryElementwise {
 
 struct LeakyRelu : UnaryElementwise {
   LeakyRelu() : UnaryElementwise({.multiple = 32, .shortest = 64}) {}
-  Param<double> alpha{this, "alpha", 0.01};
+  Param<double> alpha{this, "alpha", 0.01, {.help = "The slope below zero."}};
 
   void compute(const std::vector<Array>& lines) const override {
     call_builtin("op_leaky_relu_bf16", lines, {alpha});

@@ -10,24 +10,68 @@
 namespace ironsand {
 namespace {
 
-/// A pipeline is two cores. The first holds a block of queries and weighs each block of keys, with
-/// a running softmax; the second adds up the values. A block of queries is a run of one head's, or,
-/// where there is one query, that query in several heads that share their keys.
+/// A pipeline takes blocks of queries in turn. It weighs each block of keys for them, with a
+/// running softmax, and adds up the values. One core weighs and one or two add; or, with
+/// `cores_per_block` of 1, each core of a column does both for a block of its own. A block of
+/// queries is a run of one head's, or, where there is one query, that query in several heads that
+/// share their keys.
 struct Attention : OperatorDefinition {
-  Param<> num_heads{this, "num_heads"};
-  Param<> num_KV_heads{this, "num_KV_heads", {.optional = true}};
-  Param<> seq_len{this, "seq_len", {.optional = true}};
-  Param<> seq_pad{this, "seq_pad", {.optional = true}};
-  Param<> kv_len{this, "kv_len", {.optional = true}};
-  Param<> d{this, "d", 64, {.maximum = 512}};
-  Param<bool> causal{this, "causal", true};
-  Param<> window{this, "window", {.optional = true, .minimum = 0}};
-  Param<double> scale{this, "scale", {.optional = true}};
-  Param<bool> heads_interleaved{this, "heads_interleaved", false};
-  Param<bool> kv_interleaved{this, "kv_interleaved", false};
-  Tunable<> num_pipelines{this, "num_pipelines"};
-  Tunable<> B_q{this, "B_q", {.maximum = 64}};
-  Tunable<> pv_cores{this, "pv_cores", 1, {.maximum = 2}};
+  Param<> num_heads{this, "num_heads", {.help = "The number of heads of Q and O."}};
+  Param<> num_KV_heads{
+      this,
+      "num_KV_heads",
+      {.optional = true,
+       .help = "The number of heads of K and V, which divides num_heads. By default, as many."}};
+  Param<> seq_len{
+      this,
+      "seq_len",
+      {.optional = true, .help = "The number of real queries. Rows of O past them are zero."}};
+  Param<> seq_pad{this,
+                  "seq_pad",
+                  {.optional = true,
+                   .help = "The rows of Q and O. By default, seq_len rounded up to 64, or 1."}};
+  Param<> kv_len{
+      this,
+      "kv_len",
+      {.optional = true,
+       .help = "The rows of K and V, of which the queries are the last. By default, seq_pad."}};
+  Param<> d{this, "d", 64, {.maximum = 512, .help = "The size of a head: a multiple of 16."}};
+  Param<bool> causal{
+      this, "causal", true, {.help = "Whether a query sees no key after its own position."}};
+  Param<> window{this,
+                 "window",
+                 {.optional = true,
+                  .minimum = 0,
+                  .help = "How many positions away a query can see. By default, any number."}};
+  Param<double> scale{
+      this,
+      "scale",
+      {.optional = true, .help = "What the scores are multiplied by. By default, 1 / sqrt(d)."}};
+  Param<bool> heads_interleaved{
+      this, "heads_interleaved", false, {.help = "Whether Q and O are (position, head, d)."}};
+  Param<bool> kv_interleaved{
+      this, "kv_interleaved", false, {.help = "Whether K and V are (position, head, d)."}};
+  Param<bool> packed{
+      this,
+      "packed",
+      {.optional = true,
+       .settable = false,
+       .help = "Whether there is one query, so that a block of queries is several heads."}};
+  Tunable<> num_pipelines{this, "num_pipelines", {.help = "How many columns share the queries."}};
+  Tunable<> B_q{
+      this, "B_q", {.maximum = 64, .help = "How many queries make a block. It divides 64."}};
+  Tunable<> pv_cores{this,
+                     "pv_cores",
+                     1,
+                     {.maximum = 2,
+                      .help = "How many cores of a pipeline add up the values, each for half of a "
+                              "head if there are two."}};
+  Tunable<> cores_per_block{this,
+                            "cores_per_block",
+                            3,
+                            {.maximum = 3,
+                             .help = "The most cores that work on one block of queries. With 1, "
+                                     "each core of a column takes a block of its own."}};
 
   static std::vector<Extent> axes(Field& interleaved, Field& heads, Field& positions,
                                   Field& width) {
@@ -47,14 +91,28 @@ struct Attention : OperatorDefinition {
   bool has_one_query() const { return seq_pad == 1; }
   std::int64_t block_rows() const { return has_one_query() ? largest_divisor(group(), B_q) : *B_q; }
   std::int64_t block_keys() const { return d <= 128 ? 64 : d <= 256 ? 32 : 16; }
+  bool is_one_core() const { return cores_per_block == 1; }
+  /// How many blocks of queries a pipeline takes at a time.
+  std::int64_t blocks_at_once() const {
+    if (!is_one_core() || has_one_query()) return 1;
+    return largest_divisor(ceil_div(seq_pad, B_q), Device::cores_per_column);
+  }
+  std::int64_t unit_rows() const { return blocks_at_once() * block_rows(); }
   std::int64_t padded_queries() const { return has_one_query() ? 1 : round_up(seq_pad, B_q); }
   std::int64_t padded_keys() const { return round_up(kv_len, block_keys()); }
-  /// A pipeline takes three of the shims' channels.
-  std::int64_t most_pipelines() const { return 2 * device().columns() / 3; }
+  std::int64_t pipelines() const { return std::min(*num_pipelines, *units_for(*seq_pad).fixed()); }
+  /// A core has two input channels and so has a shim. Where Q gets none, it travels ahead of K.
+  bool has_stream_for_q() const {
+    return !is_one_core() && (2 + pv_cores) * pipelines() <= 2 * device().columns();
+  }
+  std::int64_t objects_of_q() const { return ceil_div(unit_rows(), block_keys()); }
+  int key_depth() const { return is_one_core() && d > 64 ? 1 : 2; }
   bool fits(std::int64_t rows) const {
-    const std::int64_t keys = 2 * block_keys() * d * 2;
-    return fits_core({keys, rows * d * 2, rows * block_keys() * 8, rows * 16 + 96}) &&
-           fits_core({keys, rows * d * 6});
+    const std::int64_t keys = key_depth() * block_keys() * d * 2, scores = rows * block_keys();
+    if (is_one_core()) return fits_core({2 * keys, rows * d * 8, scores * 6, rows * 12 + 96});
+    return fits_core(
+               {keys, rows * d * 2, scores * 4 * (1 + pv_cores), rows * 16 * pv_cores + 96}) &&
+           fits_core({keys / pv_cores, rows * d * 6 / pv_cores});
   }
 
   void validate() override {
@@ -63,6 +121,7 @@ struct Attention : OperatorDefinition {
     }
     if (!seq_pad.has_value()) seq_pad.assign(seq_len == 1 ? 1 : round_up(seq_len, 64));
     seq_len.default_to(seq_pad);
+    packed.assign(has_one_query());
     kv_len.default_to(seq_pad);
     num_KV_heads.default_to(num_heads);
     scale.default_to(1 / std::sqrt(static_cast<double>(*d)));
@@ -82,17 +141,22 @@ struct Attention : OperatorDefinition {
   }
 
   void compatible() const override {
-    if (pv_cores != 1) fail(Kind::unsupported, where(), "MHA with pv_cores=2 is not built");
+    if (pv_cores == 2 && cores_per_block < 3) refuse("pv_cores=2 needs cores_per_block=3");
+    require_multiple(d, 16 * pv_cores, "16 for each of pv_cores");
     if (64 % B_q != 0) refuse("B_q must divide 64");
     if (!fits(block_rows())) refuse("B_q queries and a block of keys do not fit a core's memory");
-    if (num_pipelines > most_pipelines()) {
-      refuse(fmt::format("a pipeline takes three streams, and the shims can feed {}",
-                         counted(most_pipelines(), "pipeline")));
+    if (pv_cores == 2 && 3 * pipelines() > 2 * device().columns()) {
+      refuse("with pv_cores=2 a pipeline takes three streams, and a shim has two");
+    }
+    if (num_pipelines > device().columns()) {
+      refuse(fmt::format("a pipeline takes a column, so the device has room for {}",
+                         counted(device().columns(), "pipeline")));
     }
   }
 
   std::vector<FieldValue> candidates(const Field& tunable) const override {
     if (&tunable == &pv_cores) return {};
+    if (&tunable == &cores_per_block) return {std::int64_t{1}, std::int64_t{3}};
     return OperatorDefinition::candidates(tunable);
   }
 
@@ -116,20 +180,22 @@ struct Attention : OperatorDefinition {
   }
   Amount units_for(const Amount& drained) const {
     return has_one_query() ? drained * (num_heads / block_rows())
-                           : drained.pieces_of(*B_q) * *num_heads;
+                           : drained.pieces_of(unit_rows()) * *num_heads;
   }
 
-  /// One block of queries, and the blocks of keys that it can see. There is always at least one.
+  /// A run of queries, and the blocks of keys that it can see. There is always at least one.
   struct Unit {
     Amount head, first_query, rows;
     /// Its first query sees the keys from `low` up to `high`.
     Amount low, high;
     Amount first_block, blocks;
   };
-  Unit unit_at(const Amount& index, const Lengths& lengths) const {
+  /// All that a pipeline takes in its turn `index`, or only its block of queries `part`.
+  Unit unit_at(const Amount& index, const Lengths& lengths, std::optional<int> part = {}) const {
     const Amount head = has_one_query() ? index * block_rows() : index % *num_heads;
-    const Amount first = has_one_query() ? Amount(0) : index / *num_heads * *B_q;
-    const Amount queries = (lengths.queries - first).at_least(0).at_most(*B_q);
+    const Amount first =
+        has_one_query() ? Amount(0) : index / *num_heads * unit_rows() + part.value_or(0) * *B_q;
+    const Amount queries = (lengths.queries - first).at_least(0).at_most(part ? *B_q : unit_rows());
     const Amount position = lengths.keys - lengths.queries + first;
     const std::int64_t reach = std::min(window.value_or(far), far);
     const Amount low = position - reach, high = position + 1 + (causal ? 0 : reach);
@@ -147,14 +213,13 @@ struct Attention : OperatorDefinition {
     return {{valid_queries.varies(), seq_pad}, {valid_keys.varies(), kv_len}};
   }
 
-  /// Traces `body` for each unit of a pipeline, once `input` shows that the call has begun.
-  void for_each_unit(int lane, std::int64_t lanes, const Bounds& bounds, const FifoEnd& input,
-                     const std::function<void(const Unit&, const Lengths&)>& body) const {
+  /// Traces `body` for each turn of a pipeline, once `input` shows that the call has begun.
+  void for_each_turn(int lane, const Bounds& bounds, const FifoEnd& input,
+                     const std::function<void(const Amount&, const Lengths&)>& body) const {
     input.acquire();
     const Lengths lengths = lengths_for(bounds.queries.read(), bounds.keys.read());
-    for_each_index(Share(units_for(lengths.drained), lanes, lane).count, [&](const Amount& round) {
-      body(unit_at(round * lanes + lane, lengths), lengths);
-    });
+    for_each_index(Share(units_for(lengths.drained), pipelines(), lane).count,
+                   [&](const Amount& round) { body(round * pipelines() + lane, lengths); });
   }
 
   /// Traces `body` with the first key and the number of keys of each block.
@@ -166,63 +231,188 @@ struct Attention : OperatorDefinition {
     });
   }
 
+  /// In a worker: copies its block `part` of the queries that travel ahead of the keys.
+  Array queries_from(const FifoEnd& k, int part) const {
+    Array held = Buffer(array_of<bf16>(block_rows() * d)).array();
+    const std::int64_t object = block_keys() * d, start = part * block_rows() * d;
+    for (std::int64_t first = 0; first < objects_of_q() * object; first += object) {
+      const Array rows = k.acquire();
+      const std::int64_t low = std::max(first, start);
+      const std::int64_t count = std::min(first + object, start + block_rows() * d) - low;
+      if (count > 0) {
+        builtin::call_kernel(
+            "copy", {rows.view({low - first}, {count}), held.view({low - start}, {count})});
+      }
+      k.release();
+    }
+    return held;
+  }
+
+  /// What a core keeps of the softmax while it goes through the keys.
+  struct Weighing {
+    Buffer state, scores;
+  };
+  Weighing start_weighing() const {
+    Weighing own{Buffer(array_of<float>(2 * block_rows())),
+                 Buffer(array_of<float>(block_rows() * block_keys()))};
+    builtin::call_kernel("clear", {own.state});
+    return own;
+  }
+  void weigh(const Weighing& own, const Unit& unit, const Array& q, const Array& k,
+             const Array& weights, const Array& factors, const Amount& first,
+             const Amount& count) const {
+    builtin::call_kernel("weigh_keys",
+                         {q, k, weights, factors, own.state, own.scores, unit.rows, count,
+                          unit.low - first, unit.high - first, has_one_query() ? 0 : 1, *scale});
+  }
+
+  /// The fifos that reach the host. V and O have one for each of `pv_cores`.
   struct Pipeline {
-    ObjectFifo q, k, v, o;
-    Bounds weigher, adder;
+    ObjectFifo k;
+    std::optional<ObjectFifo> q = {};
+    std::vector<ObjectFifo> v = {}, o = {};
+    std::vector<Bounds> bounds = {};
   };
 
-  Pipeline add_pipeline(Program& program, int lane, std::int64_t lanes) const {
+  WorkerOptions worker_at(const std::string& job, int lane, int row) const {
+    const auto column = static_cast<int>(lane * device().columns() / pipelines());
+    return {.name = fmt::format("{}_{}", job, lane),
+            .tile = Tile(column, Device::first_core_row + row)};
+  }
+
+  /// From the core that weighs to one that adds.
+  struct Handover {
+    ObjectFifo weights, factors;
+  };
+
+  void weigh_for(const std::vector<Handover>& adders, const Pipeline& own, int lane,
+                 const Bounds& bounds) const {
+    const FifoEnd k = own.k.cons(), q = own.q ? own.q->cons() : k;
+    const FifoEnd w = adders[0].weights.prod(), f = adders[0].factors.prod();
+    const auto hand_over = [&](ObjectFifo Handover::* fifo) {
+      const FifoEnd first = (adders[0].*fifo).prod();
+      if (adders.size() > 1) {
+        const FifoEnd second = (adders[1].*fifo).prod();
+        builtin::call_kernel("copy", {first.acquire(), second.acquire()});
+        second.release();
+      }
+      first.release();
+    };
+    for_each_turn(lane, bounds, q, [&](const Amount& turn, const Lengths& lengths) {
+      const Unit unit = unit_at(turn, lengths);
+      const Array held = own.q ? q.acquire() : queries_from(k, 0);
+      const Weighing weighing = start_weighing();
+      for_each_block(unit, lengths, [&](const Amount& first, const Amount& count) {
+        const Array keys = k.acquire(), weights = w.acquire(), factors = f.acquire();
+        weigh(weighing, unit, held, keys, weights, factors, first, count);
+        k.release();
+        hand_over(&Handover::weights);
+        hand_over(&Handover::factors);
+      });
+      builtin::call_kernel("invert_totals", {weighing.state, f.acquire()});
+      hand_over(&Handover::factors);
+      if (own.q) q.release();
+    });
+  }
+
+  void add_up(const Handover& from, const FifoEnd& v, const FifoEnd& o, int lane,
+              const Bounds& bounds) const {
+    const FifoEnd w = from.weights.cons(), f = from.factors.cons();
+    const Buffer sums(array_of<float>(block_rows() * d / pv_cores));
+    for_each_turn(lane, bounds, v, [&](const Amount& turn, const Lengths& lengths) {
+      const Unit unit = unit_at(turn, lengths);
+      builtin::call_kernel("clear", {sums});
+      for_each_block(unit, lengths, [&](const Amount&, const Amount& count) {
+        builtin::call_kernel("add_values",
+                             {w.acquire(), f.acquire(), v.acquire(), sums, unit.rows, count});
+        for (const FifoEnd& end : {v, w, f}) end.release();
+      });
+      builtin::call_kernel("store_attention", {sums, f.acquire(), o.acquire()});
+      f.release();
+      o.release();
+    });
+  }
+
+  /// The work of a core that both weighs and adds, for its block `part` of each turn's queries.
+  void attend(const Pipeline& own, const FifoEnd& o, int lane, int part,
+              const Bounds& bounds) const {
+    const FifoEnd k = own.k.cons(), v = own.v[0].cons();
     const std::int64_t rows = block_rows();
-    const Type queries = array_of<bf16>(rows * d), keys = array_of<bf16>(block_keys() * d);
-    Pipeline own{lane_fifo("Q", lane, queries, 1),
-                 lane_fifo("K", lane, keys),
-                 lane_fifo("V", lane, keys),
-                 lane_fifo("O", lane, queries, 1),
-                 new_bounds(),
-                 new_bounds()};
-    const ObjectFifo weights = lane_fifo("weights", lane, array_of<bf16>(rows * block_keys()));
-    const ObjectFifo factors = lane_fifo("factors", lane, array_of<float>(rows));
-    const auto on_row = [&](const char* job, int row) {
-      const auto column = static_cast<int>(lane * device().columns() / lanes);
-      return WorkerOptions{.name = fmt::format("{}_{}", job, lane),
-                           .tile = Tile(column, Device::first_core_row + row)};
-    };
-
-    const auto weigh = [&, q = own.q.cons(), k = own.k.cons(), w = weights.prod(),
-                        f = factors.prod()] {
-      const Buffer state(array_of<float>(2 * rows)), scores(array_of<float>(rows * block_keys()));
-      for_each_unit(lane, lanes, own.weigher, q, [&](const Unit& unit, const Lengths& lengths) {
-        const Array held = q.acquire();
-        builtin::call_kernel("clear", {state});
-        for_each_block(unit, lengths, [&](const Amount& first, const Amount& count) {
-          builtin::call_kernel("weigh_keys", {held, k.acquire(), w.acquire(), f.acquire(), state,
-                                              scores, unit.rows, count, unit.low - first,
-                                              unit.high - first, has_one_query() ? 0 : 1, *scale});
-          for (const FifoEnd& end : {k, w, f}) end.release();
-        });
-        builtin::call_kernel("invert_totals", {state, f.acquire()});
-        f.release();
-        q.release();
+    const Array weights = Buffer(array_of<bf16>(rows * block_keys())).array();
+    const Array factors = Buffer(array_of<float>(rows)).array();
+    const Buffer sums(array_of<float>(rows * d));
+    const auto pass_over = [&](const Amount& blocks) {
+      if (blocks_at_once() == 1) return;
+      for_each_index(blocks, [&](const Amount&) {
+        for (const FifoEnd& end : {k, v}) {
+          end.acquire();
+          end.release();
+        }
       });
     };
-    program.worker(weigh, on_row("weigh", 0));
-
-    const auto add = [&, v = own.v.cons(), o = own.o.prod(), w = weights.cons(),
-                      f = factors.cons()] {
-      const Buffer sums(array_of<float>(rows * d));
-      for_each_unit(lane, lanes, own.adder, v, [&](const Unit& unit, const Lengths& lengths) {
-        builtin::call_kernel("clear", {sums});
-        for_each_block(unit, lengths, [&](const Amount&, const Amount& count) {
-          builtin::call_kernel("add_values",
-                               {w.acquire(), f.acquire(), v.acquire(), sums, unit.rows, count});
-          for (const FifoEnd& end : {v, w, f}) end.release();
-        });
-        builtin::call_kernel("store_attention", {sums, f.acquire(), o.acquire()});
-        f.release();
-        o.release();
+    for_each_turn(lane, bounds, k, [&](const Amount& turn, const Lengths& lengths) {
+      const Unit all = unit_at(turn, lengths), unit = unit_at(turn, lengths, part);
+      const Array held = queries_from(k, part);
+      const Weighing weighing = start_weighing();
+      builtin::call_kernel("clear", {sums});
+      pass_over(unit.first_block - all.first_block);
+      for_each_block(unit, lengths, [&](const Amount& first, const Amount& count) {
+        weigh(weighing, unit, held, k.acquire(), weights, factors, first, count);
+        k.release();
+        builtin::call_kernel("add_values", {weights, factors, v.acquire(), sums, unit.rows, count});
+        v.release();
       });
+      pass_over(all.first_block + all.blocks - unit.first_block - unit.blocks);
+      builtin::call_kernel("invert_totals", {weighing.state, factors});
+      builtin::call_kernel("store_attention", {sums, factors, o.acquire()});
+      o.release();
+    });
+  }
+
+  Pipeline add_pipeline(Program& program, int lane) const {
+    const std::int64_t rows = block_rows();
+    const auto named = [](const std::string& name, int half) {
+      return half == 0 ? name : "right_" + name;
     };
-    program.worker(add, on_row("add", 1));
+    const Type keys = array_of<bf16>(block_keys() * d);
+    Pipeline own{lane_fifo("K", lane, keys, key_depth())};
+    if (has_stream_for_q()) own.q = lane_fifo("Q", lane, array_of<bf16>(rows * d), 1);
+    for (int half = 0; half < pv_cores; ++half) {
+      own.v.push_back(lane_fifo(named("V", half), lane, array_of<bf16>(keys.elements() / pv_cores),
+                                key_depth()));
+      own.o.push_back(
+          lane_fifo(named("O", half), lane, array_of<bf16>(unit_rows() * d / pv_cores), 1));
+    }
+    const auto bounds = [&] { return own.bounds.emplace_back(new_bounds()); };
+    if (is_one_core()) {
+      const auto ways = static_cast<int>(blocks_at_once());
+      const auto outputs = ways > 1 ? own.o[0].prod().join(ways) : own.o;
+      for (int part = 0; part < ways; ++part) {
+        program.worker(
+            [&, known = bounds()] { attend(own, outputs[part].prod(), lane, part, known); },
+            worker_at(fmt::format("attend{}", part), lane, part));
+      }
+      return own;
+    }
+
+    const auto ways = static_cast<int>(*pv_cores);
+    std::vector<Handover> adders;
+    adders.reserve(ways);
+    for (int half = 0; half < ways; ++half) {
+      adders.push_back(
+          {lane_fifo(named("weights", half), lane, array_of<bf16>(rows * block_keys())),
+           lane_fifo(named("factors", half), lane, array_of<float>(rows))});
+    }
+    // The core that weighs lies next to each that adds, so that they share memory.
+    program.worker([&, known = bounds()] { weigh_for(adders, own, lane, known); },
+                   worker_at("weigh", lane, ways - 1));
+    for (int half = 0; half < ways; ++half) {
+      program.worker(
+          [&, known = bounds()] {
+            add_up(adders[half], own.v[half].cons(), own.o[half].prod(), lane, known);
+          },
+          worker_at(named("add", half), lane, half == 0 ? ways : 0));
+    }
     return own;
   }
 
@@ -236,36 +426,47 @@ struct Attention : OperatorDefinition {
 
   Design design() const override {
     Program program(device());
-    const std::int64_t lanes = std::min(*num_pipelines, *units_for(*seq_pad).fixed());
-    std::vector<Pipeline> pipelines;
-    pipelines.reserve(lanes);
-    for (int i = 0; i < lanes; ++i) pipelines.push_back(add_pipeline(program, i, lanes));
+    std::vector<Pipeline> all;
+    all.reserve(pipelines());
+    for (int i = 0; i < pipelines(); ++i) all.push_back(add_pipeline(program, i));
     const Strides q = strides_of(heads_interleaved, num_heads, padded_queries());
     const Strides kv = strides_of(kv_interleaved, num_KV_heads, padded_keys());
     return finish(program, [&](const TracedCall& call) {
       const Amount query_bound(call, valid_queries), key_bound(call, valid_keys);
-      for (const Pipeline& pipeline : pipelines) {
-        for (const Bounds* bounds : {&pipeline.weigher, &pipeline.adder}) {
-          bounds->queries.write(query_bound);
-          bounds->keys.write(key_bound);
+      for (const Pipeline& pipeline : all) {
+        for (const Bounds& bounds : pipeline.bounds) {
+          bounds.queries.write(query_bound);
+          bounds.keys.write(key_bound);
         }
       }
       const Lengths lengths = lengths_for(query_bound, key_bound);
       const auto queue = [&](int lane, const Amount& index, const TaskGroup& tasks) {
         const Unit unit = unit_at(index, lengths);
-        const TransferPattern queries(
-            unit.head * q.head + unit.first_query * q.position,
-            {{block_rows(), has_one_query() ? q.head : q.position}, {*d, 1}});
-        const TransferPattern keys(
-            unit.head / group() * kv.head + unit.first_block * (block_keys() * kv.position),
-            {{unit.blocks * block_keys(), kv.position}, {*d, 1}});
-        const Pipeline& own = pipelines[lane];
-        own.q.prod().fill(call[Q], {.pattern = queries, .group = tasks});
-        own.k.prod().fill(call[K], {.pattern = keys, .group = tasks});
-        own.v.prod().fill(call[V], {.pattern = keys, .group = tasks});
-        own.o.cons().drain(call[O], {.pattern = queries, .wait = true, .group = tasks});
+        // One of `parts` equal runs of each row's columns.
+        const auto queries = [&](std::int64_t part, std::int64_t parts) {
+          return TransferPattern(
+              unit.head * q.head + unit.first_query * q.position + part * d / parts,
+              {{unit_rows(), has_one_query() ? q.head : q.position}, {d / parts, 1}});
+        };
+        const auto keys = [&](std::int64_t part, std::int64_t parts) {
+          return TransferPattern(unit.head / group() * kv.head +
+                                     unit.first_block * (block_keys() * kv.position) +
+                                     part * d / parts,
+                                 {{unit.blocks * block_keys(), kv.position}, {d / parts, 1}});
+        };
+        const Pipeline& own = all[lane];
+        own.q.value_or(own.k).prod().fill(call[Q], {.pattern = queries(0, 1), .group = tasks});
+        // Any rows will do to complete the last object that carries queries.
+        const std::int64_t rest = objects_of_q() * block_keys() - unit_rows();
+        if (!own.q && rest > 0)
+          own.k.prod().fill(call[K], {.pattern = run_at(0, rest * d), .group = tasks});
+        own.k.prod().fill(call[K], {.pattern = keys(0, 1), .group = tasks});
+        for (int half = 0; half < pv_cores; ++half) {
+          own.v[half].prod().fill(call[V], {.pattern = keys(half, pv_cores), .group = tasks});
+          own.o[half].cons().drain(call[O], {queries(half, pv_cores), true, tasks});
+        }
       };
-      deal_units(units_for(query_bound), lanes, queue);
+      deal_units(units_for(query_bound), pipelines(), queue);
     });
   }
 

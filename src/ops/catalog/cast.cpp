@@ -13,8 +13,8 @@ struct Cast : UnaryElementwise {
     x.set_dtype(input_dtype);
     y.set_dtype(output_dtype);
   }
-  Param<DType> input_dtype{this, "input_dtype", DType::bf16};
-  Param<DType> output_dtype{this, "output_dtype", DType::f32};
+  Param<DType> input_dtype{this, "input_dtype", DType::bf16, {.help = "The dtype of x."}};
+  Param<DType> output_dtype{this, "output_dtype", DType::f32, {.help = "The dtype of y."}};
 
   void validate() override {
     for (const DType dtype : {*input_dtype, *output_dtype}) {

@@ -45,19 +45,46 @@ std::int64_t reach_of(const AccessPattern& pattern) {
 
 class Copy : public OperatorDefinition {
  public:
-  Param<> input_buffer_size{this, "input_buffer_size"};
-  Param<> output_buffer_size{this, "output_buffer_size", {.optional = true}};
-  Param<AccessPattern> src{this, "src", {.optional = true}};
-  Param<AccessPattern> dst{this, "dst", {.optional = true}};
-  /// The level of one pattern of which a call uses the first `valid`.
-  Param<> src_bound{this, "src_bound", {.optional = true, .minimum = 0}};
-  Param<> dst_bound{this, "dst_bound", {.optional = true, .minimum = 0}};
-  Param<> bound_size{this, "bound_size", {.optional = true, .settable = false}};
-  /// Per-call offsets are multiples of this.
-  Param<> offset_step{this, "offset_step", 1};
-  Param<DType> dtype{this, "dtype", DType::bf16};
-  Tunable<> num_channels{this, "num_channels", 1, {.maximum = 16}};
-  Tunable<> tile_size{this, "tile_size"};
+  Param<> input_buffer_size{
+      this, "input_buffer_size", {.help = "The elements of the whole tensor that is read."}};
+  Param<> output_buffer_size{
+      this,
+      "output_buffer_size",
+      {.optional = true,
+       .help =
+           "The elements of the whole tensor that is written. By default, as many as are read."}};
+  Param<AccessPattern> src{
+      this,
+      "src",
+      {.optional = true, .help = "The order in which x is read. By default, all of it in order."}};
+  Param<AccessPattern> dst{
+      this,
+      "dst",
+      {.optional = true,
+       .help = "The order in which y is written. By default, all of it in order."}};
+  Param<> src_bound{this,
+                    "src_bound",
+                    {.optional = true,
+                     .minimum = 0,
+                     .help = "The level of src of which a call uses the first `valid`."}};
+  Param<> dst_bound{this,
+                    "dst_bound",
+                    {.optional = true,
+                     .minimum = 0,
+                     .help = "The level of dst of which a call uses the first `valid`."}};
+  Param<> bound_size{
+      this,
+      "bound_size",
+      {.optional = true, .settable = false, .help = "The full size of the bounded level."}};
+  Param<> offset_step{
+      this, "offset_step", 1, {.help = "What the per-call offsets are multiples of."}};
+  Param<DType> dtype{this, "dtype", DType::bf16, {.help = "The dtype of x and y."}};
+  Tunable<> num_channels{this,
+                         "num_channels",
+                         1,
+                         {.maximum = 16, .help = "How many streams share the innermost run."}};
+  Tunable<> tile_size{
+      this, "tile_size", {.help = "How many elements a memory tile passes on at a time."}};
 
   In x{this, "x", {input_buffer_size}, {.dtype = dtype}};
   Out y{this, "y", {output_buffer_size}, {.dtype = dtype}};

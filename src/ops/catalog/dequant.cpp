@@ -9,10 +9,16 @@ namespace {
 /// Each tile of `x` is its 4-bit values, the low half of a byte first, and then a bf16 scale for
 /// each group. So `tile_size` is a param: it says how the input is laid out.
 struct Dequant : Elementwise {
-  Param<> size{this, "size"};
-  Param<> group_size{this, "group_size", 32};
-  Param<> tile_size{this, "tile_size", {.optional = true, .maximum = 16384}};
-  Param<> packed_size{this, "packed_size", {.optional = true}};
+  Param<> size{this, "size", {.help = "The number of values."}};
+  Param<> group_size{this, "group_size", 32, {.help = "How many values share a scale."}};
+  Param<> tile_size{this,
+                    "tile_size",
+                    {.optional = true,
+                     .maximum = 16384,
+                     .help = "How many values come before their scales. By default, up to 4096."}};
+  Param<> packed_size{this,
+                      "packed_size",
+                      {.optional = true, .help = "The bytes of x, which follow from the others."}};
 
   In x{this, "x", {packed_size}, {.dtype = DType::u8}};
   Out y{this, "y", {size}};

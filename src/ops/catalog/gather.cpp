@@ -13,12 +13,12 @@ namespace {
 constexpr std::int64_t ids_per_launch = 64;
 
 struct Gather : OperatorDefinition {
-  Param<> rows{this, "rows"};
-  Param<> table_rows{this, "table_rows"};
-  Param<> row{this, "row"};
-  Param<DType> dtype{this, "dtype", DType::bf16};
-  Param<DType> id_dtype{this, "id_dtype", DType::i32};
-  Tunable<> feeds{this, "feeds", {.maximum = 4}};
+  Param<> rows{this, "rows", {.help = "How many rows are looked up."}};
+  Param<> table_rows{this, "table_rows", {.help = "The number of rows in the table."}};
+  Param<> row{this, "row", {.help = "The length of a row."}};
+  Param<DType> dtype{this, "dtype", DType::bf16, {.help = "The dtype of the table and of y."}};
+  Param<DType> id_dtype{this, "id_dtype", DType::i32, {.help = "The dtype of the ids."}};
+  Tunable<> feeds{this, "feeds", {.maximum = 4, .help = "How many streams share the rows."}};
 
   In table{this, "table", {table_rows, row}, {.dtype = dtype}};
   In control{this, "control", {rows}, {.dtype = id_dtype}};

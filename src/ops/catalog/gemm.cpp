@@ -61,24 +61,45 @@ Tensor margins_of_product(const Tensor& a, const Tensor& b, const ProductShape& 
 /// Groups of columns work on their own. A group takes a band of A, which a memory tile deals out to
 /// its rows of cores. Each of its columns takes a run of the tiles of B, and joins its part of C.
 struct Gemm : OperatorDefinition {
-  Param<> M{this, "M"};
-  Param<> K{this, "K"};
-  Param<> N{this, "N"};
-  /// Sums stay in 32 bits at every precision.
+  Param<> M{this, "M", {.help = "The number of rows of A and of C."}};
+  Param<> K{this, "K", {.help = "The length of the sums."}};
+  Param<> N{this, "N", {.help = "The number of columns of B and of C."}};
   Param<std::string> precision{
-      this, "precision", "highest", {.choices = {"highest", "high", "medium"}}};
-  Param<bool> b_col_maj{this, "b_col_maj", false};
-  Param<bool> c_col_maj{this, "c_col_maj", false};
-  Param<DType> input_dtype{this, "input_dtype", DType::bf16};
-  Param<DType> output_dtype{this, "output_dtype", DType::bf16};
-  Tunable<> tile_m{this, "tile_m", {.maximum = longest_tile}};
-  Tunable<> tile_k{this, "tile_k", {.maximum = longest_tile}};
-  Tunable<> tile_n{this, "tile_n", {.maximum = longest_tile}};
-  Tunable<> num_aie_columns{this, "num_aie_columns"};
-  Tunable<> core_rows{this, "core_rows", {.maximum = Device::cores_per_column}};
-  /// How many columns make a group.
-  Tunable<> shared_columns{this, "shared_columns"};
-  Tunable<std::string> placement{this, "placement", "shims", {.choices = {"shims"}}};
+      this,
+      "precision",
+      "highest",
+      {.choices = {"highest", "high", "medium"},
+       .help =
+           "How much the product may round. GEMM keeps its sums in 32 bits at every precision."}};
+  Param<bool> b_col_maj{
+      this, "b_col_maj", false, {.help = "Whether B is stored transposed, as (N, K)."}};
+  Param<bool> c_col_maj{
+      this, "c_col_maj", false, {.help = "Whether C is stored transposed, as (N, M)."}};
+  Param<DType> input_dtype{
+      this, "input_dtype", DType::bf16, {.help = "The dtype of A and B: bfloat16, int8 or int16."}};
+  Param<DType> output_dtype{
+      this, "output_dtype", DType::bf16, {.help = "The dtype of C, which is no narrower."}};
+  Tunable<> tile_m{
+      this, "tile_m", {.maximum = longest_tile, .help = "The rows of a core's tile of C."}};
+  Tunable<> tile_k{
+      this, "tile_k", {.maximum = longest_tile, .help = "How much of K a core takes at a time."}};
+  Tunable<> tile_n{
+      this, "tile_n", {.maximum = longest_tile, .help = "The columns of a core's tile of C."}};
+  Tunable<> num_aie_columns{
+      this, "num_aie_columns", {.help = "How many columns of the array share the work."}};
+  Tunable<> core_rows{this,
+                      "core_rows",
+                      {.maximum = Device::cores_per_column,
+                       .help = "How many cores of a column share its tiles of B."}};
+  Tunable<> shared_columns{this,
+                           "shared_columns",
+                           {.help = "How many columns make a group, which shares its tiles of A."}};
+  Tunable<std::string> placement{
+      this,
+      "placement",
+      "shims",
+      {.choices = {"shims"},
+       .help = "Which tiles the design fixes. Only upstream's default is built."}};
 
   In A{this, "A", {M, K}, {.dtype = input_dtype}};
   In B{this, "B", {{b_col_maj, N, K}, {b_col_maj, K, N}}, {.dtype = input_dtype}};

@@ -2,6 +2,7 @@
 
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
+#include "ironsand/core/weight_formats.hpp"
 #include "kernels/operators/glue.hpp"
 #include "ops/builtin.hpp"
 #include "ops/lanes.hpp"
@@ -11,19 +12,50 @@ namespace {
 
 /// Each lane holds B, and streams its own run of the rows of A past it.
 struct Gemv : LaneOperator {
-  Param<> M{this, "M"};
-  Param<> K{this, "K"};
-  Param<> num_batches{this, "num_batches", {.optional = true}};
-  Param<> repeats{this, "repeat", 1};
-  Param<> num_matrices{this, "num_matrices", {.optional = true}};
-  Tunable<> tile_size_input{this, "tile_size_input", {.maximum = max_task_runs}};
-  Tunable<> tile_size_output{this, "tile_size_output"};
-  Tunable<> kernel_vector_size{this, "kernel_vector_size", 32};
-  /// B has a stream of its own. Otherwise it travels ahead of A.
-  Tunable<bool> feed_b{this, "feed_b"};
-  Tunable<bool> coded_a{this, "coded_a", false};
+  Param<> M{this, "M", {.help = "The number of rows of A."}};
+  Param<> K{this, "K", {.help = "The length of a row of A, and of B."}};
+  Param<> num_batches{
+      this,
+      "num_batches",
+      {.optional = true, .help = "The number of vectors, if there is an axis for them."}};
+  Param<> repeats{this, "repeat", 1, {.help = "How many consecutive vectors share a matrix."}};
+  Param<> num_matrices{
+      this,
+      "num_matrices",
+      {.optional = true, .help = "The number of matrices, which is num_batches / repeat."}};
+  Tunable<> tile_size_input{
+      this,
+      "tile_size_input",
+      {.maximum = max_task_runs, .help = "How many rows of A a core takes at a time."}};
+  Tunable<> tile_size_output{
+      this, "tile_size_output", {.help = "How many results a core sends at a time."}};
+  Tunable<> kernel_vector_size{
+      this,
+      "kernel_vector_size",
+      32,
+      {.help = "The width of upstream's kernel: 16, 32 or 64. Ours has one width for all."}};
+  Tunable<bool> feed_b{
+      this,
+      "feed_b",
+      {.help = "Whether B has a stream of its own. Otherwise it travels ahead of A."}};
+  Tunable<bool> coded_a{this,
+                        "coded_a",
+                        false,
+                        {.help = "Whether A is passed as coded rows, which are about a quarter "
+                                 "shorter and give the same bits."}};
+  Param<> a_capacity{
+      this,
+      "a_capacity",
+      coded::default_capacity,
+      {.minimum = 0, .maximum = 255, .help = "How many exceptions a coded row has room for."}};
+  Param<bool> uses_extra{
+      this,
+      "uses_extra",
+      false,
+      {.settable = false,
+       .help = "Whether a step that was folded into this one brings another input."}};
 
-  In A{this, "A", {num_matrices, M, K}};
+  In A{this, "A", {num_matrices, M, K}, {.coded = Coding{&coded_a, a_capacity}}};
   In B{this, "B", {num_batches, K}};
   Out C{this, "C", {num_batches, M}};
   PerCall valid_rows{this, "valid_rows", M};
@@ -34,9 +66,18 @@ struct Gemv : LaneOperator {
   std::int64_t rows() const { return round_up(M, 2); }
   std::int64_t length() const { return round_up(K, 32); }
   std::int64_t tiles() const { return rows() / tile_size_output; }
-  bool fits(int depth) const {
-    return fits_core({depth * tile_size_input * length() * 2, length() * 2, tile_size_output * 4});
+  /// The elements of a row of A as it travels, which are bytes if it is coded.
+  std::int64_t stored_length() const { return coded_a ? A.device_type().shape.back() : length(); }
+  Type object_of_a() const { return {A.device_type().dtype, {tile_size_input * stored_length()}}; }
+  /// How many objects of A's stream carry B, if it has none of its own.
+  std::int64_t objects_of_b() const {
+    return coded_a ? ceil_div(length() * 2, object_of_a().bytes()) : 1;
   }
+  bool fits(int depth) const {
+    const std::int64_t decoded = coded_a ? tile_size_input * length() * 2 : 0;
+    return fits_core({depth * object_of_a().bytes(), decoded, length() * 2, tile_size_output * 4});
+  }
+  bool can_be_coded() const { return K % 64 == 0 && repeats == 1; }
 
   void validate() override {
     if (batches() % repeats != 0) refuse("repeat must divide num_batches");
@@ -44,9 +85,12 @@ struct Gemv : LaneOperator {
     if (num_matrices.value_or(1) * repeats != batches()) {
       refuse("num_batches must be num_matrices * repeat");
     }
+    if (coded_a && !can_be_coded()) refuse("coded_a needs K to be a multiple of 64, and no repeat");
   }
 
   void resolve() override {
+    // A program that chooses tiles counts on upstream's default, which leaves a stream free.
+    if (tile_size_input.has_value() || tile_size_output.has_value()) feed_b.default_to(false);
     const std::int64_t room = std::min<std::int64_t>(object_elements / length(), max_task_runs);
     // The kernel is fastest on four rows at a time.
     const std::int64_t among = tile_size_output.value_or(rows());
@@ -62,7 +106,7 @@ struct Gemv : LaneOperator {
 
   void compatible() const override {
     LaneOperator::compatible();
-    if (coded_a) fail(Kind::unsupported, where(), "GEMV's coded_a is not built");
+    if (coded_a) require_npu2(*this, "coded rows");
     if (kernel_vector_size != 16 && kernel_vector_size != 32 && kernel_vector_size != 64) {
       refuse("kernel_vector_size must be 16, 32 or 64");
     }
@@ -75,13 +119,13 @@ struct Gemv : LaneOperator {
   }
 
   std::vector<FieldValue> candidates(const Field& tunable) const override {
-    if (&tunable == &kernel_vector_size || &tunable == &coded_a) return {};
+    if (&tunable == &kernel_vector_size || (&tunable == &coded_a && !can_be_coded())) return {};
     return LaneOperator::candidates(tunable);
   }
 
   Type staged_type(const Slot& slot) const override {
-    Type type = slot.type();
-    type.shape.back() = &slot == &C ? rows() : length();
+    Type type = slot.device_type();
+    type.shape.back() = &slot == &C ? rows() : &slot == &A ? stored_length() : length();
     if (&slot == &A) type.shape[type.shape.size() - 2] = rows();
     return type;
   }
@@ -93,13 +137,22 @@ struct Gemv : LaneOperator {
     WorkerSetting tiles;
   };
 
+  /// In a worker: an object of A as rows of bf16.
+  Array decoded(const Array& object) const {
+    if (!coded_a) return object;
+    Array plain = Buffer(array_of<bf16>(tile_size_input * length())).array();
+    builtin::call_kernel("decode_rows", {object, plain, length()});
+    return plain;
+  }
+
   void work(const Lane& lane) const {
     const FifoEnd a = lane.a.cons(), c = lane.c.prod();
     const auto multiply_by = [&](const Array& vector) {
       repeat(lane.tiles.read(), [&] {
         const Array out = c.acquire();
         for_each_index(tile_size_output / tile_size_input, [&](const Amount& i) {
-          builtin::call_kernel("matrix_vector", {a.acquire(), vector, out, i * *tile_size_input});
+          builtin::call_kernel("matrix_vector",
+                               {decoded(a.acquire()), vector, out, i * *tile_size_input});
           a.release();
         });
         c.release();
@@ -111,10 +164,23 @@ struct Gemv : LaneOperator {
       b.release();
     } else {
       const Array vector = Buffer(array_of<bf16>(length())).array();
-      vector.assign(a.acquire().view({0}, {length()}));
-      a.release();
+      for (std::int64_t done = 0; done < length(); done += object_of_a().bytes() / 2) {
+        builtin::call_kernel("copy", {a.acquire(), vector.view({done}, {length() - done})});
+        a.release();
+      }
       multiply_by(vector);
     }
+  }
+
+  void send_b(const TracedCall& call, const Lane& lane, const Amount& batch,
+              const TaskGroup& group) const {
+    const std::int64_t times = feed_b || coded_a ? 1 : *tile_size_input;
+    const FifoEnd end = lane.b.value_or(lane.a).prod();
+    end.fill(call[B], {.pattern = run_at(batch * length(), length(), times), .group = group});
+    if (feed_b || !coded_a) return;
+    // Any bytes will do to complete the last object.
+    const std::int64_t rest = objects_of_b() * object_of_a().bytes() - length() * 2;
+    if (rest > 0) end.fill(call[A], {.pattern = run_at(0, rest), .group = group});
   }
 
   Design design() const override {
@@ -122,8 +188,7 @@ struct Gemv : LaneOperator {
     const std::int64_t used = std::min(lanes(), tiles()), height = tile_size_output;
     std::vector<Lane> all;
     for (int i = 0; i < used; ++i) {
-      const Type block = array_of<bf16>(tile_size_input * length());
-      all.push_back({lane_fifo("A", i, block, fits(2) ? 2 : 1),
+      all.push_back({lane_fifo("A", i, object_of_a(), fits(2) ? 2 : 1),
                      lane_fifo("C", i, array_of<bf16>(height)),
                      {},
                      {valid_rows.varies(), *Share(tiles(), used, i).count.fixed()}});
@@ -137,10 +202,9 @@ struct Gemv : LaneOperator {
         deal_units(needed.at_most(used), used, [&](int i, const Amount&, const TaskGroup& group) {
           const Share share(needed, used, i);
           const Amount first = share.first * height, count = share.count * height;
-          const auto vector = run_at(batch * length(), length(), feed_b ? 1 : *tile_size_input);
-          all[i].b.value_or(all[i].a).prod().fill(call[B], {.pattern = vector, .group = group});
-          const auto block =
-              run_at((batch / *repeats * rows() + first) * length(), count * length());
+          send_b(call, all[i], batch, group);
+          const auto block = run_at((batch / *repeats * rows() + first) * stored_length(),
+                                    count * stored_length());
           all[i].a.prod().fill(call[A], {.pattern = block, .group = group});
           all[i].c.cons().drain(call[C], {run_at(batch * rows() + first, count), true, group});
         });
@@ -149,7 +213,8 @@ struct Gemv : LaneOperator {
   }
 
   void reference(const HostCall& call) const override {
-    const auto a = call[A].values<const bf16>(), b = call[B].values<const bf16>();
+    const Tensor matrix = A.logical_form(call[A]);
+    const auto a = matrix.values<const bf16>(), b = call[B].values<const bf16>();
     const auto c = call[C].values<bf16>();
     const std::int64_t m = M, k = K;
     for (std::int64_t batch = 0; batch < batches(); ++batch) {

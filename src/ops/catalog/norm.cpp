@@ -26,8 +26,11 @@ struct Norm : RowElementwise {
   Norm() : RowElementwise({.multiple = centres ? 16 : 2, .longest = 8192}) {}
   std::string family() const override { return "WeightedRowwise"; }
 
-  Param<bool> weighted{this, "weighted", false};
-  Param<double> epsilon{this, "epsilon", 1e-5};
+  Param<bool> weighted{this,
+                       "weighted",
+                       false,
+                       {.help = "Whether there is a weight. A step that passes one sets this."}};
+  Param<double> epsilon{this, "epsilon", 1e-5, {.help = "What is added under the square root."}};
   In x{this, "x", {rows, tile_size}};
   In weight{this, "weight", {tile_size}, {.when = &weighted}};
   Out y{this, "y", {rows, tile_size}, {.like = &x}};

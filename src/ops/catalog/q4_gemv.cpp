@@ -35,12 +35,12 @@ Tensor q4_product_on_host(const Tensor& blocks, const Tensor& vector, std::int64
 
 /// Each lane holds B, and streams its own run of the blocks of A past it.
 struct Q4Gemv : LaneOperator {
-  Param<> M{this, "M"};
-  Param<> K{this, "K"};
+  Param<> M{this, "M", {.help = "The number of outputs."}};
+  Param<> K{this, "K", {.help = "The number of inputs."}};
   Q4Grid grid{this};
-  /// How many inputs an object of A covers.
-  Tunable<> tile_k{this, "tile_k"};
-  Tunable<> tile_size_output{this, "tile_size_output"};
+  Tunable<> tile_k{this, "tile_k", {.help = "How many inputs an object of A covers."}};
+  Tunable<> tile_size_output{
+      this, "tile_size_output", {.help = "How many results a core sends at a time."}};
 
   In A{this, "A", grid.extents(), {.dtype = DType::u8}};
   In B{this, "B", {K}};

@@ -14,9 +14,12 @@ namespace {
 /// Each lane takes a run of rows. The matrix moves in blocks of one row. The column moves in pairs,
 /// since a DMA moves whole words.
 struct MatrixAndColumn : LaneOperator {
-  Param<> rows{this, "rows"};
-  Param<> cols{this, "cols"};
-  Tunable<> block{this, "block", {.maximum = longest_block}};
+  Param<> rows{this, "rows", {.help = "The number of rows."}};
+  Param<> cols{this, "cols", {.help = "The length of a row."}};
+  Tunable<> block{
+      this,
+      "block",
+      {.maximum = longest_block, .help = "How many elements of a row a core takes at a time."}};
   PerCall valid_rows{this, "valid_rows", rows};
 
   static constexpr std::int64_t longest_block = 4096, vector_length = 16;

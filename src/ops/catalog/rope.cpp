@@ -10,10 +10,20 @@ namespace {
 struct Rope : LaneOperator {
   Rope() { num_channels.redeclare(std::int64_t{1}, false); }
 
-  Param<> rows{this, "rows"};
-  Param<> cols{this, "cols", {.maximum = object_elements}};
-  Param<> angle_rows{this, "angle_rows", {.optional = true}};
-  Param<bool> two_halves{this, "two_halves", true};
+  Param<> rows{this, "rows", {.help = "The number of rows of x."}};
+  Param<> cols{
+      this, "cols", {.maximum = object_elements, .help = "The length of a row: a multiple of 32."}};
+  Param<> angle_rows{
+      this,
+      "angle_rows",
+      {.optional = true,
+       .help = "The number of rows of angles, which divides rows. By default, one for each."}};
+  Param<bool> two_halves{
+      this,
+      "two_halves",
+      true,
+      {.help =
+           "Whether a pair is a column of each half of the row. Otherwise it is two neighbours."}};
 
   In x{this, "x", {rows, cols}};
   In angles{this, "angles", {angle_rows, cols}};

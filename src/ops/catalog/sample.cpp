@@ -15,12 +15,16 @@ namespace {
 /// A chain of cores finds the greatest logits, each in its own part. The last core then reads all
 /// of them twice, since any number may tie with the least candidate.
 struct Sample : OperatorDefinition {
-  Param<> vocab{this, "vocab"};
-  Param<> k_max{this, "k_max", 64};
-  Param<> drawable{this, "drawable", {.optional = true}};
-  Param<> steps{this, "steps", 1};
-  Tunable<> cores{this, "cores"};
-  Tunable<> chunk{this, "chunk", {.maximum = longest_chunk}};
+  Param<> vocab{this, "vocab", {.help = "The number of logits."}};
+  Param<> k_max{this, "k_max", 64, {.help = "The greatest top-k that a draw may ask for."}};
+  Param<> drawable{
+      this,
+      "drawable",
+      {.optional = true, .help = "How many of the first logits can be drawn. By default, all."}};
+  Param<> steps{this, "steps", 1, {.help = "The number of draws, and of tokens."}};
+  Tunable<> cores{this, "cores", {.help = "How many cores share the logits."}};
+  Tunable<> chunk{
+      this, "chunk", {.maximum = longest_chunk, .help = "How many logits a core takes at a time."}};
 
   In logits{this, "logits", {vocab}};
   In draws{this, "draws", {steps, draw_words}, {.dtype = DType::i32}};

@@ -13,11 +13,16 @@ namespace {
 /// Each core takes whole rows. A row longer than `block` is streamed through it twice: once for its
 /// greatest value and its sum, and once for the results.
 struct Softmax : LaneOperator {
-  Param<> rows{this, "rows"};
-  Param<> cols{this, "cols"};
-  Param<DType> input_dtype{this, "input_dtype", DType::bf16};
-  Tunable<> block{this, "block", {.maximum = object_elements}};
-  Tunable<bool> streamed{this, "streamed"};
+  Param<> rows{this, "rows", {.help = "The number of rows."}};
+  Param<> cols{this, "cols", {.help = "The length of a row."}};
+  Param<DType> input_dtype{
+      this, "input_dtype", DType::bf16, {.help = "The dtype of x: bfloat16 or float32."}};
+  Tunable<> block{
+      this,
+      "block",
+      {.maximum = object_elements, .help = "How many elements of a row a core holds at a time."}};
+  Tunable<bool> streamed{
+      this, "streamed", {.help = "Whether a row passes through its core twice, in blocks."}};
 
   In x{this, "x", {rows, cols}};
   Out y{this, "y", {rows, cols}, {.like = &x}};

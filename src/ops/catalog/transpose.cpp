@@ -10,13 +10,15 @@ namespace {
 /// A DMA cannot part the two values of a word, so cores turn the tiles. Each takes a band of `m`
 /// rows at a time.
 struct Transpose : LaneOperator {
-  Param<> M{this, "M"};
-  Param<> N{this, "N"};
-  Param<> num_batches{this, "num_batches", {.optional = true}};
-  Tunable<> m{this, "m"};
-  Tunable<> n{this, "n"};
-  /// The side of the blocks that a tile is made of.
-  Tunable<> s{this, "s", 8};
+  Param<> M{this, "M", {.help = "The number of rows of x."}};
+  Param<> N{this, "N", {.help = "The length of a row of x."}};
+  Param<> num_batches{
+      this,
+      "num_batches",
+      {.optional = true, .help = "The number of matrices, if there is an axis for them."}};
+  Tunable<> m{this, "m", {.help = "The rows of a core's tile."}};
+  Tunable<> n{this, "n", {.help = "The columns of a core's tile."}};
+  Tunable<> s{this, "s", 8, {.help = "The side of the blocks that a tile is made of."}};
 
   In x{this, "x", {num_batches, M, N}};
   Out y{this, "y", {num_batches, N, M}};

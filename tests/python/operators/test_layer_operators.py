@@ -4,66 +4,9 @@ import numpy as np
 import pytest
 from ml_dtypes import bfloat16
 
-import aie.utils
-from aie.iron.device import from_name
-from aie.utils.verify import Tolerance, compare
+from aie.utils.verify import Tolerance
 from iron import operators as ops
-
-SEEDS = range(6)
-
-
-@pytest.fixture(params=["npu1", "npu2"])
-def columns(request, monkeypatch):
-    """Runs under the sanitizer, where any warning is an error."""
-    monkeypatch.setenv("IRONSAND_SANITIZE", "1")
-    monkeypatch.setenv("IRONSAND_STRICT", "1")
-    count = {"npu1": 4, "npu2": 8}[request.param]
-    aie.utils.set_current_device(from_name(request.param, n_cols=count))
-    yield count
-    aie.utils.set_current_device(None)
-
-
-@pytest.fixture(params=SEEDS)
-def rng(request, columns):
-    return np.random.default_rng([request.param, columns])
-
-
-def pick(rng, *choices):
-    return choices[rng.integers(len(choices))]
-
-
-def upto(rng, most, least=1):
-    return int(rng.integers(least, most + 1))
-
-
-def normal(rng, *shape):
-    return rng.normal(size=shape).astype(bfloat16)
-
-
-def wide(array):
-    return array.astype(np.float64)
-
-
-def run(op, *inputs, **values):
-    """What the device writes to each output, which starts as rubbish."""
-    tensor = aie.utils.DEFAULT_TENSOR_CLASS
-    given = [tensor(x, dtype=x.dtype) for x in inputs]
-    given += [
-        tensor(np.full(y.shape, 77, y.dtype), dtype=y.dtype) for y in op.buffers[len(given) :]
-    ]
-    op(*given, **values)
-    return [x.numpy() for x, y in zip(given, op.buffers, strict=True) if y.drains]
-
-
-def check(op, inputs, expected, part=..., tolerance=None, **values):
-    """The device and the reference both give `expected`, in `part` of the output."""
-    tolerance = tolerance or op.resolved().tolerance()
-    bound = None
-    if tolerance.bound:
-        bound = tolerance.bound(*(np.nan_to_num(wide(x)).astype(x.dtype) for x in inputs))[part]
-    for result in (run(op, *inputs, **values)[0], op.reference(*inputs, **values)):
-        verdict = compare(result[part], expected.astype(result.dtype), tolerance, bound=bound)
-        assert verdict, f"{op.resolved()} {values}: {verdict.detail}"
+from on_device import check, normal, pick, run, upto, wide
 
 
 def test_gemv(rng, columns):
@@ -195,7 +138,9 @@ def test_mha(rng, columns, one_query):
         num_heads=kv_heads * group, num_KV_heads=kv_heads, seq_pad=queries, kv_len=keys, d=d,
         causal=pick(rng, True, True, False), window=pick(rng, None, None, 0, 37),
         heads_interleaved=pick(rng, False, True), kv_interleaved=pick(rng, False, True),
-        num_pipelines=upto(rng, 2 * columns // 3), B_q=pick(rng, None, 2, 16),
+        B_q=pick(rng, None, 2, 16),
+        **pick(rng, {"num_pipelines": upto(rng, columns), "cores_per_block": pick(rng, 1, 3)},
+               {"num_pipelines": columns, "cores_per_block": 1}, {"pv_cores": 2}),
     )  # fmt: skip
     q = normal(rng, kv_heads * group, queries, d)
     k, v = normal(rng, kv_heads, keys, d), normal(rng, kv_heads, keys, d)
@@ -215,6 +160,25 @@ def test_mha(rng, columns, one_query):
     count = upto(rng, keys, rows)
     q[:, rows:] = k[:, count:] = v[:, count:] = np.nan
     check_first(rows, count, valid_queries=rows, valid_keys=count)
+
+
+@pytest.mark.parametrize("queries", [1, 96])
+def test_mha_gives_the_same_bits_in_every_layout(columns, queries):
+    op = ops.MHA(num_heads=8, seq_pad=queries, kv_len=200, d=32, window=70, B_q=8)
+    inputs = [normal(np.random.default_rng(i), *x.shape) for i, x in enumerate(op.inputs)]
+    for values in ({}, {"valid_queries": queries // 2 + 1, "valid_keys": 150}):
+        first, *others = (
+            run(op.replace(num_pipelines=used, **layout), *inputs, **values)[0][
+                :, : values.get("valid_queries")
+            ]
+            for used, layout in [
+                (1, {}),
+                (columns, {}),
+                (columns, {"cores_per_block": 1}),
+                (2 * columns // 3, {"pv_cores": 2}),
+            ]
+        )
+        assert all(np.array_equal(other, first) for other in others)
 
 
 @pytest.mark.parametrize("causal", [False, True])
@@ -291,7 +255,7 @@ def test_dequant(rng, columns):
         ("RoPE", {"rows": 5, "cols": 64, "angle_rows": 2}, "multiple of 2"),
         ("MHA", {"num_heads": 4, "seq_len": 64, "B_q": 24}, "must divide 64"),
         ("MHA", {"num_heads": 4, "seq_len": 64, "d": 256, "B_q": 64}, "core's memory"),
-        ("MHA", {"num_heads": 4, "seq_len": 64, "num_pipelines": 6}, "three streams"),
+        ("MHA", {"num_heads": 4, "seq_len": 64, "num_pipelines": 9}, "takes a column"),
         ("Sample", {"vocab": 64, "chunk": 7}, "multiple of 2"),
         ("Transpose", {"M": 256, "N": 256, "m": 128, "n": 128}, "at most 8192"),
         ("Dequant", {"size": 5000}, "multiple of 4096"),

@@ -64,7 +64,9 @@ def _operand(member: OperandMember) -> Any:
     names = (
         x.name if isinstance(x, Member) else "" for x in (member.dtype, member.when, member.like)
     )
-    return (member.name, _USES.index(member.role), dims, fixed, *names)
+    flag = member.coded.name if isinstance(member.coded, Member) else ""
+    coding = (flag, _extent(member, member.capacity)) if member.coded else None
+    return (member.name, _USES.index(member.role), dims, fixed, *names, coding)
 
 
 def kind_of(cls: type[Described]) -> _core.OperatorClass:

@@ -21,6 +21,7 @@ class Elementwise(Operator, abstract=True):
 
     num_aie_columns: int = tunable()
     num_channels: int = tunable(default=1)
+    uses_extra: bool = param(default=False, init=False)
 
     def kernel(self) -> Any:
         """The kernel that takes a line of each operand, and then its scalars."""

@@ -85,7 +85,7 @@ class Hooks:
         """`shapes` are the operands' as the call's bounds cut them."""
         op = self._view(description)
         arrays = {
-            operand.name: array[(*map(slice, shape), ...)]
+            operand.name: operand.logical_form(array)[(*map(slice, shape), ...)]
             for operand, array, shape in zip(op.buffers, arguments, shapes, strict=False)
         }
         op._numbers = dict(zip(op._numbers, arguments[len(shapes) :], strict=True))

@@ -75,14 +75,12 @@ class OperandMember(Member):
         replicate: bool = False,
         when: Any = None,
         like: Any = None,
-        coded: bool = False,
-        capacity: int = 15,
+        coded: Any = False,
+        capacity: Any = 15,
     ) -> None:
-        if coded:
-            raise NotImplementedError("coded operands are not built")
         self.role, self.dims, self.dtype = role, dims or getattr(like, "dims", ()), dtype
         self.obj_shape, self.per, self.depth, self.replicate = obj_shape, per, depth, replicate
-        self.when, self.like = when, like
+        self.when, self.like, self.coded, self.capacity = when, like, coded, capacity
 
 
 def param(

@@ -37,16 +37,36 @@ class Operand:
         drains: bool,
         dtype: Any,
         shape: list[int],
+        logical_shape: list[int],
+        capacity: int | None,
     ) -> None:
         self.name, self.fills, self.drains = member.name, fills, drains
         self.dtype, self.shape, self.elements = dtype, tuple(shape), math.prod(shape)
         self.nbytes = self.elements * np.dtype(dtype).itemsize
-        self._op, self._member = op, member
+        self.host_dtype, self.host_shape = self.dtype, self.shape
+        self.coded, self.logical_shape = capacity is not None, tuple(logical_shape)
+        self._op, self._member, self._capacity = op, member, capacity
         self._ends: list[Any] = []
         self._host: Any = None  # The sequence's argument, while that is traced.
 
     def __repr__(self) -> str:
         return f"<{self.name}: {np.dtype(self.dtype)} {self.shape}>"
+
+    def device_form(self, logical: Any) -> Any:
+        """An array as a call passes it: for a `coded` operand, its coded rows."""
+        from aie.utils.coded import encode_rows
+
+        if self._capacity is None:
+            return logical
+        return encode_rows(np.reshape(logical, self.logical_shape), self._capacity)
+
+    def logical_form(self, stored: Any) -> Any:
+        """The array that `device_form` was given. One that is not coded is returned as it is."""
+        from aie.utils.coded import decode_rows
+
+        if not self.coded or np.asarray(stored).dtype != np.uint8:
+            return stored
+        return decode_rows(np.reshape(stored, self.shape), self.logical_shape[-1])
 
     def _number(self, given: Any) -> Any:
         if isinstance(given, Select):
@@ -59,7 +79,8 @@ class Operand:
         declared = self._member.obj_shape
         if declared is None and self._op._family != "Operator":
             return (self._op._fields["tile_size"],)
-        return self.shape if declared is None else tuple(map(self._number, declared))
+        shape = self.shape if declared is None else tuple(map(self._number, declared))
+        return (*shape[:-1], self.shape[-1]) if self.coded else shape
 
     @property
     def obj_type(self) -> Any:

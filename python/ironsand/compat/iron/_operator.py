@@ -206,7 +206,7 @@ class Operator(Described):
         if unknown := keywords("written", written).keys() - known:
             raise ValueError(f"written must have only {sorted(known)}, not {sorted(unknown)}")
 
-        given = [np.asarray(inputs[x.name]).reshape(x.shape) for x in self.inputs]
+        given = [np.reshape(x.logical_form(inputs[x.name]), x.logical_shape) for x in self.inputs]
         if expected is None:
             results = self.reference(*given)
             results = results if isinstance(results, tuple) else (results,)

@@ -51,6 +51,10 @@ inline float exp_as_float(double x) {
 }
 
 inline float exponential(float x) { return exp_as_float(x); }
+/// `log(1 + e^x)`.
+inline float softplus(float x) {
+  return static_cast<float>((x > 0 ? x : 0) + log(1 + exp(x > 0 ? -x : x)));
+}
 inline float quotient(float a, float b) { return a / b; }
 
 /// With the special cases of C's `pow`.

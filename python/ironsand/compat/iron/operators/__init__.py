@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
+import textwrap
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
@@ -15,6 +16,25 @@ from iron._operator import Operator
 from ironsand import _core
 
 
+def _docstring(kind: _core.OperatorClass) -> str:
+    """The summary, the operands, and a sentence for each field."""
+    _, fields, operands, values = kind.declaration()
+    lines = [f"{kind.summary}.", ""]
+    lines.append("Operands, in order: " + ", ".join(f"{name} ({use})" for name, use in operands))
+    if values:
+        lines.append("Per-call values: " + ", ".join(values))
+    for title, wanted in (("Params", False), ("Tunables", True)):
+        lines += ["", f"{title}:"]
+        for name, is_tunable, default, settable, sentence in fields:
+            if is_tunable == wanted:
+                shown = getattr(default, "__name__", repr(default))
+                label = name if default is None else f"{name}={shown}"
+                note = "" if settable else " The operator sets this itself."
+                entry = f"    {label}: {sentence}{note}"
+                lines += textwrap.wrap(entry, 92, subsequent_indent=" " * 8)
+    return "\n".join(lines)
+
+
 def _class_for(kind: _core.OperatorClass) -> type[Operator]:
     module = ModuleType(f"{__name__}.{re.sub(r'(?<=.)(?=[A-Z][a-z])', '_', kind.name).lower()}")
     module.__spec__ = ModuleSpec(module.__name__, None)
@@ -22,12 +42,12 @@ def _class_for(kind: _core.OperatorClass) -> type[Operator]:
     body: dict[str, Any] = {
         **{
             name: OperatorParam(default, is_tunable=is_tunable, init=settable)
-            for name, is_tunable, default, settable in fields
+            for name, is_tunable, default, settable, _ in fields
         },
         **{name: OperandMember(role) for name, role in operands},
         **{name: PerCallMember() for name in values},
         "__module__": module.__name__,
-        "__doc__": kind.summary,
+        "__doc__": _docstring(kind),
         "_kind": kind,
         "_is_builtin": True,
     }
