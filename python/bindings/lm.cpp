@@ -1,5 +1,8 @@
 #include "ironsand/lm/predict.hpp"
+#include "ironsand/lm/recurrent.hpp"
+#include "ironsand/lm/rope.hpp"
 #include "ironsand/lm/session.hpp"
+#include "ironsand/lm/settings.hpp"
 #include "operators.hpp"
 
 namespace ironsand::python {
@@ -32,6 +35,8 @@ void bind_decoder_config(nb::module_& module) {
       .def(nb::init<>())
       .def_static("read",
                   [](const nb::bytes& path) { return Config::read(path.c_str(), caller()); })
+      .def_static("parse", [](std::string_view text, const nb::bytes& source) {
+        return Config::of(lm::Settings::parse(text, source.c_str(), caller()), caller()); })
       .def_rw("vocab_size", &Config::vocab_size)
       .def_rw("hidden_size", &Config::hidden_size)
       .def_rw("num_hidden_layers", &Config::num_hidden_layers)
@@ -63,10 +68,30 @@ void bind_decoder_config(nb::module_& module) {
       .def_rw("rope_amplitude", &Config::rope_amplitude)
       .def_rw("rope_local_base_freq", &Config::rope_local_base_freq)
       .def_rw("quantize", &Config::quantize)
+      .def_rw("recurrent_layers", &Config::recurrent_layers)
+      .def_rw("conv_kernel", &Config::conv_kernel)
+      .def_rw("conv_bias", &Config::conv_bias)
+      .def_rw("mixer_bias", &Config::mixer_bias)
+      .def_rw("mamba_n_heads", &Config::mamba_n_heads)
+      .def_rw("mamba_d_head", &Config::mamba_d_head)
+      .def_rw("mamba_d_state", &Config::mamba_d_state)
+      .def_rw("mamba_n_groups", &Config::mamba_n_groups)
+      .def_rw("global_head_dim", &Config::global_head_dim)
+      .def_rw("turning_pairs", &Config::turning_pairs)
+      .def_rw("num_kv_shared_layers", &Config::num_kv_shared_layers)
+      .def_rw("use_double_wide_mlp", &Config::use_double_wide_mlp)
+      .def_rw("ple_dim", &Config::ple_dim)
+      .def_rw("final_logit_softcapping", &Config::final_logit_softcapping)
       .def("validate", [](const Config& self) { self.validate(caller()); })
       .def("head_size", &Config::head_size)
       .def("chunk", &Config::chunk)
-      .def("cache_bytes", &Config::cache_bytes);
+      .def("cache_bytes", &Config::cache_bytes)
+      .def("table_rows", &Config::table_rows)
+      .def("fit_context", &Config::fit_context)
+      .def("rope_rates", [](const Config& self) { return lm::rope_rates(self); });
+  module.def("read_end_tokens", [](const nb::bytes& path) {
+    return lm::read_end_tokens(path.c_str(), lm::Settings(path.c_str(), caller()), caller());
+  });
 }
 
 void bind_generation(nb::module_& module) {
@@ -84,7 +109,12 @@ void bind_generation(nb::module_& module) {
 
   using lm::Session;
   nb::class_<Session>(module, "Session")
-      .def(nb::init<lm::Decoder, CompiledGraph, CompiledGraph>())
+      .def("__init__",
+           [](Session* self, const lm::DecoderConfig& config, const Handle& draws, bool is_recurrent,
+              const std::function<std::int64_t(std::int64_t)>& rope_offset,
+              const CompiledGraph& decode, const CompiledGraph& prompt) {
+             new (self) Session({config, draws, is_recurrent, rope_offset}, decode, prompt, caller());
+           })
       .def("logits",
            [](const Session& self, const lm::Tokens& tokens) {
              const Location where = caller();
@@ -127,11 +157,92 @@ void bind_generation(nb::module_& module) {
       .def("stats", &Generation::stats, nb::rv_policy::copy);
 }
 
+void bind_decoder_call(nb::module_& module) {
+  using lm::Call;
+  nb::class_<Call>(module, "DecoderCall")
+      .def_static("of", &Call::of)
+      .def_ro("is_prompt", &Call::is_prompt)
+      .def_ro("start", &Call::start)
+      .def_prop_ro("ids", [](const Call& self) { return self.ids; })
+      .def("current", &Call::current)
+      .def("last_row", &Call::last_row)
+      .def("draw", [](const Call& self, const Handle& logits, const lm::NamedHandles& states) {
+        const Returned returned = lm::draw(self, logits, states);
+        return std::pair(returned.outputs[0], std::get<Handle>(returned.carry.at("token")));
+      });
+  module.def("lookup", [](const Handle& table, const lm::TokenIds& ids) {
+    return lm::lookup(table, ids, caller());
+  });
+  module.def("sampling_states",
+             [](const lm::DecoderConfig& config) { return lm::sampling_states(config, caller()); });
+}
+
+/// The steps of the blocks. Python's own blocks hold the weights, and pass them to these.
+void bind_block_steps(nb::module_& module) {
+  module.def("renamed", &lm::renamed);
+  module.def("require_activation",
+             [](std::string_view name) { lm::require_activation(name, caller()); });
+  module.def("activate",
+             [](std::string_view name, const Handle& x) { return lm::activate(name, x, caller()); });
+  module.def("residual_add", [](const Handle& x, const Handle& output, double multiplier) {
+    return lm::residual_add(x, output, multiplier, caller());
+  });
+  module.def("split_linear", [](const Handle& weight, const Handle& bias, std::int64_t outputs,
+                                const std::vector<std::int64_t>& rows) {
+    lm::Linear whole;
+    std::tie(whole.weight, whole.bias, whole.outputs) = std::tie(weight, bias, outputs);
+    std::vector<std::pair<Handle, Handle>> parts;
+    parts.reserve(rows.size());
+    for (const lm::Linear& part : whole.split(rows)) parts.emplace_back(part.weight, part.bias);
+    return parts;
+  });
+
+  module.def("rope_rates",
+             [](std::int64_t columns, double base) { return lm::rope_rates(columns, base); });
+  module.def("rope_angles",
+             [](std::int64_t positions, const std::vector<double>& rates, double amplitude) {
+               return lm::rope_angles(positions, rates, amplitude, DType::f32, caller());
+             });
+  module.def("rotate", [](const Handle& heads, const Handle& angles) {
+    return lm::rotate(heads, angles, caller());
+  });
+
+  using lm::AttentionMask;
+  nb::class_<AttentionMask>(module, "AttentionMask")
+      .def(nb::init<bool, std::optional<std::int64_t>, std::optional<double>>(), "causal"_a,
+           "window"_a.none(), "scale"_a.none());
+  module.def("attend", [](const Handle& q, const Handle& k, const Handle& v,
+                          const AttentionMask& mask) { return lm::attend(q, k, v, mask, caller()); });
+  using lm::KVCache;
+  nb::class_<KVCache>(module, "KVCache")
+      .def(nb::init<Handle, Handle>())
+      .def_static("shape_of", [](const lm::DecoderConfig& config) {
+        return KVCache::type_of(config, config.head_size()).shape; })
+      .def("attend", [](const KVCache& self, const lm::Call& call, const Handle& q, const Handle& k,
+                        const Handle& v, const AttentionMask& mask) {
+        return self.attend(call, q, k, v, mask, caller());
+      });
+
+  using lm::Checkpoints;
+  nb::class_<Checkpoints>(module, "Checkpoints")
+      .def(nb::init<Handle, std::int64_t>())
+      .def_static("shape_of", [](const Shape& one, std::int64_t max_seq_len, std::int64_t chunk) {
+        return Checkpoints::type_of({DType::bf16, one}, max_seq_len, chunk, caller()).shape; })
+      .def("before", &Checkpoints::before)
+      .def("after", &Checkpoints::after);
+  module.def("causal_conv1d",
+             [](const Handle& x, const Handle& taps, const Handle& read, const Handle& write) {
+               return causal_conv1d(x, taps, {read, write}, caller());
+             });
+}
+
 }  // namespace
 
 void bind_lm(nb::module_& module) {
   bind_checkpoint(module);
   bind_decoder_config(module);
+  bind_decoder_call(module);
+  bind_block_steps(module);
   using lm::Decoder;
   nb::class_<Decoder>(module, "Decoder")
       .def("__init__",
@@ -140,13 +251,12 @@ void bind_lm(nb::module_& module) {
              new (self) Decoder(config, weights, caller(), progress);
            })
       .def("states", &Decoder::states, nb::rv_policy::copy)
-      .def("record",
-           [](const Decoder& self, const std::vector<Handle>& ids, const Expression& token,
-              const Expression& position, const Expression& start, const Expression& rows) {
-             Returned returned =
-                 self.record(ids.empty() ? Handle() : ids[0], token, position, start, rows);
-             return std::pair(returned.outputs[0], std::get<Handle>(returned.carry.at("token")));
-           });
+      .def("is_recurrent", &Decoder::is_recurrent)
+      .def("embed", &Decoder::embed)
+      .def("prepare", &Decoder::prepare)
+      .def("layer", [](const Decoder& self, std::size_t index, const lm::Call& call,
+                       const Handle& x) { return self.layers().at(index)(call, x); })
+      .def("head", &Decoder::head);
   bind_generation(module);
 }
 

@@ -1,14 +1,10 @@
 #include "ironsand/lm/decoder.hpp"
 
-#include <algorithm>
 #include <cmath>
-#include <numbers>
 
-#include "core/allocate.hpp"
-#include "core/fail.hpp"
 #include "ironsand/graph/functional.hpp"
 #include "ironsand/lm/family.hpp"
-#include "ironsand/lm/sampler.hpp"
+#include "ironsand/lm/rope.hpp"
 #include "lm/weight_ledger.hpp"
 
 namespace ironsand::lm {
@@ -32,6 +28,7 @@ struct detail::DecoderBlocks {
     for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
       layers.push_back(family.make_layer(config, layer, model["layers"][std::to_string(layer)]));
     }
+    if (family.make_layer_inputs) layer_inputs = family.make_layer_inputs(config, model);
     norm = RMSNorm(config, model["norm"], config.hidden_size);
     embedding_scale = config.embedding_multiplier;
     if (family.scales_embedding) {
@@ -42,6 +39,7 @@ struct detail::DecoderBlocks {
   Handle embedding;
   Linear head;
   double embedding_scale;
+  Layer layer_inputs;
   std::vector<Layer> layers;
   RMSNorm norm;
 };
@@ -56,52 +54,12 @@ NamedHandles as_weights(const NamedTensors& tensors, Location where) {
   return weights;
 }
 
-/// The angle by which each pair of columns turns from one position to the next, before any scaling.
-std::vector<double> plain_rates(const DecoderConfig& config, double base) {
-  const std::int64_t size = config.rotary_size();
-  std::vector<double> rates;
-  for (std::int64_t i = 0; i < size; i += 2) {
-    rates.push_back(std::pow(base, -static_cast<double>(i) / static_cast<double>(size)));
-  }
-  return rates;
-}
-
-std::vector<double> scaled_rates(const DecoderConfig& config) {
-  std::vector<double> rates = plain_rates(config, config.rope_theta);
-  for (std::size_t i = 0; i < config.rope_factors.size(); ++i) rates[i] /= config.rope_factors[i];
-  if (const auto& scaling = config.rope_scaling) {
-    for (double& rate : rates) {
-      const double turns = rate * static_cast<double>(scaling->original_max_position_embeddings) /
-                           (2 * std::numbers::pi);
-      const double kept = std::clamp((turns - scaling->low_freq_factor) /
-                                         (scaling->high_freq_factor - scaling->low_freq_factor),
-                                     0.0, 1.0);
-      rate *= kept + (1 - kept) / scaling->factor;
-    }
-  }
-  return rates;
-}
-
-/// For each position, the cosine and the sine of each pair's angle.
-Tensor rope_angles(std::int64_t positions, const std::vector<double>& rates, double amplitude) {
-  Tensor angles = Tensor::zeros(array_of<bf16>(positions, 2 * std::ssize(rates)));
-  bf16* next = angles.values<bf16>().data();
-  for (std::int64_t position = 0; position < positions; ++position) {
-    for (const double rate : rates) {
-      const double angle = rate * static_cast<double>(position);
-      *next++ = bf16(static_cast<float>(amplitude * std::cos(angle)));
-      *next++ = bf16(static_cast<float>(amplitude * std::sin(angle)));
-    }
-  }
-  return angles;
-}
-
 }  // namespace
 
 std::map<std::string, Shape> weight_shapes(const DecoderConfig& config, Location where) {
   config.validate(where);
   // Making the blocks from no weights at all tells which ones they ask for.
-  detail::WeightLedger ledger({}, where);
+  detail::WeightLedger ledger({}, family_of(config.model_type).renames, where);
   const detail::DecoderBlocks blocks(config, ledger);
   return ledger.wanted;
 }
@@ -112,7 +70,7 @@ NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Loc
   NamedTensors weights;
   for (const auto& [name, shape] : shapes) {
     const double middle = shape.size() == 1 && !name.ends_with(".bias") ? norm_middle : 0;
-    const double spread = shape.size() == 1 ? 0.2 : std::sqrt(3 / static_cast<double>(shape[1]));
+    const double spread = shape.size() == 1 ? 0.2 : std::sqrt(3 / static_cast<double>(shape.back()));
     const std::uint64_t own_seed = seed << 20 | weights.size();
     weights[name] =
         Tensor::random({DType::bf16, shape}, own_seed, middle - spread, middle + spread);
@@ -128,56 +86,55 @@ Decoder::Decoder(DecoderConfig config, NamedHandles weights, Location where,
                  const Progress& progress)
     : config_(std::move(config)) {
   config_.validate(where);
-  detail::WeightLedger ledger(std::move(weights), where);
+  detail::WeightLedger ledger(std::move(weights), family_of(config_.model_type).renames, where);
   if (config_.quantize) ledger.quantize_products(progress);
   blocks_ = std::make_shared<const detail::DecoderBlocks>(config_, ledger);
   ledger.settle();
-  const std::int64_t positions = config_.max_seq_len;
-  angles_ = weight(rope_angles(positions, scaled_rates(config_), config_.rope_amplitude),
-                   "rope_angles", where);
-  if (config_.rope_local_base_freq && !config_.sliding_layers.empty()) {
-    const std::vector<double> rates = plain_rates(config_, *config_.rope_local_base_freq);
-    sliding_angles_ = weight(rope_angles(positions, rates, 1), "sliding_rope_angles", where);
-  }
+  states_ = std::move(ledger.states);
+  states_.merge(sampling_states(config_, where));
+  is_recurrent_ = ledger.has_recurrent_state;
 
-  const auto add_state = [&](const std::string& name, const Type& type) {
-    states_[name] = state(type, name, where);
+  const auto table = [&](const char* name, const std::vector<double>& rates, double amplitude) {
+    return weight(rope_angles(config_.table_rows(), rates, amplitude, DType::bf16), name, where);
   };
-  // Attention reads keys in whole blocks.
-  const Type cache = array_of<bf16>(round_up(config_.max_seq_len, 64), config_.num_key_value_heads,
-                                    config_.head_size());
-  for (std::int64_t layer = 0; layer < config_.num_hidden_layers; ++layer) {
-    add_state(fmt::format("keys.{}", layer), cache);
-    add_state(fmt::format("values.{}", layer), cache);
+  angles_ = table("rope_angles", rope_rates(config_), config_.rope_amplitude);
+  if (config_.rope_local_base_freq && !config_.sliding_layers.empty()) {
+    const std::int64_t columns = config_.rotary_dim.value_or(config_.head_size());
+    sliding_angles_ =
+        table("sliding_rope_angles", rope_rates(columns, *config_.rope_local_base_freq), 1);
   }
-  add_state("draws", array_of<std::int32_t>(config_.max_seq_len, 4));
-  add_state("tokens", array_of<std::int32_t>(config_.max_seq_len));
+}
+
+Handle Decoder::embed(const TokenIds& ids) const {
+  const Handle rows = lookup(blocks_->embedding, ids);
+  return blocks_->embedding_scale == 1 ? rows : rows * blocks_->embedding_scale;
+}
+
+void Decoder::prepare(Call& call, const Handle& embeddings) const {
+  call.angles = copy(call.current(angles_));
+  call.sliding_angles = sliding_angles_ ? copy(call.current(sliding_angles_)) : call.angles;
+  if (blocks_->layer_inputs) call.layer_inputs = blocks_->layer_inputs(call, embeddings);
+}
+
+const std::vector<Layer>& Decoder::layers() const { return blocks_->layers; }
+
+Handle Decoder::head(const Handle& x) const {
+  const std::optional<double> cap = config_.final_logit_softcapping;
+  Handle normed = blocks_->norm(x.reshape({-1}));
+  // The head is linear, and its input is much shorter than the logits.
+  const double divisor = config_.logits_scaling * cap.value_or(1);
+  if (divisor != 1) normed = normed / divisor;
+  Handle logits = blocks_->head(normed);
+  return cap ? step("Tanh", {logits}) * *cap : logits;
 }
 
 Returned Decoder::record(const Handle& ids, const Expression& token, const Expression& position,
                          const Expression& start, const Expression& rows) const {
-  Call call{.is_prompt = static_cast<bool>(ids),
-            .count = ids ? ids.elements() : 1,
-            .start = ids ? start : position,
-            .position = position,
-            .rows = ids ? rows : Expression(1),
-            .states = &states_};
-  const Handle& embedding = blocks_->embedding;
-  Handle x = copy(ids ? embedding.rows(ids.first(rows)) : embedding[Slice{token, token + 1}]);
-  if (blocks_->embedding_scale != 1) x = x * blocks_->embedding_scale;
-  call.angles = copy(call.current(angles_));
-  call.sliding_angles = sliding_angles_ ? copy(call.current(sliding_angles_)) : call.angles;
-
-  for (const Layer& layer : blocks_->layers) x = layer(call, x);
-
-  Handle last = blocks_->norm(ids ? copy(Handle(x.storage())[rows - 1]) : x.reshape({-1}));
-  // The head is linear, and its input is much shorter than the logits.
-  if (config_.logits_scaling != 1) last = last / config_.logits_scaling;
-  const Handle logits = blocks_->head(last);
-  const std::vector<Handle> drawn =
-      step_all("Sample", {logits, states_.at("draws"), states_.at("tokens")},
-               {{"k_max", Sampler::device_top_k}, {"row", position * 4}, {"at", position}});
-  return {{logits}, {{"token", drawn[1]}, {"position", position + 1}}};
+  Call call = Call::of(ids, token, position, start, rows);
+  Handle x = embed(call.ids);
+  prepare(call, x);
+  for (const Layer& layer : layers()) x = layer(call, x);
+  return draw(call, head(call.last_row(x)), states_);
 }
 
 Graph Decoder::graph(Location where) const {

@@ -1,5 +1,6 @@
 #include "ironsand/lm/family.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 #include <mutex>
@@ -37,6 +38,28 @@ void read_long_rope(const Settings& model, const Settings& rope, DecoderConfig& 
   config.rope_factors = rope.list<double>("short_factor");
   config.rope_context = original;
   config.max_seq_len = std::min(config.max_seq_len, original);
+}
+
+/// The layers that `layer_types` gives one of the `wanted` types, or else that `by_default` chooses.
+std::vector<std::int64_t> layers_of_type(const Settings& model, const DecoderConfig& config,
+                                         const std::vector<std::string>& wanted,
+                                         const std::function<bool(std::int64_t)>& by_default) {
+  std::vector<std::string> types;
+  if (model.has("layer_types")) {
+    types = model.list<std::string>("layer_types");
+    if (std::ssize(types) != config.num_hidden_layers) {
+      model.refuse("layer_types must have an entry for each layer");
+    }
+  }
+  std::vector<std::int64_t> layers;
+  for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
+    if (types.empty() ? by_default(layer) : std::ranges::count(wanted, types[layer]) > 0) {
+      layers.push_back(layer);
+    } else if (!types.empty() && types[layer] != "full_attention" && types[layer] != "attention") {
+      model.not_built("the layer type " + quoted_name(types[layer]));
+    }
+  }
+  return layers;
 }
 
 }  // namespace
@@ -89,23 +112,16 @@ void read_rope(const Settings& model, const Settings& rope, DecoderConfig& confi
 
 void read_windows(const Settings& model, DecoderConfig& config,
                   const std::function<bool(std::int64_t layer)>& slides) {
-  std::vector<std::string> types;
-  if (model.has("layer_types")) {
-    types = model.list<std::string>("layer_types");
-    if (std::ssize(types) != config.num_hidden_layers) {
-      model.refuse("layer_types must have an entry for each layer");
-    }
-  }
-  for (std::int64_t layer = 0; layer < config.num_hidden_layers; ++layer) {
-    if (types.empty() ? slides(layer) : types[layer] == "sliding_attention") {
-      config.sliding_layers.push_back(layer);
-    } else if (!types.empty() && types[layer] != "full_attention" && types[layer] != "attention") {
-      model.not_built("the layer type " + quoted_name(types[layer]));
-    }
-  }
+  config.sliding_layers = layers_of_type(model, config, {"sliding_attention"}, slides);
   if (!config.sliding_layers.empty()) {
     config.sliding_window = model.get<std::int64_t>("sliding_window");
   }
+}
+
+void read_recurrent_layers(const Settings& model, DecoderConfig& config,
+                           const std::vector<std::string>& types,
+                           const std::function<bool(std::int64_t layer)>& recurs) {
+  config.recurrent_layers = layers_of_type(model, config, types, recurs);
 }
 
 }  // namespace ironsand::lm

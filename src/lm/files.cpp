@@ -79,13 +79,14 @@ Json File::parse(std::string_view text) const {
   refuse("its JSON is not an object");
 }
 
-Json File::json() const {
-  const Tensor bytes = map();
-  if (bytes.bytes() > max_json_bytes) return parse(text_in(bytes));  // Which refuses it uncopied.
-  std::string text(text_in(bytes));
-  quote_special_floats(text);
-  return parse(text);
+Json File::parse_python(std::string_view text) const {
+  if (std::ssize(text) > max_json_bytes) return parse(text);  // Which refuses it uncopied.
+  std::string quoted(text);
+  quote_special_floats(quoted);
+  return parse(quoted);
 }
+
+Json File::json() const { return parse_python(text_in(map())); }
 
 std::string_view text_in(const Tensor& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.bytes())};

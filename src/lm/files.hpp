@@ -33,8 +33,10 @@ struct File {
   Tensor map() const;
   /// `text`, which is a part of it, as a JSON object.
   Json parse(std::string_view text) const;
-  /// All of it, as a JSON object. Python writes NaN and Infinity into such files, and each is
-  /// read as a string, which matters only if a number is wanted there.
+  /// The same for text that Python wrote, which may have NaN and Infinity. Each is read as a string,
+  /// which matters only if a number is wanted there.
+  Json parse_python(std::string_view text) const;
+  /// All of the file, read in that way.
   Json json() const;
 };
 

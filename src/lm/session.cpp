@@ -36,25 +36,25 @@ void require_device_sampler(const Sampler& sampler, Location where) {
 }  // namespace
 
 struct Session::State {
-  Decoder decoder;
+  SessionModel model;
   CompiledGraph decode, prompt;
   Tokens cached = {};
   std::vector<Prediction> last_calls = {};
   os::ForkSafeMutex mutex = {};
 
   Results run(std::span<const std::int32_t> tokens, Sampler& sampler, Location where) {
-    const DecoderConfig& config = decoder.config();
+    const DecoderConfig& config = model.config;
     require_prompt(config, tokens, 0, where);
     if (!decode.is_loaded()) cached.clear();  // The graph was released.
     // In this order: loading the larger version moves the memory that they share.
     prompt.load();
     decode.load();
     const std::int64_t last = std::ssize(tokens) - 1;
-    const Tensor draws = decode.contents(decoder.states().at("draws"), where);
+    const Tensor draws = decode.contents(model.draws, where);
     std::ranges::copy(sampler.next_draw(), &draws.values<std::int32_t>()[4 * last]);
 
     // The last token always runs, for its logits.
-    cached.erase(std::ranges::mismatch(cached, tokens.first(last)).in1, cached.end());
+    keep(std::ranges::mismatch(cached, tokens.first(last)).in1 - cached.begin());
     last_calls.clear();
     while (true) {
       Results results = run_next(tokens, where);
@@ -63,39 +63,57 @@ struct Session::State {
     }
   }
 
+  /// The nearest position, at or before this one, that a call can go back to.
+  std::int64_t restart_for(std::int64_t position) const {
+    return model.is_recurrent ? position - position % model.config.chunk() : position;
+  }
+
+  /// Drops the cached tokens after the first `count`, and any more that must run again with them.
+  void keep(std::int64_t count) {
+    if (count < std::ssize(cached)) cached.resize(restart_for(count));
+  }
+
   /// Runs one token or one chunk past those that are cached.
   Results run_next(std::span<const std::int32_t> tokens, Location where) {
-    const DecoderConfig& config = decoder.config();
-    std::int64_t start = std::ssize(cached);
-    if (start + 1 == std::ssize(tokens)) {
-      Results results = decode.call({}, {{"token", tokens[start]}, {"position", start}}, where);
-      cached.push_back(tokens[start]);
-      return results;
+    const std::int64_t chunk = model.config.chunk();
+    std::int64_t start = std::ssize(cached), stop = std::ssize(tokens);
+    const bool is_one_token = start + 1 == stop;
+    if (!is_one_token) {
+      // A chunk's whole window must lie in the tables, so near their end some tokens run again.
+      start = std::min(start, model.config.table_rows() - chunk);
+      stop = std::min(stop, restart_for(start) + chunk);
     }
-    // A chunk's whole window must lie in the cache, so near its end some tokens run again.
-    start = std::min(start, config.max_seq_len - config.chunk());
-    cached.resize(start);
-    const auto chunk = tokens.subspan(start, std::min(config.chunk(), std::ssize(tokens) - start));
-    const Tensor ids = Tensor::zeros(array_of<std::int32_t>(config.chunk()));
-    std::ranges::copy(chunk, ids.values<std::int32_t>().begin());
-    const Values values = {{"token", chunk.back()},
-                           {"position", start + std::ssize(chunk) - 1},
-                           {"start", start},
-                           {"rows", std::ssize(chunk)}};
-    Results results = prompt.call({ids}, values, where);
-    cached.insert(cached.end(), chunk.begin(), chunk.end());
+    // If the call fails, it may have changed a recurrent state already.
+    cached.resize(restart_for(start));
+    Values values = {{"token", tokens[stop - 1]}, {"position", stop - 1}};
+    std::vector<Tensor> inputs;
+    if (!is_one_token) {
+      inputs.push_back(Tensor::zeros(array_of<std::int32_t>(chunk)));
+      std::ranges::copy(tokens.subspan(start, stop - start),
+                        inputs[0].values<std::int32_t>().begin());
+      values["start"] = start;
+      values["rows"] = stop - start;
+      if (model.rope_offset) values["rope_start"] = start + model.rope_offset(std::ssize(tokens));
+    }
+    Results results = (is_one_token ? decode : prompt).call(inputs, values, where);
+    cached.insert(cached.end(), tokens.begin() + std::ssize(cached), tokens.begin() + stop);
     return results;
   }
 };
 
-Session::Session(Decoder decoder, CompiledGraph decode, CompiledGraph prompt, Location where) {
+Session::Session(const Decoder& decoder, CompiledGraph decode, CompiledGraph prompt, Location where)
+    : Session(SessionModel{decoder.config(), decoder.states().at("draws"), decoder.is_recurrent()},
+              std::move(decode), std::move(prompt), where) {}
+
+Session::Session(SessionModel model, CompiledGraph decode, CompiledGraph prompt, Location where) {
+  model.config.validate(where);
   if (!decode.shares_memory_with(prompt)) {
     reject(where, "a session needs two versions of one graph");
   }
-  state_.reset(new State{std::move(decoder), std::move(decode), std::move(prompt)});
+  state_.reset(new State{std::move(model), std::move(decode), std::move(prompt)});
 }
 
-const DecoderConfig& Session::config() const { return state_->decoder.config(); }
+const DecoderConfig& Session::config() const { return state_->model.config; }
 
 Tensor Session::logits(std::span<const std::int32_t> tokens, Location where) const {
   const std::lock_guard guard(state_->mutex);
@@ -112,7 +130,7 @@ std::int32_t Session::draw(std::span<const std::int32_t> tokens, Sampler& sample
 
 void Session::forget(std::int64_t position) const {
   const std::lock_guard guard(state_->mutex);
-  state_->cached.resize(std::clamp<std::int64_t>(position, 0, std::ssize(state_->cached)));
+  state_->keep(std::max<std::int64_t>(position, 0));
 }
 
 std::vector<Prediction> Session::last_calls() const {

@@ -38,6 +38,14 @@ Settings::Settings(const std::filesystem::path& path, Location where) {
   node_ = std::make_shared<const Node>(Node{file, file.json()});
 }
 
+Settings Settings::parse(std::string_view text, const std::filesystem::path& source,
+                         Location where) {
+  const File file{source, where};
+  return Settings(std::make_shared<const Node>(Node{file, file.parse_python(text)}));
+}
+
+const std::filesystem::path& Settings::path() const { return node_->file.path; }
+
 Settings Settings::over(std::string_view defaults) const {
   Json values = File{"a family's defaults", node_->file.where}.parse(defaults);
   values.update(node_->values);
@@ -51,6 +59,20 @@ Settings Settings::object(const char* key) const {
 }
 
 bool Settings::is_empty() const { return node_->values.empty(); }
+
+std::vector<std::string> Settings::keys() const {
+  std::vector<std::string> names;
+  names.reserve(node_->values.size());
+  for (const auto& item : node_->values.items()) names.push_back(item.key());
+  return names;
+}
+
+std::optional<double> Settings::find_finite(const char* key, std::size_t index) const {
+  if (!has(key)) return std::nullopt;
+  const Json& value = node_->values[key];
+  const Json& item = value.is_array() && index < value.size() ? value[index] : value;
+  return item.is_number() ? std::optional(item.get<double>()) : std::nullopt;
+}
 
 bool Settings::has(const char* key) const {
   return node_->values.contains(key) && !node_->values[key].is_null();

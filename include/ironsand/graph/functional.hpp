@@ -31,6 +31,20 @@ inline Handle rope(const Handle& x, const Handle& angles, Location where = {}) {
   return step("RoPE", {x, angles}, {}, where);
 }
 
+/// The rows that a causal convolution of K taps carries from one call to the next. Each has K - 1
+/// rows, and is usually a view of a state.
+struct ConvState {
+  /// The rows before the call's first.
+  Handle read;
+  /// Where the last rows go. It may be the same memory.
+  Handle write;
+};
+
+/// `y[t] = sum of taps[j] * x[t - (K - 1) + j]` in each column, for `taps` of (K, columns). It is K
+/// products and K - 1 sums, each rounded. The rows of `x` may be bounded.
+Handle causal_conv1d(const Handle& x, const Handle& taps, const ConvState& carried,
+                     Location where = {});
+
 inline Handle relu(const Handle& x, Location where = {}) { return step("ReLU", {x}, {}, where); }
 inline Handle silu(const Handle& x, Location where = {}) { return step("SiLU", {x}, {}, where); }
 /// `approximate` is "none" or "tanh".

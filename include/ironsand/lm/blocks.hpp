@@ -5,57 +5,25 @@
 
 #include <cstdint>
 #include <functional>
-#include <map>
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "ironsand/graph/functional.hpp"
+#include "ironsand/lm/call.hpp"
 #include "ironsand/lm/config.hpp"
+#include "ironsand/lm/weights.hpp"
 
 namespace ironsand::lm {
 
-using NamedHandles = std::map<std::string, Handle, std::less<>>;
+/// Throws `[unsupported]` unless `activate` knows the `hidden_act` of that name.
+void require_activation(std::string_view name, Location where = {});
+/// Records that activation on `x`.
+Handle activate(std::string_view name, const Handle& x, Location where = {});
 
-namespace detail {
-class WeightLedger;
-}
-
-/// The weights of a checkpoint whose names begin with one dotted prefix.
-class Weights {
- public:
-  explicit Weights(detail::WeightLedger& ledger) : ledger_(&ledger) {}
-
-  /// Those under one more name: `weights["self_attn"]["q_proj"]`.
-  Weights operator[](std::string_view name) const;
-  /// The weight of that name, as bf16, with `offset` added to each value. If it is missing or has
-  /// another shape, the result is empty, and the decoder refuses the checkpoint once all blocks are
-  /// made.
-  Handle take(std::string_view name, const Shape& shape, double offset = 0) const;
-  /// A matrix as the config wants products to read it: as it is, or as 4-bit blocks.
-  Handle for_products(const Handle& matrix) const;
-
- private:
-  detail::WeightLedger* ledger_;
-  std::string prefix_;
-};
-
-/// What the layers share while one call of a decoder is recorded.
-struct Call {
-  /// The rows that this call runs, of a table that has a row for each position.
-  Handle current(const Handle& table) const;
-
-  /// It runs a chunk of a prompt, and not one token.
-  bool is_prompt;
-  /// The rows of each activation. A prompt uses the first `rows` of them.
-  std::int64_t count;
-  /// The positions of the first row and of the last that is used.
-  Expression start, position, rows;
-  /// The current rows' RoPE angles: for the layers that attend to everything, and for the others.
-  Handle angles, sliding_angles;
-  const NamedHandles* states;
-};
+/// Records `x + multiplier * output`, in one step.
+Handle residual_add(const Handle& x, const Handle& output, double multiplier, Location where = {});
 
 /// `x @ weight.T + bias`.
 struct Linear {
@@ -82,6 +50,33 @@ struct RMSNorm {
   double eps = 0;
 };
 
+/// Which keys a query sees, and how it weighs them.
+struct AttentionMask {
+  /// It sees none that come after it.
+  bool causal = true;
+  /// How many positions it sees to either side, besides its own. By default, all.
+  std::optional<std::int64_t> window = {};
+  /// What the scores are multiplied by. By default, one over the root of the head size.
+  std::optional<double> scale = {};
+};
+
+/// Records attention on operands of (rows, heads, head size), whose queries are the last positions
+/// of the keys. Returns (rows, heads * head size).
+Handle attend(const Handle& queries, const Handle& keys, const Handle& values,
+              const AttentionMask& mask, Location where = {});
+
+/// The keys and values of every position so far, as two states.
+struct KVCache {
+  /// The type of each state, for heads of that size.
+  static Type type_of(const DecoderConfig& config, std::int64_t head_size);
+
+  /// Stores the call's keys and values, unless they are empty, and attends to all up to them.
+  Handle attend(const Call& call, const Handle& queries, const Handle& new_keys,
+                const Handle& new_values, const AttentionMask& mask, Location where = {}) const;
+
+  Handle keys, values;
+};
+
 struct AttentionOptions {
   /// Each head's queries and keys pass `q_norm` and `k_norm` before RoPE.
   bool qk_norm = false;
@@ -89,9 +84,12 @@ struct AttentionOptions {
   bool joined = false;
   /// `attention_bias` applies to `o_proj` too.
   bool o_bias = true;
+  /// Each head's values pass a norm that has no weight.
+  bool v_norm = false;
 };
 
-/// Causal self-attention with a cache. The config says whether this layer slides and has RoPE.
+/// Causal self-attention with a cache. The config says whether this layer slides, has RoPE, and
+/// reads another layer's cache.
 class Attention {
  public:
   Attention(const DecoderConfig& config, std::int64_t layer, const Weights& weights,
@@ -100,13 +98,12 @@ class Attention {
   Handle operator()(const Call& call, const Handle& x) const;
 
  private:
-  Handle rotated(const Call& call, const Handle& heads) const;
-
-  std::int64_t layer_, head_size_;
-  bool slides_, has_rope_;
-  Keywords keywords_;
+  std::int64_t head_size_;
+  bool slides_, has_rope_, owns_cache_;
+  AttentionMask mask_;
+  KVCache cache_;
   Linear q_proj_, k_proj_, v_proj_, o_proj_;
-  RMSNorm q_norm_, k_norm_;
+  std::optional<RMSNorm> q_norm_, k_norm_, v_norm_;
 };
 
 struct MlpOptions {
@@ -137,15 +134,16 @@ class DecoderLayer {
  public:
   DecoderLayer(const DecoderConfig& config, std::int64_t layer, const Weights& weights,
                const AttentionOptions& attention = {}, const MlpOptions& mlp = {});
+  /// With `mix`, such as a convolution, in the place of attention.
+  DecoderLayer(const DecoderConfig& config, const Weights& weights, Layer mix,
+               const MlpOptions& mlp = {});
 
   Handle operator()(const Call& call, const Handle& x) const;
 
  private:
-  Handle add_residual(const Handle& x, const Handle& output) const;
-
   double residual_multiplier_;
   RMSNorm input_norm_, mlp_norm_;
-  Attention attention_;
+  Layer mix_;
   GatedMLP mlp_;
 };
 

@@ -10,6 +10,8 @@
 
 namespace ironsand::lm {
 
+class Settings;
+
 /// Llama 3's way to a longer context: slow rotations are slowed by `factor`.
 struct RopeScaling {
   double factor = 1;
@@ -24,6 +26,8 @@ struct DecoderConfig {
   /// there is one. Throws `[unsupported]` for a `model_type` that has no family. The context is the
   /// model's own, halved until its cache fits half of the host's memory.
   static DecoderConfig read(const std::filesystem::path& path, Location where = {});
+  /// The same from settings alone, with their own end tokens and their whole context.
+  static DecoderConfig of(const Settings& stated, Location where = {});
 
   std::int64_t vocab_size = 0;
   std::int64_t hidden_size = 0;
@@ -75,15 +79,66 @@ struct DecoderConfig {
   /// made.
   std::optional<std::string> quantize = {};
 
+  /// The layers that have a convolution or Mamba2 in place of attention.
+  std::vector<std::int64_t> recurrent_layers = {};
+  /// How many positions their convolution spans.
+  std::int64_t conv_kernel = 4;
+  bool conv_bias = false;
+  /// Their projections have biases.
+  bool mixer_bias = false;
+  /// Without heads, the recurrent layers are not Mamba2.
+  std::int64_t mamba_n_heads = 0;
+  std::int64_t mamba_d_head = 64;
+  std::int64_t mamba_d_state = 128;
+  std::int64_t mamba_n_groups = 1;
+
+  /// If it is given, the head size of the layers that do not slide.
+  std::optional<std::int64_t> global_head_dim = {};
+  /// If it is given, RoPE leaves the pairs of columns after this many as they are. It does not apply
+  /// to sliding layers that have a base of their own.
+  std::optional<std::int64_t> turning_pairs = {};
+  /// So many of the last layers make no keys or values; see `cache_owner`.
+  std::int64_t num_kv_shared_layers = 0;
+  /// Those layers have an MLP of twice the `intermediate_size`.
+  bool use_double_wide_mlp = false;
+  /// The width of the input that Gemma 4 gives each layer.
+  std::int64_t ple_dim = 0;
+  /// If it is given, a logit x becomes `cap * tanh(x / cap)`.
+  std::optional<double> final_logit_softcapping = {};
+
   void validate(Location where = {}) const;
   std::int64_t head_size() const {
     return head_dim ? *head_dim : hidden_size / num_attention_heads;
   }
-  std::int64_t rotary_size() const { return rotary_dim ? *rotary_dim : head_size(); }
+  std::int64_t head_size_of(std::int64_t layer) const {
+    return global_head_dim && !slides(layer) ? *global_head_dim : head_size();
+  }
+  /// The width of the RoPE table that has the base `rope_theta`.
+  std::int64_t rotary_size() const {
+    return rotary_dim.value_or(global_head_dim.value_or(head_size()));
+  }
+  bool slides(std::int64_t layer) const;
+  bool is_recurrent(std::int64_t layer) const;
+  /// The layer whose cache `layer` reads. For one of the shared layers, that is the last layer before
+  /// them that slides, or does not slide, as it does. Otherwise it is `layer` itself.
+  std::int64_t cache_owner(std::int64_t layer, Location where = {}) const;
+  /// The columns that Mamba2 convolves: those of x, B and C.
+  std::int64_t mamba_channels() const {
+    return mamba_n_heads * mamba_d_head + 2 * mamba_n_groups * mamba_d_state;
+  }
   /// `prefill_chunk`, unless the context is shorter.
   std::int64_t chunk() const { return prefill_chunk < max_seq_len ? prefill_chunk : max_seq_len; }
-  /// Of the keys and values of every layer, when the context is full.
+  /// The rows of a table that has one for each position: the context, in whole chunks.
+  std::int64_t table_rows() const { return (max_seq_len + chunk() - 1) / chunk() * chunk(); }
+  /// Of the keys, values and recurrent states of every layer, when the context is full.
   std::int64_t cache_bytes() const;
+  /// Halves `max_seq_len` until `cache_bytes` is at most half of the host's memory.
+  void fit_context();
 };
+
+/// The tokens that end a text, for a model with the `config.json` at `path`: those of the
+/// `generation_config.json` beside it if there is one, else those of `model`.
+std::vector<std::int32_t> read_end_tokens(const std::filesystem::path& path, const Settings& model,
+                                          Location where = {});
 
 }  // namespace ironsand::lm

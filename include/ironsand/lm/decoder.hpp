@@ -39,15 +39,28 @@ class Decoder {
           const Progress& progress = {});
 
   const DecoderConfig& config() const { return config_; }
-  /// "keys.N" and "values.N" for each layer, and, with a row for each position, "draws" for the
-  /// `Sample` operator to read and "tokens" for it to write.
+  /// The `sampling_states`, "keys.N" and "values.N" for each layer that has a cache, and the
+  /// recurrent states under the names of their blocks.
   const NamedHandles& states() const { return states_; }
+  /// Whether any block has a recurrent state.
+  bool is_recurrent() const { return is_recurrent_; }
 
   /// In a graph's body: runs `token` at `position` or, given `ids`, the first `rows` of them from
   /// `start` up to `position`. Returns the last position's logits, and carries the token drawn from
   /// them and `position + 1`.
   Returned record(const Handle& ids, const Expression& token, const Expression& position,
                   const Expression& start, const Expression& rows) const;
+
+  // The parts of `record`, in their order.
+
+  /// The embeddings of `ids`, scaled as the family scales them.
+  Handle embed(const TokenIds& ids) const;
+  /// Fills in what all layers read of `call`.
+  void prepare(Call& call, const Handle& embeddings) const;
+  const std::vector<Layer>& layers() const;
+  /// The logits for one row of the last layer's result.
+  Handle head(const Handle& x) const;
+
   /// A graph of `record`. With no input it is a decode step.
   Graph graph(Location where = {}) const;
   /// The inputs of its version for a chunk of a prompt.
@@ -57,6 +70,7 @@ class Decoder {
   DecoderConfig config_;
   std::shared_ptr<const detail::DecoderBlocks> blocks_;
   NamedHandles states_;
+  bool is_recurrent_ = false;
   Handle angles_;
   /// Empty unless the sliding layers have angles of their own.
   Handle sliding_angles_;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -28,6 +29,10 @@ struct Family {
   double norm_offset = 0;
   /// The embedding is also multiplied by the root of `hidden_size`.
   bool scales_embedding = false;
+  /// Makes, from the weights under "model", what computes `Call::layer_inputs` from the embeddings.
+  std::function<Layer(const DecoderConfig& config, const Weights& model)> make_layer_inputs = {};
+  /// From a run of the dotted parts of a stored name, to what the blocks call it.
+  std::map<std::string, std::string> renames = {};
 };
 
 /// Lets configs name the family. At namespace scope: `const auto& mine = add_family({...});`.
@@ -44,5 +49,10 @@ void read_rope(const Settings& model, const Settings& rope, DecoderConfig& confi
 /// Reads `sliding_window`, and which layers have it: by `layer_types`, or else by `slides`.
 void read_windows(const Settings& model, DecoderConfig& config,
                   const std::function<bool(std::int64_t layer)>& slides);
+/// Reads which layers are recurrent: those that `layer_types` gives one of `types`, or else by
+/// `recurs`. The others must attend to everything.
+void read_recurrent_layers(const Settings& model, DecoderConfig& config,
+                           const std::vector<std::string>& types,
+                           const std::function<bool(std::int64_t layer)>& recurs);
 
 }  // namespace ironsand::lm

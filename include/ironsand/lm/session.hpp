@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -13,12 +14,27 @@ namespace ironsand::lm {
 
 using Tokens = std::vector<std::int32_t>;
 
+/// What a session must know of a graph that has the parameters of `Decoder::graph`.
+struct SessionModel {
+  DecoderConfig config;
+  /// The one of its `sampling_states`.
+  Handle draws;
+  /// It has `Checkpoints`, whose chunk is that of the config.
+  bool is_recurrent = false;
+  /// If it is given, the graph also takes `rope_start`: a chunk's `start`, plus what this returns
+  /// for the length of the whole prompt.
+  std::function<std::int64_t(std::int64_t length)> rope_offset = {};
+};
+
 /// Runs a decoder's two versions, and remembers which tokens its cache holds, so that a call runs
-/// only those that follow the ones it shares with the last. Copies are the same session.
+/// only those that follow the ones it shares with the last. A recurrent state cannot
+/// be undone, so where there is one, a change runs again from the start of its chunk. Copies are the same session.
 class Session {
  public:
   /// `decode` and `prompt` are versions of one graph of `decoder`.
-  Session(Decoder decoder, CompiledGraph decode, CompiledGraph prompt, Location where = {});
+  Session(const Decoder& decoder, CompiledGraph decode, CompiledGraph prompt, Location where = {});
+  /// For a graph of any other blocks.
+  Session(SessionModel model, CompiledGraph decode, CompiledGraph prompt, Location where = {});
 
   const DecoderConfig& config() const;
   /// For the token that follows `tokens`.

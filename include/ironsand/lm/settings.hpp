@@ -17,14 +17,23 @@ namespace ironsand::lm {
 class Settings {
  public:
   explicit Settings(const std::filesystem::path& path, Location where = {});
+  /// From the text of a JSON object. Errors name `source`.
+  static Settings parse(std::string_view text, const std::filesystem::path& source,
+                        Location where = {});
+
+  const std::filesystem::path& path() const;
 
   /// With the keys of the JSON object `defaults` that this one does not mention.
   Settings over(std::string_view defaults) const;
   /// The object under `key`, which is empty if it is not given.
   Settings object(const char* key) const;
   bool is_empty() const;
+  std::vector<std::string> keys() const;
   bool has(const char* key) const;
   bool has_list(const char* key) const;
+  /// The value of `key`, or its item at `index` if it is a list, if that is a plain number. Python
+  /// writes an infinity in several ways, and each gives nothing.
+  std::optional<double> find_finite(const char* key, std::size_t index = 0) const;
 
   /// `T` is `bool`, `std::int64_t`, `double` or `std::string`.
   template <class T>
