@@ -35,8 +35,11 @@ void bind_decoder_config(nb::module_& module) {
       .def(nb::init<>())
       .def_static("read",
                   [](const nb::bytes& path) { return Config::read(path.c_str(), caller()); })
-      .def_static("parse", [](std::string_view text, const nb::bytes& source) {
-        return Config::of(lm::Settings::parse(text, source.c_str(), caller()), caller()); })
+      .def_static("parse",
+                  [](std::string_view text, const nb::bytes& source) {
+                    return Config::of(lm::Settings::parse(text, source.c_str(), caller()),
+                                      caller());
+                  })
       .def_rw("vocab_size", &Config::vocab_size)
       .def_rw("hidden_size", &Config::hidden_size)
       .def_rw("num_hidden_layers", &Config::num_hidden_layers)
@@ -109,12 +112,15 @@ void bind_generation(nb::module_& module) {
 
   using lm::Session;
   nb::class_<Session>(module, "Session")
-      .def("__init__",
-           [](Session* self, const lm::DecoderConfig& config, const Handle& draws, bool is_recurrent,
-              const std::function<std::int64_t(std::int64_t)>& rope_offset,
-              const CompiledGraph& decode, const CompiledGraph& prompt) {
-             new (self) Session({config, draws, is_recurrent, rope_offset}, decode, prompt, caller());
-           })
+      .def(
+          "__init__",
+          [](Session* self, const lm::DecoderConfig& config, const Handle& draws, bool is_recurrent,
+             const std::function<std::int64_t(std::int64_t)>& rope_offset,
+             const CompiledGraph& decode, const CompiledGraph& prompt) {
+            new (self)
+                Session({config, draws, is_recurrent, rope_offset}, decode, prompt, caller());
+          },
+          "config"_a, "draws"_a, "is_recurrent"_a, "rope_offset"_a.none(), "decode"_a, "prompt"_a)
       .def("logits",
            [](const Session& self, const lm::Tokens& tokens) {
              const Location where = caller();
@@ -182,8 +188,9 @@ void bind_block_steps(nb::module_& module) {
   module.def("renamed", &lm::renamed);
   module.def("require_activation",
              [](std::string_view name) { lm::require_activation(name, caller()); });
-  module.def("activate",
-             [](std::string_view name, const Handle& x) { return lm::activate(name, x, caller()); });
+  module.def("activate", [](std::string_view name, const Handle& x) {
+    return lm::activate(name, x, caller());
+  });
   module.def("residual_add", [](const Handle& x, const Handle& output, double multiplier) {
     return lm::residual_add(x, output, multiplier, caller());
   });
@@ -211,13 +218,17 @@ void bind_block_steps(nb::module_& module) {
   nb::class_<AttentionMask>(module, "AttentionMask")
       .def(nb::init<bool, std::optional<std::int64_t>, std::optional<double>>(), "causal"_a,
            "window"_a.none(), "scale"_a.none());
-  module.def("attend", [](const Handle& q, const Handle& k, const Handle& v,
-                          const AttentionMask& mask) { return lm::attend(q, k, v, mask, caller()); });
+  module.def("attend",
+             [](const Handle& q, const Handle& k, const Handle& v, const AttentionMask& mask) {
+               return lm::attend(q, k, v, mask, caller());
+             });
   using lm::KVCache;
   nb::class_<KVCache>(module, "KVCache")
       .def(nb::init<Handle, Handle>())
-      .def_static("shape_of", [](const lm::DecoderConfig& config) {
-        return KVCache::type_of(config, config.head_size()).shape; })
+      .def_static("shape_of",
+                  [](const lm::DecoderConfig& config) {
+                    return KVCache::type_of(config, config.head_size()).shape;
+                  })
       .def("attend", [](const KVCache& self, const lm::Call& call, const Handle& q, const Handle& k,
                         const Handle& v, const AttentionMask& mask) {
         return self.attend(call, q, k, v, mask, caller());
@@ -226,8 +237,11 @@ void bind_block_steps(nb::module_& module) {
   using lm::Checkpoints;
   nb::class_<Checkpoints>(module, "Checkpoints")
       .def(nb::init<Handle, std::int64_t>())
-      .def_static("shape_of", [](const Shape& one, std::int64_t max_seq_len, std::int64_t chunk) {
-        return Checkpoints::type_of({DType::bf16, one}, max_seq_len, chunk, caller()).shape; })
+      .def_static(
+          "shape_of",
+          [](const Shape& one, std::int64_t max_seq_len, std::int64_t chunk) {
+            return Checkpoints::type_of({DType::bf16, one}, max_seq_len, chunk, caller()).shape;
+          })
       .def("before", &Checkpoints::before)
       .def("after", &Checkpoints::after);
   module.def("causal_conv1d",

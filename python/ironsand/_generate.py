@@ -16,7 +16,11 @@ _DEVICES = {"phoenix": "npu1", "hawk-point": "npu1", "krackan": "npu2", "strix":
 
 def add_generate(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
     summary = "generate text with a language model on the virtual NPU"
-    parser = commands.add_parser("generate", help=summary, description=summary)
+    add_generate_arguments(commands.add_parser("generate", help=summary, description=summary))
+
+
+def add_generate_arguments(parser: argparse.ArgumentParser, family: type | None = None) -> None:
+    """`family` is the class of the model. By default, its `model_type` chooses one."""
     add = parser.add_argument
     add("model", metavar="MODEL", help="a folder, or a Hugging Face name")
     add("--prompt", metavar="TEXT", required=True, help="a chat message, if the model can chat")
@@ -34,7 +38,7 @@ def add_generate(commands: argparse._SubParsersAction[argparse.ArgumentParser]) 
     add("--check", action="store_true", help="compare every step with its reference")
     add("--sanitize", action="store_true", help="look for races and unset reads in every step")
     add_capture_flags(parser)
-    parser.set_defaults(action=_generate, parser=parser)
+    parser.set_defaults(action=_generate, parser=parser, family=family)
 
 
 def _report(text: str) -> None:
@@ -57,13 +61,13 @@ def _progress_bar() -> Callable[[int, int], None]:
 
 def _stream(options: argparse.Namespace) -> None:
     from iron import Profile
-    from iron.lm import Sampler
     from iron.lm._families import class_for
+    from ironsand._core import Sampler
 
     sampler = Sampler(options.temperature, max(min(options.top_k, 2**62), 0), options.seed % 2**64)
     began = time.perf_counter()
     _report(f"loading {options.model}")
-    model = class_for(options.model).from_checkpoint(
+    model = (options.family or class_for(options.model)).from_checkpoint(
         options.model,
         random_weights=options.random_weights,
         max_seq_len=options.max_seq_len,

@@ -166,7 +166,8 @@ Handle GatedMLP::operator()(const Handle& x) const {
 
 DecoderLayer::DecoderLayer(const DecoderConfig& config, std::int64_t layer, const Weights& weights,
                            const AttentionOptions& attention, const MlpOptions& mlp)
-    : DecoderLayer(config, weights, Attention(config, layer, weights["self_attn"], attention), mlp) {}
+    : DecoderLayer(config, weights, Attention(config, layer, weights["self_attn"], attention),
+                   mlp) {}
 
 DecoderLayer::DecoderLayer(const DecoderConfig& config, const Weights& weights, Layer mix,
                            const MlpOptions& mlp)

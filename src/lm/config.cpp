@@ -95,7 +95,8 @@ void validate_layers(const DecoderConfig& config, Location where) {
   if (config.ple_dim != 0) require_size("ple_dim", config.ple_dim, max_heads, where);
   if (const std::int64_t shared = config.num_kv_shared_layers; shared != 0) {
     require_size("num_kv_shared_layers", shared, config.num_hidden_layers - 1, where);
-    for (std::int64_t i = 1; i <= shared; ++i) config.cache_owner(config.num_hidden_layers - i, where);
+    for (std::int64_t i = 1; i <= shared; ++i)
+      config.cache_owner(config.num_hidden_layers - i, where);
   }
 }
 
@@ -235,8 +236,8 @@ std::int64_t DecoderConfig::cache_bytes() const {
   double bytes = 0;
   for (std::int64_t layer = 0; layer < num_hidden_layers - num_kv_shared_layers; ++layer) {
     const std::int64_t row = 2 * num_key_value_heads * head_size_of(layer) * size_of(DType::bf16);
-    bytes += static_cast<double>(is_recurrent(layer) ? (table_rows() / chunk() + 1) * recurrent_state
-                                                     : max_seq_len * row);
+    bytes += static_cast<double>(
+        is_recurrent(layer) ? (table_rows() / chunk() + 1) * recurrent_state : max_seq_len * row);
   }
   return static_cast<std::int64_t>(std::min(bytes, 0x1p62));
 }

@@ -70,7 +70,8 @@ NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Loc
   NamedTensors weights;
   for (const auto& [name, shape] : shapes) {
     const double middle = shape.size() == 1 && !name.ends_with(".bias") ? norm_middle : 0;
-    const double spread = shape.size() == 1 ? 0.2 : std::sqrt(3 / static_cast<double>(shape.back()));
+    const double spread =
+        shape.size() == 1 ? 0.2 : std::sqrt(3 / static_cast<double>(shape.back()));
     const std::uint64_t own_seed = seed << 20 | weights.size();
     weights[name] =
         Tensor::random({DType::bf16, shape}, own_seed, middle - spread, middle + spread);

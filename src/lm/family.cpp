@@ -40,7 +40,8 @@ void read_long_rope(const Settings& model, const Settings& rope, DecoderConfig& 
   config.max_seq_len = std::min(config.max_seq_len, original);
 }
 
-/// The layers that `layer_types` gives one of the `wanted` types, or else that `by_default` chooses.
+/// The layers that `layer_types` gives one of the `wanted` types, or else that `by_default`
+/// chooses.
 std::vector<std::int64_t> layers_of_type(const Settings& model, const DecoderConfig& config,
                                          const std::vector<std::string>& wanted,
                                          const std::function<bool(std::int64_t)>& by_default) {

@@ -33,8 +33,8 @@ struct File {
   Tensor map() const;
   /// `text`, which is a part of it, as a JSON object.
   Json parse(std::string_view text) const;
-  /// The same for text that Python wrote, which may have NaN and Infinity. Each is read as a string,
-  /// which matters only if a number is wanted there.
+  /// The same for text that Python wrote, which may have NaN and Infinity. Each is read as a
+  /// string, which matters only if a number is wanted there.
   Json parse_python(std::string_view text) const;
   /// All of the file, read in that way.
   Json json() const;

@@ -60,7 +60,10 @@ Handle Weights::recurrent_state(std::string_view name, const Type& type) const {
 
 std::string renamed(std::string_view name, const std::map<std::string, std::string>& renames) {
   std::string dotted = fmt::format(".{}.", name);
-  for (const auto& [from, to] : renames) {
+  std::vector<std::pair<std::string, std::string>> longest_first(renames.begin(), renames.end());
+  std::ranges::stable_sort(longest_first, std::greater(),
+                           [](const auto& entry) { return entry.first.size(); });
+  for (const auto& [from, to] : longest_first) {
     const std::size_t at = dotted.find(fmt::format(".{}.", from));
     if (at != std::string::npos) dotted.replace(at + 1, from.size(), to);
   }
@@ -122,7 +125,8 @@ Handle WeightLedger::take(const std::string& name, const Shape& shape, double of
 Handle WeightLedger::state(const std::string& name, const Type& type) {
   Handle& known = states[name];
   if (!known) known = ironsand::state(type, name, where);
-  if (known.type() != type) reject(where, "the state {} cannot also be {}", known.text(), type.text());
+  if (known.type() != type)
+    reject(where, "the state {} cannot also be {}", known.text(), type.text());
   return known;
 }
 
@@ -132,7 +136,7 @@ void WeightLedger::quantize_products(Progress progress) {
   for (const auto& [name, handle] : given_) {
     // An embedding is multiplied by only where it serves as the head.
     const bool is_only_gathered = name.starts_with("model.embed_tokens") &&
-        (name != "model.embed_tokens.weight" || has("lm_head.weight"));
+                                  (name != "model.embed_tokens.weight" || has("lm_head.weight"));
     if (handle && handle.shape().size() == 2 && !is_only_gathered)
       to_quantize_ += handle.elements();
   }

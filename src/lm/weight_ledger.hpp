@@ -14,7 +14,8 @@ namespace ironsand::lm::detail {
 class WeightLedger {
  public:
   /// `renames` is that of the family.
-  WeightLedger(NamedHandles given, const std::map<std::string, std::string>& renames, Location where);
+  WeightLedger(NamedHandles given, const std::map<std::string, std::string>& renames,
+               Location where);
 
   bool has(const std::string& name) const { return given_.contains(name); }
   /// As `Weights::take`.

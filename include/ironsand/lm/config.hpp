@@ -94,8 +94,8 @@ struct DecoderConfig {
 
   /// If it is given, the head size of the layers that do not slide.
   std::optional<std::int64_t> global_head_dim = {};
-  /// If it is given, RoPE leaves the pairs of columns after this many as they are. It does not apply
-  /// to sliding layers that have a base of their own.
+  /// If it is given, RoPE leaves the pairs of columns after this many as they are. It does not
+  /// apply to sliding layers that have a base of their own.
   std::optional<std::int64_t> turning_pairs = {};
   /// So many of the last layers make no keys or values; see `cache_owner`.
   std::int64_t num_kv_shared_layers = 0;
@@ -119,8 +119,8 @@ struct DecoderConfig {
   }
   bool slides(std::int64_t layer) const;
   bool is_recurrent(std::int64_t layer) const;
-  /// The layer whose cache `layer` reads. For one of the shared layers, that is the last layer before
-  /// them that slides, or does not slide, as it does. Otherwise it is `layer` itself.
+  /// The layer whose cache `layer` reads. For one of the shared layers, that is the last layer
+  /// before them that slides, or does not slide, as it does. Otherwise it is `layer` itself.
   std::int64_t cache_owner(std::int64_t layer, Location where = {}) const;
   /// The columns that Mamba2 convolves: those of x, B and C.
   std::int64_t mamba_channels() const {

@@ -28,7 +28,8 @@ struct SessionModel {
 
 /// Runs a decoder's two versions, and remembers which tokens its cache holds, so that a call runs
 /// only those that follow the ones it shares with the last. A recurrent state cannot
-/// be undone, so where there is one, a change runs again from the start of its chunk. Copies are the same session.
+/// be undone, so where there is one, a change runs again from the start of its chunk. Copies are
+/// the same session.
 class Session {
  public:
   /// `decode` and `prompt` are versions of one graph of `decoder`.

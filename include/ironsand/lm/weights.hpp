@@ -44,7 +44,8 @@ class Weights {
   std::string prefix_;
 };
 
-/// A dotted name, where each run of whole parts that is a key of `renames` is replaced by its value.
+/// A dotted name, where each run of whole parts that is a key of `renames` is replaced by its
+/// value. Longer keys are replaced first.
 std::string renamed(std::string_view name, const std::map<std::string, std::string>& renames);
 
 }  // namespace ironsand::lm

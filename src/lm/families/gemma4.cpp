@@ -79,7 +79,8 @@ void read_gemma4(const Settings& model, DecoderConfig& config) {
 }
 
 /// An operand has fewer than 2^31 elements, so a larger table is copied into runs of its columns.
-std::vector<Handle> table_in_parts(const Weights& weights, std::int64_t rows, std::int64_t columns) {
+std::vector<Handle> table_in_parts(const Weights& weights, std::int64_t rows,
+                                   std::int64_t columns) {
   const std::int64_t widest = std::numeric_limits<std::int32_t>::max() / rows / 64 * 64;
   if (columns <= widest) return {weights.take("weight", {rows, columns})};
   Tensor table = weights.values("weight", {rows, columns});

@@ -37,6 +37,9 @@ _HYBRID = {
     "attention_multiplier": 0.3,
 }
 _GEMMA = {"model_type": "gemma3_text", "head_dim": 32, "sliding_window": 5}
+_MAMBA = {**_HYBRID, "mamba_n_heads": 4, "mamba_d_state": 16}
+_GEMMA4 = {"model_type": "gemma4_text", "head_dim": 32, "sliding_window": 5}
+_SLIDING, _GLOBAL = "sliding_attention", "full_attention"
 # Each leaves out what its family has a default for, so that the defaults are compared too.
 _CASES = {
     "llama": {
@@ -82,8 +85,45 @@ _CASES = {
             "sliding_attention": {"rope_type": "default", "rope_theta": 3000.0},
         },
     },
+    "granite_mamba": {**_MAMBA, "layer_types": ["mamba", "attention"], "residual_multiplier": 0.6},
+    "granite_mamba_in_groups": {
+        **_MAMBA,
+        "layer_types": None,
+        "mamba_n_groups": 2,
+        "mamba_d_conv": 3,
+        "mamba_conv_bias": False,
+        "mamba_proj_bias": True,
+    },
+    "lfm2": {"model_type": "lfm2", "full_attn_idxs": [1], "block_multiple_of": 32},
+    "lfm2_with_biases": {
+        "model_type": "lfm2",
+        "layer_types": [_GLOBAL, "conv"],
+        "block_ff_dim": 128,
+        "block_auto_adjust_ff_dim": False,
+        "conv_bias": True,
+        "conv_L_cache": 4,
+    },
+    "gemma4": {
+        **_GEMMA4,
+        "num_hidden_layers": 4,
+        "layer_types": [_SLIDING, _GLOBAL] * 2,
+        "global_head_dim": 64,
+        "num_kv_shared_layers": 2,
+        "use_double_wide_mlp": True,
+        "hidden_size_per_layer_input": 32,
+        "vocab_size_per_layer_input": 96,
+        "final_logit_softcapping": 3.0,
+    },
+    "gemma4_without_layer_inputs": {
+        **_GEMMA4,
+        "hidden_size_per_layer_input": 0,
+        "per_layer_config": {"1": {"head_dim": 64}},
+        "attention_bias": True,
+    },
 }
 CONFIGS = {case: _COMMON | settings for case, settings in _CASES.items()}
+BERT = _COMMON | {"model_type": "bert", "hidden_act": "gelu", "layer_norm_eps": 1e-12}
+BERT_LENGTHS = (1, 7, 24)
 
 
 def random_weights(shapes):
@@ -92,7 +132,8 @@ def random_weights(shapes):
     for name, shape in shapes.items():
         values = np.random.RandomState(zlib.crc32(name.encode())).standard_normal(shape)
         scale = shape[-1] ** -0.5 if len(shape) == 2 else 0.3
-        weights[name] = (values * scale + name.endswith("norm.weight")).astype(bfloat16)
+        middle = name.endswith(("norm.weight", "LayerNorm.weight", "layer_scalar"))
+        weights[name] = (values * scale + middle).astype(bfloat16)
     return weights
 
 
@@ -101,6 +142,25 @@ def stored(case):
     with np.load(STORED) as file:
         shapes = json.loads(file["shapes"].item())[case]
         return shapes, file[f"{case}.logits"], float(file[f"{case}.error"])
+
+
+def stored_bert():
+    """The shapes of the weights of `BERT`, and the mean of its rows for each of `BERT_LENGTHS`."""
+    with np.load(STORED) as file:
+        return json.loads(file["shapes"].item())["bert"], file["bert.embeddings"]
+
+
+def _bert_embeddings():
+    import torch
+    from transformers import BertConfig, BertModel
+
+    model = BertModel(BertConfig(**BERT)).eval()
+    shapes = {name: list(each.shape) for name, each in model.state_dict().items()}
+    weights = random_weights(shapes)
+    model.load_state_dict({name: torch.tensor(np.float32(x)) for name, x in weights.items()})
+    with torch.no_grad():
+        rows = [model(torch.tensor([TOKENS[:n]])).last_hidden_state[0] for n in BERT_LENGTHS]
+    return shapes, np.stack([each.mean(0).numpy() for each in rows])
 
 
 def _store():
@@ -116,14 +176,16 @@ def _store():
                 config = AutoConfig.from_pretrained(folder)
             model = AutoModelForCausalLM.from_config(config, dtype=dtype).eval()
             parameters = dict(model.named_parameters())
+            parameters |= {name: x for name, x in model.named_buffers() if "layer_scalar" in name}
             all_shapes[case] = {name: list(each.shape) for name, each in parameters.items()}
             with torch.no_grad():
                 for name, values in random_weights(all_shapes[case]).items():
                     parameters[name].copy_(torch.from_numpy(values.astype(np.float32)))
-                every = model(torch.tensor([TOKENS])).logits[0].float().numpy()
+                every = model(torch.tensor([TOKENS]), use_cache=False).logits[0].float().numpy()
             logits[dtype] = every[[length - 1 for length in LENGTHS]]
         arrays[f"{case}.logits"] = logits[torch.float32]
         arrays[f"{case}.error"] = np.abs(logits[torch.bfloat16] - logits[torch.float32]).max()
+    all_shapes["bert"], arrays["bert.embeddings"] = _bert_embeddings()
     np.savez_compressed(STORED, shapes=json.dumps(all_shapes).encode(), **arrays)
 
 

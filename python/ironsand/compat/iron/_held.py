@@ -5,12 +5,14 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterator, Mapping
 from types import SimpleNamespace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ._arguments import require, wrong
 from ._handle import Param, State, Unbound, Weight, param
+
+_Sort = TypeVar("_Sort")
 
 
 class Holder:
@@ -47,6 +49,21 @@ def leaves(node: Any, prefix: str = "", above: tuple[int, ...] = ()) -> Iterator
             yield from leaves(value, f"{prefix}{key}.", above)
 
 
+def _branches(node: Any, prefix: str, seen: set[int]) -> Iterator[tuple[str, Any]]:
+    """`node` and each container in it, once and outermost first, with the prefix of its paths."""
+    if id(node) in seen or (children := _children(node)) is None:
+        return
+    seen.add(id(node))
+    yield prefix, node
+    for key, value in children:
+        yield from _branches(value, f"{prefix}{key}.", seen)
+
+
+def holders_in(node: Any, sort: type[_Sort]) -> list[_Sort]:
+    """Each graph or dataclass of that sort that is `node` or is in it, once."""
+    return [branch for _, branch in _branches(node, "", set()) if isinstance(branch, sort)]
+
+
 def held_by(graph: Holder) -> dict[int, tuple[str, Any]]:
     held: dict[int, tuple[str, Any]] = {}
     for path, value, _, _ in leaves(graph):
@@ -73,18 +90,42 @@ def _is_integer(dtype: np.dtype[Any]) -> bool:
     return dtype.kind in "iub"
 
 
+def _load_inner_graphs(graph: Holder, tree: Any, prefix: str) -> tuple[str, ...]:
+    """Calls each `load_state_dict` that an inner graph overrides, and returns their prefixes."""
+    loaded: tuple[str, ...] = ()
+    for path, inner in list(_branches(graph, prefix, set()))[1:]:
+        definitions = sum("load_state_dict" in vars(base) for base in type(inner).__mro__)
+        if definitions < 2 or path.startswith(loaded):
+            continue
+        if any(isinstance(found.value, Unbound) for found in leaves(inner)):
+            inner.load_state_dict(tree, path=path)
+            loaded += (path,)
+    return loaded
+
+
 def bind_params(graph: Holder, tree: Any, prefix: str) -> None:
     if require("path", prefix, str, "a string") and not prefix.endswith("."):
         raise ValueError(f"path must end in a dot, as in '{prefix}.'")
-    places = [found for found in leaves(graph, prefix) if isinstance(found.value, Unbound)]
-    if not places:
+    unbound = {path: x for path, x, _, _ in leaves(graph, prefix) if isinstance(x, Unbound)}
+    if not unbound:
         raise ValueError("there is no param left to bind; a graph loads its weights once")
     if _children(tree) is None:
         raise wrong("tree", tree, "dicts, lists or namespaces of arrays")
-    given = {found.path: found.value for found in leaves(tree) if found.path.startswith(prefix)}
+    loaded = _load_inner_graphs(graph, tree, prefix)
+    places = [found for found in leaves(graph, prefix) if isinstance(found.value, Unbound)]
+    given = {
+        path: value
+        for path, value, _, _ in leaves(tree)
+        if path.startswith(prefix) and not path.startswith(loaded)
+    }
     paths = {place.path for place in places}
     problems = [f"{path} is extra" for path in given if path not in paths]
-    bound: dict[int, Any] = {}
+    # A param that an inner graph has bound may be tied to a place outside it.
+    bound: dict[int, Any] = {
+        id(unbound[path]): value
+        for path, value, _, _ in leaves(graph, prefix)
+        if path in unbound and isinstance(value, Param)
+    }
     for path, wanted, container, _ in places:
         settings = getattr(container, "__dataclass_params__", None)
         if isinstance(container, tuple) or getattr(settings, "frozen", False):

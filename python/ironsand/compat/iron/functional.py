@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NoReturn
+from typing import Any, NamedTuple
 
 from ironsand import _core
 
-from ._arguments import array_of, integer, integers, real
+from ._arguments import array_of, integer, integers, real, require
 from ._fields import Precision, encode
 from ._handle import Array, Handle, concatenated, unwrap
 from .operators import CATALOG
@@ -24,10 +24,15 @@ def _require_last_axis(x: Any, normalized_shape: int | Sequence[int]) -> None:
 
 
 def linear(
-    x: Any, weight: Any, bias: Any = None, *, precision: Any = Precision.HIGHEST, **tunables: Any
+    x: Any, weight: Any, bias: Any = None, *, precision: Any = None, **tunables: Any
 ) -> Handle:
-    """`x @ weight.T + bias`, for a weight of (out, in): a GEMV for one row, else a GEMM."""
-    keywords = encode({"precision": precision, **tunables})
+    """`x @ weight.T + bias`, for a weight of (out, in): a GEMV for one row, else a GEMM.
+
+    By default, `precision` is the highest.
+    """
+    keywords = encode(
+        {"precision": Precision.HIGHEST if precision is None else precision} | tunables
+    )
     return Handle(
         _core.linear(unwrap(x, "x"), unwrap(weight, "weight"), _optional(bias, "bias"), keywords)
     )
@@ -103,5 +108,24 @@ def rope(x: Any, angles: Any) -> Any:
     return CATALOG["RoPE"].step(x, angles)
 
 
-def causal_conv1d(*_: Any, **__: Any) -> NoReturn:
-    raise NotImplementedError("causal_conv1d and its operator, DepthwiseConv1d, are not built")
+class ConvState(NamedTuple):
+    """The rows that `causal_conv1d` of K taps carries from one call to the next.
+
+    `read` has the K - 1 rows before the call, and the last K - 1 go to `write`. Upstream also wants
+    two scratch states, `window` and `tail`. Here the graph's own scratch memory serves instead.
+    """
+
+    read: Any
+    write: Any
+    window: Any = None
+    tail: Any = None
+
+
+def causal_conv1d(x: Any, taps: Any, state: ConvState) -> Handle:
+    """`y[t] = sum(taps[j] * x[t - (K - 1) + j])` in each column, for `taps` of (K, columns).
+
+    It is K products and K - 1 sums, each rounded. The rows of `x` may be bounded.
+    """
+    require("state", state, ConvState, "a ConvState")
+    carried = unwrap(state.read, "state.read"), unwrap(state.write, "state.write")
+    return Handle(_core.causal_conv1d(unwrap(x, "x"), unwrap(taps, "taps"), *carried))

@@ -12,8 +12,9 @@ import numpy as np
 
 from ironsand import _core
 
-from .._arguments import integer, path_of, require, shown
+from .._arguments import integer, keywords, path_of, require, shown
 from .._handle import Array, param
+from .._held import leaves
 
 _DEEPEST_NAME = 32
 
@@ -42,6 +43,25 @@ def _nested(tensors: Mapping[str, Any]) -> Any:
     if children and children.keys() == set(numbers):
         return [children[number] for number in numbers]
     return SimpleNamespace(**children)
+
+
+def renamed(tree: Any, renames: Mapping[str, str]) -> Any:
+    """The tree of weights in which each run of dotted parts that is a key of `renames` is its value.
+
+    It is made of namespaces and lists, even if `tree` is a dict by whole names.
+    """
+    renames = keywords("renames", renames)
+    tensors: dict[str, Any] = {}
+    for path, tensor, _, _ in leaves(tree):
+        if tensors.setdefault(name := _core.renamed(path, renames), tensor) is not tensor:
+            raise ValueError(f"after renaming, two weights have the name {name}")
+    return _nested(tensors)
+
+
+def subtree(tree: Any, **parts: Any) -> SimpleNamespace:
+    """A tree of weights in which `parts` take the place of the branches of those names."""
+    require("tree", tree, SimpleNamespace, "a Checkpoint.tree()")
+    return SimpleNamespace(**vars(tree) | parts)
 
 
 class Checkpoint:

@@ -7,16 +7,16 @@ import os
 from typing import Any
 
 from .._fields import Precision
-from ._config import DecoderConfig
 from ._hub import model_folder
 from ._model import CausalLM
+from .config import DecoderConfig, not_json
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class LlamaConfig(DecoderConfig):
     """`precision` is the least that products may have. Here they always have the highest."""
 
-    precision: Precision = Precision.MEDIUM
+    precision: Precision = not_json(Precision.MEDIUM)  # noqa: RUF009
 
 
 class Llama(CausalLM):
@@ -65,7 +65,7 @@ class GraniteHybridConfig(DecoderConfig):
 
 
 class GraniteHybrid(CausalLM):
-    """Granite 4, where it has neither experts nor Mamba layers."""
+    """Granite 4 without experts, whose layers may have Mamba2 in place of attention."""
 
     Config, model_type = GraniteHybridConfig, "granitemoehybrid"
 
@@ -104,9 +104,34 @@ class Gemma3(CausalLM):
     Config, model_type = Gemma3Config, "gemma3_text"
 
 
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Gemma4Config(DecoderConfig):
+    model_type: str = "gemma4_text"
+    hidden_act: str = "gelu_pytorch_tanh"
+    attention_multiplier: float = 1.0
+
+
+class Gemma4(CausalLM):
+    """Gemma 4 for text, which gives each layer an input of its own."""
+
+    Config, model_type = Gemma4Config, "gemma4_text"
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Lfm2Config(DecoderConfig):
+    model_type: str = "lfm2"
+    conv_kernel: int = 3
+
+
+class Lfm2(CausalLM):
+    """LFM2, most of whose layers have a short convolution in place of attention."""
+
+    Config, model_type = Lfm2Config, "lfm2"
+
+
 _BY_TYPE = {
     cls.model_type: cls
-    for cls in (Llama, Qwen2, Qwen3, Granite, GraniteHybrid, Phi4, SmolLM3, Gemma3)
+    for cls in (Llama, Qwen2, Qwen3, Granite, GraniteHybrid, Phi4, SmolLM3, Gemma3, Gemma4, Lfm2)
 }
 
 

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
+import inspect
 import os
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,15 +19,25 @@ from .._arguments import array_of, integer, items, require, require_callable, wr
 from .._compiled import CompiledGraph
 from .._graph import Graph
 from .._handle import Array, Handle, Param, State, param, unwrap
-from .._held import leaves
+from .._held import holders_in, leaves
 from .._signature import Carried, Scratchpad, carry
-from ._checkpoint import Checkpoint
-from ._config import DecoderConfig
+from ._attention import Rope
+from ._call import Call, core_call, core_ids
+from ._checkpoint import Checkpoint, renamed
 from ._hub import model_folder
+from ._layers import Decoder, DecoderLayer
+from ._modules import Linear
+from ._recurrent import Checkpoints
 from ._text import Text
+from .config import DecoderConfig
 
 _Model = TypeVar("_Model", bound="CausalLM")
 Progress = Callable[[int, int], object]
+
+# A subclass that has any of these describes its own weights.
+_STRUCTURE = ("config", "layer_class", "decoder_class", "renames", "rotary", "load_state_dict")
+# These change only what a call records.
+_HOOKS = ("lookup", "positions", "layer", "head")
 
 
 def _ids(name: str, tokens: Iterable[Any], wanted: str = "a list of token ids") -> list[int]:
@@ -36,10 +48,24 @@ def _ids(name: str, tokens: Iterable[Any], wanted: str = "a list of token ids") 
     return ids
 
 
-def _state(handle: _core.Handle) -> State:
-    state = object.__new__(State)
-    state._handle, state._is_named = handle, True
-    return state
+def _states(handles: Mapping[str, _core.Handle]) -> dict[str, State]:
+    states = {name: object.__new__(State) for name in handles}
+    for name, state in states.items():
+        state._handle, state._is_named = handles[name], True
+    return states
+
+
+def _built_in_layer(decoder: _core.Decoder, index: int, x: Handle, call: Call) -> Handle:
+    return Handle(decoder.layer(index, core_call(call), unwrap(x, "x")))
+
+
+def _quantize(linears: list[Linear], progress: Progress | None) -> None:
+    done, total = 0, sum(linear.weight.size for linear in linears)
+    for linear in linears:
+        linear.quantize()
+        done += linear.weight.size
+        if progress is not None:
+            progress(done, total)
 
 
 class CausalLM(Graph):
@@ -50,11 +76,36 @@ class CausalLM(Graph):
     the token drawn from them and the next position.
 
     If the config says to `quantize`, `progress(done, total)` hears how many weights are converted.
+
+    A subclass is a family of its own once it sets `config` (a class of configs), `layer_class`,
+    `decoder_class` or `renames`, or overrides a method from `rotary` to `head`. It is then made of
+    `iron.lm.blocks`, which it holds as `model` and `lm_head`.
     """
 
     Config: ClassVar[type[DecoderConfig]] = DecoderConfig
     # The one family that the class takes, or None for all.
     model_type: ClassVar[str | None] = None
+
+    config: Any = None
+    layer_class: ClassVar[Callable[[Any, int], Graph]] = DecoderLayer
+    decoder_class: ClassVar[type[Decoder]] = Decoder
+    # From a run of the dotted parts of a stored name, to what the blocks call it.
+    renames: ClassVar[Mapping[str, str]] = {}
+
+    # The library's family, or None for one of Python blocks.
+    _decoder: _core.Decoder | None = None
+
+    @classmethod
+    def _has_own_blocks(cls) -> bool:
+        names = _STRUCTURE + (_HOOKS if cls.model_type is None else ())
+        own = [name for name in names if getattr(cls, name) is not getattr(CausalLM, name)]
+        # The default blocks are Llama's, and would leave out what sets another family apart.
+        if own and cls.model_type not in (None, "llama"):
+            raise TypeError(
+                f'the layers of "{cls.model_type}" are built in, so {cls.__name__} cannot set '
+                f"{own[0]}; subclass CausalLM for blocks of your own"
+            )
+        return bool(own)
 
     def __init__(
         self, config: DecoderConfig, weights: Any, progress: Progress | None = None
@@ -63,23 +114,55 @@ class CausalLM(Graph):
         if progress is not None:
             require_callable("progress", progress)
         self.config = config
-        if self.model_type not in (None, config.model_type):
+        if self.model_type is not None and config.model_type not in (
+            self.model_type,
+            *([None] if self._has_own_blocks() else []),
+        ):
             raise NotImplementedError(
                 f'{self.name} runs the architecture "{self.model_type}", not the architecture '
                 f'"{config.model_type}"; iron.lm.load chooses the class for a model'
             )
-        self.weights = {path: array for path, array, _, _ in leaves(weights)}
-        if not self.weights:
+        by_name = {path: array for path, array, _, _ in leaves(weights)}
+        if not by_name:
             raise wrong("weights", weights, "a Checkpoint.tree(), or a dict of arrays by name")
         self.stats = _core.GenerationStats()
         self._decode_and_prompt: list[CompiledGraph] = []
         self._text: Text | None = None
         self._session: tuple[_core.CompiledGraph, _core.Session] | None = None
         self._adopted: dict[str, weakref.ref[Any]] = {}
-        self._adopt_tensors(progress)
+        if self._has_own_blocks() or config.model_type is None:
+            self._make_blocks(by_name, progress)
+        else:
+            self.weights = by_name
+            self._adopt_tensors(progress)
+
+    def _make_blocks(self, weights: dict[str, Any], progress: Progress | None) -> None:
+        config = self.config
+        if config.quantize not in (None, "q4"):
+            raise ValueError(f'quantize must be "q4", not {config.quantize!r}')
+        self.states = _states(_core.sampling_states(config._sizes()))
+        self.rotary_emb = None if config.rope_theta is None else self.rotary(config)
+        self.model = self.decoder_class(config, type(self).layer_class)
+        for layer in self.model.layers:
+            layer.rope = self.rotary_emb
+        sizes = config.hidden_size, config.vocab_size
+        self.lm_head = Linear(*sizes, bias=False, precision=config.precision)
+        # Old checkpoints store RoPE's rates, which follow from the config.
+        used = {name: x for name, x in weights.items() if not name.endswith("rotary_emb.inv_freq")}
+        tree = renamed(used, self.renames)
+        # As in the built-in families, tied tables that are both stored each serve as themselves.
+        tables = {"lm_head.weight", "model.embed_tokens.weight"}
+        if config.tie_word_embeddings and not tables <= {found.path for found in leaves(tree)}:
+            self.lm_head.weight = self.model.embed_tokens.weight
+        self.load_state_dict(tree)
+        self.layers: list[Any] = self.model.layers
+        if config.quantize:
+            _quantize(holders_in(self, Linear), progress)
 
     def _adopt_tensors(self, progress: Progress | None = None) -> None:
         """Makes the decoder of `weights`. Its cache is new, since the old one came from others."""
+        if "model" in vars(self) and self._decoder is None:
+            return
         adopted = {name: id(reference()) for name, reference in self._adopted.items()}
         if adopted and adopted == {name: id(array) for name, array in self.weights.items()}:
             return
@@ -98,8 +181,45 @@ class CausalLM(Graph):
                 progress(done, total)
 
         self._decoder = _core.Decoder(self.config._to_core(), handles, tell)
-        self.states = {name: _state(handle) for name, handle in self._decoder.states().items()}
+        self.states = _states(self._decoder.states())
+        self.layers = [
+            functools.partial(_built_in_layer, self._decoder, index)
+            for index in range(self.config.num_hidden_layers)
+        ]
         self._adopted = {name: weakref.ref(array) for name, array in self.weights.items()}
+
+    def rotary(self, config: Any) -> Rope:
+        """Makes the RoPE table that every layer begins with."""
+        return Rope(config)
+
+    def lookup(self, ids: Any) -> Any:
+        """The embeddings of a chunk's ids, or of a decode step's token, as a row for each."""
+        if self._decoder is None:
+            return self.model.embed_tokens(ids)
+        return Handle(self._decoder.embed(core_ids(ids)))
+
+    def positions(self, x: Handle, call: Call) -> Any:
+        """Where a model adds absolute positions to its embeddings. By default it adds none."""
+        return x
+
+    def layer(self, call: Call, i: int, w: Any, x: Handle) -> Any:
+        """Runs `w`, which is layer `i`, on `x`."""
+        return w(x, call)
+
+    def head(self, x: Handle) -> Any:
+        """The logits for `x`, which is the last row of the last layer's result."""
+        if self._decoder is None:
+            return self.lm_head(self.model.norm(x))
+        return Handle(self._decoder.head(unwrap(x, "x")))
+
+    def _prepare(self, call: Call, embeddings: Handle) -> None:
+        """Records what all layers read."""
+        call.embeddings = embeddings
+        if self._decoder is not None:
+            self._decoder.prepare(core_call(call), unwrap(embeddings))
+            return
+        ropes = dict.fromkeys(getattr(layer, "rope", None) for layer in self.layers)
+        call.ropes = {rope: rope.rows(call) for rope in ropes if rope is not None}
 
     def body(
         self,
@@ -111,13 +231,20 @@ class CausalLM(Graph):
         rows: Scratchpad[np.int32] = 1,  # type: ignore[assignment]
         rope_start: Scratchpad[np.int32] = 0,  # type: ignore[assignment]
     ) -> Any:
-        values: Any = (token, position, start, rows)
-        logits, drawn = self._decoder.record([] if ids is None else [unwrap(ids)], *values)
+        call = Call(ids, token, position, start, rows, rope_start)
+        x = self.lookup(call.ids).reshape(-1, self.config.hidden_size)
+        self._prepare(call, x)
+        x = self.positions(x, call)
+        for i, w in enumerate(self.layers):
+            x = self.layer(call, i, w, x)
+        scores = self.head(Handle(core_call(call).last_row(unwrap(x, "a layer's result"))))
+        states = {name: unwrap(self.states[name]) for name in ("draws", "tokens")}
+        logits, drawn = core_call(call).draw(unwrap(scores, "the result of head"), states)
         return Handle(logits), carry(token=Handle(drawn), position=position + 1)
 
     def shapes(self) -> list[dict[str, Any]]:
         """What `compile` takes for a decode step, and for a chunk of a prompt."""
-        return [{}, {"ids": ((self.config._to_core().chunk(),), np.int32)}]
+        return [{}, {"ids": ((self.config._sizes().chunk(),), np.int32)}]
 
     @classmethod
     def from_checkpoint(
@@ -136,7 +263,12 @@ class CausalLM(Graph):
         if random_weights is not None:
             integer("random_weights", random_weights, 0, None)
         folder = model_folder(path)
-        config = cls.Config.read(folder / "config.json")
+        if cls.config is not None:
+            config = cls.config.from_checkpoint(folder)
+        elif cls.model_type is None and cls._has_own_blocks():
+            config = cls.Config.from_checkpoint(folder)
+        else:
+            config = cls.Config.read(folder / "config.json")
         if max_seq_len is not None:
             config = dataclasses.replace(config, max_seq_len=max_seq_len)
         if quantize is not None:
@@ -144,7 +276,8 @@ class CausalLM(Graph):
         fill = "read" if random_weights is None else "random"
         weights = Checkpoint(folder).tree(fill, random_weights or 0)
         # A subclass's own constructor need not take `progress`.
-        model = cls(config, weights) if progress is None else cls(config, weights, progress)
+        takes_progress = "progress" in inspect.signature(cls).parameters
+        model = cls(config, weights, progress=progress) if takes_progress else cls(config, weights)
         model._text = Text(folder)
         return model
 
@@ -175,8 +308,25 @@ class CausalLM(Graph):
             raise RuntimeError(f"{self.name} is not compiled; call load_versions() first")
         decode, prompt = (version._current() for version in self._decode_and_prompt)
         if self._session is None or self._session[0] is not decode:
-            self._session = (decode, _core.Session(self._decoder, decode, prompt))
+            self._session = (decode, self._new_session(decode, prompt))
         return self._session[1]
+
+    def _new_session(
+        self, decode: _core.CompiledGraph, prompt: _core.CompiledGraph
+    ) -> _core.Session:
+        draws = unwrap(self.states["draws"])
+        if self._decoder is not None:
+            config, is_recurrent = self.config._to_core(), self._decoder.is_recurrent()
+            return _core.Session(config, draws, is_recurrent, None, decode, prompt)
+        sizes, states = self.config._sizes(), holders_in(self, Checkpoints)
+        for state in states:
+            if min(state.chunk, sizes.max_seq_len) != sizes.chunk():
+                raise ValueError(
+                    f"{self.name} has Checkpoints for chunks of {state.chunk}, and its "
+                    f"prefill_chunk is {sizes.prefill_chunk}"
+                )
+        offset = None if self.rotary_emb is None else self.rotary_emb.table_start
+        return _core.Session(sizes, draws, bool(states), offset, decode, prompt)
 
     @property
     def tokenizer(self) -> Any:

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from ironsand import _core
 
 from .._arguments import integer, path_of
-from ._config import DecoderConfig
 from ._hub import model_folder
+from .config import DecoderConfig
 
 
 class PredictedSpeed(NamedTuple):

@@ -23,7 +23,7 @@ def _read_text(path: Path) -> str:
         raise ValueError(f"{path}: it cannot be read as UTF-8 text: {error}") from error
 
 
-def _read_object(path: Path) -> dict[str, Any]:
+def read_object(path: Path) -> dict[str, Any]:
     """Empty if there is no such file."""
     text = _read_text(path) if path.is_file() else "{}"
     try:
@@ -73,7 +73,7 @@ class Text:
 
     @cached_property
     def _settings(self) -> dict[str, Any]:
-        return _read_object(self._settings_path)
+        return read_object(self._settings_path)
 
     def _added_tokens(self) -> list[dict[str, Any]]:
         path, by_id = self._settings_path, self._settings.get("added_tokens_decoder") or {}
@@ -88,7 +88,7 @@ class Text:
         # Only folders that are older than `added_tokens_decoder` rely on the second file.
         if "added_tokens_decoder" not in self._settings:
             path = self._folder / "special_tokens_map.json"
-            files[path] = _read_object(path)
+            files[path] = read_object(path)
         return {
             name: _token(path, name, given) | {"special": True}
             for path, settings in files.items()
