@@ -46,7 +46,7 @@ def _nested(tensors: Mapping[str, Any]) -> Any:
 
 
 def renamed(tree: Any, renames: Mapping[str, str]) -> Any:
-    """The tree of weights in which each run of dotted parts that is a key of `renames` is its value.
+    """The same weights, with each run of dotted parts that is a key of `renames` replaced.
 
     It is made of namespaces and lists, even if `tree` is a dict by whole names.
     """

@@ -129,7 +129,7 @@ class Lfm2(CausalLM):
     Config, model_type = Lfm2Config, "lfm2"
 
 
-_BY_TYPE = {
+_BY_TYPE: dict[str | None, type[CausalLM]] = {
     cls.model_type: cls
     for cls in (Llama, Qwen2, Qwen3, Granite, GraniteHybrid, Phi4, SmolLM3, Gemma3, Gemma4, Lfm2)
 }

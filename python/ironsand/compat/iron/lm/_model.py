@@ -339,7 +339,7 @@ class CausalLM(Graph):
 
     @property
     def eos(self) -> tuple[int, ...]:
-        return self.config.eos
+        return tuple(self.config.eos)
 
     def __call__(self, /, *tensors: Any, **values: Any) -> Any:
         self.forget(0)
