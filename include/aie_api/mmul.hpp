@@ -27,12 +27,17 @@ IRONSAND_INLINE Simd multiply_add(const Simd& a, const Simd& b, const Simd& sum)
   }
 }
 
+/// As `flush`, on the bits of bfloat16 values.
+template <Vector V>
+IRONSAND_INLINE auto flushed_cells(const V& tile) {
+  const auto bits = cells(tile);
+  return bits & ~(ones_where_zero(bits & 0x7f80) >> 1);
+}
+
 template <class Lane, Vector V>
 IRONSAND_INLINE auto tile_lanes(const V& tile) {
   if constexpr (std::is_same_v<typename V::value_type, bfloat16>) {
-    // As `flush`, on half as many bits.
-    const auto bits = cells(tile);
-    return lanes(from_cells<V>(bits & ~(ones_where_zero(bits & 0x7f80) >> 1)));
+    return lanes(from_cells<V>(flushed_cells(tile)));
   } else if constexpr (V::is_floating_point()) {
     return flush(lanes(tile)) - rest_of_split(lanes(tile));
   } else {
@@ -48,6 +53,41 @@ template <unsigned Columns, unsigned k>
 constexpr unsigned right_index(unsigned i) {
   return k * Columns + i % Columns;
 }
+
+#if defined(__clang__) && defined(__AVX2__) && defined(__FMA__) && !defined(__AVX512F__)
+/// With AVX2, a row of eight sums fills a register. A load spreads a factor over it for free, but
+/// the compiler would rather shuffle, and then runs out of registers. So this says how to do it.
+template <unsigned Inner, unsigned Columns, bool is_exact, Accum Acc, unsigned SizeA,
+          unsigned SizeB, unsigned... k>
+  requires(Columns == 8)
+IRONSAND_INLINE void multiply_tiles(Acc& sum, const vector<bfloat16, SizeA>& a,
+                                    const vector<bfloat16, SizeB>& b,
+                                    std::integer_sequence<unsigned, k...>) {
+  using Row = simd<float, Columns>;
+  struct Rows {
+    Row of[SizeA / Inner];
+  };
+  struct Factors {
+    float of[SizeA / 2];
+  };
+  const auto pairs = view<uint32>(flushed_cells(a));
+  const Factors left[] = {bits_as<Factors>(pairs << 16), bits_as<Factors>(pairs & 0xffff0000)};
+  const auto right = tile_lanes<float>(b);
+  Rows rows = bits_as<Rows>(lanes(sum));
+  const Row right_rows[] = {pick<Columns, right_index<Columns, k>>(right, right)...};
+#pragma unroll
+  for (unsigned step = 0; step < Inner; ++step) {
+#pragma unroll
+    for (unsigned row = 0; row < SizeA / Inner; ++row) {
+      Row factor;
+      asm("vbroadcastss %3, %1\n\tvfmadd231ps %2, %1, %0"
+          : "+x"(rows.of[row]), "=&x"(factor)
+          : "x"(right_rows[step]), "m"(left[step % 2].of[(row * Inner + step) / 2]));
+    }
+  }
+  sum = from_lanes<Acc>(flush(bits_as<simd<float, Acc::size()>>(rows)));
+}
+#endif
 
 /// `sum += a * b` for row-major tiles, adding the products in order.
 template <unsigned Inner, unsigned Columns, bool is_exact, Accum Acc, class A, class B,

@@ -26,4 +26,17 @@ inline void prefetch_ahead(const void* address, std::int64_t bytes = cache_line_
   prefetch_past<3>(address, distance, bytes);
 }
 
+/// For a loop that reads one line at `address` now, goes on in order, and reads nothing else that
+/// is large. Memory gives more to four streams than to one, so this asks for each line of
+/// the next 32 KiB once, going through its four quarters side by side.
+inline void prefetch_in_streams(const void* address) {
+  constexpr std::uintptr_t streams = 4, quarter = 8 << 10, block = streams * quarter;
+  const auto at = reinterpret_cast<std::uintptr_t>(address);
+  const std::uintptr_t line = at / cache_line_bytes % (block / cache_line_bytes);
+  const std::uintptr_t next = (at / block + 1) * block;
+  __builtin_prefetch(reinterpret_cast<const void*>(next + line % streams * quarter +
+                                                   line / streams * cache_line_bytes),
+                     0, 2);
+}
+
 }  // namespace ironsand

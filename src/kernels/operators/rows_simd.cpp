@@ -40,7 +40,7 @@ HWY_NOINLINE void dot_rows(const bf16* a, Read<bf16> b, Written<bf16> c) {
   for (bf16& result : c) {
     Sum sum;
     _Pragma("GCC unroll 2") for (std::int64_t k = 0; k < length; k += 2 * sum_lanes) {
-      prefetch_ahead(a + k);
+      prefetch_in_streams(a + k);
       IRONSAND_UNROLLED for (int part = 0; part < sum_parts; ++part) {
         const std::int64_t at = k + 2 * lanes * part;
         sum.parts[part] = add(sum.parts[part], a + at, &b[at]);

@@ -3,6 +3,7 @@
 // Every built-in matrix product, convolution and attention rests on one product. This header
 // declares it, with the views through which it reads matrices of any layout.
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -47,6 +48,13 @@ struct MatrixView {
             {columns, 1, block_columns, block_rows * block_columns}};
   }
   MatrixView transposed() const { return {data, dtype, columns, rows}; }
+  /// At most `height` rows, from `top` on, which is the first row of a block.
+  MatrixView band(std::int64_t top, std::int64_t height) const {
+    MatrixView part = *this;
+    part.data += rows.offset(top) * size_of(dtype);
+    part.rows.count = std::min(height, rows.count - top);
+    return part;
+  }
 
   template <class T>
   T& at(std::int64_t row, std::int64_t column) const {

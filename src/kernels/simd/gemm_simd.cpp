@@ -1,5 +1,6 @@
-// The one matrix product. It packs both factors, and then goes through the result in tiles of sums
-// that stay in registers for the whole inner dimension.
+// The one matrix product. It packs the right factor, and then one band of the left factor after
+// another. It goes through a band in tiles of sums, which stay in registers for the whole inner
+// dimension.
 
 #include <algorithm>
 #include <cstring>
@@ -19,30 +20,41 @@ HWY_BEFORE_NAMESPACE();
 namespace ironsand::builtin::HWY_NAMESPACE {
 namespace {
 
-/// A tile has 12 sums with AVX2 and 16 otherwise. That hides the latency of a multiply-add, and
-/// leaves registers for the factors.
-constexpr int tile_rows = lanes == 8 ? 6 : 4;
+/// A tile has enough sums to hide the latency of a multiply-add, and leaves registers for the
+/// factors. AVX2 has 16, and its integer products need two more of them than its floats do.
+template <class Multiplier>
+constexpr int tile_rows = lanes == 8 && Multiplier::values == 1 ? 6 : 4;
 
 struct Workspace {
   Scratch left, plain_left, right, packed, sums;
 };
 thread_local Workspace workspace;
 
-/// Adds the products for one tile to `c`, which holds 32-bit sums in runs of `run`. Rows past
-/// the last repeat it.
-template <class Multiplier, int rows, int vectors, int run>
-HWY_INLINE void multiply_tile(const Packed& packed, const MatrixView& c, std::int64_t top,
-                              std::int64_t left, const ColumnRuns<run>* columns) {
-  using Sum = typename Multiplier::Sum;
+/// AMD's cores spread a float over a vector as they load it, and spend an operation on an integer.
+HWY_INLINE Ints splat_from(const std::int32_t* word) {
+  float bits = 0;
+  std::memcpy(&bits, word, sizeof bits);
+  return hn::BitCast(IntTag(), splat(bits));
+}
+
+/// The rows that the tiles of one strip have in common.
+template <class Sum, int rows>
+struct Strip {
   const std::int32_t* a[rows];
-  Sum* out[rows];
+  Sum* c[rows];
+};
+
+/// Adds the products for one tile to `c`, which holds 32-bit sums in runs of `run`. With
+/// `is_in_order`, the words of a row of the left factor follow each other.
+template <class Multiplier, int vectors, int run, bool is_in_order, class Sum, int rows>
+HWY_INLINE void multiply_tile(const Packed& packed, const Strip<Sum, rows>& strip,
+                              const MatrixAxis& axis, std::int64_t left) {
+  ColumnRuns<run> columns[vectors];
   hn::Vec<hn::Rebind<Sum, FloatTag>> sums[rows][vectors];
-  IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
-    const std::int64_t row = std::min(top + i, c.rows.count - 1);
-    a[i] = packed.a + packed.a_rows[row];
-    out[i] = row_of<Sum>(c, row);
-    IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
-      sums[i][j] = columns[j].load(out[i]);
+  IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
+    columns[j] = {axis, left + j * lanes};
+    IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
+      sums[i][j] = columns[j].load(strip.c[i]);
       if constexpr (Multiplier::values == 4)
         sums[i][j] = hn::Sub(sums[i][j], hn::Load(IntTag(), packed.excess + left + j * lanes));
     }
@@ -53,9 +65,9 @@ HWY_INLINE void multiply_tile(const Packed& packed, const MatrixView& c, std::in
   // Said to the compiler, which otherwise keeps the sums in memory for a loop that never runs.
   if (count < 1) __builtin_unreachable();
   _Pragma("GCC unroll 2") for (std::int64_t step = 0; step < count; ++step) {
-    const std::int64_t along = steps[step];
+    const std::int64_t along = is_in_order ? step : steps[step];
     IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
-      const Ints factor = splat_int(a[i][along]);
+      const Ints factor = splat_from(strip.a[i] + along);
       IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) sums[i][j] =
           Multiplier::add(sums[i][j], factor, hn::Load(IntTag(), b + j * lanes));
     }
@@ -64,38 +76,52 @@ HWY_INLINE void multiply_tile(const Packed& packed, const MatrixView& c, std::in
   IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
     IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
       if constexpr (std::is_same_v<Sum, float>) sums[i][j] = canonical(sums[i][j]);
-      columns[j].store(sums[i][j], out[i]);
+      columns[j].store(sums[i][j], strip.c[i]);
     }
   }
 }
 
-/// All rows of `vectors` vectors of columns, from `left` on.
-template <class Multiplier, int vectors, int run = half_run>
-HWY_NOINLINE void multiply_panel(const Packed packed, const MatrixView c, std::int64_t left) {
-  ColumnRuns<run> columns[vectors];
-  IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) columns[j] = {c.columns, left + j * lanes};
+/// All columns of `rows` rows, from `top` on. Rows past the last repeat it.
+template <class Multiplier, int rows, int run, bool is_in_order>
+HWY_NOINLINE void multiply_strip(const Packed& packed, const MatrixView& c, std::int64_t top) {
+  Strip<typename Multiplier::Sum, rows> strip;
+  IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
+    const std::int64_t row = std::min(top + i, c.rows.count - 1);
+    strip.a[i] = packed.a + packed.a_rows[row];
+    strip.c[i] = row_of<typename Multiplier::Sum>(c, row);
+  }
+  const MatrixAxis axis = c.columns;
+  std::int64_t left = 0;
+  for (; left + tile_columns <= axis.count; left += tile_columns)
+    multiply_tile<Multiplier, tile_vectors, run, is_in_order>(packed, strip, axis, left);
+  if (tile_vectors > 2 && left + 2 * lanes <= axis.count) {
+    multiply_tile<Multiplier, 2, run, is_in_order>(packed, strip, axis, left);
+    left += 2 * lanes;
+  }
+  if (left < axis.count) multiply_tile<Multiplier, 1, run, is_in_order>(packed, strip, axis, left);
+}
+
+template <class Multiplier, int run, bool is_in_order = false>
+void multiply_strips_in(const Packed& packed, const MatrixView& c) {
+  constexpr int rows = tile_rows<Multiplier>;
   std::int64_t top = 0;
-  if constexpr (tile_rows > 4) {
-    for (; top + tile_rows <= c.rows.count && top + 8 != c.rows.count; top += tile_rows)
-      multiply_tile<Multiplier, tile_rows, vectors>(packed, c, top, left, columns);
+  if constexpr (rows > 4) {
+    for (; top + rows <= c.rows.count && top + 8 != c.rows.count; top += rows)
+      multiply_strip<Multiplier, rows, run, is_in_order>(packed, c, top);
   }
   for (; top < c.rows.count; top += 4)
-    multiply_tile<Multiplier, 4, vectors>(packed, c, top, left, columns);
+    multiply_strip<Multiplier, 4, run, is_in_order>(packed, c, top);
 }
 
 template <class Multiplier>
-void multiply_panels(const Packed& packed, const MatrixView& c) {
-  std::int64_t left = 0;
+void multiply_strips(const Packed& packed, const MatrixView& c) {
   // With whole vectors a tile has half as many loads, stores and addresses.
-  const auto whole_panel = c.columns.has_runs_of(lanes)
-                               ? multiply_panel<Multiplier, tile_vectors, lanes>
-                               : multiply_panel<Multiplier, tile_vectors>;
-  for (; left + tile_columns <= c.columns.count; left += tile_columns) whole_panel(packed, c, left);
-  if (tile_vectors > 2 && left + 2 * lanes <= c.columns.count) {
-    multiply_panel<Multiplier, 2>(packed, c, left);
-    left += 2 * lanes;
+  if (!c.columns.has_runs_of(lanes)) return multiply_strips_in<Multiplier, half_run>(packed, c);
+  // The operators' products in bf16 are worth a loop of their own, which looks up no steps.
+  if constexpr (std::is_same_v<typename Multiplier::Sum, float>) {
+    if (packed.is_in_order) return multiply_strips_in<Multiplier, lanes, true>(packed, c);
   }
-  if (left < c.columns.count) multiply_panel<Multiplier, 1>(packed, c, left);
+  multiply_strips_in<Multiplier, lanes>(packed, c);
 }
 
 /// Calls `step(columns, own, wide)` for each vector of `c`, with its row there and its place in the
@@ -177,6 +203,7 @@ Packed room_for(const MatrixView& a, std::int64_t depth, std::int64_t columns, i
   packed.excess = packed.b + right;
   packed.a_rows = packed.excess + aligned(columns);
   packed.a_steps = packed.a_rows + a.rows.count;
+  packed.is_in_order = a.columns.offset(depth - 1) == depth - 1;
   return packed;
 }
 
@@ -192,6 +219,20 @@ void find_excess(const Packed& packed, std::int64_t columns, std::int32_t raise)
   }
 }
 
+/// How many rows of the left factor are packed at a time. A low band leaves the first-level cache
+/// to the right factor. It must be whole strips, and lie in one piece.
+std::int64_t band_height(const MatrixView& a, const MatrixView& c) {
+  for (const std::int64_t height : {12, 24}) {
+    const auto starts_block = [=](const MatrixAxis& axis) {
+      return axis.block >= static_cast<std::uint64_t>(axis.count) || height % axis.block == 0;
+    };
+    if (starts_block(a.rows) && starts_block(c.rows) &&
+        a.rows.offset(height) == height * a.columns.count)
+      return height;
+  }
+  return a.rows.count;
+}
+
 /// `Left` and `Right` are the types that the elements of the factors are read as.
 template <class Multiplier, class Left, class Right>
 HWY_NOINLINE void multiply_with(MatrixView a, const MatrixView& b, const MatrixView& c,
@@ -205,22 +246,32 @@ HWY_NOINLINE void multiply_with(MatrixView a, const MatrixView& b, const MatrixV
   a = by_rows(a, space.left);
   if (extent_of(a) != rows * a.columns.count || (modes.through_bfp16 && !a.columns.has_runs_of(8)))
     a = copy_plain<Left>(a, space.plain_left);
-  const Packed packed = room_for(a, depth, columns, values, space.packed);
-  pack_left<Multiplier, Left>(a, packed);
+  const std::int64_t height = band_height(a, c);
+  const Packed packed = room_for(a.band(0, height), depth, columns, values, space.packed);
   const bool goes_across = is_real && can_pack_across(b);
   if constexpr (is_real) {
     if (goes_across) pack_right_across<Multiplier>(b, packed);
   }
   if (!goes_across) pack_right<Multiplier, Right>(by_rows(b, space.right), packed);
 
-  if (const int last = static_cast<int>(depth % values); last > 0) {
-    const std::uint32_t kept = is_real ? 0xffff0000 : ~(~0U << 32 / values * last);
-    mask_last_step(packed, rows, columns, kept, is_real ? 0x8000 : 0);
-  }
+  // What lies past the depth must add nothing. For bf16 the left factor gets -0 there, since
+  // adding +0 would change a sum of -0.
+  const int last = static_cast<int>(depth % values);
+  const std::uint32_t kept = is_real ? 0xffff0000 : ~(~0U << 32 / values * last);
+  const bool shares_exponents = values == 1 && modes.through_bfp16;
+  if (last > 0) mask_right(packed, columns, kept);
   if constexpr (values == 4)
     find_excess<Multiplier>(packed, columns, std::is_signed_v<Left> ? Multiplier::raise : 0);
-  if (values == 1 && modes.through_bfp16) convert_to_bfp16(packed, rows, columns);
-  multiply_into(multiply_panels<Multiplier>, packed, c, modes, space.sums);
+  if (shares_exponents) right_to_bfp16(packed, columns);
+
+  index_left<values>(a.band(0, height), packed);
+  for (std::int64_t top = 0; top < rows; top += height) {
+    const MatrixView band = a.band(top, height);
+    pack_left<Multiplier, Left>(band, packed);
+    if (last > 0) mask_left(packed, band.rows.count, kept, is_real ? 0x8000 : 0);
+    if (shares_exponents) left_to_bfp16(packed, band.rows.count);
+    multiply_into(multiply_strips<Multiplier>, packed, c.band(top, height), modes, space.sums);
+  }
 }
 
 template <class Multiplier>

@@ -29,6 +29,8 @@ struct Packed {
   std::int32_t* b;
   /// For each column, what its sums must start lower by. Null for nothing.
   std::int32_t* excess = nullptr;
+  /// Whether `a_steps[step]` is `step`.
+  bool is_in_order = false;
 
   std::int32_t* b_column(std::int64_t column) const {
     return b + column / tile_columns * tile_columns * panel_steps() + column % tile_columns;
@@ -58,6 +60,11 @@ HWY_INLINE void pack_left(const MatrixView a, const Packed packed) {
     std::memcpy(rest, from + i, (count - i) * sizeof(T));
     hn::Store(Multiplier::left_words(rest), IntTag(), packed.a + i / values);
   }
+}
+
+/// Notes where `pack_left` puts each row and step of a matrix with this layout.
+template <int values>
+HWY_INLINE void index_left(const MatrixView a, const Packed packed) {
   for (std::int64_t row = 0; row < a.rows.count; ++row)
     packed.a_rows[row] = static_cast<std::uint32_t>(a.rows.offset(row)) / values;
   for (std::int64_t step = 0; step < packed.steps; ++step)
@@ -143,17 +150,19 @@ HWY_NOINLINE void pack_right_across([[maybe_unused]] const MatrixView b,
 #endif
 }
 
-/// Replaces what lies outside `kept` in the last step's words, so that it adds nothing to a sum.
-/// For bf16 the left factor gets `filler` = -0, since adding +0 would change a sum of -0.
-inline void mask_last_step(const Packed& packed, std::int64_t rows, std::int64_t columns,
-                           std::uint32_t kept, std::uint32_t filler) {
-  const std::int64_t last = packed.steps - 1;
+/// Puts `filler` in place of what lies outside `kept` in the last step's words.
+inline void mask_left(const Packed& packed, std::int64_t rows, std::uint32_t kept,
+                      std::uint32_t filler) {
   for (std::int64_t row = 0; row < rows; ++row) {
-    std::int32_t& word = packed.a[packed.a_rows[row] + packed.a_steps[last]];
+    std::int32_t& word = packed.a[packed.a_rows[row] + packed.a_steps[packed.steps - 1]];
     word = static_cast<std::int32_t>((word & kept) | filler);
   }
+}
+
+/// Clears what lies outside `kept` in the last step's words.
+inline void mask_right(const Packed& packed, std::int64_t columns, std::uint32_t kept) {
   for (std::int64_t column = 0; column < columns; column += lanes) {
-    std::int32_t* words = packed.b_column(column) + last * tile_columns;
+    std::int32_t* words = packed.b_column(column) + (packed.steps - 1) * tile_columns;
     hn::Store(hn::And(hn::Load(IntTag(), words), splat_int(kept)), IntTag(), words);
   }
 }
@@ -181,10 +190,13 @@ HWY_INLINE void share_exponent(Tag tag, std::int32_t* block, std::int64_t stride
   }
 }
 
-/// For floats, of which the left factor has runs of 8 along its rows.
-inline void convert_to_bfp16(const Packed packed, std::int64_t rows, std::int64_t columns) {
+/// For floats that have runs of 8 along their rows.
+inline void left_to_bfp16(const Packed packed, std::int64_t rows) {
   for (std::int64_t i = 0; i < rows * packed.steps; i += 8)
     share_exponent(hn::CappedTag<float, 8>(), packed.a + i, 1);
+}
+
+inline void right_to_bfp16(const Packed packed, std::int64_t columns) {
   for (std::int64_t column = 0; column < columns; column += lanes) {
     for (std::int64_t k = 0; k < packed.steps; k += 8)
       share_exponent(FloatTag(), packed.b_column(column) + k * tile_columns, tile_columns);
