@@ -1,17 +1,9 @@
 #include "ironsand/graph/graph.hpp"
 
-#include "operators.hpp"
+#include "profile.hpp"
 
 namespace ironsand::python {
 namespace {
-
-using PythonTypes = std::map<std::string, std::pair<DType, Shape>>;
-
-InputTypes input_types_from(const PythonTypes& given) {
-  InputTypes types;
-  for (const auto& [name, type] : given) types[name] = {type.first, type.second};
-  return types;
-}
 
 /// Converts the arguments, and runs `action` on them without the GIL. Finding the caller's line
 /// costs a tenth of a small call, so that is left until there is an error.
@@ -55,42 +47,18 @@ auto call_on_device(Callee& callee, nb::handle inputs, const nb::dict& values,
       call_from_python(inputs, values, [&](const auto&... all) { return callee.call(all...); }));
 }
 
-void bind_profile(nb::module_& module) {
-  nb::class_<Profile>(module, "Profile")
-      .def(nb::init<>())
-      .def("add", [](Profile& self, const OperatorClass& kind,
-                     const nb::dict& fields) { self.add(kind, fields_from(fields), caller()); })
-      .def("entries",
-           [](const Profile& self) {
-             std::vector<std::tuple<OperatorClass, nb::dict, nb::dict>> entries;
-             for (const auto& [kind, keys, tunables] : self.entries()) {
-               entries.emplace_back(kind, fields_to_python(keys), fields_to_python(tunables));
-             }
-             return entries;
-           })
-      .def("tunables_for",
-           [](const Profile& self, const OperatorClass& kind, const nb::dict& given) {
-             return fields_to_python(self.tunables_for(kind, fields_from(given), caller()));
-           })
-      .def("save",
-           [](const Profile& self, const nb::bytes& path) { self.save(path.c_str(), caller()); })
-      .def_static("load",
-                  [](const nb::bytes& path, const std::vector<OperatorClass>& extra) {
-                    return Profile::load(path.c_str(), extra, caller());
-                  })
-      .def("apply", [](const Profile& self, const nb::callable& action) {
-        const ProfileScope scope(self, caller());
-        return action();
-      });
-}
-
 void bind_recording(nb::module_& module) {
   nb::class_<Step>(module, "Step")
       .def_ro("op", &Step::op, nb::rv_policy::copy)
       .def_ro("open_tunables", &Step::open_tunables)
       .def_ro("slots", &Step::slots, nb::rv_policy::copy)
       .def_ro("values", &Step::values, nb::rv_policy::copy);
+  nb::class_<HostStep>(module, "HostStep")
+      .def_ro("position", &HostStep::position)
+      .def_ro("reads", &HostStep::reads, nb::rv_policy::copy)
+      .def_ro("writes", &HostStep::writes, nb::rv_policy::copy);
   nb::class_<Recording>(module, "Recording")
+      .def_ro("host_steps", &Recording::host_steps, nb::rv_policy::copy)
       .def_ro("name", &Recording::name)
       .def_ro("inputs", &Recording::inputs, nb::rv_policy::copy)
       .def_ro("steps", &Recording::steps, nb::rv_policy::copy)
@@ -108,6 +76,12 @@ void bind_compiled_graph(nb::module_& module) {
   nb::class_<OutputArrays>(module, "OutputArrays").def(nb::init<>());
   nb::class_<CompiledGraph>(module, "CompiledGraph")
       .def_prop_ro("recording", &CompiledGraph::recording)
+      .def_prop_ro("plan", &CompiledGraph::plan, nb::rv_policy::copy)
+      .def_prop_ro("check", [](const CompiledGraph& self) { return self.options().check; })
+      .def_prop_ro("device",
+                   [](const CompiledGraph& self) {
+                     return self.options().device.value_or(current_device());
+                   })
       .def_prop_ro("scratch_bytes", &CompiledGraph::scratch_bytes)
       // Copies of one version have one recording, so its address identifies the version.
       .def_prop_ro("id",
@@ -146,6 +120,7 @@ void bind_compiled_graph(nb::module_& module) {
 void bind_graph(nb::module_& module) {
   bind_profile(module);
   bind_recording(module);
+  bind_fusions(module);
   bind_compiled_graph(module);
 
   nb::enum_<Parameter::Sort>(module, "ParameterSort")

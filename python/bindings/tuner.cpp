@@ -31,6 +31,11 @@ Tuning run_tuner(TuneOptions options, nb::handle progress, const Action& action)
     if (PyErr_CheckSignals() != 0) throw nb::python_error();
     if (!progress.is_none()) progress(now.text(), now.is_finished);
   };
+  options.activity = [progress](const std::string& text) {
+    const nb::gil_scoped_acquire acquired;
+    if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    if (!progress.is_none()) progress(text, false);
+  };
   return run_quietly_released([&] { return action(options); });
 }
 
@@ -52,6 +57,7 @@ void bind_tuning(nb::module_& module) {
       });
   nb::class_<Tuning>(module, "Tuning")
       .def_ro("profile", &Tuning::profile, nb::rv_policy::copy)
+      .def_ro("found", &Tuning::found, nb::rv_policy::copy)
       .def_ro("steps", &Tuning::steps, nb::rv_policy::copy)
       .def("before", &Tuning::before)
       .def("after", &Tuning::after)
@@ -68,18 +74,22 @@ void bind_trials(nb::module_& module) {
       .def_ro("values", &Use::values)
       .def_ro("weights", &Use::weights)
       .def_ro("open", &Use::open)
+      .def_ro("same_bits", &Use::same_bits)
       .def_ro("contents", &Use::contents);
   nb::class_<tuning::TrialRunner>(module, "TrialRunner")
       .def("__init__",
            [](tuning::TrialRunner* self, const OperatorClass& kind, const nb::dict& given,
               const ValueNames& varying, const Device& device, const nb::dict& values,
-              nb::handle contents, const ValueNames& open, const std::vector<double>& weights) {
+              nb::handle contents, const ValueNames& open, const std::vector<double>& weights,
+              bool same_bits) {
              const Use use{Operator(kind, fields_from(given), varying, caller()),
                            device,
                            values_from(values),
                            tensors_from(contents),
                            open,
-                           weights};
+                           weights,
+                           0,
+                           same_bits};
              run_quietly_released([&] { new (self) tuning::TrialRunner(use); });
            })
       .def("run", [](tuning::TrialRunner& self, const nb::dict& given) {
@@ -96,9 +106,19 @@ void bind_tuner(nb::module_& module) {
   bind_trials(module);
 
   nb::class_<TuneOptions>(module, "TuneOptions")
-      .def("__init__", [](TuneOptions* self, const Device& device, const Profile& start,
-                          std::vector<OperatorClass> hold, std::int64_t exhaustive, double budget) {
-        new (self) TuneOptions{device, start, std::move(hold), exhaustive, budget, {}, caller()};
+      .def("__init__",
+           [](TuneOptions* self, const Device& device, const Profile& start,
+              std::vector<OperatorClass> hold, std::int64_t exhaustive, double budget) {
+             new (self)
+                 TuneOptions{device, start, std::move(hold), exhaustive, budget, {}, caller()};
+           })
+      .def_rw("tunables", &TuneOptions::tunables)
+      .def_rw("packings", &TuneOptions::packings)
+      .def_rw("coded_weights", &TuneOptions::coded_weights)
+      .def_rw("same_bits", &TuneOptions::same_bits)
+      .def("set_fusions", [](TuneOptions& self, const std::vector<std::string>& names) {
+        self.fusions.clear();
+        for (const std::string& name : names) self.fusions.push_back(fusion_kind_named(name));
       });
   module.def(
       "tune_operator",

@@ -28,6 +28,12 @@ def add_search_flags(parser: argparse.ArgumentParser) -> None:
     add("--hold", action="append", default=[], metavar="OPERATOR", help="leave its steps alone")
     add("--budget", type=float, metavar="SECONDS", help="stop then, and keep what was found")
     add("--all", action="store_true", help="try every setting, however many there are")
+    add("--same-bits", action="store_true", help="skip tunables that change any bit of a result")
+    add("--coded", action="store_true", help="also try coded weights")
+    only = parser.add_mutually_exclusive_group().add_argument
+    only("--tunables-only", action="store_true", help="search no fusions and no packings")
+    only("--fusions-only", action="store_true", help="search only fusions other than folds")
+    only("--packings-only", action="store_true", help="search only folds and packings")
 
 
 def add_call_arguments(parser: argparse.ArgumentParser) -> None:
@@ -119,6 +125,14 @@ def operator_named(name: str) -> type[Operator]:
 
 def search_options(args: argparse.Namespace) -> dict[str, Any]:
     options = {"hold": [operator_named(name) for name in args.hold], "budget": args.budget}
+    options |= {"same_bits": args.same_bits, "coded_weights": args.coded}
+    if args.tunables_only:
+        options |= {"fusions": (), "packings": False}
+    elif args.fusions_only:
+        kinds = ("stream", "staged", "pack", "merge")
+        options |= {"tunables": False, "fusions": kinds, "packings": False}
+    elif args.packings_only:
+        options |= {"tunables": False, "fusions": ("fold",)}
     return {**options, "exhaustive_up_to": sys.maxsize} if args.all else options
 
 

@@ -6,9 +6,11 @@
 #include "bundle/makefile.hpp"
 #include "bundle/sequence.hpp"
 #include "core/fail.hpp"
+#include "design/module.hpp"
 #include "ironsand/design/file.hpp"
 #include "ironsand/runtime/executable.hpp"
 #include "os/process.hpp"
+#include "timing/entry.hpp"
 
 namespace ironsand::bundle {
 namespace {
@@ -33,6 +35,11 @@ std::set<int> written_parameters(const ir::Design& lowered) {
   return written;
 }
 
+/// Whether it is one of several sequences of a configuration, which need no load between them.
+bool is_packed(const Design& design) {
+  return design.ir().module && !ir::reconfigures(design.ir().sequence);
+}
+
 }  // namespace
 
 Writer::Writer(const fs::path& parent, const BundleOptions& options)
@@ -44,7 +51,10 @@ Writer::~Writer() {
 }
 
 Writer::Part& Writer::part_for(const Design& design, const DesignInfo& info) {
-  const auto is_same = [&](const Part& part) { return &part.design.ir() == &design.ir(); };
+  const auto is_same = [&](const Part& part) {
+    return &part.design.ir() == &design.ir() ||
+           (is_packed(design) && timing::share_configuration(part.design.ir(), design.ir()));
+  };
   auto found = std::ranges::find_if(parts_, is_same);
   if (found != parts_.end()) return *found;
   const std::string digest = design_digest(design);
@@ -63,7 +73,7 @@ Writer::Part& Writer::part_for(const Design& design, const DesignInfo& info) {
   part_names_.insert("host");
   Part part{design,
             digest,
-            take_name(part_names_, plain_name(info.name)),
+            take_name(part_names_, plain_name(is_packed(design) ? source.name : info.name)),
             {},
             mlir::link_names(source, true),
             mlir::symbols_of(source)};
@@ -73,15 +83,16 @@ Writer::Part& Writer::part_for(const Design& design, const DesignInfo& info) {
   return parts_.emplace_back(std::move(part));
 }
 
-std::string Writer::sequence_for(Part& part, std::span<const Scalar> numbers) {
-  std::vector<std::int64_t> key;
-  key.reserve(numbers.size());
-  for (const Scalar number : numbers) key.push_back(std::bit_cast<std::int64_t>(number));
-  const std::size_t index = std::ranges::find(part.numbers, key) - part.numbers.begin();
-  if (index == part.numbers.size()) {
+std::string Writer::sequence_for(Part& part, const Design& design,
+                                 std::span<const Scalar> numbers) {
+  std::pair key(&(is_packed(design) ? design : part.design).ir(), std::vector<std::int64_t>());
+  key.second.reserve(numbers.size());
+  for (const Scalar number : numbers) key.second.push_back(std::bit_cast<std::int64_t>(number));
+  const std::size_t index = std::ranges::find(part.sources, key) - part.sources.begin();
+  if (index == part.sources.size()) {
     part.sequences.push_back(
-        {take_name(part.symbols, "sequence"), fixed_sequence(part.design.ir(), numbers)});
-    part.numbers.push_back(std::move(key));
+        {take_name(part.symbols, "sequence"), fixed_sequence(*key.first, numbers)});
+    part.sources.push_back(std::move(key));
   }
   return part.sequences[index].name;
 }
@@ -93,7 +104,7 @@ void Writer::add_design(const Design& design, const DesignInfo& info) {
          "instructions need their values");
   }
   check_fits(design);
-  sequence_for(part_for(design, info), {});
+  sequence_for(part_for(design, info), design, {});
 }
 
 bool Writer::can_follow(const ObservedCall& call) const {
@@ -103,11 +114,12 @@ bool Writer::can_follow(const ObservedCall& call) const {
 void Writer::begin_call(const ObservedCall& call, const DesignInfo& info,
                         const std::string& title) {
   Part& part = part_for(call.design, info);
-  const std::string sequence = sequence_for(part, call.numbers);
+  const std::string sequence = sequence_for(part, call.design, call.numbers);
   std::vector<Tensor> tensors(call.tensors.begin(), call.tensors.end());
   std::erase_if(tensors, [](const Tensor& tensor) { return !tensor; });
   steps_.begin(title);
-  if (call.is_fresh) steps_.load(part.name);
+  const bool is_loaded = std::exchange(last_part_, &part) == &part && is_packed(call.design);
+  if (call.is_fresh && !is_loaded) steps_.load(part.name);
   steps_.run(sequence, tensors);
   last_executable_ = call.executable;
 }

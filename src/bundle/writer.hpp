@@ -45,12 +45,14 @@ class Writer {
     std::vector<mlir::LinkName> kernels;
     std::set<std::string> symbols;
     std::vector<mlir::NamedSequence> sequences = {};
-    /// The scalar arguments of each sequence.
-    std::vector<std::vector<std::int64_t>> numbers = {};
+    /// For each sequence, the design that it is from, and its scalar arguments. The steps of a
+    /// packing are several designs of one part.
+    std::vector<std::pair<const ir::Design*, std::vector<std::int64_t>>> sources = {};
   };
 
   Part& part_for(const Design& design, const DesignInfo& info);
-  static std::string sequence_for(Part& part, std::span<const Scalar> numbers);
+  static std::string sequence_for(Part& part, const Design& design,
+                                  std::span<const Scalar> numbers);
 
   BundleOptions options_;
   fs::path root_;
@@ -58,6 +60,7 @@ class Writer {
   std::deque<Part> parts_;
   std::set<std::string> part_names_;
   const void* last_executable_ = nullptr;
+  const Part* last_part_ = nullptr;
 };
 
 }  // namespace ironsand::bundle

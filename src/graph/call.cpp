@@ -59,13 +59,15 @@ void GraphCall::check_values(const ValueNames& needed, Location where) const {
 
 void GraphCall::check_limits(Location where) const {
   for (const Limit& limit : recording_.limits) {
-    const std::int64_t value = value_of(limit.value);
+    const std::int64_t value = value_of(limit.value) + value_of(limit.plus);
     if (value >= limit.low && value <= limit.high) continue;
-    throw IndexError({Kind::out_of_bounds,
-                      where,
-                      fmt::format("{} is {}, but {} must be from {} to {}", limit.value.text(),
-                                  value, limit.meaning, limit.low, limit.high),
-                      {{limit.where, "it is used here"}}});
+    const std::string added = limit.plus == 0 ? "" : " + " + limit.plus.text();
+    throw IndexError(
+        {Kind::out_of_bounds,
+         where,
+         fmt::format("{} is {}, but {} must be from {} to {}", limit.value.text() + added, value,
+                     limit.meaning, limit.low, limit.high),
+         {{limit.where, "it is used here"}}});
   }
   for (const IdLimit& limit : recording_.id_limits) {
     const Tensor ids = cut(limit.ids);

@@ -53,6 +53,20 @@ Handle record_gather(const Handle& view, Keywords keywords, Location where) {
                                                                                    where);
 }
 
+/// Only the part of a moving window that is within its bound must lie inside the axis.
+void limit_window(const Handle& view, Location where) {
+  if (!view.window()) return;
+  const auto& [start, dim, length, axis, sliced_at] = *view.window();
+  Recorder& recorder = Recorder::current("a step", where);
+  for (const auto& [bounded, bound] : view.bounds()) {
+    if (view.dims()[bounded] != dim || std::ranges::count(view.dims(), dim) > 1) continue;
+    return recorder.add_limit(
+        {start, 0, length, fmt::format("the end of a window along {}", axis), sliced_at, bound});
+  }
+  recorder.add_limit({start, 0, length - dim.size,
+                      fmt::format("the start of {} along {}", dim.size, axis), sliced_at});
+}
+
 void record_view_copy(const Handle& source, const Handle& target, Keywords keywords,
                       Location where) {
   keywords.emplace("src", AccessPattern{0, source.dims()});
@@ -62,6 +76,7 @@ void record_view_copy(const Handle& source, const Handle& target, Keywords keywo
     if (view.bounds().size() > 1) {
       fail(Kind::unsupported, where, "a copy with more than one bounded axis is not built");
     }
+    limit_window(view, where);
     if (view.offset().constant()) continue;
     keywords.emplace(name, view.offset());
     offset_step = std::gcd(offset_step, view.offset().known_factor());

@@ -13,12 +13,6 @@ namespace {
 
 constexpr int deepest_nesting = 64;
 
-InputTypes input_types(const Recording& recording) {
-  InputTypes types;
-  for (const Handle& input : recording.inputs) types[input.name()] = input.type();
-  return types;
-}
-
 std::vector<Tensor> present_inputs(std::vector<Tensor> inputs) {
   std::erase_if(inputs, [](const Tensor& input) { return !input; });
   return inputs;
@@ -82,6 +76,7 @@ Recording Graph::record(const InputTypes& types, Location where) const {
   }
   Recorder recorder(name, parameters_);
   recorder.profile = recorder.outermost_profile = profile ? &*profile : nullptr;
+  if (profile) recorder.recording.profile.add_fusions_of(*profile);
   std::vector<BodyArgument> arguments;
   for (const Parameter& parameter : parameters_) {
     if (!parameter.is_tensor()) {
@@ -184,7 +179,7 @@ CompiledGraph Graph::up_to_date(const CompiledGraph& version, Location where) {
                         stored.options().device == options.device &&
                         stored.options().chip == options.chip;
   if (is_alike && is_current(stored)) return stored;
-  CompiledGraph compiled = build(input_types(version.recording()), options, where);
+  CompiledGraph compiled = build(version.recording().input_types(), options, where);
   // A version that was replaced by one with other options must not take its place back.
   if (is_alike) versions_->store(compiled);
   return compiled;

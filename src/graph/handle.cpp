@@ -151,8 +151,12 @@ void Handle::take_slice(int axis, const Slice& slice, Location where) {
   }
   if (*width < 1) reject(where, "the slice from {} to {} is empty", start.text(), stop.text());
   if (!start.constant()) {
-    limit_per_call(start, 0, dim.size - *width,
-                   fmt::format("the start of {} along axis {} of {}", *width, axis, text()), where);
+    const std::string along = fmt::format("axis {} of {}", axis, text());
+    // A bound may yet shorten the window, so its end is left to the step that copies it.
+    const bool is_open = !window_ && slice.step == 1 && *width > 1;
+    if (is_open) window_ = {start, {*width, dim.stride}, dim.size, along, where};
+    limit_per_call(start, 0, dim.size - (is_open ? 0 : *width),
+                   fmt::format("the start of {} along {}", *width, along), where);
   }
   const Dim taken{(*width - 1) / slice.step + 1, dim.stride * std::min(slice.step, dim.size)};
   if (!offset_.combines_with(start)) {

@@ -1,10 +1,105 @@
 #include "ironsand/graph/profile.hpp"
 
 #include <algorithm>
+#include <array>
+#include <utility>
 
 #include "core/fail.hpp"
+#include "ops/names.hpp"
 
 namespace ironsand {
+namespace {
+
+constexpr std::array<std::string_view, 5> fusion_kind_names = {"stream", "staged", "fold", "pack",
+                                                               "merge"};
+
+/// Brings the values of a fusion's steps, or of a packing's members, into their fields' types.
+void check_members(std::vector<Profile::Entry>& members, std::string_view whole, Location where) {
+  if (members.size() < 2) reject<TypeError>(where, "{} needs at least two steps", whole);
+  for (auto& [kind, keys, tunables] : members) {
+    const auto blank = kind.draft({}, where);
+    for (Fields* fields : {&keys, &tunables}) {
+      for (auto& [name, value] : *fields) {
+        const Field* field = blank->find_field(name);
+        const bool is_tunable = fields == &tunables;
+        if (field == nullptr || field->is_tunable() != is_tunable ||
+            (is_tunable && !field->options().settable)) {
+          reject<TypeError>(where, "{} has no {} '{}'", kind.name(),
+                            is_tunable ? "tunable" : "param", name);
+        }
+        value = field->checked(value, where);
+      }
+    }
+  }
+}
+
+void check_edge(const Edge& edge, const std::vector<Profile::Entry>& steps, Location where) {
+  if (edge.producer >= edge.consumer || edge.consumer >= steps.size()) {
+    reject<TypeError>(where, "an edge goes from one of steps 0 to {} to a later one, not {} to {}",
+                      steps.size() - 1, edge.producer, edge.consumer);
+  }
+  const auto producer = steps[edge.producer].kind.draft({}, where);
+  const Slot* output = find_named(producer->declared_slots(), edge.output);
+  if (output == nullptr || !output->is_written()) {
+    reject<TypeError>(where, "{} has no output '{}'", producer->name(), edge.output);
+  }
+  const auto consumer = steps[edge.consumer].kind.draft({}, where);
+  const Slot* input = find_named(consumer->declared_slots(), edge.input);
+  if (input == nullptr || !input->is_read()) {
+    reject<TypeError>(where, "{} has no input '{}'", consumer->name(), edge.input);
+  }
+}
+
+template <class Item>
+void add_missing(std::vector<Item>& known, const std::vector<Item>& others) {
+  for (const Item& item : others) {
+    if (std::find(known.begin(), known.end(), item) == known.end()) known.push_back(item);
+  }
+}
+
+}  // namespace
+
+std::string_view name_of(FusionKind kind) {
+  return fusion_kind_names.at(static_cast<std::size_t>(kind));
+}
+
+FusionKind fusion_kind_named(std::string_view name, Location where) {
+  const auto found = std::ranges::find(fusion_kind_names, name);
+  if (found == fusion_kind_names.end()) {
+    reject(where, "the kind of a fusion is one of {}, not '{}'", fmt::join(fusion_kind_names, ", "),
+           name);
+  }
+  return static_cast<FusionKind>(found - fusion_kind_names.begin());
+}
+
+Profile& Profile::add_fusion(FusionKind kind, std::vector<Entry> steps, std::vector<Edge> edges,
+                             std::vector<InputTypes> versions, Location where) {
+  check_members(steps, "a fusion", where);
+  for (const Edge& edge : edges) check_edge(edge, steps, where);
+  const bool has_edges = kind != FusionKind::pack && kind != FusionKind::merge;
+  if (edges.empty() == has_edges) {
+    reject<TypeError>(where, "a {} {}", name_of(kind),
+                      has_edges ? "needs an edge" : "has no edges");
+  }
+  if (kind == FusionKind::fold && (steps.size() != 2 || edges.size() != 1)) {
+    reject<TypeError>(where, "a fold has two steps and one edge");
+  }
+  fusions_.push_back({kind, std::move(steps), std::move(edges), std::move(versions), where});
+  return *this;
+}
+
+Profile& Profile::add_packing(std::vector<Entry> members, std::vector<InputTypes> versions,
+                              Location where) {
+  check_members(members, "a packing", where);
+  packings_.push_back({std::move(members), std::move(versions), where});
+  return *this;
+}
+
+Profile& Profile::add_fusions_of(const Profile& other) {
+  add_missing(fusions_, other.fusions_);
+  add_missing(packings_, other.packings_);
+  return *this;
+}
 
 Profile& Profile::add(const OperatorClass& kind, const Fields& fields, Location where) {
   const auto draft = kind.draft(fields, where);

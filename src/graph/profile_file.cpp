@@ -137,18 +137,129 @@ std::string field_to_json(const std::string& name, const FieldValue& value, Loca
       value);
 }
 
+OperatorClass class_from_json(const ProfileJson& entry, const std::vector<OperatorClass>& extra) {
+  const auto& name = entry["operator"].get_ref<const std::string&>();
+  if (name.find('\0') != std::string::npos) reject(Location::unknown(), "the name holds a NUL");
+  const auto own = std::ranges::find(extra, name, &OperatorClass::name);
+  return own != extra.end() ? *own : OperatorClass(name.c_str());
+}
+
+void require_json(bool holds, std::string_view rule) {
+  if (!holds) reject(Location::unknown(), "{}", rule);
+}
+
+bool names_operator(const ProfileJson& entry) {
+  return entry.is_object() && entry.contains("operator") && entry["operator"].is_string();
+}
+
+/// The list under `key`, which may be left out.
+ProfileJson list_in(const ProfileJson& object, const std::string& key) {
+  if (!object.contains(key)) return ProfileJson::array();
+  require_json(object[key].is_array(), key + " must be a list");
+  return object[key];
+}
+
+std::vector<Profile::Entry> members_from_json(const ProfileJson& list,
+                                              const std::vector<OperatorClass>& extra) {
+  std::vector<Profile::Entry> members;
+  for (const ProfileJson& item : list) {
+    require_json(names_operator(item), "a step is an object whose \"operator\" is a name");
+    Profile::Entry& member = members.emplace_back(Profile::Entry{class_from_json(item, extra)});
+    for (const auto& [key, value] : item.items()) {
+      if (key == "tunables") {
+        require_json(value.is_object(), "tunables must be an object");
+        for (const auto& [name, own] : value.items()) {
+          member.tunables[name] = field_from_json(own, name);
+        }
+      } else if (key != "operator") {
+        member.keys[key] = field_from_json(value, key);
+      }
+    }
+  }
+  return members;
+}
+
+std::vector<Edge> edges_from_json(const ProfileJson& list) {
+  std::vector<Edge> edges;
+  for (const ProfileJson& edge : list) {
+    require_json(edge.is_array() && edge.size() == 4 && edge[0].is_number_unsigned() &&
+                     edge[1].is_string() && edge[2].is_number_unsigned() && edge[3].is_string(),
+                 "an edge is [producer, output, consumer, input]");
+    edges.push_back({edge[0].get<std::size_t>(), edge[1].get<std::string>(),
+                     edge[2].get<std::size_t>(), edge[3].get<std::string>()});
+  }
+  return edges;
+}
+
+std::vector<InputTypes> versions_from_json(const ProfileJson& item) {
+  constexpr std::string_view rule = "a version gives each input as [shape, dtype]";
+  std::vector<InputTypes> versions;
+  for (const ProfileJson& version : list_in(item, "versions")) {
+    require_json(version.is_object(), rule);
+    InputTypes& types = versions.emplace_back();
+    for (const auto& [name, type] : version.items()) {
+      require_json(type.is_array() && type.size() == 2 && type[0].is_array() && type[1].is_string(),
+                   rule);
+      const auto dtype = dtype_named(type[1].get<std::string>());
+      require_json(dtype && std::ranges::all_of(type[0], &ProfileJson::is_number_unsigned), rule);
+      types[name] = {*dtype, type[0].get<Shape>()};
+    }
+  }
+  require_json(!versions.empty() || !item.contains("versions"), "versions must not be empty");
+  return versions;
+}
+
+void require_keys(const ProfileJson& item, const std::set<std::string>& known) {
+  require_json(item.is_object(), "it must be an object");
+  for (const auto& [key, value] : item.items()) {
+    require_json(known.contains(key), fmt::format("it has the unknown key '{}'", key));
+  }
+}
+
+/// `"size": 64, "tile_size": 32`.
+std::string fields_to_json(const Fields& fields, Location where) {
+  std::vector<std::string> pairs;
+  for (const auto& [name, value] : fields) {
+    pairs.push_back(ProfileJson(name).dump() + ": " + field_to_json(name, value, where));
+  }
+  return fmt::to_string(fmt::join(pairs, ", "));
+}
+
+/// A member of a fusion or a packing has its tunables in an object of their own.
+std::string entry_to_json(const Profile::Entry& entry, bool is_member, Location where) {
+  std::string text = "{\"operator\": " + ProfileJson(entry.kind.name()).dump();
+  if (!entry.keys.empty()) text += ", " + fields_to_json(entry.keys, where);
+  if (entry.tunables.empty()) return text + "}";
+  const std::string tunables = fields_to_json(entry.tunables, where);
+  return text + (is_member ? ", \"tunables\": {" + tunables + "}}" : ", " + tunables + "}");
+}
+
+std::string members_to_json(const std::vector<Profile::Entry>& members, Location where) {
+  std::vector<std::string> texts;
+  texts.reserve(members.size());
+  for (const Profile::Entry& member : members) texts.push_back(entry_to_json(member, true, where));
+  return fmt::format("[\n      {}]", fmt::join(texts, ",\n      "));
+}
+
+/// `"versions": [...], `, or nothing.
+std::string versions_to_json(const std::vector<InputTypes>& versions) {
+  ProfileJson list = ProfileJson::array();
+  for (const InputTypes& version : versions) {
+    ProfileJson& types = list.emplace_back(ProfileJson::object());
+    for (const auto& [name, type] : version) {
+      types[name] = ProfileJson::array({ProfileJson(type.shape), name_of(type.dtype)});
+    }
+  }
+  return versions.empty() ? "" : "\"versions\": " + list.dump() + ", ";
+}
+
 void add_entry(Profile& profile, const ProfileDocument& document, const ProfileJson& entry,
                const std::string& place, const std::vector<OperatorClass>& extra) {
   std::string at = place;
   try {
-    if (!entry.is_object() || !entry.contains("operator") || !entry["operator"].is_string()) {
-      reject(Location::unknown(), "an entry is an object whose \"operator\" is a name");
-    }
+    require_json(names_operator(entry), "an entry is an object whose \"operator\" is a name");
     at = place + ".operator";
-    const auto& name = entry["operator"].get_ref<const std::string&>();
-    if (name.find('\0') != std::string::npos) reject(Location::unknown(), "the name holds a NUL");
-    const auto own = std::ranges::find(extra, name, &OperatorClass::name);
-    const OperatorClass kind = own != extra.end() ? *own : OperatorClass(name.c_str());
+    const OperatorClass kind = class_from_json(entry, extra);
     Fields fields;
     for (const auto& [key, value] : entry.items()) {
       if (key == "operator") continue;
@@ -179,17 +290,35 @@ Profile Profile::load(const std::string& path, const std::vector<OperatorClass>&
     }
     if (!items.is_array()) reject(line, "{} must be a list", section);
     for (std::size_t i = 0; i < items.size(); ++i) {
+      const std::string place = fmt::format("{}[{}]", section, i);
+      const ProfileJson& item = items[i];
       if (section == "entries") {
-        add_entry(profile, document, items[i], fmt::format("entries[{}]", i), extra);
-      } else {
-        profile.kept_[section].push_back(items[i].dump());
+        add_entry(profile, document, item, place, extra);
+        continue;
       }
-    }
-    if (profile.kept_.contains(section)) {
-      report({.kind = Kind::unsupported,
-              .where = line,
-              .message = section + " are not built, so their steps run one by one",
-              .severity = Severity::warning});
+      const Location at = document.line_of(place);
+      try {
+        if (section == "fusions") {
+          require_keys(item, {"kind", "steps", "edges", "versions"});
+          require_json(item.contains("kind") && item["kind"].is_string(), "it needs a \"kind\"");
+          profile.add_fusion(fusion_kind_named(item["kind"].get<std::string>()),
+                             members_from_json(list_in(item, "steps"), extra),
+                             edges_from_json(list_in(item, "edges")), versions_from_json(item), at);
+          profile.fusions_.back().is_from_file = true;
+        } else {
+          require_keys(item, {"members", "versions"});
+          profile.add_packing(members_from_json(list_in(item, "members"), extra),
+                              versions_from_json(item), at);
+          profile.packings_.back().is_from_file = true;
+        }
+      } catch (const Error& error) {
+        // The steps run right without it, and files have long been able to hold anything here.
+        profile.kept_[section].push_back(item.dump());
+        report({.kind = Kind::invalid,
+                .where = at,
+                .message = fmt::format("{} has no effect: {}", place, error.diagnostic().message),
+                .severity = Severity::warning});
+      }
     }
   }
   return profile;
@@ -198,15 +327,20 @@ Profile Profile::load(const std::string& path, const std::vector<OperatorClass>&
 std::string Profile::text(Location where) const {
   auto sections = kept_;
   auto& lines = sections["entries"];
-  for (const Entry& entry : entries_) {
-    std::string line = "{\"operator\": " + ProfileJson(entry.kind.name()).dump();
-    for (const Fields* fields : {&entry.keys, &entry.tunables}) {
-      for (const auto& [name, value] : *fields) {
-        line +=
-            fmt::format(", {}: {}", ProfileJson(name).dump(), field_to_json(name, value, where));
-      }
+  for (const Entry& entry : entries_) lines.push_back(entry_to_json(entry, false, where));
+  for (const FusionEntry& fusion : fusions_) {
+    ProfileJson edges = ProfileJson::array();
+    for (const auto& [producer, output, consumer, input] : fusion.edges) {
+      edges.push_back(ProfileJson::array({producer, output, consumer, input}));
     }
-    lines.push_back(line + "}");
+    sections["fusions"].push_back(fmt::format(
+        R"({{"kind": "{}", {}"edges": {}, "steps": {}}})", name_of(fusion.kind),
+        versions_to_json(fusion.versions), edges.dump(), members_to_json(fusion.steps, where)));
+  }
+  for (const PackingEntry& packing : packings_) {
+    sections["packings"].push_back(fmt::format(R"({{{}"members": {}}})",
+                                               versions_to_json(packing.versions),
+                                               members_to_json(packing.members, where)));
   }
   std::vector<std::string> texts;
   texts.reserve(sections.size());

@@ -59,7 +59,8 @@ void Recorder::require_own(const Expression& value, Location where) const {
 void Recorder::add_limit(Limit limit) {
   require_own(limit.value, limit.where);
   const auto implies = [&](const Limit& known) {
-    return known.value == limit.value && known.low >= limit.low && known.high <= limit.high;
+    return known.value == limit.value && known.plus == limit.plus && known.low >= limit.low &&
+           known.high <= limit.high;
   };
   if (std::ranges::none_of(recording.limits, implies)) recording.limits.push_back(std::move(limit));
 }
@@ -92,6 +93,28 @@ void Recorder::check_carry(const Carry& carry, Location where) const {
   }
 }
 
+void Recorder::check_host_writes(Location where) const {
+  for (const HostStep& host : recording.host_steps) {
+    for (const Handle& written : host.writes) {
+      for (const Step& step : recording.steps) {
+        const auto writes_it = [&](const Slot* slot) {
+          return slot->is_written() && step.slots[slot->position()].storage() == written.storage();
+        };
+        if (std::ranges::none_of(step.op.definition().slots(), writes_it)) continue;
+        Diagnostic both{Kind::invalid,
+                        where,
+                        fmt::format("on_host writes {}, which a step writes too, and IRON refuses "
+                                    "that; give the host a state of its own",
+                                    written.name()),
+                        {{step.where, "the step is here"}}};
+        if (Options::from_environment().strict) throw Error(std::move(both));
+        both.severity = Severity::warning;
+        return report(both);
+      }
+    }
+  }
+}
+
 Recording Recorder::finish(Returned returned, Location where) {
   for (const Handle& output : returned.outputs) {
     require_own(output, where);
@@ -103,6 +126,7 @@ Recording Recorder::finish(Returned returned, Location where) {
     output.storage()->role = Role::output;
   }
   check_carry(returned.carry, where);
+  check_host_writes(where);
   recording.returned = std::move(returned);
   return std::move(recording);
 }
@@ -124,6 +148,12 @@ std::vector<std::shared_ptr<Storage>> Recording::storages() const {
   return found;
 }
 
+InputTypes Recording::input_types() const {
+  InputTypes types;
+  for (const Handle& input : inputs) types[input.name()] = input.type();
+  return types;
+}
+
 ValueNames Recording::values_read() const {
   // Whatever a step or an index reads has a limit.
   ValueNames names;
@@ -138,7 +168,9 @@ ValueNames Recording::values_read() const {
 
 ProfileScope::ProfileScope(const Profile& profile, Location where)
     : outer_(std::exchange(Recorder::current("a ProfileScope", where).profile, &profile)) {
-  if (outer_ == nullptr) current_recorder->outermost_profile = &profile;
+  if (outer_ != nullptr) return;
+  current_recorder->outermost_profile = &profile;
+  current_recorder->recording.profile.add_fusions_of(profile);
 }
 
 ProfileScope::~ProfileScope() {

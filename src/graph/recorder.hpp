@@ -41,6 +41,7 @@ class Recorder {
  private:
   void require_own(const Expression& value, Location where) const;
   void check_carry(const Carry& carry, Location where) const;
+  void check_host_writes(Location where) const;
 
   std::uint64_t id_;
   Recorder* outer_;

@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "core/fail.hpp"
+
 namespace ironsand::detail {
 namespace {
 
@@ -25,9 +27,7 @@ std::string numbered_prefix(const std::string& name) {
   return "";
 }
 
-}  // namespace
-
-std::vector<timing::StepLabel> label_steps(const Recording& recording) {
+std::vector<timing::StepLabel> label_each_step(const Recording& recording) {
   std::vector<timing::StepLabel> labels;
   // A step without weights is taken to be in the layer of the last one that had some.
   std::string current;
@@ -47,6 +47,28 @@ std::vector<timing::StepLabel> label_steps(const Recording& recording) {
          .text = step.op.text(),
          .where = is_line_of_built_in_model(step.where) ? Location::unknown() : step.where,
          .layer = std::move(layer)});
+  }
+  return labels;
+}
+
+}  // namespace
+
+std::vector<timing::StepLabel> label_steps(const Recording& recording,
+                                           const std::vector<PlannedStep>& plan) {
+  const std::vector<timing::StepLabel> each = label_each_step(recording);
+  std::vector<timing::StepLabel> labels;
+  labels.reserve(plan.size());
+  for (const PlannedStep& planned : plan) {
+    timing::StepLabel& label = labels.emplace_back(each[planned.steps.front()]);
+    if (!planned.fusion) continue;
+    // What comes before the first bracket is taken for the name.
+    std::vector<std::string> names, texts;
+    for (const std::size_t step : planned.steps) {
+      names.push_back(recording.steps[step].op.name());
+      texts.push_back(each[step].text);
+    }
+    label.text = fmt::format("{}({} of {})", fmt::join(names, " + "), name_of(*planned.fusion),
+                             fmt::join(texts, " and "));
   }
   return labels;
 }

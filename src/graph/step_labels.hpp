@@ -5,11 +5,14 @@
 
 #include <vector>
 
-#include "ironsand/graph/recording.hpp"
+#include "ironsand/graph/fusion.hpp"
 #include "timing/finished_call.hpp"
 
 namespace ironsand::detail {
 
-std::vector<timing::StepLabel> label_steps(const Recording& recording);
+/// One for each planned step. A fusion has the number and the line of its first step, and the texts
+/// of all.
+std::vector<timing::StepLabel> label_steps(const Recording& recording,
+                                           const std::vector<PlannedStep>& plan);
 
 }  // namespace ironsand::detail

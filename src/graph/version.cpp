@@ -24,17 +24,33 @@ void require_idle(const Arena& arena, const Recording& recording, Location where
   }
 }
 
+passes::Schedule schedule_for(const Recording& recording, const CompileOptions& options) {
+  passes::Context context(options.device.value_or(current_device()));
+  // Check mode looks at what each of the user's steps writes, so it needs them apart.
+  passes::Schedule schedule =
+      passes::schedule(recording, options.check ? Profile() : recording.profile, context);
+  for (Diagnostic& warning : context.warnings) {
+    if (Options::from_environment().strict) {
+      warning.severity = Severity::error;
+      throw Error(std::move(warning));
+    }
+    report(warning);
+  }
+  return schedule;
+}
+
 }  // namespace
 
 Version::Version(Recording recorded, const CompileOptions& chosen, std::shared_ptr<Arena> shared)
     : recording(std::move(recorded)),
       options(chosen),
-      plan(recording),
+      schedule(schedule_for(recording, options)),
+      plan(schedule.recording),
       arena(std::move(shared)),
       generation(arena->generation),
       needed_(recording.values_read()) {
-  for (const Step& step : recording.steps) {
-    const Operator resolved = step.op.resolved(options.device);
+  for (const Step& step : schedule.recording.steps) {
+    const Operator& resolved = step.op;
     LoadedStep& loaded = steps_.emplace_back();
     if (options.check) {
       loaded.tolerance = resolved.tolerance();
@@ -43,9 +59,16 @@ Version::Version(Recording recorded, const CompileOptions& chosen, std::shared_p
       }
     }
     loaded.op = arena->load(resolved, options.chip);
-    for (const Slot* slot : resolved.definition().slots()) loaded.types.push_back(slot->type());
+    for (const Slot* slot : resolved.definition().slots())
+      loaded.types.push_back(slot->device_type());
     loaded.arguments.resize(step.slots.size() + step.values.size());
   }
+}
+
+bool Version::has_coded(const std::shared_ptr<Storage>& storage) const {
+  const auto storages = schedule.recording.storages();
+  return storage->role == Role::weight &&
+         std::ranges::count(storages, storage->name + ".coded", &Storage::name) > 0;
 }
 
 Tensor Version::memory_of(const std::shared_ptr<Storage>& storage) const {
@@ -58,7 +81,7 @@ void Version::load() {
   arena->drop_unreachable();
   arena->scratch(plan.bytes);
   for (std::size_t index = 0; index < steps_.size(); ++index) {
-    const std::vector<Handle>& slots = recording.steps[index].slots;
+    const std::vector<Handle>& slots = schedule.recording.steps[index].slots;
     for (std::size_t i = 0; i < slots.size(); ++i) {
       if (slots[i].role() == Role::input) continue;
       steps_[index].arguments[i] =
@@ -80,7 +103,7 @@ Results Version::call(const std::vector<Tensor>& inputs, const Values& values, L
   }
 
   const GraphCall call(
-      recording, needed_, inputs, values,
+      schedule.recording, needed_, inputs, values,
       [this](const std::shared_ptr<Storage>& storage) { return memory_of(storage); }, where);
   struct Running {
     Arena& arena;
@@ -96,7 +119,7 @@ Results Version::call(const std::vector<Tensor>& inputs, const Values& values, L
 
   Results results;
   std::vector<timing::StepLabel> labels;
-  if (scope.is_observed()) labels = label_steps(recording);
+  if (scope.is_observed()) labels = label_steps(recording, schedule.plan);
   const auto run = [&](std::size_t index) {
     if (scope.is_observed()) scope.enter_step(labels[index], operands_of(index, call));
     try {
@@ -118,11 +141,12 @@ std::vector<StepOperand> Version::operands_of(std::size_t index, const GraphCall
   load();
   std::vector<StepOperand> operands;
   for (const Slot* slot : steps_[index].op->op().definition().slots()) {
-    const Handle& handle = recording.steps[index].slots[slot->position()];
+    const Handle& handle = schedule.recording.steps[index].slots[slot->position()];
     const Tensor whole =
         handle.role() == Role::input ? call.whole(handle.storage()) : memory_of(handle.storage());
-    const bool keeps_shape = handle.type().bytes() == slot->type().bytes();
-    operands.push_back({borrowed(whole, handle, keeps_shape ? handle.type() : slot->type()),
+    const Type type = slot->device_type();
+    const bool keeps_shape = handle.type().bytes() == type.bytes();
+    operands.push_back({borrowed(whole, handle, keeps_shape ? handle.type() : type),
                         slot->is_read(), slot->is_written()});
   }
   return operands;
@@ -130,7 +154,7 @@ std::vector<StepOperand> Version::operands_of(std::size_t index, const GraphCall
 
 CallResult Version::run_step(std::size_t index, const GraphCall& call, Location where) {
   load();  // A host step may have moved a weight.
-  const Step& step = recording.steps[index];
+  const Step& step = schedule.recording.steps[index];
   LoadedStep& loaded = steps_[index];
   for (std::size_t i = 0; i < step.slots.size(); ++i) {
     if (step.slots[i].role() != Role::input) continue;
@@ -146,7 +170,7 @@ CallResult Version::run_step(std::size_t index, const GraphCall& call, Location 
 }
 
 CallResult Version::run_checked(std::size_t index, const HostCall& call, Location where) {
-  const Step& step = recording.steps[index];
+  const Step& step = schedule.recording.steps[index];
   const Operator& op = steps_[index].op->op();
   const auto& slots = op.definition().slots();
   const auto storage_of = [&](const Slot* slot) { return step.slots[slot->position()].storage(); };
@@ -190,6 +214,7 @@ CallResult Version::run_checked(std::size_t index, const HostCall& call, Locatio
 }  // namespace detail
 
 const Recording& CompiledGraph::recording() const { return version_->recording; }
+const std::vector<PlannedStep>& CompiledGraph::plan() const { return version_->schedule.plan; }
 const CompileOptions& CompiledGraph::options() const { return version_->options; }
 std::int64_t CompiledGraph::scratch_bytes() const { return version_->plan.bytes; }
 
@@ -210,6 +235,10 @@ Tensor CompiledGraph::contents(const Handle& handle, Location where) const {
        std::ranges::count(recording().storages(), handle.storage()) == 0)) {
     reject<KeyError>(where, "{} is not a state, a weight or an output of this version of {}",
                      handle.text(), recording().name);
+  }
+  if (version_->has_coded(handle.storage())) {
+    reject<KeyError>(where, "the device holds {} as coded rows; change the array and compile again",
+                     handle.text());
   }
   if (!handle.is_dense()) reject<TypeError>(where, "{} is a view; read all of it", handle.text());
   return version_->arena->writable(handle.storage())

@@ -11,6 +11,7 @@
 #include "graph/arena.hpp"
 #include "graph/call.hpp"
 #include "graph/memory_plan.hpp"
+#include "graph/passes/passes.hpp"
 
 namespace ironsand {
 struct StepOperand;
@@ -32,8 +33,13 @@ class Version {
   void load();
   bool is_loaded() const { return epoch_ == arena->epoch(); }
 
+  /// Whether a step reads the coded form of this weight.
+  bool has_coded(const std::shared_ptr<Storage>& storage) const;
+
   const Recording recording;
   const CompileOptions options;
+  /// What runs. A step's `index` below is a position in it.
+  const passes::Schedule schedule;
   const MemoryPlan plan;
   const std::shared_ptr<Arena> arena;
   /// The arena's, when this was recorded.

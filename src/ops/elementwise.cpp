@@ -4,6 +4,7 @@
 
 #include "core/allocate.hpp"
 #include "core/fail.hpp"
+#include "ops/lanes.hpp"
 
 namespace ironsand {
 namespace {
@@ -100,7 +101,14 @@ Design Elementwise::design() const {
     }
   }
 
+  // A core gives back what it holds after a call's last line, so that it can run again in a
+  // packing.
+  const bool holds = std::ranges::any_of(slots(), [&](const Slot* slot) { return is_held(*slot); });
+  std::vector<WorkerSetting> line_counts;
+  line_counts.reserve(cores());
   for (int core = 0; core < cores(); ++core) {
+    line_counts.emplace_back(holds && std::ranges::any_of(values(), &PerCall::varies),
+                             holds ? lines() / cores() : 1);
     std::vector<FifoEnd> ends;
     for (const Slot* slot : slots()) {
       const ObjectFifo& fifo = fifos[slot->position()][is_shared(*slot) ? 0 : core];
@@ -111,7 +119,7 @@ Design Elementwise::design() const {
       for (std::size_t i = 0; i < ends.size(); ++i) {
         if (is_held(*slots()[i])) held[i] = ends[i].acquire();
       }
-      repeat(forever, [&] {
+      for_each_index(line_counts[core].read(), [&](const Amount&) {
         std::vector<Array> objects;
         objects.reserve(ends.size());
         for (std::size_t i = 0; i < ends.size(); ++i) {
@@ -122,11 +130,13 @@ Design Elementwise::design() const {
           if (!held[i]) ends[i].release();
         }
       });
+      for (std::size_t i = 0; i < ends.size(); ++i) {
+        if (held[i]) ends[i].release();
+      }
     };
     const int channels = static_cast<int>(*num_channels);
     program.worker(body, {.name = fmt::format("{}_{}", name(), core),
-                          .tile = Tile(core / channels, Device::first_core_row + core % channels),
-                          .loop = false});
+                          .tile = Tile(core / channels, Device::first_core_row + core % channels)});
   }
 
   return finish(program, [&](const TracedCall& call) {
@@ -161,8 +171,10 @@ Design Elementwise::design() const {
     };
     if (const std::optional<Value> needed = lines_in(call)) {
       const Value each = (*needed + (cores() - 1)) / cores();
+      for (const WorkerSetting& count : line_counts) count.write(each);
       if_(each > 0, [&] { transfer([&](std::int64_t n) -> Operand { return each * n; }); });
     } else {
+      for (const WorkerSetting& count : line_counts) count.write(lines() / cores());
       transfer([&](std::int64_t n) -> Operand { return lines() / cores() * n; });
     }
   });

@@ -58,7 +58,7 @@ TEST(Handle, ABoundedWindowWritesNothingElse) {
   graph(x, 3, 2);
   EXPECT_THAT(numbers(graph.versions()[0].contents(cache)),
               ElementsAre(0, 0, 0, 0, 0, 0, 1, 2, 3, 4, 0, 0));
-  EXPECT_THAT(error_of([&] { graph(x, 4, 1); }), Says("start is 4", "from 0 to 3"));
+  EXPECT_THAT(error_of([&] { graph(x, 4, 3); }), Says("start + rows is 7", "from 0 to 6"));
 }
 
 TEST(Handle, OverlappingCopiesReadBeforeTheyWrite) {

@@ -84,10 +84,10 @@ TEST_F(ProfileFile, NamesAMistakeWithItsLine) {
   EXPECT_THAT(error_of([] { Profile::load(::testing::TempDir()); }), Says("cannot read"));
 }
 
-TEST_F(ProfileFile, KeepsFusionsAndSaysThatTheyDoNothing) {
+TEST_F(ProfileFile, KeepsAMalformedFusionAndSaysThatItDoesNothing) {
   const Warnings warnings;
   const Profile profile = load(R"({"entries": [], "fusions": [{"kind": "stream"}]})");
-  EXPECT_THAT(warnings.texts, ::testing::ElementsAre(Says("fusions are not built")));
+  EXPECT_THAT(warnings.texts, ::testing::ElementsAre(Says("fusions[0] has no effect")));
   EXPECT_THAT(profile.text(), Says(R"({"kind":"stream"})"));
 }
 

@@ -61,7 +61,7 @@ TEST(Tune, SkipsAndCountsWhatIsRefusedDoesNotFitHangsOrIsWrong) {
   EXPECT_THAT(refusals[8], Says("[deadlock]"));
   EXPECT_THAT(refusals[16], Says("unlucky"));
   EXPECT_THAT(refusals[32], Says("[memory]"));
-  EXPECT_THAT(tuning.report(), Says("2 tried, 4 skipped", "accepts piece=4", "fusions, folds"));
+  EXPECT_THAT(tuning.report(), Says("2 tried, 4 skipped", "accepts piece=4", "not measured"));
   EXPECT_TRUE(warnings.texts.empty());
 }
 
@@ -82,7 +82,8 @@ TEST(Tune, EqualStepsAreTunedOnceAndTheGraphGetsFaster) {
   const Tensor x = Tensor::random(tuned_type, 1, -1, 1);
   const double slow = graph(x).predicted_nanoseconds;
   graph.profile = tuning.profile;
-  const Results fast = graph.compile({{"x", tuned_type}}, {.check = true}).call({x});
+  const Results fast = graph.compile({{"x", tuned_type}}).call({x});
+  EXPECT_EQ(fast[0], graph.compile({{"x", tuned_type}}, {.check = true}).call({x})[0]);
   const double time = fast.predicted_nanoseconds;
   EXPECT_NEAR(slow, tuning.before(), 1);
   EXPECT_NEAR(time, tuning.after(), 1);

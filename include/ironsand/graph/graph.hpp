@@ -12,14 +12,12 @@
 #include <variant>
 #include <vector>
 
+#include "ironsand/graph/fusion.hpp"
 #include "ironsand/graph/profile.hpp"
 #include "ironsand/graph/recording.hpp"
 #include "ironsand/graph/step.hpp"
 
 namespace ironsand {
-
-/// The type of each tensor input, by name. An optional input that is not named is left out.
-using InputTypes = std::map<std::string, Type, std::less<>>;
 
 /// What a call of a graph gives.
 struct Results {
@@ -40,7 +38,7 @@ struct CompileOptions {
   /// By default, the current one.
   std::optional<Device> device = {};
   /// After each step, compares what it wrote with its reference on the same inputs, and throws
-  /// `[mismatch]` at the first that is outside its tolerance.
+  /// `[mismatch]` at the first that is outside its tolerance. Nothing is then fused or packed.
   bool check = false;
   /// Whose speeds its predictions use. By default, the one that `IRONSAND_CHIP` names.
   std::optional<Chip> chip = {};
@@ -55,7 +53,10 @@ class VersionTable;
 /// One version of a graph: its steps for one set of input types. Copies are the same version.
 class CompiledGraph {
  public:
+  /// The body's own steps, however they run.
   const Recording& recording() const;
+  /// What a call runs, in order, once the profile's fusions and packings are applied.
+  const std::vector<PlannedStep>& plan() const;
   const CompileOptions& options() const;
 
   /// Takes a tensor for each input that the version has, which is read where it lies, and the

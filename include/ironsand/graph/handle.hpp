@@ -52,6 +52,18 @@ struct Position {
 /// What to take of one axis: a position, which drops the axis, or a slice.
 using Subscript = std::variant<Expression, Slice>;
 
+/// A slice of an axis whose start each call gives.
+struct MovingWindow {
+  Expression start;
+  /// As the view has it.
+  Dim dim;
+  /// Of the whole axis.
+  std::int64_t length;
+  /// For messages.
+  std::string axis;
+  Location where;
+};
+
 /// A tensor of a graph, or a part of one. It holds no values: a body computes with handles, and
 /// each operation records a step. A *dense* handle is one run of memory at a fixed place, which any
 /// operator takes. Any other is a *view*. A step that reads one copies it first, and only `copy`
@@ -79,6 +91,8 @@ class Handle {
   const Dims& dims() const { return dims_; }
   /// For each bounded axis, how much of it a call uses. The rest holds anything.
   const std::map<int, Expression>& bounds() const { return bounds_; }
+  /// Set if a per-call window was taken of it. How far that may move depends on its bound.
+  const std::optional<MovingWindow>& window() const { return window_; }
   /// The ids of `rows`, or null.
   const Handle* row_ids() const { return row_ids_.get(); }
   bool is_dense() const;
@@ -115,6 +129,7 @@ class Handle {
   Dims dims_;
   std::map<int, Expression> bounds_;
   std::shared_ptr<const Handle> row_ids_;
+  std::optional<MovingWindow> window_;
 };
 
 /// A read-only tensor for graphs to hold. Steps read `values` where they lie; nothing is copied.

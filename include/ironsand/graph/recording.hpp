@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "ironsand/graph/handle.hpp"
+#include "ironsand/graph/profile.hpp"
 #include "ironsand/ops/operator.hpp"
 
 namespace ironsand {
@@ -87,6 +88,8 @@ struct Limit {
   std::int64_t high;
   std::string meaning;
   Location where;
+  /// It is added to `value` first, and may depend on another per-call value.
+  Expression plus = 0;
 };
 
 /// An input or a weight whose values every call must keep among the rows of a table.
@@ -106,7 +109,11 @@ struct Recording {
   std::vector<Limit> limits;
   std::vector<IdLimit> id_limits;
   Returned returned;
+  /// The fusions and packings that were in force. It has no entries, since the steps have those.
+  Profile profile = {};
 
+  /// What tells its version from the graph's others.
+  InputTypes input_types() const;
   /// Every storage that it touches, in the order of first use.
   std::vector<std::shared_ptr<Storage>> storages() const;
   /// The per-call values that a call must give: the carried ones, and those that are read.

@@ -1,6 +1,6 @@
 #pragma once
 
-// The search for the tunables that are predicted to be fastest.
+// The search for the tunables, fusions and packings that are predicted to be fastest.
 //
 //     const Tuning tuning = tune(graph, {{"x", array_of<bf16>(2048)}});
 //     tuning.profile.save("npu2.json");
@@ -50,15 +50,20 @@ struct TunedStep {
 
 struct Tuning {
   Device device;
-  /// The starting profile, with an entry set for each of `steps` that became faster.
+  /// The starting profile, with an entry set for each of `steps` that became faster, and with
+  /// `found`.
   Profile profile;
   /// In the order of first use.
   std::vector<TunedStep> steps;
+  /// Only the fusions and packings that the search added.
+  Profile found = {};
+  /// The predicted nanoseconds that all fusions and packings save, at the start and when tuned.
+  double saved_before = 0, saved_after = 0;
 
-  /// The predicted nanoseconds of all steps, as they started and as they are tuned.
+  /// The predicted nanoseconds of all calls, as they started and as they are tuned.
   double before() const;
   double after() const;
-  /// Sets the same entries in another profile.
+  /// Sets the same entries, fusions and packings in another profile.
   void merge_into(Profile& other, Location where = {}) const;
   /// What was tried, skipped and changed.
   std::string report() const;
@@ -91,12 +96,25 @@ struct TuneOptions {
   /// Called after each setting that ran, and at the end of each search. It may throw.
   std::function<void(const TuneProgress&)> progress = {};
   Location where = {};
+
+  /// False leaves the tunables of steps as they are, except inside a fusion or a packing.
+  bool tunables = true;
+  /// The kinds of fusion to look for.
+  std::vector<FusionKind> fusions = {FusionKind::fold, FusionKind::stream, FusionKind::staged,
+                                     FusionKind::pack, FusionKind::merge};
+  bool packings = true;
+  /// Also tries coded weights, which the host must keep a copy of and decode.
+  bool coded_weights = false;
+  /// Skips a setting of the tunables that changes any bit. Fusions and packings never may.
+  bool same_bits = false;
+  /// Hears what the search for fusions and packings is about to try. It may throw.
+  std::function<void(const std::string&)> activity = {};
 };
 
 /// Searches the tunables that `op` was not given.
 Tuning tune(const Operator& op, const Values& values = {}, const TuneOptions& options = {});
-/// Searches the tunables that the graph's steps leave to its profile, for one call. The graph
-/// stays as it was.
+/// Searches the tunables that the graph's steps leave to its profile, and then fusions and
+/// packings, for one call. The graph stays as it was.
 Tuning tune(Graph& graph, const InputTypes& types, const Values& values = {},
             const TuneOptions& options = {});
 

@@ -58,6 +58,15 @@ std::string refusal_lines(const TunedStep& step) {
   return text;
 }
 
+std::string member_lines(const std::vector<Profile::Entry>& members) {
+  std::string text;
+  for (const auto& [kind, keys, tunables] : members) {
+    text += fmt::format("  {}{}{}\n", TunedStep{kind, keys}.name(), tunables.empty() ? "" : ": ",
+                        setting_text(tunables));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string TunedStep::name() const {
@@ -104,13 +113,13 @@ std::string TuneProgress::text() const {
 }
 
 double Tuning::before() const {
-  double total = 0;
+  double total = -saved_before;
   for (const TunedStep& step : steps) total += step.trials.at(0).predicted_nanoseconds;
   return total;
 }
 
 double Tuning::after() const {
-  double total = 0;
+  double total = -saved_after;
   for (const TunedStep& step : steps) total += step.trials.at(step.best).predicted_nanoseconds;
   return total;
 }
@@ -126,9 +135,17 @@ std::string Tuning::report() const {
     }
     text += refusal_lines(step);
   }
-  return text +
-         "\nTimes are predicted, not measured on an NPU. Only tunables were searched:\n"
-         "fusions, folds, packings and coded weights are not built.\n";
+  for (const Profile::FusionEntry& fusion : found.fusions()) {
+    text += fmt::format("\n{}:\n{}", name_of(fusion.kind), member_lines(fusion.steps));
+  }
+  for (const Profile::PackingEntry& packing : found.packings()) {
+    text += "\npacking:\n" + member_lines(packing.members);
+  }
+  if (saved_after != 0) {
+    text += fmt::format("\nwith fusions and packings: {}\n",
+                        change_text(after() + saved_after, after()));
+  }
+  return text + "\nTimes are predicted, not measured on an NPU.\n";
 }
 
 }  // namespace ironsand

@@ -17,8 +17,6 @@ constexpr double combinations_per_setting = 100;
 /// A tunable moves no further in a direction where a setting takes this many times the best's time.
 /// That spares the host the smallest tiles, which are the slowest to run here too.
 constexpr double hopeless_ratio = 1.5;
-/// A smaller share of the starting time is not worth an entry.
-constexpr double least_gain = 1e-3;
 
 class Search {
  public:

@@ -18,6 +18,8 @@ struct Group {
   TunedStep step;
   /// Those that differ. The first has the most tunables open.
   std::vector<Use> uses = {};
+  /// Some are in a fusion or a packing of the starting profile.
+  bool is_fused = false;
 };
 
 struct SearchHooks {

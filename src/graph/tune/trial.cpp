@@ -2,18 +2,17 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "ops/blocks.hpp"
 #include "timing/finished_call.hpp"
 #include "timing/recorded_call.hpp"
 
 namespace ironsand::tuning {
-namespace {
 
-/// Floats are positive, so that no sum cancels. Integers are below every length, as ids must be.
-Tensor made_up_operand(const OperatorDefinition& definition, const Slot& slot) {
-  const Type type = slot.type();
+Tensor made_up_operand(const OperatorDefinition& definition, const Type& type, std::uint64_t seed) {
   std::int64_t limit = is_float(type.dtype) ? 1 : 100;
   for (const Slot* other : definition.slots()) {
     const Type each = other->type();
@@ -21,8 +20,8 @@ Tensor made_up_operand(const OperatorDefinition& definition, const Slot& slot) {
   }
   // Drawing a whole weight would take longer than a trial. A prime period suits no tile.
   constexpr std::int64_t period = 65521;
-  const Tensor drawn = Tensor::random({type.dtype, {std::min(type.elements(), period)}},
-                                      slot.position(), 0, static_cast<double>(limit));
+  const Tensor drawn = Tensor::random({type.dtype, {std::min(type.elements(), period)}}, seed, 0,
+                                      static_cast<double>(limit));
   Tensor operand = Tensor::zeros(type);
   for (std::int64_t at = 0; at < operand.bytes(); at += drawn.bytes()) {
     std::memcpy(operand.data() + at, drawn.data(), std::min(drawn.bytes(), operand.bytes() - at));
@@ -30,18 +29,13 @@ Tensor made_up_operand(const OperatorDefinition& definition, const Slot& slot) {
   return operand;
 }
 
-}  // namespace
-
-std::string refusal_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    if (error.kind() == Kind::invalid) return error.diagnostic().message;
-    return fmt::format("{} [{}]", error.diagnostic().message, name_of(error.kind()));
-  } catch (const ForeignRefusal& refusal) {
-    return refusal.reason;
-  }
-  return {};
+std::array<double, 3> times_after_entries(const Prediction& alone) {
+  using enum timing::Entry;
+  const auto launches = timing::RecordedCall::all_in(alone);
+  if (launches.empty()) return {};
+  const auto entering = [&](timing::Entry entry) { return launches[0]->entry_nanoseconds(entry); };
+  const double work = alone.nanoseconds() - entering(dispatch);
+  return {work + entering(dispatch), work + entering(reconfiguration), work + entering(none)};
 }
 
 Operator Use::at(const Fields& setting) const {
@@ -60,7 +54,8 @@ TrialRunner::TrialRunner(Use use) : use_(std::move(use)), start_(use_.at({})) {
   for (const Slot* slot : definition.slots()) {
     Tensor& tensor = tensors[slot->position()];
     if (tensor) continue;
-    tensor = slot->is_read() ? made_up_operand(definition, *slot) : Tensor::zeros(slot->type());
+    tensor = slot->is_read() ? made_up_operand(definition, slot->type(), slot->position())
+                             : Tensor::zeros(slot->type());
   }
   operands_ = start_.arguments(tensors, use_.values, definition.where());
 
@@ -84,27 +79,26 @@ std::vector<Argument> TrialRunner::fresh_arguments() const {
 }
 
 double TrialRunner::call(const Operator& op, const std::vector<Argument>& arguments) const {
-  using timing::Entry;
-  LoadedOperator loaded(op, tiles_, options_);
-  const Prediction alone =
-      loaded.run(HostCall(arguments), op.definition().where()).predicted_nanoseconds;
-  const auto launches = timing::RecordedCall::all_in(alone);
-  if (launches.empty()) return 0;
-  const double work = alone.nanoseconds() - launches[0]->entry_nanoseconds(Entry::dispatch);
-  double total = 0;
-  for (const Entry entry : {Entry::dispatch, Entry::reconfiguration, Entry::none}) {
-    total += use_.weights.at(static_cast<std::size_t>(entry)) *
-             (launches[0]->entry_nanoseconds(entry) + work);
+  std::vector<Argument> passed = arguments;
+  for (const Slot* slot : op.definition().slots()) {
+    passed[slot->position()] = slot->device_form(HostCall(arguments)[*slot]);
   }
-  return total;
+  LoadedOperator loaded(op, tiles_, options_);
+  const std::array times = times_after_entries(
+      loaded.run(HostCall(passed), op.definition().where()).predicted_nanoseconds);
+  return std::inner_product(times.begin(), times.end(), use_.weights.begin(), 0.0);
 }
 
 void TrialRunner::check(const std::vector<Argument>& actual) {
   const OperatorDefinition& definition = start_.definition();
   const auto is_unchanged = [&](const Slot* slot) {
-    return !slot->is_written() || HostCall(actual)[*slot] == HostCall(written_at_start_)[*slot];
+    if (!slot->is_written()) return true;
+    const Shape used = shape_in_use(definition, *slot, HostCall(operands_));
+    return corner_of(HostCall(actual)[*slot], used) ==
+           corner_of(HostCall(written_at_start_)[*slot], used);
   };
   if (std::ranges::all_of(definition.slots(), is_unchanged)) return;
+  if (use_.same_bits) reject(definition.where(), "it gives other bits than the start");
 
   if (expected_.empty()) {
     std::vector<Argument> expected = written_at_start_;

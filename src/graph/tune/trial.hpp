@@ -3,22 +3,28 @@
 // A trial runs an operator at one setting of its tunables.
 // It gives the predicted time, and checks that the results are still right.
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "graph/refusal.hpp"
 #include "ironsand/graph/tune.hpp"
 
 namespace ironsand::tuning {
 
-/// A base of what an operator written in another language throws to refuse a setting.
-struct ForeignRefusal {
-  std::string reason;
-};
+using ironsand::ForeignRefusal;
 
-/// Runs `action`, and returns why the operator or the device refused it, if either did.
-std::string refusal_of(const std::function<void()>& action);
+/// A smaller share of the starting time is not worth an entry.
+constexpr double least_gain = 1e-3;
+
+/// Values for an operand of the operator. Floats are positive, so that no sum cancels. Integers are
+/// below every length, as ids must be.
+Tensor made_up_operand(const OperatorDefinition& definition, const Type& type, std::uint64_t seed);
+
+/// What a call that ran alone would take as a step of a graph, after each `timing::Entry`.
+std::array<double, 3> times_after_entries(const Prediction& alone);
 
 /// An operator as it is called.
 struct Use {
@@ -34,6 +40,8 @@ struct Use {
   std::vector<double> weights = {1, 0, 0};
   /// Tells it from the other uses of one tuning.
   std::size_t id = 0;
+  /// A setting must give the start's very bits, and not only results within the tolerance.
+  bool same_bits = false;
 
   /// With the setting's open tunables. One that is "not given" is left to the operator.
   Operator at(const Fields& setting) const;

@@ -10,6 +10,7 @@
 #include "graph/call.hpp"
 #include "graph/recorder.hpp"
 #include "graph/tune/search.hpp"
+#include "graph/tune/version_search.hpp"
 #include "timing/finished_call.hpp"
 
 namespace ironsand {
@@ -93,20 +94,36 @@ void check_contents(const TimedCall& call, Location where) {
   }
 }
 
+Values values_with_defaults(const TimedCall& call) {
+  Values values = call.values;
+  for (const Parameter& parameter : call.recording.parameters) {
+    if (parameter.default_value) values.emplace(parameter.name, *parameter.default_value);
+  }
+  return values;
+}
+
+/// Takes the flags that code an operand out of `open`, unless that is to be tried.
+void close_coding(ValueNames& open, const Step& step, const TuneOptions& options) {
+  for (const Slot* slot : step.op.definition().slots()) {
+    const Field* flag = slot->options().coded.value_or(Coding()).when;
+    const bool is_tried =
+        options.coded_weights && step.slots[slot->position()].role() == Role::weight;
+    if (flag != nullptr && !is_tried) open.erase(flag->name());
+  }
+}
+
 void add_call(std::vector<Group>& groups, const TimedCall& call, const Device& device,
-              Location where) {
+              const TuneOptions& options) {
   const Recording& recording = call.recording;
+  const Location where = options.where;
   if (!std::isfinite(call.weight) || call.weight <= 0) {
     reject(where, "the weight of a call must be positive, not {}", call.weight);
   }
   check_contents(call, where);
-  Values values = call.values;
+  const Values values = values_with_defaults(call);
   ValueNames needed;
   for (const Limit& limit : recording.limits) needed.insert(limit.value.name());
   needed.erase("");
-  for (const Parameter& parameter : recording.parameters) {
-    if (parameter.default_value) values.emplace(parameter.name, *parameter.default_value);
-  }
   std::vector<Tensor> inputs;
   inputs.reserve(recording.inputs.size());
   for (const Handle& input : recording.inputs) inputs.push_back(Tensor::zeros(input.type()));
@@ -115,6 +132,7 @@ void add_call(std::vector<Group>& groups, const TimedCall& call, const Device& d
   std::optional<Operator> previous;
   for (const Step& step : recording.steps) {
     Use use{.op = step.op, .device = device, .open = step.open_tunables, .weights = {0, 0, 0}};
+    close_coding(use.open, step, options);
     const Operator resolved = step.op.resolved(device);
     using enum timing::Entry;
     const timing::Entry entry = !previous               ? dispatch
@@ -145,7 +163,8 @@ std::vector<Axis> survey(Group& group, const TuneOptions& options) {
     return std::ranges::any_of(group.uses,
                                [&](const Use& use) { return use.op.kind().is_a(kind); });
   };
-  const bool held = std::ranges::any_of(options.hold, is_held);
+  const bool held =
+      !options.tunables || group.is_fused || std::ranges::any_of(options.hold, is_held);
   std::vector<Axis> axes = held ? std::vector<Axis>() : axes_of(group.uses[0]);
   Trial start{setting_of(group.uses[0].at({}), axes), 0};
   for (const Use& use : group.uses) {
@@ -156,20 +175,27 @@ std::vector<Axis> survey(Group& group, const TuneOptions& options) {
   return axes;
 }
 
-Tuning tune_groups(std::vector<Group>& groups, const Device& device, const TuneOptions& options,
-                   const Submit& submit) {
-  if (options.exhaustive_up_to < 0) reject(options.where, "exhaustive_up_to is negative");
+/// Whether the budget, which starts now, is spent.
+std::function<bool()> budget_clock(const TuneOptions& options) {
   if (std::isnan(options.budget_seconds) || options.budget_seconds < 0) {
     reject(options.where, "the budget must be 0 seconds or more, not {}", options.budget_seconds);
   }
   using Clock = std::chrono::steady_clock;
-  const auto is_out_of_time = [&, began = Clock::now()] {
-    return std::chrono::duration<double>(Clock::now() - began).count() >= options.budget_seconds;
+  return [budget = options.budget_seconds, began = Clock::now()] {
+    return std::chrono::duration<double>(Clock::now() - began).count() >= budget;
   };
+}
+
+Tuning tune_groups(std::vector<Group>& groups, const Device& device, const TuneOptions& options,
+                   const Submit& submit, const std::function<bool()>& is_out_of_time) {
+  if (options.exhaustive_up_to < 0) reject(options.where, "exhaustive_up_to is negative");
   std::vector<std::pair<Group*, std::vector<Axis>>> searches;
   std::size_t uses = 0;
   for (Group& group : groups) {
-    for (Use& use : group.uses) use.id = uses++;
+    for (Use& use : group.uses) {
+      use.id = uses++;
+      use.same_bits = options.same_bits;
+    }
     std::vector<Axis> axes = survey(group, options);
     if (!axes.empty()) searches.emplace_back(&group, std::move(axes));
   }
@@ -196,7 +222,7 @@ Tuning tune_groups(std::vector<Group>& groups, const Device& device, const TuneO
 void require_applied(const std::vector<Group>& groups, const std::vector<TimedCall>& calls,
                      const Device& device, Location where) {
   std::vector<Operator> timed;
-  for (const auto& [step, uses] : groups) {
+  for (const auto& [step, uses, is_fused] : groups) {
     const Fields setting = step.best != 0 ? step.trials[step.best].tunables : Fields();
     for (const Use& use : uses) timed.push_back(use.at(setting));
   }
@@ -214,6 +240,60 @@ void require_applied(const std::vector<Group>& groups, const std::vector<TimedCa
   }
 }
 
+/// The calls as the search for fusions takes them.
+std::vector<TimedCall> resolved_calls(std::vector<TimedCall> calls, const Device& device) {
+  for (TimedCall& call : calls) {
+    call.values = values_with_defaults(call);
+    for (Step& step : call.recording.steps) step.op = step.op.resolved(device);
+  }
+  return calls;
+}
+
+/// What the calls' own fusions and packings save, together with those of `found`.
+double saving_of(const std::vector<TimedCall>& calls, const Profile& found,
+                 passes::Context& context, StepTimer& timer) {
+  double saved = 0;
+  for (const TimedCall& call : calls) {
+    Profile all = call.recording.profile;
+    all.add_fusions_of(found);
+    if (all.fusions().empty() && all.packings().empty()) continue;
+    saved += timer.time_of(passes::schedule(call.recording, Profile(), context), call) -
+             timer.time_of(passes::schedule(call.recording, all, context), call);
+  }
+  return saved;
+}
+
+/// Other tunables could break a fusion or a packing that the profile has, so its steps keep theirs.
+void hold_fused_groups(std::vector<Group>& groups, const TimedCall& call,
+                       passes::Context& context) {
+  const Recording& recording = call.recording;
+  for (const PlannedStep& planned : passes::schedule(recording, recording.profile, context).plan) {
+    if (!planned.fusion && !planned.packing) continue;
+    for (const std::size_t index : planned.steps) {
+      const Operator& op = recording.steps[index].op;
+      const TunedStep own{op.kind(), keys_of(op)};
+      for (Group& group : groups) group.is_fused |= covers(group.step, own);
+    }
+  }
+}
+
+Profile search_versions(const std::vector<TimedCall>& calls, const TuneOptions& options,
+                        passes::Context& context, StepTimer& timer,
+                        const std::function<bool()>& is_out_of_time) {
+  Profile found;
+  std::vector<InputTypes> searched;
+  for (const TimedCall& call : calls) {
+    const InputTypes version = call.recording.input_types();
+    if (std::ranges::count(searched, version) > 0 || is_out_of_time()) continue;
+    searched.push_back(version);
+    std::vector<TimedCall> own = calls;
+    std::erase_if(own, [&](const TimedCall& x) { return x.recording.input_types() != version; });
+    VersionSearch search(std::move(own), options, context, timer, is_out_of_time);
+    found.add_fusions_of(search_version(search));
+  }
+  return found;
+}
+
 }  // namespace
 
 Tuning tune_operator(const Operator& op, const ValueNames& pinned, const Values& values,
@@ -224,21 +304,37 @@ Tuning tune_operator(const Operator& op, const ValueNames& pinned, const Values&
   ValueNames varying = op.varying(), open = tunables_left_open(op.definition(), {});
   for (const auto& [name, value] : values) varying.insert(name);
   for (const std::string& name : pinned) open.erase(name);
+  for (const Field* field : op.definition().fields()) {
+    const bool codes = passes::codes_a_weight(op.definition(), *field);
+    if (codes && !options.coded_weights) open.erase(field->name());
+  }
   const Operator start(op.kind(), fields, varying, op.definition().where());
   std::vector<Group> groups{group_of({start, device, values, {}, open})};
-  return tune_groups(groups, device, options, submit);
+  return tune_groups(groups, device, options, submit, budget_clock(options));
 }
 
 Tuning tune_calls(const std::function<std::vector<TimedCall>(const Profile&)>& record,
                   const TuneOptions& options, const Submit& submit) {
   const Device device = options.device.value_or(current_device());
+  const std::function<bool()> is_out_of_time = budget_clock(options);
   std::vector<Group> groups;
-  for (const TimedCall& call : record(options.start.value_or(Profile()))) {
-    add_call(groups, call, device, options.where);
-  }
+  std::vector<TimedCall> calls = record(options.start.value_or(Profile()));
+  for (const TimedCall& call : calls) add_call(groups, call, device, options);
   if (groups.empty()) reject(options.where, "there is no step to tune");
-  Tuning tuning = tune_groups(groups, device, options, submit);
-  require_applied(groups, record(tuning.profile), device, options.where);
+  passes::Context context(device);
+  StepTimer timer;
+  calls = resolved_calls(std::move(calls), device);
+  for (const TimedCall& call : calls) hold_fused_groups(groups, call, context);
+
+  Tuning tuning = tune_groups(groups, device, options, submit, is_out_of_time);
+  tuning.saved_before = saving_of(calls, Profile(), context, timer);
+  calls = resolved_calls(record(tuning.profile), device);
+  require_applied(groups, calls, device, options.where);
+  if (options.packings || !options.fusions.empty()) {
+    tuning.found = search_versions(calls, options, context, timer, is_out_of_time);
+  }
+  tuning.saved_after = saving_of(calls, tuning.found, context, timer);
+  tuning.profile.add_fusions_of(tuning.found);
   return tuning;
 }
 
@@ -251,6 +347,7 @@ void Tuning::merge_into(Profile& other, Location where) const {
     fields.insert(step.keys.begin(), step.keys.end());
     other.set(step.kind, fields, where);
   }
+  other.add_fusions_of(found);
 }
 
 Tuning tune(const Operator& op, const Values& values, const TuneOptions& options) {

@@ -154,16 +154,6 @@ class Copy : public OperatorDefinition {
 
   void reference(const HostCall& call) const override {
     const std::int64_t width = size_of(dtype);
-    const auto offsets = [&](AccessPattern pattern, std::int64_t shift, const Tensor& buffer) {
-      pattern.offset += shift;
-      if (pattern.offset < 0 || reach_of(pattern) > buffer.elements()) {
-        fail<IndexError>(Kind::out_of_bounds, where(), "offset {} moves {} outside its buffer",
-                         shift, text());
-      }
-      return pattern.offsets();
-    };
-    const auto from = offsets(src, call[in_offset], call[x]);
-    const auto to = offsets(dst, call[out_offset], call[y]);
     // Element i is copied if its place along the bounded level is below `valid`.
     const Dims& dims = src_bound.has_value() ? src->dims : dst->dims;
     std::int64_t below = 1;
@@ -171,12 +161,28 @@ class Copy : public OperatorDefinition {
          ++axis) {
       below *= dims[axis].size;
     }
+    // The others may lie outside the buffer.
+    const auto offsets = [&](const AccessPattern& pattern, std::int64_t shift,
+                             const Tensor& buffer) {
+      std::vector<std::int64_t> copied;
+      std::int64_t i = 0;
+      for (const std::int64_t offset : pattern.offsets()) {
+        if (bound_size.has_value() && i++ / below % bound_size >= call[valid]) continue;
+        if (offset + shift < 0 || offset + shift >= buffer.elements()) {
+          fail<IndexError>(Kind::out_of_bounds, where(), "offset {} moves {} outside its buffer",
+                           shift, text());
+        }
+        copied.push_back(offset + shift);
+      }
+      return copied;
+    };
+    const auto from = offsets(src, call[in_offset], call[x]);
+    const auto to = offsets(dst, call[out_offset], call[y]);
     std::vector<std::uint64_t> values(from.size());
     for (std::size_t i = 0; i < from.size(); ++i) {
       std::memcpy(&values[i], call[x].data() + from[i] * width, width);
     }
-    for (std::int64_t i = 0; i < std::ssize(to); ++i) {
-      if (bound_size.has_value() && i / below % bound_size >= call[valid]) continue;
+    for (std::size_t i = 0; i < to.size(); ++i) {
       std::memcpy(call[y].data() + to[i] * width, &values[i], width);
     }
   }

@@ -54,9 +54,12 @@ def test_a_tuned_graph_is_faster_and_right():
     assert [step.count for step in tuning.steps] == [2, 1, 1]
     assert len(lines) == 3 and lines[0].startswith("[1/3] GEMV M=1024 K=256 (2 steps)")
     graph.profile = tuning.profile
-    version = graph.compile(x=(256,), check=True)
-    version(np.ones(256, bfloat16))
-    assert version.npu_time == pytest.approx(tuning.after) and tuning.after < tuning.before
+    checked, version = (graph.compile(x=(256,), check=check) for check in (True, False))
+    assert np.array_equal(checked(np.ones(256, bfloat16)), version(np.ones(256, bfloat16)))
+    assert version.npu_time == pytest.approx(tuning.after)
+    assert tuning.after < checked.npu_time < tuning.before
+    again = tune(graph, {"x": (256,)})
+    assert again.before == pytest.approx(tuning.after) and again.after <= again.before
 
 
 def test_a_users_domains_refusals_and_mistakes():
@@ -183,7 +186,7 @@ def test_merging_loses_nothing_of_the_users(tmp_path, capsys):
     path = cli.tune(arguments("--rounds", "2", "--hold", "SiLU"), record, tmp_path)
     assert path.is_symlink() and real.stat().st_mode & 0o777 == 0o640
     stored = json.loads(real.read_text())
-    assert stored["entries"][:2] == USERS["entries"] and stored["fusions"] == USERS["fusions"]
+    assert stored["entries"][:2] == USERS["entries"] and stored["fusions"][0] == USERS["fusions"][0]
     assert iron.Profile.load(path).make(GEMV, M=1024, K=256).resolved().num_aie_columns > 1
     assert "(held)" in path.with_suffix(".report.txt").read_text()
     assert "no effect: --rounds" in capsys.readouterr().err
@@ -208,10 +211,18 @@ def test_nothing_is_saved_unless_validate_agrees(tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == [before]
 
 
-@pytest.mark.parametrize("flag", ["--fusions-only", "--packings-only", "--max-price=0"])
-def test_searches_that_are_not_built_are_named(flag, tmp_path):
-    with pytest.raises(NotImplementedError, match=r"(fusions|packings) is not built"):
-        cli.tune(arguments(flag), record, tmp_path)
+@pytest.mark.parametrize("flag", ["--tunables-only", "--fusions-only", "--packings-only"])
+def test_a_search_can_be_limited(flag, tmp_path):
+    narrow().save(tmp_path / "npu2.json")
+    tuned = iron.Profile.load(cli.tune(arguments(flag), record, tmp_path))
+    fuses = any(entry.kind != "fold" for entry in tuned.fusions())
+    changed = {"tunables": len(tuned) > 1, "fusions": fuses, "packings": bool(tuned.packings())}
+    assert [f"--{name}-only" for name in changed if changed[name]] == [flag]
+
+
+def test_what_is_not_built_is_named(tmp_path):
+    with pytest.raises(NotImplementedError, match="--max-price"):
+        cli.tune(arguments("--max-price=0"), record, tmp_path)
 
 
 def test_upstreams_command_ranks_settings(capsys):

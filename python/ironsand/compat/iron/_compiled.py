@@ -5,7 +5,7 @@ from __future__ import annotations
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, NoReturn, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 import numpy as np
 
@@ -15,9 +15,9 @@ from ._arguments import integer, require, shown, wrong
 from ._handle import Array, Handle, unwrap
 from ._holdings import Holdings
 from ._operator import Operator
+from ._plan import Emit, Plan, plan_of
+from ._profile import VersionKey
 from ._signature import Carry
-
-VersionKey = tuple[tuple[str, tuple[int, ...], str], ...]
 
 
 class DeviceArray(Array):
@@ -52,6 +52,23 @@ class Step:
         return f"{self.op!r}({', '.join(slot.name for slot in self.slots)})"
 
 
+class HostStep(NamedTuple):
+    """A call of `on_host`. It runs before the step at position `at`."""
+
+    at: int
+    reads: tuple[Handle, ...]
+    writes: tuple[Handle, ...]
+
+
+class Weights(dict[Handle, tuple[Any, Handle]]):
+    """The array and the handle of each weight, by its handle. A position also gives the handle."""
+
+    def __missing__(self, position: Any) -> Any:
+        if not isinstance(position, int):
+            raise KeyError(position)
+        return list(self)[position]
+
+
 class Recording:
     """What a body did, when it ran on handles."""
 
@@ -72,9 +89,19 @@ class Recording:
     def operators(self) -> tuple[Operator, ...]:
         return tuple(step.op for step in self.steps)
 
+    @cached_property
+    def weights(self) -> Weights:
+        """The weights that its steps read, in the order of first use."""
+        found = (Handle(each) for each in self._recording.wholes() if each.role == "weight")
+        return Weights({handle: (handle._handle.host, handle) for handle in found})
+
     @property
-    def weights(self) -> tuple[Handle, ...]:
-        return tuple(Handle(each) for each in self._recording.wholes() if each.role == "weight")
+    def host(self) -> tuple[HostStep, ...]:
+        """The steps that run on the host, in order."""
+        return tuple(
+            HostStep(own.position, tuple(map(Handle, own.reads)), tuple(map(Handle, own.writes)))
+            for own in self._recording.host_steps
+        )
 
     @property
     def states(self) -> tuple[Handle, ...]:
@@ -106,6 +133,29 @@ class Owner(Protocol):
     def _follow(self) -> _core.Graph: ...
 
 
+class Rerun:
+    """Calls a version again, on the inputs and values that it was last called with."""
+
+    def __init__(self, version: CompiledGraph) -> None:
+        self._version = version.load()
+        self.last_elapsed: float | None = None
+        """The predicted seconds of the last rerun."""
+
+    def __call__(self) -> tuple[None, Any]:
+        """The second item has `npu_time`. Before the version's first call, its inputs are zeros."""
+        from aie.utils.hostruntime.hostruntime import KernelResult
+
+        version = self._version
+        inputs, values = version._last_call or (
+            [np.zeros(x.shape, x.dtype) for x in version.recording.inputs],
+            {},
+        )
+        version(*inputs, **values)
+        assert version._prediction is not None
+        self.last_elapsed = float(version._prediction) / 1e9
+        return None, KernelResult(version._prediction)
+
+
 class CompiledGraph:
     """One version of a graph: its steps for one set of input shapes and dtypes."""
 
@@ -116,6 +166,9 @@ class CompiledGraph:
         self.recording = Recording(version.recording)
         self._wanted = [(x.dtype, x.name) for x in self.recording.inputs]
         self._prediction: _core.Prediction | None = None
+        self._last_call: tuple[list[Any], dict[str, Any]] | None = None
+        self._full_elf: bool | None = None
+        self._has_feeds = False
 
     def _current(self) -> _core.CompiledGraph:
         """The library's version, compiled again if the graph has come to hold other tensors."""
@@ -144,10 +197,29 @@ class CompiledGraph:
         inputs = self._inputs(tensors)
         version = self._current() if self._holdings.is_watching else self._version
         outputs, carried, self._prediction = version.call(inputs, values, self._arrays)
+        self._last_call = inputs, values
         return packed(outputs, carried)
 
+    @property
+    def plan(self) -> Plan:
+        """How it is packaged, and what a call runs once the profile's fusions are applied."""
+        return plan_of(self._current(), self._full_elf)
+
+    @property
+    def emit(self) -> Emit | None:
+        """None unless IRON could run it in a loop on the device."""
+        recording = self.recording
+        if not recording.carry or recording.host or (recording.inputs and not self._has_feeds):
+            return None
+        return Emit(tuple(recording.carry)) if self.plan.full_elf else None
+
+    @cached_property
+    def callable(self) -> Rerun:
+        """What a benchmark calls, with no arguments."""
+        return Rerun(self)
+
     def __getattr__(self, name: str) -> NoReturn:
-        if name in ("plan", "callable", "emit", "emit_to", "parameters", "artifacts", "image"):
+        if name in ("emit_to", "parameters", "artifacts", "image"):
             raise NotImplementedError(f"a version's {name} is not built: no image is packaged")
         raise AttributeError(f"a CompiledGraph has no attribute {name!r}")
 

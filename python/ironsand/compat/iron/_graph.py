@@ -13,12 +13,12 @@ from ml_dtypes import bfloat16
 from ironsand import _core
 
 from ._arguments import dtype_of, integers, require, require_callable, shown, wrong
-from ._compiled import CompiledGraph, Recording, VersionKey, packed
+from ._compiled import CompiledGraph, Recording, packed
 from ._devices import core_device, selected
 from ._handle import HELD, Handle, State
 from ._held import Holder, bind_params, held_by, name_held
 from ._holdings import OWN_ATTRIBUTES, Holdings, rebinding_refused
-from ._profile import Profile, file_in
+from ._profile import Profile, VersionKey, file_in
 from ._signature import Carry, parameters_of, signature_of
 from ._sources import recording_sources
 from .operators import CATALOG
@@ -196,6 +196,8 @@ class Graph(Holder):
             compiled = graph.compile(_input_types(shapes), core_device(dev), bool(check))
         self._holdings.has_compiled = True
         version = CompiledGraph(compiled, self)
+        version._full_elf = None if full_elf is None else bool(full_elf)
+        version._has_feeds = feeds is not None
         self._versions[version.recording.version] = version
         return version
 

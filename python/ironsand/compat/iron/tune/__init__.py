@@ -1,4 +1,4 @@
-"""Searching tunables by predicted time. Fusions, folds and packings are not searched."""
+"""Searching tunables, fusions and packings by predicted time."""
 
 from ._result import Trial as Trial
 from ._result import TunedStep as TunedStep

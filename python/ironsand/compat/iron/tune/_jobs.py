@@ -58,6 +58,7 @@ class _Job(NamedTuple):
     contents: list[Any]
     open: set[str]
     weights: list[float]
+    same_bits: bool
 
 
 def run_trial(job: _Job, setting: dict[str, Any]) -> Outcome:
@@ -68,7 +69,7 @@ def run_trial(job: _Job, setting: dict[str, Any]) -> Outcome:
             _worker.key = _worker.runner = None
             call = (job.varying, _core.Device(job.device), job.values, job.contents, job.open)
             _worker.runner = _core.TrialRunner(
-                cls._kind, cls._encode(job.given), *call, job.weights
+                cls._kind, cls._encode(job.given), *call, job.weights, job.same_bits
             )
             _worker.key = job.key
         outcome: Outcome = _worker.runner.run(cls._encode(setting))
@@ -88,7 +89,9 @@ class Submitter:
     def __call__(self, use: _core.Use, setting: dict[str, Any]) -> Callable[[], Outcome]:
         cls = class_of(use.op.kind)
         call = (use.op.varying, use.device.name, use.values, use.contents, use.open, use.weights)
-        job = _Job((self._name, use.id), _ByName(cls), cls._decode(use.op.given()), *call)
+        job = _Job(
+            (self._name, use.id), _ByName(cls), cls._decode(use.op.given()), *call, use.same_bits
+        )
         self._futures.append(self._executor.submit(run_trial, job, cls._decode(setting)))
         return self._futures[-1].result
 

@@ -48,11 +48,15 @@ class TunedStep:
 
 
 class Tuning:
-    """`before` and `after` are the predicted nanoseconds of all steps."""
+    """`before` and `after` are the predicted nanoseconds of all calls.
+
+    `profile` is the whole result, and `found` has only the fusions and packings that were added.
+    """
 
     def __init__(self, tuning: _core.Tuning) -> None:
         self._tuning = tuning
         self.profile = wrap_profile(tuning.profile)
+        self.found = wrap_profile(tuning.found)
         self.steps = [TunedStep(step) for step in tuning.steps]
         self.before, self.after = tuning.before(), tuning.after()
 

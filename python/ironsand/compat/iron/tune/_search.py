@@ -16,7 +16,7 @@ from .._arguments import integer, items, keywords, real
 from .._devices import selected
 from .._graph import Graph
 from .._operator import Operator
-from .._profile import Profile, file_in
+from .._profile import FusionKind, Profile, file_in, kinds_in
 from ._jobs import Submitter
 from ._result import Tuning, wrap_profile
 from .autotune import Point, Timed
@@ -35,7 +35,8 @@ def _show(line: str, is_finished: bool) -> None:
         print(line, file=sys.stderr, flush=True)
 
 
-def _own_profile(graph: Graph) -> Profile | None:
+def own_profile(graph: Graph) -> Profile | None:
+    """The graph's profile for the current device, if it has one."""
     if graph.profile is None or isinstance(graph.profile, Profile):
         return graph.profile
     path = file_in(graph.profile)
@@ -75,11 +76,18 @@ def tune(
     budget: float | None = None,
     progress: bool | Callable[[str, bool], object] = False,
     executor: Executor | None = None,
+    tunables: bool = True,
+    fusions: Iterable[FusionKind | str] = tuple(FusionKind),
+    packings: bool = True,
+    coded_weights: bool = False,
+    same_bits: bool = False,
 ) -> Tuning:
-    """Searches the open tunables of an operator, a graph, or the calls of `record(profile)`.
+    """Searches the open tunables of an operator, a graph, or the calls of `record(profile)`, and
+    then their `fusions`, of the kinds given, and their `packings`.
 
     `inputs` are a graph's shapes, as `compile` takes them, and `values` are per-call values.
     `progress` prints to standard error, or is called with a line and whether its step is finished.
+    With `same_bits`, tunables may not change a bit of any result. Fusions and packings never may.
     """
     inputs = {} if inputs is None else keywords("inputs", inputs)
     values = {} if values is None else keywords("values", values)
@@ -102,7 +110,7 @@ def tune(
     submit = None if executor is None else Submitter(executor)
     with selected(dev):
         if start is None and isinstance(target, Graph):
-            start = _own_profile(target)
+            start = own_profile(target)
         options = _core.TuneOptions(
             _core.current_device(),
             (start or Profile())._profile,
@@ -110,6 +118,9 @@ def tune(
             min(integer("exhaustive_up_to", exhaustive_up_to, high=None), sys.maxsize),
             math.inf if budget is None else real("budget", budget),
         )
+        options.tunables, options.packings = bool(tunables), bool(packings)
+        options.coded_weights, options.same_bits = bool(coded_weights), bool(same_bits)
+        options.set_fusions(kinds_in("fusions", fusions))
         try:
             if isinstance(target, Operator):
                 call = (target._op, set(target.pinned), values)

@@ -22,9 +22,7 @@ _WITHOUT_EFFECT: dict[str, Any] = {
     "--npu-lock": str,
 }
 _NOT_BUILT: dict[str, tuple[Any, str]] = {
-    "--fusions-only": (bool, "the search for fusions"),
-    "--packings-only": (bool, "the search for folds and packings"),
-    "--max-price": (int, "the search for fusions"),
+    "--max-price": (int, "pricing fusions before they are tried"),
     "--record-failures": (bool, "the ledger of failures"),
 }
 
@@ -43,7 +41,9 @@ def parser(description: str) -> argparse.ArgumentParser:
     return made
 
 
-def _check_flags(args: argparse.Namespace) -> None:
+def check_flags(args: argparse.Namespace) -> None:
+    """Refuses IRON's flags that are not built, and notes those that have no effect."""
+
     def is_given(flag: str) -> bool:
         value = getattr(args, flag[2:].replace("-", "_"), None)
         return value is not None and value is not False
@@ -64,7 +64,7 @@ def tune(
 
     If anything changed, `validate(start, tuned)` is called first, and may raise to save nothing.
     """
-    _check_flags(args)
+    check_flags(args)
     path = Path(file_in(profiles))
     start = _tune.prepare_output(path)
     tuning = _search.tune(record, start=start, progress=True, **_tune.search_options(args))
@@ -85,7 +85,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = made.parse_intermixed_args(argv)
 
     def rank() -> None:
-        _check_flags(args)
+        check_flags(args)
         op = _tune.operator_named(args.operator)(**_tune.fields_in(args.fields))
         values = _tune.values_in(args.value)
         tuning = _search.tune(op, values=values, progress=True, **_tune.search_options(args))

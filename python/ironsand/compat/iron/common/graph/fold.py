@@ -1,5 +1,12 @@
 """Finding the steps that could run inside their producer's cores."""
 
-from iron.common.graph.fusion import candidates
+from __future__ import annotations
 
-fold_candidates = candidates
+from ..._compiled import Recording
+from ..._profile import FusionKind
+from .fusion import Fusion, candidates
+
+
+def fold_candidates(recording: Recording) -> tuple[Fusion, ...]:
+    """Each pair of a producer and a step that can be folded into it."""
+    return candidates(recording, [FusionKind.FOLD])

@@ -1,12 +1,46 @@
-"""Finding the steps that could be fused."""
+"""Finding the steps that could be fused, and those that a profile fuses."""
 
-from typing import Any, NoReturn
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 from ironsand import _core
 
+from ..._arguments import require
+from ..._compiled import Recording
+from ..._profile import Edge, FusionKind, Profile, kinds_in
 
-def candidates(*_args: Any, **_options: Any) -> NoReturn:
-    _core.unsupported("fusing a graph's steps")
+
+class Fusion(NamedTuple):
+    """Some steps of a recording, by their positions, and how they could run as one design."""
+
+    kind: FusionKind
+    steps: tuple[int, ...]
+    edges: tuple[Edge, ...] = ()
 
 
-fusions = candidates
+def _fusions(found: Iterable[tuple[Any, ...]]) -> tuple[Fusion, ...]:
+    return tuple(
+        Fusion(FusionKind(kind), tuple(steps), tuple(Edge(*edge) for edge in edges))
+        for kind, steps, edges in found
+    )
+
+
+def _recorded(recording: Recording) -> _core.Recording:
+    require("recording", recording, Recording, "what graph.record returns")
+    return recording._recording
+
+
+def candidates(
+    recording: Recording, kinds: Iterable[FusionKind] = (FusionKind.STREAM, FusionKind.STAGED)
+) -> tuple[Fusion, ...]:
+    """The fusions of these kinds that the steps allow. One may still be too wide for the device."""
+    return _fusions(_core.fusion_candidates(_recorded(recording), kinds_in("kinds", kinds)))
+
+
+def fusions(recording: Recording, profile: Profile) -> tuple[Fusion, ...]:
+    """Those that the profile names, apart from its folds. No step is in two."""
+    require("profile", profile, Profile, "an iron.Profile")
+    found = _fusions(_core.fusions_of(_recorded(recording), profile._profile))
+    return tuple(fusion for fusion in found if fusion.kind is not FusionKind.FOLD)

@@ -1,0 +1,1 @@
+"""IRON's module for packaging a graph. Only the names in `step` are here."""
