@@ -59,6 +59,14 @@ def _progress_bar() -> Callable[[int, int], None]:
     return show
 
 
+def _default_chip() -> str:
+    from ironsand._core import current_device
+
+    if current_device().name.startswith("npu2"):
+        return "krackan"
+    return "phoenix" if os.environ.get("IRONSAND_CHIP") == "phoenix" else "hawk-point"
+
+
 def _stream(options: argparse.Namespace) -> None:
     from iron import Profile
     from iron.lm._families import class_for
@@ -94,7 +102,7 @@ def _stream(options: argparse.Namespace) -> None:
 
     _report(f"tokens: {stats.tokens}, {speed(stats.ttft, stats.tokens_per_s)}, on this host")
     predicted = speed(stats.predicted_ttft, stats.predicted_tokens_per_s)
-    _report(f"predicted for {options.chip or 'the device'}: {predicted}")
+    _report(f"predicted for {options.chip or _default_chip()}: {predicted}")
 
 
 def _generate(options: argparse.Namespace) -> int:
