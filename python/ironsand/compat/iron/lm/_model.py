@@ -114,13 +114,12 @@ class CausalLM(Graph):
         if progress is not None:
             require_callable("progress", progress)
         self.config = config
-        if self.model_type is not None and config.model_type not in (
-            self.model_type,
-            *([None] if self._has_own_blocks() else []),
-        ):
+        has_blocks = self._has_own_blocks() or config.model_type is None
+        # A config that names no family gets the default blocks, which are Llama's.
+        if self.model_type not in (None, config.model_type or "llama"):
             raise NotImplementedError(
                 f'{self.name} runs the architecture "{self.model_type}", not the architecture '
-                f'"{config.model_type}"; iron.lm.load chooses the class for a model'
+                f'"{config.model_type or "llama"}"; iron.lm.load chooses the class for a model'
             )
         by_name = {path: array for path, array, _, _ in leaves(weights)}
         if not by_name:
@@ -130,7 +129,7 @@ class CausalLM(Graph):
         self._text: Text | None = None
         self._session: tuple[_core.CompiledGraph, _core.Session] | None = None
         self._adopted: dict[str, weakref.ref[Any]] = {}
-        if self._has_own_blocks() or config.model_type is None:
+        if has_blocks:
             self._make_blocks(by_name, progress)
         else:
             self.weights = by_name
