@@ -165,6 +165,11 @@ CallResult Version::run_step(std::size_t index, const GraphCall& call, Location 
     loaded.arguments[step.slots.size() + i] = call.value_of(step.values[i]);
   }
   const HostCall arguments(loaded.arguments);
+  const PlannedStep& planned = schedule.plan[index];
+  if (planned.packing && (sanitizes_ || CallScope::is_anyone_observing())) {
+    if (!loaded.whole) loaded.whole = arena->load(planned.op, options.chip);
+    return loaded.whole->run(arguments, step.where);
+  }
   return options.check ? run_checked(index, arguments, where)
                        : loaded.op->run(arguments, step.where);
 }

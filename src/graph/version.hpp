@@ -48,6 +48,8 @@ class Version {
  private:
   struct LoadedStep {
     std::shared_ptr<LoadedOperator> op;
+    /// Of a packed step: the whole configuration, once a tool has wanted to see it.
+    std::shared_ptr<LoadedOperator> whole;
     std::optional<Tolerance> tolerance;
     std::vector<Type> types;
     /// Kept from call to call, apart from the graph's inputs and per-call values.
@@ -61,6 +63,7 @@ class Version {
   CallResult run_checked(std::size_t index, const HostCall& call, Location where);
 
   ValueNames needed_;
+  bool sanitizes_ = Options::from_environment().sanitize;
   std::vector<LoadedStep> steps_;
   std::uint64_t epoch_ = 0;
 };

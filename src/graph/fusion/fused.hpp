@@ -40,9 +40,17 @@ Design fused_design(const Wiring& wiring);
 /// The resolved operator that runs that design.
 Operator fused_operator(const Wiring& wiring, const Design& design);
 
-/// One configuration with the cores of all members, and a design of it with each one's sequence.
-/// Throws if they cannot share one.
-std::vector<Design> packed_designs(const std::vector<Member>& members);
+/// What one member of a packing runs.
+struct PackedDesign {
+  /// The configuration with the cores of all members, and this member's sequence.
+  Design whole;
+  /// Only this member's part of it. The others wait for their input throughout, so this gives the
+  /// same results and the same predicted time, and costs the host no more than an unpacked step.
+  Design part;
+};
+
+/// One for each member. Throws if they cannot share a configuration.
+std::vector<PackedDesign> packed_designs(const std::vector<Member>& members);
 /// The resolved operator that stands for `member`, and runs `design` in place of its own.
 Operator packed_operator(const Operator& member, const Design& design);
 

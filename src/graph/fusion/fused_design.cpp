@@ -113,6 +113,23 @@ void require_unused(const ir::Block& block, const std::vector<EdgeOperand>& oper
   });
 }
 
+/// The member's design on the tiles that it has in the packing, which are those from `first_tile`
+/// on.
+Design part_of_packing(const ir::Design& whole, const ir::Design& member,
+                       std::vector<ir::Tile> placed, std::size_t first_tile) {
+  const auto part = std::make_shared<ir::Design>(member);
+  part->name = whole.name;
+  part->module = whole.module;
+  // The other tiles stay, since a load pays for each column that the configuration uses.
+  std::rotate(placed.begin(), placed.begin() + static_cast<std::ptrdiff_t>(first_tile),
+              placed.end());
+  part->tiles = std::move(placed);
+  for (ir::FifoEnd& end : part->ends) {
+    if (part->tiles[end.tile].kind != TileKind::core) end.channel.reset();
+  }
+  return Design(part);
+}
+
 }  // namespace
 
 Design fused_design(const Wiring& wiring) {
@@ -168,7 +185,7 @@ Design fused_design(const Wiring& wiring) {
   return Design(std::make_shared<const ir::Design>(std::move(laid.design)));
 }
 
-std::vector<Design> packed_designs(const std::vector<Member>& members) {
+std::vector<PackedDesign> packed_designs(const std::vector<Member>& members) {
   std::vector<Part> parts;
   parts.reserve(members.size());
   for (const Member& member : members) {
@@ -182,15 +199,19 @@ std::vector<Design> packed_designs(const std::vector<Member>& members) {
     shared.sequences.push_back({fmt::format("sequence_{}", i), std::move(laid.sequences[i]),
                                 members[i].design.ir().sequence_where});
   }
-  std::vector<Design> designs;
+  std::vector<PackedDesign> designs;
+  std::vector<ir::Tile> placed;
+  std::size_t first_tile = 0;
   for (const ir::Sequence& sequence : shared.sequences) {
-    const auto design = std::make_shared<ir::Design>(laid.design);
-    design->sequence = sequence.body;
-    design->sequence_where = sequence.where;
-    design->module = module;
+    const auto whole = std::make_shared<ir::Design>(laid.design);
+    whole->sequence = sequence.body;
+    whole->sequence_where = sequence.where;
+    whole->module = module;
     // The sequences do not decide where anything lies, so one that fits speaks for all.
-    if (designs.empty()) require_fit(*design);
-    designs.emplace_back(design);
+    if (designs.empty()) placed = require_fit(*whole);
+    const ir::Design& own = members[designs.size()].design.ir();
+    designs.push_back({Design(whole), part_of_packing(*whole, own, placed, first_tile)});
+    first_tile += own.tiles.size();
   }
   return designs;
 }

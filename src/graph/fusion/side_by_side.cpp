@@ -161,7 +161,7 @@ void require_repeatable(const ir::Design& design, const std::string& name) {
   }
 }
 
-void require_fit(const ir::Design& design) {
+std::vector<ir::Tile> require_fit(const ir::Design& design) {
   const Footprint taken = footprint_of(design), room = room_on(design.device);
   if (!taken.is_within(room)) {
     fail(taken.cores > room.cores ? Kind::placement : Kind::channels, design.where,
@@ -169,7 +169,7 @@ void require_fit(const ir::Design& design) {
          taken.cores, taken.inputs, taken.outputs, design.device.name(), room.cores, room.inputs,
          room.outputs);
   }
-  compile(design);
+  return compile(design)->design.tiles;
 }
 
 SideBySide lay_side_by_side(const std::vector<Part>& parts, const std::string& name) {

@@ -38,7 +38,8 @@ void require_movable(const ir::Design& design, const std::string& name);
 void require_repeatable(const ir::Design& design, const std::string& name);
 
 /// Throws what the device's compiler would refuse. Warnings are left to whoever loads the design.
-void require_fit(const ir::Design& design);
+/// Returns its tiles as they are placed.
+std::vector<ir::Tile> require_fit(const ir::Design& design);
 
 struct Part {
   Design design;

@@ -62,8 +62,10 @@ Built Context::packed(const std::vector<Operator>& members) {
     std::vector<fusion::Member> parts;
     parts.reserve(members.size());
     for (const Operator& op : members) parts.push_back(member_for(op));
-    for (const Design& design : fusion::packed_designs(parts)) {
-      built.ops.push_back(fusion::packed_operator(members[built.ops.size()], design));
+    for (const auto& [whole, part] : fusion::packed_designs(parts)) {
+      const Operator& member = members[built.ops.size()];
+      built.wholes.push_back(fusion::packed_operator(member, whole));
+      built.ops.push_back(fusion::packed_operator(member, part));
     }
   });
   return packings_.emplace_back(members, std::move(built)).second;

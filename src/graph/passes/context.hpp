@@ -24,6 +24,8 @@ struct Unit {
   /// Of a fusion, as they are tuned there.
   std::vector<Operator> members = {};
   std::optional<std::size_t> packing = {};
+  /// In a packing, `step` runs only its own part of the configuration, and this runs all of it.
+  std::optional<Operator> whole = {};
 };
 
 /// The operators that were built from some members, or why there are none.
@@ -32,6 +34,8 @@ struct Built {
   std::string refusal = {};
   /// The members could be joined, and the result does not fit the device.
   bool is_too_large = false;
+  /// For the members of a packing, as in `Unit`.
+  std::vector<Operator> wholes = {};
 };
 
 class Context {

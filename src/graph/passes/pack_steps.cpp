@@ -99,6 +99,7 @@ void pack_steps(Plan& plan) {
       for (Unit* unit : units) {
         const auto member = std::ranges::find(group, unit->step.op);
         if (member == group.end()) continue;
+        unit->whole = built.wholes[member - group.begin()];
         unit->step.op = built.ops[member - group.begin()];
         unit->packing = configurations;
       }

@@ -29,7 +29,8 @@ Schedule schedule(const Recording& recording, const Profile& profile, Context& c
   for (const std::optional<Unit>& unit : plan.places) {
     if (!unit) continue;
     result.recording.steps.push_back(unit->step);
-    result.plan.push_back({unit->step.op, unit->steps, unit->fusion, unit->packing});
+    result.plan.push_back(
+        {unit->whole.value_or(unit->step.op), unit->steps, unit->fusion, unit->packing});
   }
   for (HostStep& step : result.recording.host_steps) {
     const auto earlier = std::span(plan.places).first(step.position);

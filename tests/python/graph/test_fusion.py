@@ -224,6 +224,12 @@ def test_a_packing_is_one_configuration():
     assert [step.packing for step in version.plan.steps] == [0] * 5
     text = version.plan.steps[0].as_mlir()
     assert text.count("aie.device(") == 1 and text.count("aie.runtime_sequence") == 4
+    # A plain call leaves out the members that wait, and a watched one runs them too.
+    x = normal(64)
+    plain, time = np.array(version(x, at=3)), version.npu_time
+    with ironsand.watch(sanitize=True) as seen:
+        assert np.array_equal(version(x, at=3), plain) and version.npu_time == time
+    assert len(seen.fifo("RMSNorm0_x_0")) == 2 and not seen.findings
 
 
 def test_a_bundle_loads_a_packing_once(tmp_path):
