@@ -1,6 +1,7 @@
 #include "operators.hpp"
 
 #include "core/fail.hpp"
+#include "ironsand/ops/flm.hpp"
 
 namespace ironsand::python {
 namespace {
@@ -155,6 +156,10 @@ void bind_operators(nb::module_& module) {
       .def("reference", [](const Operator& self, nb::handle inputs, const nb::dict& values) {
         return self.reference(tensors_from(inputs), values_from(values), caller());
       });
+
+  module.def("pack_b", [](const Operator& projection, const Tensor& matrix) {
+    return flm::pack_b(projection, matrix, caller());
+  });
 
   nb::class_<LoadedOperator>(module, "LoadedOperator")
       .def("__init__",

@@ -22,6 +22,8 @@ void bind_weight_formats(nb::module_& module) {
              [](const Tensor& bytes, MatrixShape matrix, MatrixShape tile, bool undo) {
                return (undo ? bfp16::unshuffle : bfp16::shuffle)(bytes, matrix, tile, caller());
              });
+  module.def("encode_q4nx", [](const Tensor& weights) { return q4nx::encode(weights, caller()); });
+  module.def("decode_q4nx", [](const Tensor& blocks) { return q4nx::decode(blocks, caller()); });
   module.def("coded_row_bytes", [](std::int64_t weights, std::int64_t capacity) {
     return coded::row_bytes(weights, capacity, caller());
   });

@@ -52,7 +52,8 @@ double peak_products(const PricedCall& call, DType input) {
   if (input != DType::bf16) return (size_of(input) == 1 ? 256 : 64) * (is_npu2 ? 2 : 1);
   if (!is_npu2) return 128;
   // NPU2's matrix unit has no bf16 mode, so it converts to blocks or multiplies 32 lanes at a time.
-  return call.declared.defines(bfp16_emulation_flag) ? 170 : 32 / call.kernel_factor;
+  return call.declared.defines(bfp16_emulation_flag) ? block_products_per_cycle
+                                                     : 32 / call.kernel_factor;
 }
 
 double sum_cycles(const PricedCall& call) {

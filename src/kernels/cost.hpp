@@ -52,6 +52,9 @@ constexpr double scalar_product_cycles = 6;
 /// A core has no scalar floating point, so each operation is a library call.
 constexpr double scalar_float_cycles = 40;
 
+/// What NPU2 multiplies in a cycle when it converts bfloat16 factors to blocks on the way.
+constexpr double block_products_per_cycle = 170;
+
 /// Vector code that takes `rate` cycles for 16 elements of its largest array, or as long as its
 /// stores take if that is longer. `-DSCALAR` makes it a `scalar_loop`.
 Cost vector_loop(Rate rate);

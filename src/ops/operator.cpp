@@ -32,6 +32,19 @@ std::vector<Tensor> inputs_in_use(const OperatorDefinition& definition, const Ho
   return inputs;
 }
 
+/// The bound that an input stands for if it has fewer rows than its operand, or null.
+const PerCall* bound_of_fewer_rows(const OperatorDefinition& definition, const Slot& slot,
+                                   const Shape& given) {
+  const Shape whole = slot.type().shape;
+  if (whole.size() < 2 || given.size() != whole.size() || given[0] >= whole[0] ||
+      !std::equal(given.begin() + 1, given.end(), whole.begin() + 1)) {
+    return nullptr;
+  }
+  const Field* rows = slot.extents()[0].param();
+  const auto found = std::ranges::find(definition.values(), rows, &PerCall::bounded);
+  return rows != nullptr && found != definition.values().end() ? *found : nullptr;
+}
+
 }  // namespace
 
 struct Operator::Node {
@@ -147,9 +160,21 @@ std::vector<Tensor> Operator::reference(const std::vector<Tensor>& inputs, const
                       counted(read.size(), "tensor"), names_of(read), inputs.size());
   }
   std::vector<Tensor> operands, outputs;
+  Values bounds = values;
+  bool is_cut = false;
   auto input = inputs.begin();
   for (const Slot* slot : definition().slots()) {
     Tensor tensor = slot->is_read() ? *input++ : Tensor::zeros(slot->type());
+    if (const PerCall* bound = bound_of_fewer_rows(definition(), *slot, tensor.shape())) {
+      if (bounds.emplace(bound->name(), tensor.shape()[0]).first->second != tensor.shape()[0]) {
+        reject(where, "{} has {}, but {} is {}", slot->name(), counted(tensor.shape()[0], "row"),
+               bound->name(), bounds[bound->name()]);
+      }
+      const Tensor rows =
+          std::exchange(tensor, Tensor::zeros({tensor.dtype(), slot->type().shape}));
+      copy_corner(rows, tensor, rows.shape());
+      is_cut = true;
+    }
     if (slot->use() == SlotUse::in_out) tensor = tensor.clone();
     if (const Slot* like = slot->options().like; like && like->position() < operands.size()) {
       const Tensor& model = operands[like->position()];
@@ -158,7 +183,14 @@ std::vector<Tensor> Operator::reference(const std::vector<Tensor>& inputs, const
     if (slot->is_written()) outputs.push_back(tensor);
     operands.push_back(std::move(tensor));
   }
-  definition().reference(HostCall(arguments(operands, values, where)));
+  const std::vector<Argument> all = arguments(operands, bounds, where);
+  const HostCall call(all);
+  definition().reference(call);
+  auto output = outputs.begin();
+  for (const Slot* slot : definition().slots()) {
+    if (is_cut && slot->is_written())
+      *output++ = corner_of(call[*slot], shape_in_use(definition(), *slot, call));
+  }
   return outputs;
 }
 

@@ -9,6 +9,7 @@
 #include <set>
 
 #include "bundle/sequence.hpp"
+#include "ironsand/core/weight_formats.hpp"
 #include "ironsand/kernels/elementwise.hpp"
 #include "ironsand/ops/operator.hpp"
 #include "ironsand/ops/q4.hpp"
@@ -89,6 +90,29 @@ const TwinCase twin_cases[] = {
      {{"rows", 5}, {"heads", 3}, {"head_dim", 4}, {"state_size", 20}},
      {{"valid", 4}}},
     {"SelectiveScan", {{"rows", 3}, {"heads", 2}, {"head_dim", 2}, {"state_size", 32}}},
+    {"Softmax", {{"rows", 3}, {"cols", 40}, {"input_dtype", DType::f32}}},
+    {"Softmax",
+     {{"rows", 9},
+      {"cols", 32},
+      {"input_dtype", DType::f32},
+      {"has_addend", true},
+      {"soft_cap", 2.5},
+      {"window", 5},
+      {"period", 8}}},
+    {"flm.ProjectionGEMM",
+     {{"M", 8}, {"K", 24}, {"N", 32}, {"precision", "high"}, {"epilogue", "gelu"}}},
+    {"flm.ProjectionGEMM",
+     {{"M", 16}, {"K", 32}, {"N", 16}, {"bfp16_b", true}, {"epilogue", "silu"}}},
+    {"flm.ProjectionGEMM",
+     {{"M", 16}, {"K", 32}, {"N", 16}, {"b_col_maj", true}, {"epilogue", "sigmoid"}}},
+    {"flm.ProjectionGEMM",
+     {{"M", 16},
+      {"K", 32},
+      {"N", 16},
+      {"b_col_maj", true},
+      {"rounding", "floor"},
+      {"epilogue", "gelu"},
+      {"gelu", "bf16_steps"}}},
     {"Transpose", {{"M", 30}, {"N", 17}}},
     {"Dequant", {{"size", 256}}},
     {"Exp", every_bf16},
@@ -113,6 +137,8 @@ Tensor twin_operand(const Slot& slot, int seed) {
   if (slot.is_coded()) return random_operand(slot, -3, 3);
   if (slot.name() == "draws")
     return Tensor::of({0, 0, 0, 0, std::bit_cast<int>(0.8F), 20, 7, 1 << 20});
+  if (slot.name() == "B" && type.dtype == DType::u8 && type.shape.size() == 1)
+    return bfp16::encode(Tensor::random(array_of<float>(type.elements() / 9 * 8), seed, -3, 3));
   if (type.dtype == DType::u8 && type.shape.size() == 3)
     return quantize_q4(
         Tensor::random(array_of<bf16>(32 * type.shape[0], 32 * type.shape[1]), seed, -3, 3));
@@ -236,7 +262,9 @@ TEST(Twins, AreTestedForEveryOperatorThatHasAKernel) {
   std::set<std::string> untested;
   for (const OperatorClass& kind : catalog()) untested.insert(kind.name());
   for (const TwinCase& each : twin_cases) untested.erase(each.name);
-  EXPECT_THAT(untested, ::testing::ElementsAre("Broadcast", "Cast", "Copy", "Gather"));
+  // DequantBFP calls a kernel of upstream's library, which has a source of its own.
+  EXPECT_THAT(untested,
+              ::testing::ElementsAre("Broadcast", "Cast", "Copy", "Gather", "flm.DequantBFP"));
 }
 
 }  // namespace

@@ -53,3 +53,19 @@ Tensor encode_rows(const Tensor& weights, std::int64_t capacity = default_capaci
 Tensor decode_rows(const Tensor& rows, std::int64_t weights, Location where = {});
 
 }  // namespace ironsand::coded
+
+/// FastFlowLM's weights, of 5 bits each. A block is bfloat16 `scale[8][32]`, bfloat16 `min[8][32]`
+/// and 4-bit `code[2][256][16]`, the low half of a byte first. The weight for its output `n` and
+/// input `k` is `min[k / 32][n] + scale[k / 32][n] * code[n / 16][k][n % 16]`.
+namespace ironsand::q4nx {
+
+constexpr std::int64_t block_outputs = 32, block_inputs = 256, group_inputs = 32,
+                       block_bytes = 5120;
+
+/// Finite `(outputs, inputs)` to uint8 `(outputs / 32, inputs / 256, 5120)`. The codes of a group
+/// span its least weight to its greatest.
+Tensor encode(const Tensor& weights, Location where = {});
+/// The float32 matrix that such blocks stand for.
+Tensor decode(const Tensor& blocks, Location where = {});
+
+}  // namespace ironsand::q4nx

@@ -12,6 +12,7 @@
 #include "core/scalar.hpp"
 #include "kernels/operators/families.hpp"
 #include "kernels/operators/glue.hpp"
+#include "kernels/operators/projection.hpp"
 #include "kernels/operators/twins/precise.h"
 #include "kernels/tanh_pieces.hpp"
 
@@ -104,6 +105,8 @@ Cycles of_each_pair(Read<bf16> a, Read<bf16> b, Written<bf16> y, std::int64_t co
 
 }  // namespace on_core
 }  // namespace
+
+float table_sigmoid(float x) { return on_core::sigmoid(x); }
 
 void add_table_activation_kernels(Registry& registry) {
   using on_core::look_up;

@@ -43,8 +43,12 @@ Cycles transpose_tile(Read<bf16> x, Written<bf16> y, std::int64_t rows) {
   return 2 * std::ssize(x) / elements_per_cycle;
 }
 
-/// As many bytes as the shorter array has.
-Cycles copy_bytes(Read<std::byte> from, Written<std::byte> to) {
+/// From and to these byte offsets, until either array ends.
+Cycles copy_bytes(Read<std::byte> from, Written<std::byte> to, std::int64_t from_offset,
+                  std::int64_t to_offset) {
+  if (!all_hold(from_offset, from) || !all_hold(to_offset, to)) return {};
+  from = from.subspan(from_offset);
+  to = to.subspan(to_offset);
   const std::int64_t count = std::min(std::ssize(from), std::ssize(to));
   std::memmove(to.data(), from.data(), count);
   return count / (2 * elements_per_cycle);

@@ -83,6 +83,9 @@ struct Attention : OperatorDefinition {
   Out O{this, "O", axes(heads_interleaved, num_heads, seq_pad, d), {.like = &Q}};
   PerCall valid_queries{this, "valid_queries", seq_pad};
   PerCall valid_keys{this, "valid_keys", kv_len};
+  /// If a call gives them, the positions at which the real queries and the real keys end.
+  PerCall s_q{this, "s_q"};
+  PerCall s_kv{this, "s_kv"};
 
   /// Further than any two positions are apart, and still safe to add to one.
   static constexpr std::int64_t far = 1 << 28;
@@ -127,6 +130,7 @@ struct Attention : OperatorDefinition {
     scale.default_to(1 / std::sqrt(static_cast<double>(*d)));
     require_multiple(d, 16);
     require_multiple(num_heads, num_KV_heads, "num_KV_heads");
+    if (s_q.varies() && has_one_query()) refuse("s_q is for more than one query");
     if (seq_len > seq_pad) refuse("seq_len is above seq_pad");
     if (kv_len < seq_pad) refuse("kv_len is below seq_pad");
     if (!std::isfinite(scale) || scale <= 0) refuse("scale must be positive");
@@ -170,13 +174,18 @@ struct Attention : OperatorDefinition {
     return type;
   }
 
-  /// How much of a call is real. The queries are the last of the keys.
+  /// How much of a call is real, and the position of its first query.
   struct Lengths {
-    Amount drained, queries, keys;
+    Amount drained, queries, keys, start;
   };
-  Lengths lengths_for(const Amount& query_bound, const Amount& key_bound) const {
-    const Amount queries = query_bound.at_most(*seq_len);
-    return {query_bound, queries, valid_keys.varies() ? key_bound : queries + (kv_len - seq_pad)};
+  /// `given` has each of `values()`. The queries are the last of the keys within the bounds.
+  Lengths lengths_for(const std::vector<Amount>& given) const {
+    Amount queries = given[0].at_most(*seq_len);
+    Amount keys = valid_keys.varies() ? given[1] : queries + (kv_len - seq_pad);
+    const Amount start = keys - queries;
+    if (s_q.varies()) queries = queries.at_most((given[2].at_least(0) - start).at_least(0));
+    if (s_kv.varies()) keys = keys.at_most(given[3].at_least(0));
+    return {given[0], queries, keys, start};
   }
   Amount units_for(const Amount& drained) const {
     return has_one_query() ? drained * (num_heads / block_rows())
@@ -196,28 +205,33 @@ struct Attention : OperatorDefinition {
     const Amount first =
         has_one_query() ? Amount(0) : index / *num_heads * unit_rows() + part.value_or(0) * *B_q;
     const Amount queries = (lengths.queries - first).at_least(0).at_most(part ? *B_q : unit_rows());
-    const Amount position = lengths.keys - lengths.queries + first;
+    const Amount position = lengths.start + first;
     const std::int64_t reach = std::min(window.value_or(far), far);
     const Amount low = position - reach, high = position + 1 + (causal ? 0 : reach);
-    const Amount end =
-        (high + queries - 1).at_most(lengths.keys).at_least(1).pieces_of(block_keys());
+    // A block past the last query reaches no further than that one.
+    const Amount reached = (high + queries - 1).at_most(high - first + lengths.queries - 1);
+    const Amount end = reached.at_most(lengths.keys).at_least(1).pieces_of(block_keys());
     const Amount start = (low.at_least(0) / block_keys()).at_most(end - 1);
     return {head, first, has_one_query() ? block_rows() : queries, low, high, start, end - start};
   }
 
-  /// What a core knows of the call.
-  struct Bounds {
-    WorkerSetting queries, keys;
-  };
+  /// What a core knows of the call: each of `values()`.
+  using Bounds = std::vector<WorkerSetting>;
   Bounds new_bounds() const {
-    return {{valid_queries.varies(), seq_pad}, {valid_keys.varies(), kv_len}};
+    Bounds bounds;
+    bounds.reserve(values().size());
+    for (const PerCall* value : values())
+      bounds.emplace_back(value->varies(), value->default_value());
+    return bounds;
   }
 
   /// Traces `body` for each turn of a pipeline, once `input` shows that the call has begun.
   void for_each_turn(int lane, const Bounds& bounds, const FifoEnd& input,
                      const std::function<void(const Amount&, const Lengths&)>& body) const {
     input.acquire();
-    const Lengths lengths = lengths_for(bounds.queries.read(), bounds.keys.read());
+    std::vector<Amount> given;
+    std::ranges::transform(bounds, std::back_inserter(given), &WorkerSetting::read);
+    const Lengths lengths = lengths_for(given);
     for_each_index(Share(units_for(lengths.drained), pipelines(), lane).count,
                    [&](const Amount& round) { body(round * pipelines() + lane, lengths); });
   }
@@ -238,10 +252,8 @@ struct Attention : OperatorDefinition {
     for (std::int64_t first = 0; first < objects_of_q() * object; first += object) {
       const Array rows = k.acquire();
       const std::int64_t low = std::max(first, start);
-      const std::int64_t count = std::min(first + object, start + block_rows() * d) - low;
-      if (count > 0) {
-        builtin::call_kernel(
-            "copy", {rows.view({low - first}, {count}), held.view({low - start}, {count})});
+      if (low < std::min(first + object, start + block_rows() * d)) {
+        builtin::call_kernel("copy", {rows, held, 2 * (low - first), 2 * (low - start)});
       }
       k.release();
     }
@@ -293,7 +305,7 @@ struct Attention : OperatorDefinition {
       const FifoEnd first = (adders[0].*fifo).prod();
       if (adders.size() > 1) {
         const FifoEnd second = (adders[1].*fifo).prod();
-        builtin::call_kernel("copy", {first.acquire(), second.acquire()});
+        builtin::call_kernel("copy", {first.acquire(), second.acquire(), 0, 0});
         second.release();
       }
       first.release();
@@ -432,14 +444,15 @@ struct Attention : OperatorDefinition {
     const Strides q = strides_of(heads_interleaved, num_heads, padded_queries());
     const Strides kv = strides_of(kv_interleaved, num_KV_heads, padded_keys());
     return finish(program, [&](const TracedCall& call) {
-      const Amount query_bound(call, valid_queries), key_bound(call, valid_keys);
+      std::vector<Amount> given;
+      given.reserve(values().size());
+      for (const PerCall* value : values()) given.emplace_back(call, *value);
       for (const Pipeline& pipeline : all) {
         for (const Bounds& bounds : pipeline.bounds) {
-          bounds.queries.write(query_bound);
-          bounds.keys.write(key_bound);
+          for (std::size_t i = 0; i < given.size(); ++i) bounds[i].write(given[i]);
         }
       }
-      const Lengths lengths = lengths_for(query_bound, key_bound);
+      const Lengths lengths = lengths_for(given);
       const auto queue = [&](int lane, const Amount& index, const TaskGroup& tasks) {
         const Unit unit = unit_at(index, lengths);
         // One of `parts` equal runs of each row's columns.
@@ -466,7 +479,7 @@ struct Attention : OperatorDefinition {
           own.o[half].cons().drain(call[O], {queries(half, pv_cores), true, tasks});
         }
       };
-      deal_units(units_for(query_bound), pipelines(), queue);
+      deal_units(units_for(lengths.drained), pipelines(), queue);
     });
   }
 
@@ -491,11 +504,13 @@ struct Attention : OperatorDefinition {
   }
 
   void reference(const HostCall& call) const override {
-    const std::int64_t queries = std::min(call[valid_queries], *seq_len);
-    const std::int64_t keys = valid_keys.varies() || call[valid_keys] < kv_len
-                                  ? call[valid_keys]
-                                  : kv_len - seq_pad + queries;
-    const std::int64_t reach = window.value_or(far);
+    std::int64_t queries = std::min(call[valid_queries], *seq_len);
+    std::int64_t keys = valid_keys.varies() || call[valid_keys] < kv_len
+                            ? call[valid_keys]
+                            : kv_len - seq_pad + queries;
+    const std::int64_t reach = window.value_or(far), start = keys - queries;
+    if (s_q.varies() || call[s_q] != 0) queries = std::min(queries, call[s_q] - start);
+    if (s_kv.varies() || call[s_kv] != 0) keys = std::min(keys, call[s_kv]);
     const Strides q = strides_of(heads_interleaved, num_heads, seq_pad);
     const Strides kv = strides_of(kv_interleaved, num_KV_heads, kv_len);
     const auto at = [&](const Slot& slot, std::int64_t offset) {
@@ -504,7 +519,7 @@ struct Attention : OperatorDefinition {
     std::ranges::fill(call[O].values<bf16>(), bf16{});
     for (std::int64_t head = 0; head < num_heads; ++head) {
       for (std::int64_t query = 0; query < queries; ++query) {
-        const std::int64_t position = keys - queries + query;
+        const std::int64_t position = start + query;
         const std::int64_t first = std::max<std::int64_t>(position - reach, 0);
         const std::int64_t last = std::min(position + (causal ? 0 : reach), keys - 1);
         if (last < first) continue;

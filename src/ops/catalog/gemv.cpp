@@ -61,6 +61,8 @@ struct Gemv : LaneOperator {
   PerCall valid_rows{this, "valid_rows", M};
 
   static constexpr std::int64_t object_elements = 8192;
+  /// A transfer steps its outermost dimension at most this often.
+  static constexpr std::int64_t most_repeats = 64;
 
   std::int64_t batches() const { return num_batches.value_or(1); }
   std::int64_t rows() const { return round_up(M, 2); }
@@ -91,7 +93,8 @@ struct Gemv : LaneOperator {
   void resolve() override {
     // A program that chooses tiles counts on upstream's default, which leaves a stream free.
     if (tile_size_input.has_value() || tile_size_output.has_value()) feed_b.default_to(false);
-    const std::int64_t room = std::min<std::int64_t>(object_elements / length(), max_task_runs);
+    const std::int64_t room = std::min<std::int64_t>(
+        object_elements / length(), feed_b.value_or(true) ? max_task_runs : most_repeats);
     // The kernel is fastest on four rows at a time.
     const std::int64_t among = tile_size_output.value_or(rows());
     const std::int64_t share = ceil_div(rows(), num_aie_columns.value_or(1) * num_channels);
@@ -164,8 +167,8 @@ struct Gemv : LaneOperator {
       b.release();
     } else {
       const Array vector = Buffer(array_of<bf16>(length())).array();
-      for (std::int64_t done = 0; done < length(); done += object_of_a().bytes() / 2) {
-        builtin::call_kernel("copy", {a.acquire(), vector.view({done}, {length() - done})});
+      for (std::int64_t done = 0; done < length() * 2; done += object_of_a().bytes()) {
+        builtin::call_kernel("copy", {a.acquire(), vector, 0, done});
         a.release();
       }
       multiply_by(vector);
@@ -174,12 +177,14 @@ struct Gemv : LaneOperator {
 
   void send_b(const TracedCall& call, const Lane& lane, const Amount& batch,
               const TaskGroup& group) const {
-    const std::int64_t times = feed_b || coded_a ? 1 : *tile_size_input;
+    const bool repeats_b = !feed_b && !coded_a && tile_size_input <= most_repeats;
+    const std::int64_t times = repeats_b ? *tile_size_input : 1;
     const FifoEnd end = lane.b.value_or(lane.a).prod();
     end.fill(call[B], {.pattern = run_at(batch * length(), length(), times), .group = group});
-    if (feed_b || !coded_a) return;
+    if (feed_b || repeats_b) return;
     // Any bytes will do to complete the last object.
-    const std::int64_t rest = objects_of_b() * object_of_a().bytes() - length() * 2;
+    const std::int64_t rest =
+        objects_of_b() * object_of_a().elements() - length() * (coded_a ? 2 : 1);
     if (rest > 0) end.fill(call[A], {.pattern = run_at(0, rest), .group = group});
   }
 

@@ -98,7 +98,7 @@ struct SelectiveScan : OperatorDefinition {
     const FifoEnd out = lane.y.prod(), last = lane.final_state.prod();
     for_each_index(slices() / columns, [&](const Amount& round) {
       const Array given = first.acquire(), held = last.acquire();
-      builtin::call_kernel("copy", {given, held});
+      builtin::call_kernel("copy", {given, held, 0, 0});
       first.release();
       const Amount count = lane.rows.read();
       const Amount parity = (round * *columns + index) / (head_dim / slice_rows()) % 2;

@@ -190,6 +190,15 @@ def test_mha_padding_rows_are_zero(columns, causal):
     check(op, [q, k, v], padded, tolerance=Tolerance.relative(0.01, 0.01))
 
 
+@pytest.mark.parametrize("cores", [1, 3])
+def test_mha_takes_the_ends_of_its_real_rows(columns, cores):
+    op = ops.MHA(num_heads=1, seq_pad=128, kv_len=192, d=16, B_q=16, cores_per_block=cores)
+    q, k, v = (normal(np.random.default_rng(i), *x.shape) for i, x in enumerate(op.inputs))
+    expected = np.pad(attention(op, q[:, :21], k[:, :85], v[:, :85]), [(0, 0), (0, 107), (0, 0)])
+    for ends in ({"s_q": 85}, {"s_q": 85, "s_kv": 85}):
+        check(op, [q, k, v], expected, tolerance=Tolerance.relative(0.01, 0.01), **ends)
+
+
 def test_sample(rng, columns):
     vocab, steps = pick(rng, 2, 77, 1024, 20000), 8
     drawable = pick(rng, vocab, upto(rng, vocab))
@@ -217,6 +226,27 @@ def test_sample(rng, columns):
         for tokens, token in (op.reference(*inputs, **places), run(op, *inputs, **places)):
             assert list(token) == [expected]
             assert list(tokens) == [expected if i == step else -1 for i in range(steps)]
+
+
+def test_softmax_of_floats(rng, columns):
+    rows, cols, window = upto(rng, 40), upto(rng, 100, 14), pick(rng, None, 1, 12)
+    op = ops.Softmax(
+        rows=rows, cols=cols, input_dtype=np.float32, has_addend=pick(rng, False, True),
+        soft_cap=pick(rng, None, 3.0, 50.0), window=window, period=window and 16,
+    )  # fmt: skip
+    inputs = [np.float32(10 * rng.normal(size=(rows, cols))) for _ in op.inputs]
+    scores = sum(map(wide, inputs))
+    scores = op.soft_cap * np.tanh(scores / op.soft_cap) if op.soft_cap else scores
+    weights = np.exp(scores - scores.max(axis=1, keepdims=True))
+    for row in range(rows) if window else ():
+        position, shift = row % 16, row % 2
+        weights[row, : max(shift, window - 1 - position + shift)] = weights[
+            row, window + shift :
+        ] = 0
+    expected = weights / weights.sum(axis=1, keepdims=True)
+    check(op, inputs, expected)
+    valid = upto(rng, rows)
+    check(op, inputs, expected[:valid], np.s_[:valid], valid_rows=valid)
 
 
 def test_transpose(rng, columns):
@@ -252,6 +282,7 @@ def test_dequant(rng, columns):
         ("LayerNorm", {"rows": 1, "tile_size": 24}, "multiple of 16"),
         ("RMSNorm", {"rows": 3, "tile_size": 64, "num_aie_columns": 2}, "shared equally"),
         ("Softmax", {"rows": 1, "cols": 64, "block": 32, "streamed": False}, "must be streamed"),
+        ("Softmax", {"rows": 1, "cols": 64, "soft_cap": 5}, "input_dtype of float32"),
         ("RoPE", {"rows": 5, "cols": 64, "angle_rows": 2}, "multiple of 2"),
         ("MHA", {"num_heads": 4, "seq_len": 64, "B_q": 24}, "must divide 64"),
         ("MHA", {"num_heads": 4, "seq_len": 64, "d": 256, "B_q": 64}, "core's memory"),

@@ -26,6 +26,21 @@ class Owner(Protocol):
     def _value_of(self, member: PerCallMember) -> Any: ...
 
 
+def _per_call(dims: list[Any], length: Any, unit: int | None, repeats: Any) -> list[Any]:
+    """A walk whose one run has `length * unit` elements, and is made `repeats` more times."""
+    run = [dim for dim in dims if dim[0] != 1] or [(1, 1)]
+    outer = run.pop(0) if len(run) == 4 or (len(run) > 1 and run[0][1] == 0) else (1, 0)
+    if length is not None:
+        inner = math.prod(size for size, _ in run[1:])
+        steps, rest = divmod(integer("length_unit", unit, 1), inner)
+        if rest:
+            raise ValueError(f"length_unit must be whole steps of the pattern, of {inner} elements")
+        run[0] = (length * steps, run[0][1])
+    if repeats is not None:
+        outer = (repeats + 1, outer[1])
+    return [outer, *[(1, 0)] * (3 - len(run)), *run]
+
+
 class Operand:
     """One tensor of a call. The host `fills` an input and `drains` an output."""
 
@@ -186,16 +201,22 @@ class Operand:
         repeat_parameter: Any = None,
         **options: Any,
     ) -> Any:
-        if length_parameter is not None or repeat_parameter is not None:
-            raise NotImplementedError("length_parameter and repeat_parameter are not built")
         require("source or dest", memory, Operand, "an operand of the operator")
         ends = self._bound_ends()
         if lane is None and self.lanes > 1:
             raise ValueError(f"{self.name} has {self.lanes} lanes; say which with lane=")
-        if offset_parameter is not None:
+        if any(x is not None for x in (offset_parameter, length_parameter, repeat_parameter)):
             walk = tap or memory[:]
-            offset = self._op._value_of(offset_parameter) + walk.offset
-            options.update(offset=offset, sizes=walk.sizes, strides=walk.strides)
+            offset, dims = walk.offset, [*zip(walk.sizes, walk.strides, strict=True)]
+            if offset_parameter is not None:
+                offset = self._op._value_of(offset_parameter) + offset
+            if length_parameter is not None or repeat_parameter is not None:
+                length, repeats = (
+                    None if x is None else self._op._value_of(x)
+                    for x in (length_parameter, repeat_parameter)
+                )
+                dims = _per_call(dims, length, length_unit, repeats)
+            options.update(offset=offset, sizes=[x for x, _ in dims], strides=[x for _, x in dims])
         elif tap is not None:
             options["tap"] = tap
         return getattr(ends[integer("lane", lane or 0, -len(ends), len(ends) - 1)], verb)(

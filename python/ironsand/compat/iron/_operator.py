@@ -248,7 +248,12 @@ class Operator(Described):
         return self
 
     def __call__(self, /, *operands: Any, **values: Any) -> Any:
-        """In a body, records a step. Elsewhere, runs on a device tensor for each operand."""
+        """In a body, records a step. Elsewhere, runs on a device tensor for each operand.
+
+        A run returns a result whose `npu_time` is its predicted nanoseconds.
+        """
+        from aie.utils.hostruntime.hostruntime import KernelResult
+
         if _core.is_recording():
             return self._record(self._op, operands, values)
         for operand in operands:
@@ -261,5 +266,4 @@ class Operator(Described):
         for array, slot in zip(arrays, self.buffers, strict=False):
             if slot.drains and not (array.flags.c_contiguous and array.flags.writeable):
                 raise ValueError(f"{self.name}'s {slot.name} must be contiguous and writable")
-        self._load(frozenset(values)).call(arrays, values)
-        return None
+        return KernelResult(self._load(frozenset(values)).call(arrays, values))

@@ -6,9 +6,11 @@ namespace twin {
 
 constexpr int byte_lanes = 32;
 
-/// As many bytes as the shorter array has.
-inline void copy(Span<const uint8_t> from, Span<uint8_t> to) {
-  const int count = lesser(from.size, to.size);
+/// From and to these byte offsets, until either array ends.
+inline void copy(Span<const uint8_t> from, Span<uint8_t> to, int from_offset, int to_offset) {
+  from.data += from_offset;
+  to.data += to_offset;
+  const int count = lesser(from.size - from_offset, to.size - to_offset);
   const bool is_aligned =
       (reinterpret_cast<uintptr_t>(from.data) | reinterpret_cast<uintptr_t>(to.data)) %
           byte_lanes ==

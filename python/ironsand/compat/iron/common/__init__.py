@@ -17,6 +17,6 @@ from iron._operator import Operator as Operator
 
 
 def __getattr__(name: str) -> NoReturn:
-    if name in ("Block", "KernelCall", "Value", "Xclbin", "testing"):
+    if name in ("Block", "KernelCall", "Value", "Xclbin"):
         raise NotImplementedError(f"iron.common.{name} is not built")
     raise AttributeError(f"module 'iron.common' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+"""`DequantBFP` is in `op`."""
