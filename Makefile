@@ -12,13 +12,20 @@ CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
 help:
 	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 10
 
-setup: ## install missing system packages, and make .venv
-	@scripts/setup
+# The jobs of scripts/setup that the goal needs, and whether it builds more than the package.
+JOBS_TO_SET_UP := build
+ALL_PROGRAMS := OFF
+programs lint: JOBS_TO_SET_UP := build test
+programs lint: ALL_PROGRAMS := ON
+
+setup: ## install the missing packages that a build needs, and make .venv
+	@scripts/setup $(JOBS_TO_SET_UP)
 
 package: setup ## build the wheel into dist/, and install it in .venv
 	@rm -rf dist
 	$(VENV)/pip wheel -q . -w dist --no-deps --no-build-isolation -Cbuild-dir=$(RELEASE) \
-	  -Cbuild.targets=_core_stub $(patsubst %,-Ccmake.define.IRONSAND_%=ON,PYTHON TESTS EXAMPLES BENCH) \
+	  -Cbuild.targets=_core_stub \
+	  $(patsubst %,-Ccmake.define.IRONSAND_%=$(ALL_PROGRAMS),TESTS EXAMPLES BENCH) \
 	  -Ccmake.define.IRONSAND_WERROR=$(if $(CI),ON,OFF)
 	$(VENV)/pip install -q --no-deps --force-reinstall dist/*.whl
 
@@ -38,26 +45,28 @@ test: programs ## run the C++ tests, the examples and the Python tests
 	IRONSAND_CACHE=$(CURDIR)/$(RELEASE)/kernel-cache $(VENV)/pytest -q
 
 bench: programs ## measure against peers; SUITES="dataflow graphs" picks some
-	$(VENV)/pip install -q -r bench/requirements.txt
+	@CMAKE_ARGS=-DLLAVA_BUILD=OFF scripts/setup bench
 	$(VENV)/pytest -q -m peer
 	$(VENV)/python bench/run.py $(SUITES)
 
 # What needs no build comes first.
 style:
-	@scripts/setup --lint
+	@scripts/setup style
 	scripts/format --check
 	$(VENV)/ruff check -q .
 
 lint: style package ## clang-format, clang-tidy, ruff and mypy
+	@scripts/setup lint
 	cp $(RELEASE)/python/_core.pyi python/ironsand/
 	$(VENV)/mypy
-	run-clang-tidy-22 -quiet -j $(JOBS) -p $(RELEASE) -extra-arg=-w '^(?!.*/(site-packages|_deps)/)'
+	scripts/tidy $(RELEASE)
 
 # $(call sanitized,FOLDER,SANITIZERS). Clang builds this in half of GCC's time.
 sanitized = CXX=$$(command -v clang++-19 || echo c++) cmake -B $(1) -DCMAKE_BUILD_TYPE=None \
   -DIRONSAND_TESTS=ON -DIRONSAND_SANITIZERS=$(2) --log-level=WARNING
 
-sanitize: setup ## the C++ tests under ASan and UBSan, and the machine's under TSan
+sanitize: ## the C++ tests under ASan and UBSan, and the machine's under TSan
+	@scripts/setup sanitize
 	$(call sanitized,build/asan,address$(comma)undefined)
 	cmake --build build/asan -- --quiet
 	$(CTEST) build/asan
@@ -67,8 +76,8 @@ sanitize: setup ## the C++ tests under ASan and UBSan, and the machine's under T
 	GTEST_FILTER='-Mutants.*' $(CTEST) build/tsan -R '^machine$$'
 comma := ,
 
-format: setup ## format all code in place
-	@scripts/setup --lint
+format: ## format all code in place
+	@scripts/setup style
 	scripts/format
 
 clean: ## remove everything that was built

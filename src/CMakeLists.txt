@@ -36,6 +36,13 @@ set(kernel_include_dirs ${kernel_include_dirs} PARENT_SCOPE)
 # A layer includes only the layers before it; tests/python/test_layers.py holds them to that.
 set(layers os core device design compile kernels mlir machine timing runtime report debug
            bundle toolchain algorithms ops graph lm)
+if(IRONSAND_PRECOMPILES)
+  # An empty library owns the precompiled headers, so that no layer waits for another.
+  file(CONFIGURE OUTPUT empty.cpp CONTENT "\n")
+  add_library(library_headers OBJECT ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+  target_link_libraries(library_headers PRIVATE ironsand_internal)
+  ironsand_precompile(library_headers layers <design/ir.hpp>)
+endif()
 foreach(layer ${layers})
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cpp)
   if(NOT sources)

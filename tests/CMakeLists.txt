@@ -1,9 +1,10 @@
 # An empty program owns the precompiled headers, so that no test waits for another.
-if(IRONSAND_SANITIZERS)
+if(IRONSAND_PRECOMPILES)
   file(CONFIGURE OUTPUT empty.cpp CONTENT "\n")
   add_executable(test_headers ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
   target_link_libraries(test_headers PRIVATE ironsand_internal GTest::gmock GTest::gtest_main)
-  ironsand_precompile(test_headers tests <gmock/gmock.h> <gtest/gtest.h>)
+  target_compile_options(test_headers PRIVATE -O0)
+  ironsand_precompile(test_headers tests <gmock/gmock.h> <gtest/gtest.h> <ironsand/ironsand.hpp>)
 endif()
 
 # The folders mirror the layers of src/, and each is one executable.

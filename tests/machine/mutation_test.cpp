@@ -216,8 +216,13 @@ std::string diagnosis_of(const Plan& plan, bool sanitize) {
 }
 
 TEST(Mutants, AreDiagnosedAsTheModelFindsThemAndSoundDesignsAreSilent) {
+#ifdef __SANITIZE_ADDRESS__
+  constexpr int seeds = 200;  // Each takes far longer there.
+#else
+  constexpr int seeds = 1000;
+#endif
   std::map<std::string, int> counts;
-  for (unsigned seed = 0; seed < 1000; ++seed) {
+  for (int seed = 0; seed < seeds; ++seed) {
     std::mt19937 random(seed);
     Plan plan = sound_plan(random);
     ASSERT_EQ(model_verdict(plan), "") << "seed " << seed;
@@ -234,7 +239,7 @@ TEST(Mutants, AreDiagnosedAsTheModelFindsThemAndSoundDesignsAreSilent) {
     }
   }
   for (const char* kind : {"[deadlock]", "[out-of-bounds]", "[race]"}) {
-    EXPECT_GE(counts[kind], 100) << kind;
+    EXPECT_GE(counts[kind], seeds / 10) << kind;
     RecordProperty(kind, counts[kind]);
   }
 }

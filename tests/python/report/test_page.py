@@ -52,7 +52,7 @@ def report(tmp_path_factory):
 def seen(report):
     chromium = shutil.which("chromium")
     if chromium is None:
-        pytest.skip("needs chromium, which scripts/setup installs")
+        pytest.skip("needs chromium, which `make test` installs")
     probed = report.with_name("probed.html")
     probe = f"<script>{{{(HERE / 'probe.js').read_text()}}}</script></head>"
     probed.write_text(report.read_text().replace("</head>", probe, 1))
