@@ -215,11 +215,11 @@ def fenced(info, code):
 @pytest.mark.parametrize(
     ("text", "complaint"),
     [
-        (fenced("python", "print(2)") + fenced("text", "3"), "printed:\n2"),
+        (fenced("python", "print(2)") + fenced("text", "3"), r"printed:\s+2"),
         (fenced("python", "print('a.py:1: warning: b')"), "not shown"),
         (textwrap.indent(fenced("python", "assert 0, 'in a list'"), "    "), "in a list"),
         (fenced("sh", "false\ntrue"), "status 1"),
-        (fenced("console", "$ echo a b\na ... c"), "printed:\na b"),
+        (fenced("console", "$ echo a b\na ... c"), r"printed:\s+a b"),
         ("<!-- fails -->\n" + fenced("console", "$ true"), "status 0"),
         (fenced("text", "stray"), "output of no block"),
         (fenced('python title="idle.py"', "1"), "no later block"),
