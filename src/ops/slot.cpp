@@ -38,7 +38,7 @@ Slot::Slot(OperatorDefinition* owner, std::string name, SlotUse use, std::vector
       name_(std::move(name)),
       use_(use),
       extents_(std::move(extents)),
-      options_(options) {
+      options_(std::move(options)) {
   owner->declared_slots_.push_back(this);
 }
 

@@ -23,7 +23,11 @@ std::string warnings_on_export(const OperatorCase& own, Device device) {
   Operator op(own.name, own.fields);
   if (!own.varying.empty()) op = op.with_varying({own.varying});
   ir::Design design = op.resolved(device).design().ir();
-  const std::vector<Scalar> numbers(own.varying.empty() ? 0 : 1, Scalar{.integer = own.value});
+  std::vector<Scalar> numbers;
+  numbers.reserve(op.definition().values().size());
+  for (const PerCall* value : op.definition().values()) {
+    numbers.push_back({.integer = value->varies() ? own.value : value->default_value()});
+  }
   design.sequence = bundle::fixed_sequence(design, numbers);
   return warnings_of(Design(std::make_shared<ir::Design>(std::move(design))));
 }

@@ -121,7 +121,7 @@ template <SlotUse direction>
 struct SlotFor : Slot {
   SlotFor(OperatorDefinition* owner, std::string name, std::vector<Extent> extents,
           SlotOptions options = {})
-      : Slot(owner, std::move(name), direction, std::move(extents), options) {}
+      : Slot(owner, std::move(name), direction, std::move(extents), std::move(options)) {}
 };
 
 /// An int32 that can change from call to call, with no new compile.
