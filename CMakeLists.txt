@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(ironsand VERSION 0.1.0 LANGUAGES CXX
+project(ironsand VERSION 0.2.0 LANGUAGES CXX
         DESCRIPTION "IRON for Ryzen AI NPUs, on a virtual NPU")
 
 option(IRONSAND_PYTHON "Build the Python package, and install into its layout" OFF)
@@ -23,6 +23,11 @@ endif()
 if(IRONSAND_PYTHON)
   add_subdirectory(python)
 endif()
+
+# These are not installed, and like a user's programs they keep the real paths of their sources.
+get_directory_property(options COMPILE_OPTIONS)
+list(FILTER options EXCLUDE REGEX "^-fmacro-prefix-map=")
+set_directory_properties(PROPERTIES COMPILE_OPTIONS "${options}")
 enable_testing()
 if(IRONSAND_TESTS)
   add_subdirectory(tests)

@@ -17,6 +17,9 @@ endif()
 
 # A fused multiply-add that the source did not ask for would make results depend on the target.
 add_compile_options(-ffp-contract=off -fno-semantic-interposition)
+# The library's own lines reach messages and design files, which must not name this machine's folders.
+add_compile_options("-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=ironsand/"
+                    "-fmacro-prefix-map=${PROJECT_BINARY_DIR}/=ironsand/build/")
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC collects its garbage too eagerly for units this large. This takes a twelfth off the time.
   add_compile_options(--param=ggc-min-heapsize=1000000)
