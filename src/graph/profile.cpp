@@ -81,8 +81,8 @@ Profile& Profile::add_fusion(FusionKind kind, std::vector<Entry> steps, std::vec
     reject<TypeError>(where, "a {} {}", name_of(kind),
                       has_edges ? "needs an edge" : "has no edges");
   }
-  if (kind == FusionKind::fold && (steps.size() != 2 || edges.size() != 1)) {
-    reject<TypeError>(where, "a fold has two steps and one edge");
+  if (kind == FusionKind::fold && edges.size() + 1 != steps.size()) {
+    reject<TypeError>(where, "a fold has one edge from each step to the next");
   }
   fusions_.push_back({kind, std::move(steps), std::move(edges), std::move(versions), where});
   return *this;

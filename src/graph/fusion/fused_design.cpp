@@ -71,6 +71,24 @@ void require_whole(const ir::Design& design, const EdgeLanes& edge, std::int64_t
   }
 }
 
+/// One reader of an edge may wait for a result that another makes from all of it, as a residual
+/// does. So each gets room for a whole lane, where that is small.
+void deepen_readers(ir::Design& design, const EdgeLanes& edge) {
+  constexpr std::int64_t most_objects = 6, most_bytes = 16 << 10;
+  for (const Lane& lane : edge.written) {
+    const ir::Fifo& fifo = design.fifo_of(lane.end);
+    const std::int64_t objects = lane.order.length() / fifo.type.elements();
+    if (fifo.ends.size() < 3 || objects > most_objects ||
+        objects * fifo.type.bytes() > most_bytes) {
+      continue;
+    }
+    for (const ir::EndId id : std::span(fifo.ends).subspan(1)) {
+      ir::FifoEnd& end = design.ends[id];
+      if (end.link == ir::none) end.depth = std::max(end.depth, static_cast<int>(objects));
+    }
+  }
+}
+
 /// An operand on an edge, with a value of the sequence that stands for it until it is dropped.
 struct EdgeOperand {
   int edge;
@@ -101,6 +119,7 @@ void join_edges(ir::Design& design, const Wiring& wiring, const std::vector<Edge
     (wiring.kind == FusionKind::fold     ? fold_edge
      : wiring.kind == FusionKind::staged ? stage_edge
                                          : stream_edge)(design, edge);
+    deepen_readers(design, edge);
   }
 }
 

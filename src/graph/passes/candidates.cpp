@@ -14,7 +14,9 @@ bool can_be_wired(const Recording& recording, const Fusion& fusion, passes::Cont
   std::vector<Step> steps;
   steps.reserve(fusion.steps.size());
   for (const std::size_t index : fusion.steps) steps.push_back(recording.steps[index]);
-  return passes::fuse(fusion, steps, std::vector<Fields>(steps.size()), context, false)
+  // No narrower tunables would give a fold's core another stream, so a fold must fit as it is.
+  const bool must_fit = fusion.kind == FusionKind::fold;
+  return passes::fuse(fusion, steps, std::vector<Fields>(steps.size()), context, must_fit)
       .unit.has_value();
 }
 

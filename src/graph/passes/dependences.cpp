@@ -107,15 +107,23 @@ std::optional<Fusion> Dependences::run_at(FusionKind kind, std::size_t first,
 }
 
 std::vector<Fusion> Dependences::folds_into(std::size_t producer) const {
-  std::vector<Fusion> folds;
-  const Step& step = recording_.steps[producer];
-  for (const Slot* slot : step.op.definition().slots()) {
-    if (!slot->is_written()) continue;
-    const std::vector<Edge> own = edges_of(step.slots[slot->position()].storage().get());
-    if (own.size() != 1 || has_host_step(producer, own[0].consumer)) continue;
-    const Fusion fold{FusionKind::fold, {producer, own[0].consumer}, own};
-    if (own[0].producer == producer && edges_among(fold.steps) == own) folds.push_back(fold);
+  // A core has little room for code, and each further step saves less.
+  constexpr std::size_t longest_chain = 4;
+  std::vector<Fusion> folds = {{FusionKind::fold, {producer}}};
+  for (std::size_t i = 0; i < folds.size() && folds[i].steps.size() < longest_chain; ++i) {
+    const Fusion shorter = folds[i];
+    const Step& last = recording_.steps[shorter.steps.back()];
+    for (const Slot* slot : last.op.definition().slots()) {
+      if (!slot->is_written()) continue;
+      const std::vector<Edge> own = edges_of(last.slots[slot->position()].storage().get());
+      if (own.size() != 1 || has_host_step(producer, own[0].consumer)) continue;
+      Fusion longer = shorter;
+      longer.steps.push_back(own[0].consumer);
+      longer.edges.push_back(own[0]);
+      if (edges_among(longer.steps) == longer.edges) folds.push_back(std::move(longer));
+    }
   }
+  folds.erase(folds.begin());
   return folds;
 }
 

@@ -23,7 +23,7 @@ class Dependences {
 
   /// The `count` steps from `first` as a fusion of that kind, if their tensors allow one.
   std::optional<Fusion> run_at(FusionKind kind, std::size_t first, std::size_t count) const;
-  /// The folds of which this step is the producer.
+  /// The folds that start with this step, the shortest first. In each, every step feeds the next.
   std::vector<Fusion> folds_into(std::size_t producer) const;
 
  private:

@@ -1,4 +1,4 @@
-// The pass that folds an elementwise step into its producer. Other steps may lie between the two.
+// The pass that folds elementwise steps into their producer. Other steps may lie between them.
 
 #include <algorithm>
 
@@ -7,14 +7,17 @@
 namespace ironsand::passes {
 namespace {
 
-/// Whether `step` can change places with all that now runs between the two steps of the fold.
-bool can_cross(const Plan& plan, const Fusion& fold, std::size_t step) {
-  const auto conflicts = [&](std::size_t other) { return plan.dependences.conflict(step, other); };
-  for (std::size_t place = fold.steps[0] + 1; place < fold.steps[1]; ++place) {
-    const std::optional<Unit>& unit = plan.places[place];
-    if (unit && std::ranges::any_of(unit->steps, conflicts)) return false;
-  }
-  return true;
+/// Whether each step of the fold can move to `place`, past all else that now runs on its way there.
+bool can_meet_at(const Plan& plan, const Fusion& fold, std::size_t place) {
+  return std::ranges::all_of(fold.steps, [&](std::size_t step) {
+    const auto blocks = [&](std::size_t other) {
+      return std::ranges::count(fold.steps, other) == 0 && plan.dependences.conflict(step, other);
+    };
+    for (std::size_t at = std::min(step, place); at < std::max(step, place); ++at) {
+      if (plan.places[at] && std::ranges::any_of(plan.places[at]->steps, blocks)) return false;
+    }
+    return true;
+  });
 }
 
 }  // namespace
@@ -25,13 +28,10 @@ void fold_steps(Plan& plan) {
     for (std::size_t producer = 0; producer < plan.places.size(); ++producer) {
       if (!matches(entry.steps[0], plan.recording.steps[producer].op)) continue;
       for (const Fusion& fold : plan.dependences.folds_into(producer)) {
-        const std::size_t consumer = fold.steps[1];
-        // It runs at the producer's place, unless the consumer's other input is not ready by then.
-        if (can_cross(plan, fold, consumer)) {
-          apply_entry(plan, entry, fold, producer);
-        } else if (can_cross(plan, fold, producer)) {
-          apply_entry(plan, entry, fold, consumer);
-        }
+        // It runs at the producer's place, unless another input is not ready by then.
+        const auto place = std::ranges::find_if(
+            fold.steps, [&](std::size_t own) { return can_meet_at(plan, fold, own); });
+        if (place != fold.steps.end()) apply_entry(plan, entry, fold, *place);
       }
     }
   }

@@ -41,7 +41,9 @@ std::vector<Edge> local_edges(const Fusion& fusion) {
 
 bool apply_entry(Plan& plan, const Profile::FusionEntry& entry, const Fusion& fusion,
                  std::size_t place) {
-  if (!std::ranges::is_permutation(local_edges(fusion), entry.edges)) return false;
+  if (fusion.steps.size() != entry.steps.size() ||
+      !std::ranges::is_permutation(local_edges(fusion), entry.edges))
+    return false;
   std::vector<Step> steps;
   std::vector<Fields> tunables;
   std::vector<std::string> names;

@@ -124,7 +124,8 @@ class PackingSearch {
     if (!use.planned.fusion) return passes::with_coded_weights(steps[0], search_.context);
     for (const Fusion& fold : passes::Dependences(recording).folds_into(use.planned.steps[0])) {
       if (fold.steps != use.planned.steps) continue;
-      const passes::Fused made = passes::fuse(fold, steps, {{}, {}}, search_.context, true);
+      const passes::Fused made =
+          passes::fuse(fold, steps, std::vector<Fields>(steps.size()), search_.context, true);
       if (made.unit) return made.unit->step;
     }
     reject(steps[0].where, "its fold cannot be built");

@@ -97,7 +97,7 @@ def test_candidates_and_the_ones_that_a_profile_names():
     assert [x.steps for x in found] == [(0, 1, 2, 3), (1, 2, 3), (2, 3)]
     assert found[0] == (STREAM, (0, 1, 2, 3), tuple(GATE_EDGES))
     assert [x.steps for x in candidates(recording, [PACK])] == [(0, 1), (1, 2)]
-    assert [x.steps for x in fold_candidates(recording)] == [(0, 2), (1, 3), (2, 3)]
+    assert [x.steps for x in fold_candidates(recording)] == [(0, 2), (0, 2, 3), (1, 3), (2, 3)]
     profile = fusing(STREAM, [SiLU, (ElementwiseMul, {"size": 512})], [(0, "y", 1, "a")])
     assert fusions(recording, profile) == (found[2],)
     assert fusions(recording, fusing(STREAM, [SiLU, ElementwiseMul], [(0, "y", 1, "b")])) == ()
@@ -179,6 +179,28 @@ def test_a_fold_waits_for_its_other_input():
     profile = fusing(FOLD, [SiLU, ElementwiseMul], [(0, "y", 1, "a")])
     version = same_and_faster(graph, profile, {"x": normal(256)})
     assert planned(version) == [(None, (1,)), (FOLD, (0, 2))]
+
+
+def test_a_chain_folds_if_the_core_has_streams_for_it():
+    graph = graph_of(lambda self, x, y: ReLU.step(SiLU.step(x) * y) + y)
+    found = fold_candidates(graph.record(x=(256,), y=(256,)))
+    assert [x.steps for x in found] == [(0, 1), (0, 1, 2), (1, 2), (2, 3)]
+    profile = fusing(FOLD, [SiLU, ElementwiseMul, ReLU], [(0, "y", 1, "a"), (1, "y", 2, "x")])
+    version = same_and_faster(graph, profile, {"x": normal(256), "y": normal(256)})
+    assert planned(version) == [(FOLD, (0, 1, 2)), (None, (3,))]
+
+
+def test_a_residual_waits_for_a_norm_and_a_product():
+    weight, narrow = iron.param(normal(512, 512)), {"num_aie_columns": 2, "tile_size": 64}
+
+    def body(self, x):
+        kept = ReLU.step(x, **narrow)
+        product = GEMV.step(weight, RMSNorm.step(kept), num_aie_columns=2)
+        return ElementwiseAdd.step(product, kept, **narrow)
+
+    edges = [(0, "y", 1, "x"), (1, "y", 2, "B"), (2, "C", 3, "a"), (0, "y", 3, "b")]
+    profile = fusing(STAGED, [ReLU, RMSNorm, GEMV, ElementwiseAdd], edges)
+    same_and_faster(graph_of(body), profile, {"x": normal(512)})
 
 
 @pytest.mark.parametrize("kind", FusionKind)

@@ -84,7 +84,7 @@ def test_a_pattern_is_a_view():
 
 def test_what_is_not_built_is_named():
     version = graph_of(lambda _, x, n: -x).compile(x=(4,))
-    for owner, name in ((version, "plan"), (iron.common, "Xclbin")):
+    for owner, name in ((version, "image"), (iron.common, "Xclbin")):
         with pytest.raises(NotImplementedError, match=name):
             getattr(owner, name)
 

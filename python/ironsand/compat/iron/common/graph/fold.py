@@ -8,5 +8,5 @@ from .fusion import Fusion, candidates
 
 
 def fold_candidates(recording: Recording) -> tuple[Fusion, ...]:
-    """Each pair of a producer and a step that can be folded into it."""
+    """Each producer, with each chain of steps that can be folded into it."""
     return candidates(recording, [FusionKind.FOLD])
