@@ -19,39 +19,28 @@ NOT_YET = {
     #
     "compatibility",
     #
-    "dataflow",
     #
-    "debugging",
     #
-    "diagnostics",
     #
-    "existing-projects",
     #
     "fusion",
     #
     "graphs",
     #
-    "hardware",
     #
-    "kernels",
     #
     "language-models",
     #
-    "library",
     #
-    "mlir",
     #
     "operators",
     #
     "patterns",
     #
-    "registers",
     #
-    "report",
     #
     "timing",
     #
-    "toolchain",
     #
     "tuning",
     #

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -13,14 +10,7 @@ from aie.iron.device import NPU2
 from designs import run, vector
 from ironsand import _core
 
-PAGE = Path(__file__).parents[3] / "docs" / "registers.md"
 S2MM, MM2S = DMAChannelDir.S2MM, DMAChannelDir.MM2S
-
-
-@pytest.mark.parametrize("example", re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL))
-def test_the_pages_examples_pass_their_own_checks(example):
-    assert "assert " in example
-    exec(compile(example, "registers", "exec"), {"__name__": "page"})
 
 
 def test_switches_sort_packets_by_hand():

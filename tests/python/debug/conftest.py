@@ -9,7 +9,8 @@ PAGE = Path(__file__).parents[3] / "docs" / "debugging.md"
 @pytest.fixture
 def blocks():
     """The code blocks of the page, by language."""
-    return lambda language: re.findall(rf"```{language}\n(.*?)```", PAGE.read_text(), re.DOTALL)
+    text = PAGE.read_text()
+    return lambda language: re.findall(rf"```{language}\b[^\n]*\n(.*?)```", text, re.DOTALL)
 
 
 @pytest.fixture

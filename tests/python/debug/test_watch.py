@@ -19,17 +19,12 @@ from pages import pages_of
 STALLED = Path(__file__).parents[3] / "examples" / "broken" / "stalled_broadcast.py"
 
 
-def test_the_page_prints_what_it_shows_and_its_cure_works(blocks, capsys):
-    design, *questions = blocks("python")
-    names = {"__name__": "page"}
-    exec(compile(design, "scale.py", "exec"), names)
-    for question, answer in zip(questions, blocks("text"), strict=True):
-        exec(question, names)
-        assert capsys.readouterr() == (answer, "")
-
+def test_the_pages_cure_works(blocks):
     old, new = (line[1:] for line in blocks("diff")[0].splitlines())
-    exec(compile(design.replace(old, new) + questions[0], "scale.py", "exec"), {"__name__": "page"})
-    assert capsys.readouterr().out == "All 256 elements are right.\n"
+    names = {"__name__": "page"}
+    with ironsand.watch() as seen:
+        exec(compile(blocks("python")[0].replace(old, new), "scale.py", "exec"), names)
+    assert seen.explain(names["y"], 2 * names["x"].numpy()) == "All 256 elements are right."
 
 
 def test_all_is_there_after_a_deadlock(tmp_path):
