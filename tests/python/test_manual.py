@@ -13,8 +13,6 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 NOT_YET = {
-    "README",
-    #
     "architecture",
     #
     "compatibility",
@@ -49,7 +47,7 @@ NOT_YET = {
     "writing-an-operator",
 }
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-PAGES = [page for page in PAGES if page.stem not in NOT_YET and page.exists()]
+PAGES = [page for page in PAGES if page.stem not in NOT_YET]
 UNCHECKED = {"", "cmake", "diff", "json", "make", "mlir", "toml", "yaml"}
 FENCE = re.compile(
     r"^(?: *<!-- (?P<mark>fails|fragment: .+) -->\n+)?"
@@ -89,6 +87,7 @@ def check_output(printed, shown):
     if shown is None:
         assert ": warning: " not in printed, f"it draws a warning that is not shown:\n{printed}"
         return
+    printed = printed.replace(f"{Path.cwd()}/", "")
     printed, shown = (re.sub(r"(?m) +$", "", text).strip("\n") for text in (printed, shown))
     pattern = ".*".join(map(re.escape, re.split(r"\n?\.\.\.\n?", shown)))
     assert re.fullmatch(pattern, printed, re.DOTALL), f"shown:\n{shown}\nprinted:\n{printed}"
@@ -176,6 +175,8 @@ def run_page(tmp_path, monkeypatch, capfd):
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.setenv("PYTHONUNBUFFERED", "1")
+    # By its module, because a development build has no entry point for the plugin.
+    monkeypatch.setenv("PYTEST_ADDOPTS", "-p no:ironsand -p ironsand.pytest_plugin")
 
     def run(name, text):
         blocks, names = read_blocks(text), {"__name__": "__main__", "__file__": name}

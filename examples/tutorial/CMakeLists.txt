@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(tutorial CXX)
+
+find_package(ironsand REQUIRED)
+add_executable(tutorial tutorial.cpp)
+target_link_libraries(tutorial PRIVATE ironsand::ironsand)
