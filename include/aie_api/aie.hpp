@@ -1,7 +1,12 @@
 #pragma once
 
-// This is the kernel API of AMD's AI Engine, for a host. docs/kernel-api.md lists what it has, and
-// where it differs from the device.
+/// @file
+/// Includes the whole of Ironsand's version of the AI Engine's kernel API, which lets a kernel
+/// build and run on the host.
+///
+/// A lane is one element of a vector. Where a comment says that the device refuses a call, that
+/// call still runs here, with a warning. The manual's page on the kernel API lists where results
+/// differ from the device's.
 
 // Kernels count on these being here.
 #include <algorithm>

@@ -1,7 +1,11 @@
 #pragma once
 
-// These work lane by lane: sums, signs, bit operations and shifts. Integers wrap, and a bfloat16 is
-// rounded in the core's mode.
+/// @file
+/// Sums, signs, bit operations and shifts, each of which works lane by lane. Integers wrap, and a
+/// bfloat16 result is rounded in the core's mode.
+///
+/// Where a function takes two operands, one may be a number, which then stands for every lane. The
+/// device wants that number to have exactly the lanes' type.
 
 #include "accum.hpp"
 
@@ -91,11 +95,18 @@ using accum_for =
     return detail::from_lanes<V>(detail::saturate<detail::part_of<T>>(detail::convert<wide>(   \
         detail::lanes_as<V>(a)) op detail::convert<wide>(detail::lanes_as<V>(b))));            \
   }
+/// `add` returns `a + b` for two vectors, or for an accumulator and a vector, a number or another
+/// accumulator. `saturating_add` takes integer vectors and follows the core's saturation mode, so
+/// by default it wraps too.
 IRONSAND_SUM(add, false, +)
+/// `sub` returns `a - b` for two vectors, or for an accumulator and a vector, a number or another
+/// accumulator. `saturating_sub` takes integer vectors and follows the core's saturation mode, so
+/// by default it wraps too.
 IRONSAND_SUM(sub, true, -)
 #undef IRONSAND_SUM
 
-/// As in AMD's header, an unsigned vector comes back unchanged.
+/// Reverses the sign of each lane of a vector or an accumulator. As on the device, an unsigned
+/// vector comes back unchanged.
 template <detail::Register R>
 IRONSAND_INLINE R neg(const R& value) {
   if constexpr (!R::is_signed()) return value;
@@ -103,6 +114,8 @@ IRONSAND_INLINE R neg(const R& value) {
   return detail::from_lanes<R>(detail::negated(detail::lanes(value)));
 }
 
+/// Returns the magnitude of each lane of a real vector. The most negative integer has no positive
+/// twin, and stays as it is.
 template <Vector V>
 IRONSAND_INLINE V abs(const V& value) {
   static_assert(V::is_real(), "a complex vector has abs_square, but no abs");
@@ -117,16 +130,19 @@ IRONSAND_INLINE V abs(const V& value) {
   }
 }
 
+/// Returns a vector of the real parts of a complex vector's lanes.
 template <class Part, unsigned N>
 IRONSAND_INLINE vector<Part, N> real(const vector<detail::complex<Part>, N>& value) {
   return detail::from_lanes<vector<Part, N>>(detail::evens(detail::lanes(value)));
 }
 
+/// Returns a vector of the imaginary parts of a complex vector's lanes.
 template <class Part, unsigned N>
 IRONSAND_INLINE vector<Part, N> imag(const vector<detail::complex<Part>, N>& value) {
   return detail::from_lanes<vector<Part, N>>(detail::odds(detail::lanes(value)));
 }
 
+/// Negates the imaginary part of each lane. The device refuses a real vector.
 template <Vector V>
 IRONSAND_INLINE V conj(const V& value) {
   IRONSAND_REFUSE_IF(real_conjugate, V::is_real());
@@ -147,18 +163,24 @@ IRONSAND_INLINE V conj(const V& value) {
     IRONSAND_REFUSE_IF(scalar_second, !Vector<B>);                                       \
     return detail::operation(a, b);                                                      \
   }
+/// Keeps the bits that are set in both integer operands. The device wants a number to come first.
 IRONSAND_BITWISE(bit_and, and_of_bits)
+/// Keeps the bits that are set in either integer operand. The device wants a number to come first.
 IRONSAND_BITWISE(bit_or, or_of_bits)
+/// Keeps the bits that are set in exactly one integer operand. The device wants a number to come
+/// first.
 IRONSAND_BITWISE(bit_xor, xor_of_bits)
 #undef IRONSAND_BITWISE
 
+/// Inverts every bit of an integer vector.
 template <Vector V>
 IRONSAND_INLINE V bit_not(const V& value) {
   IRONSAND_REFUSE_IF(bits_of_floats, V::is_floating_point());
   return detail::flipped_bits(value);
 }
 
-// The device shifts through an accumulator, so the core's modes apply.
+/// Shifts each integer left by `shift` bits. The device does this through an accumulator, so the
+/// result wraps or saturates in the core's mode.
 template <Vector V>
 IRONSAND_INLINE V upshift(const V& value, unsigned shift) {
   static_assert(V::is_integral(), "only integers shift");
@@ -166,6 +188,7 @@ IRONSAND_INLINE V upshift(const V& value, unsigned shift) {
   return detail::accum_for<V>(value, shift).template to_vector<typename V::value_type>();
 }
 
+/// Shifts each integer right by `shift` bits, keeping its sign and rounding in the core's mode.
 template <Vector V>
 IRONSAND_INLINE V downshift(const V& value, unsigned shift) {
   static_assert(V::is_integral(), "only integers shift");
@@ -173,6 +196,8 @@ IRONSAND_INLINE V downshift(const V& value, unsigned shift) {
   return detail::accum_for<V>(value).template to_vector<typename V::value_type>(shift);
 }
 
+/// Shifts each integer right as if it were unsigned, so that zeros come in. It rounds in the core's
+/// mode.
 template <class T, unsigned N>
 IRONSAND_INLINE vector<T, N> logical_downshift(const vector<T, N>& value, unsigned shift) {
   return downshift(value.template cast_to<std::make_unsigned_t<T>>(), shift).template cast_to<T>();

@@ -1,7 +1,11 @@
 #pragma once
 
-// These are the comparisons, which give masks, and the choices between lanes. Floats are compared
-// by subtraction, as on the device, so two equal infinities are not equal.
+/// @file
+/// Comparisons, which give a mask with a bit for each lane, and choices between lanes. One operand
+/// may be a number, which then stands for every lane.
+///
+/// As on the device, `float` lanes are compared by subtraction, so two equal infinities do not
+/// compare as equal.
 
 #include <tuple>
 
@@ -36,12 +40,17 @@ IRONSAND_INLINE auto compared(const A& a, const B& b) {
     const auto sides = detail::compared<V>(a, b);                 \
     return mask<V::size()>::of(sides.left op sides.right);        \
   }
+/// Returns a mask that is set where `a < b`.
 IRONSAND_COMPARISON(lt, <)
+/// Returns a mask that is set where `a <= b`.
 IRONSAND_COMPARISON(le, <=)
+/// Returns a mask that is set where `a > b`.
 IRONSAND_COMPARISON(gt, >)
+/// Returns a mask that is set where `a >= b`.
 IRONSAND_COMPARISON(ge, >=)
 #undef IRONSAND_COMPARISON
 
+/// Returns a mask that is set where `a == b`. Complex lanes must agree in both parts.
 template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto eq(const A& a, const B& b) {
@@ -55,6 +64,8 @@ IRONSAND_INLINE auto eq(const A& a, const B& b) {
   }
 }
 
+/// Returns a mask that is set where `a` and `b` differ. For real floats it is clear where either is
+/// a NaN.
 template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto neq(const A& a, const B& b) {
@@ -68,20 +79,22 @@ IRONSAND_INLINE auto neq(const A& a, const B& b) {
   }
 }
 
-/// In every lane.
+/// Returns true if `eq` holds in every lane.
 template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE bool equal(const A& a, const B& b) {
   return eq(a, b).full();
 }
 
+/// Returns true if `eq` fails in at least one lane.
 template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE bool not_equal(const A& a, const B& b) {
   return !equal(a, b);
 }
 
-/// `b` where the mask is set, and `a` elsewhere.
+/// Returns the lanes of `b` where the mask is set, and those of `a` elsewhere. Either or both may
+/// be a number.
 template <class A, class B, unsigned N>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto select(const A& a, const B& b, const mask<N>& takes_b) {
@@ -110,17 +123,21 @@ IRONSAND_INLINE auto select(const A& a, const B& b, const mask<N>& takes_b) {
     return detail::from_lanes<V>(detail::operation<typename V::value_type>( \
         detail::lanes_as<V>(a), detail::lanes_as<V>(b)));                   \
   }
+/// Returns the greater of each pair of lanes. For bfloat16, -0 counts as below +0.
 IRONSAND_EXTREME(max, greater_of)
+/// Returns the lesser of each pair of lanes. For bfloat16, -0 counts as below +0.
 IRONSAND_EXTREME(min, lesser_of)
 #undef IRONSAND_EXTREME
 
+/// Raises each lane to at least `low`, and then lowers it to at most `high`. The device wants two
+/// numbers or two vectors as the bounds.
 template <Vector V, class Low, class High>
 IRONSAND_INLINE V clamp(const V& value, const Low& low, const High& high) {
   IRONSAND_REFUSE_IF(mixed_bounds, Vector<Low> != Vector<High>);
   return aie::min(aie::max(value, low), high);
 }
 
-/// `a - b`, or 0 if that is less.
+/// Returns `a - b` in each lane, or 0 where that would be negative.
 template <class A, class B>
   requires detail::Lanewise<A, B>
 IRONSAND_INLINE auto maxdiff(const A& a, const B& b) {
@@ -146,24 +163,27 @@ IRONSAND_INLINE auto maxdiff(const A& a, const B& b) {
       return is_signed ? V(aie::name(S(x), S(y))) : V(aie::name(U(x), U(y))); \
     }                                                                         \
   }
+/// Does what `max` does, but `is_signed` decides whether integers have a sign.
 IRONSAND_WITH_SIGN(max)
+/// Does what `min` does, but `is_signed` decides whether integers have a sign.
 IRONSAND_WITH_SIGN(min)
+/// Does what `maxdiff` does, but `is_signed` decides whether integers have a sign.
 IRONSAND_WITH_SIGN(maxdiff)
 #undef IRONSAND_WITH_SIGN
 
-/// The greater of each pair, and a mask that is set where it came from `b`.
+/// Returns the greater of each pair of lanes, and a mask that is set where `a < b`.
 template <Vector V>
 IRONSAND_INLINE std::tuple<V, mask<V::size()>> max_cmp(const V& a, const V& b) {
   return {aie::max(a, b), lt(a, b)};
 }
 
-/// The lesser of each pair, and a mask that is set where `a` is not less than `b`.
+/// Returns the lesser of each pair of lanes, and a mask that is set where `a >= b`.
 template <Vector V>
 IRONSAND_INLINE std::tuple<V, mask<V::size()>> min_cmp(const V& a, const V& b) {
   return {aie::min(a, b), ge(a, b)};
 }
 
-/// Whether any lane has that value.
+/// Returns true if any lane of `among` equals `value`.
 template <detail::Number Value, Vector V>
 IRONSAND_INLINE bool contains(const Value& value, const V& among) {
   return !eq(value, among).empty();

@@ -1,7 +1,8 @@
 #pragma once
 
-// These convert between floats and fixed point, and between widths of integers. They also
-// reinterpret bits as another type.
+/// @file
+/// Conversions between floats and fixed point, and between widths of integers, and casts that keep
+/// the bits.
 
 #include "accum.hpp"
 
@@ -42,8 +43,9 @@ using asked_or = std::conditional_t<!std::is_void_v<Asked>, Asked,
 
 }  // namespace detail
 
-/// `value * 2^shift` as integers. From bfloat16 to int16 or int32 it rounds down, and int16 keeps
-/// the low half of the int32; every other conversion rounds ties toward zero and saturates.
+/// Returns `value * 2^shift` as integers, which are int32 unless `To` says otherwise. From bfloat16
+/// to int16 or int32 it rounds down, and int16 keeps the low half of the int32. Every other
+/// conversion rounds to nearest with ties toward zero, and saturates. A NaN gives 0.
 template <class To = void, class T, unsigned N>
 IRONSAND_INLINE auto to_fixed(const vector<T, N>& value, int shift = 0) {
   static_assert(detail::is_floating_point_v<T>, "to_fixed takes floats");
@@ -60,6 +62,8 @@ IRONSAND_INLINE auto to_fixed(const vector<T, N>& value, int shift = 0) {
   }
 }
 
+/// Returns one number times `2^shift` as an integer. It rounds to nearest with ties toward zero,
+/// and saturates.
 template <class To = void, detail::Number T>
 IRONSAND_INLINE auto to_fixed(T value, int shift = 0) {
   IRONSAND_REFUSE_IF(
@@ -73,7 +77,8 @@ IRONSAND_INLINE auto to_fixed(T value, int shift = 0) {
   }
 }
 
-/// `value / 2^shift`, from a vector or an accumulator of integers.
+/// Returns `value / 2^shift` for a vector or an accumulator of integers. The lanes are `float`
+/// unless `To` says otherwise.
 template <class To = void, detail::Register From>
 IRONSAND_INLINE auto to_float(const From& value, int shift = 0) {
   static_assert(From::is_integral(), "to_float takes integers");
@@ -84,23 +89,27 @@ IRONSAND_INLINE auto to_float(const From& value, int shift = 0) {
                                                   detail::power_of_two(-shift));
 }
 
+/// Returns one integer divided by `2^shift`, as a float.
 template <class To = void, detail::Number T>
 IRONSAND_INLINE auto to_float(T value, int shift = 0) {
   using From = std::conditional_t<detail::is_complex_v<T>, T, int32>;
   return to_float<To>(broadcast<From, 8>(value), shift).get(0);
 }
 
-/// The same bits, as a vector, or as an accumulator if `To` is a tag.
+/// Returns the same bits as a vector of `To`, or as an accumulator if `To` is a tag. The number of
+/// lanes changes to fit.
 template <class To, detail::Register From>
 IRONSAND_INLINE auto vector_cast(const From& value) {
   return detail::bits_as<decltype(zeros<To, From::bits() / detail::type_bits_v<To>>())>(value);
 }
 
+/// Widens each integer to twice its bits.
 template <Vector V>
 IRONSAND_INLINE auto unpack(const V& value) {
   return value.unpack();
 }
 
+/// Narrows each integer to half its bits, wrapping or saturating in the core's mode.
 template <Vector V>
 IRONSAND_INLINE auto pack(const V& value) {
   return value.pack();

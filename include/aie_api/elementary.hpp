@@ -1,7 +1,8 @@
 #pragma once
 
-// These are square roots, inverses, `tanh` and `exp2`, and the scalar forms of the vector
-// functions. Where the device's way is known, it is in detail/approximations.hpp.
+/// @file
+/// Square roots, inverses, `tanh` and `exp2`, and the forms of the vector functions that take
+/// single floats. Where the device's approximation is published, the same steps are taken here.
 
 #include <initializer_list>
 
@@ -132,16 +133,26 @@ IRONSAND_INLINE auto nonlinear_result(const Floats& value) {
     IRONSAND_REFUSE_IF(function_of_accumulator, Accum<R>);                        \
     return detail::each_lane<detail::elementary::name>(value);                    \
   }
+/// Returns the square root of a number, or of each lane of a float vector. An integer gives an
+/// integer. NPU1 refuses it, since its library lacks `sqrtf`.
 IRONSAND_ELEMENTARY(sqrt)
+/// Returns `1 / x` for a number, or for each lane of a float vector. It is an approximation for
+/// bfloat16, and for vectors on NPU1.
 IRONSAND_ELEMENTARY(inv)
+/// Returns `1 / sqrt(x)` for a number, or for each lane of a float vector. It is an approximation
+/// for bfloat16, and for vectors on NPU1.
 IRONSAND_ELEMENTARY(invsqrt)
 #undef IRONSAND_ELEMENTARY
 
+/// Returns the hyperbolic tangent of each lane as the nearest bfloat16. Only NPU2 has it, and the
+/// device's result is coarser than this one.
 template <class T = bfloat16, unsigned N>
 IRONSAND_INLINE vector<T, N> tanh(const vector<float, N>& value) {
   return detail::nonlinear_result<T>(detail::hyperbolic_tangent(detail::lanes(value)));
 }
 
+/// Approximates `2^x` in each lane as a bfloat16. Only NPU2 has it. Like the device, it runs in a
+/// straight line between whole powers of two, so it is up to 6% high near zero.
 template <class T = bfloat16, unsigned N>
 IRONSAND_INLINE vector<T, N> exp2(const vector<float, N>& value) {
   return detail::nonlinear_result<T>(detail::map_lanes(
@@ -149,7 +160,7 @@ IRONSAND_INLINE vector<T, N> exp2(const vector<float, N>& value) {
       [](float x) __attribute__((always_inline)) { return detail::coarse_exp2(x); }));
 }
 
-/// `a * inv(b)`, so the inverse is rounded first.
+/// Returns `a * inv(b)` in an accumulator, so the inverse is rounded before the product.
 template <class A, class B>
   requires detail::Factors<A, B>
 IRONSAND_INLINE auto div(const A& a, const B& b) {
@@ -161,7 +172,7 @@ IRONSAND_INLINE auto div(const A& a, const B& b) {
   }
 }
 
-// Scalar forms of the vector functions, which the device has for floats.
+/// Returns `a / b` for two single floats.
 inline float div(float a, float b) { return a / b; }
 
 #define IRONSAND_SCALAR(name, Result, formula) \
@@ -170,36 +181,50 @@ inline float div(float a, float b) { return a / b; }
     return formula;                            \
   }
 // clang-format off
+/// Returns `a + b` for two single floats.
 IRONSAND_SCALAR(add, T, a + b)
+/// Returns `a - b` for two single floats.
 IRONSAND_SCALAR(sub, T, a - b)
+/// Returns `a * b` for two single floats.
 IRONSAND_SCALAR(mul, T, a * b)
+/// Returns the greater of two single floats.
 IRONSAND_SCALAR(max, T, a < b ? b : a)
+/// Returns the lesser of two single floats.
 IRONSAND_SCALAR(min, T, b < a ? b : a)
+/// Returns `a < b` for two single floats.
 IRONSAND_SCALAR(lt, bool, a < b)
+/// Returns `a <= b` for two single floats.
 IRONSAND_SCALAR(le, bool, a <= b)
+/// Returns `a > b` for two single floats.
 IRONSAND_SCALAR(gt, bool, a > b)
+/// Returns `a >= b` for two single floats.
 IRONSAND_SCALAR(ge, bool, a >= b)
+/// Returns `a == b` for two single floats.
 IRONSAND_SCALAR(eq, bool, a == b)
+/// Returns `a != b` for two single floats.
 IRONSAND_SCALAR(neq, bool, a != b)
 // clang-format on
 #undef IRONSAND_SCALAR
 
+/// Returns `sum + a * b` for single floats.
 template <detail::RealFloat T>
 constexpr T mac(T sum, T a, T b) {
   return sum + a * b;
 }
 
+/// Returns `sum - a * b` for single floats.
 template <detail::RealFloat T>
 constexpr T msc(T sum, T a, T b) {
   return sum - a * b;
 }
 
+/// Returns the magnitude of a single number.
 template <detail::Number Value, class T = detail::plain_t<Value>>
 constexpr T abs(const Value& value) {
   return T(value) < T(0) ? T(-T(value)) : T(value);
 }
 
-/// As in AMD's header, an unsigned number comes back unchanged.
+/// Reverses the sign of a single number. As on the device, an unsigned one comes back unchanged.
 template <detail::Number Value, class T = detail::plain_t<Value>>
 constexpr T neg(const Value& value) {
   return std::is_unsigned_v<detail::lane_of<T>> ? T(value) : T(-T(value));

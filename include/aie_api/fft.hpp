@@ -1,8 +1,15 @@
 #pragma once
 
-// These are the stages of a decimation-in-time FFT. A stage of radix R joins R transforms of
-// `n / (R * V)` points into one, V times over, where V is the vectorization: `n / R` first, and 1
-// last. Twiddle table r holds `exp(-2 pi i r j V / n)` for each j.
+/// @file
+/// The stages of a decimation-in-time FFT of `n` points.
+///
+/// A stage of radix R joins R transforms of `n / (R * V)` points into one, and does so V times. V
+/// is the template argument `Vectorization`, which is `n / R` in the first stage and 1 in the last.
+/// Twiddle table r holds `exp(-2 pi i r j V / n)` for each j.
+///
+/// Integer twiddles have `twiddle_shift` bits after the point, and integer results are shifted
+/// right by `shift` in the core's modes. These functions need complex vectors, which the device has
+/// only under Chess.
 
 #include "detail/narrow.hpp"
 
@@ -77,8 +84,7 @@ IRONSAND_ALWAYS_INLINE void fft_stage(const Input* x, const Twiddle* const (&twi
 
 }  // namespace detail
 
-/// Integer twiddles have `twiddle_shift` bits after the point, and results are shifted right by
-/// `shift` in the core's modes.
+/// Computes a stage that joins two transforms into one, from `x` into `out`.
 template <unsigned Vectorization, class Input, class Output, class Twiddle>
 IRONSAND_ALWAYS_INLINE void fft_dit_r2_stage(const Input* x, const Twiddle* twiddles, unsigned n,
                                              unsigned twiddle_shift, unsigned shift,
@@ -86,7 +92,8 @@ IRONSAND_ALWAYS_INLINE void fft_dit_r2_stage(const Input* x, const Twiddle* twid
   detail::fft_stage<2>(x, {twiddles}, n, Vectorization, twiddle_shift, shift, is_inverse, out);
 }
 
-/// The tables come in the order 2, 1, 3.
+/// Computes a stage that joins four transforms into one. Its twiddle tables are passed in the order
+/// 2, 1, 3.
 template <unsigned Vectorization, class Input, class Output, class Twiddle>
 IRONSAND_ALWAYS_INLINE void fft_dit_r4_stage(const Input* x, const Twiddle* second,
                                              const Twiddle* first, const Twiddle* third, unsigned n,
@@ -96,6 +103,7 @@ IRONSAND_ALWAYS_INLINE void fft_dit_r4_stage(const Input* x, const Twiddle* seco
                        is_inverse, out);
 }
 
+/// Computes a stage that joins three transforms into one. NPU2 refuses it.
 template <unsigned Vectorization, class Input, class Output, class Twiddle>
 IRONSAND_ALWAYS_INLINE void fft_dit_r3_stage(const Input* x, const Twiddle* first,
                                              const Twiddle* second, unsigned n,
@@ -104,6 +112,7 @@ IRONSAND_ALWAYS_INLINE void fft_dit_r3_stage(const Input* x, const Twiddle* firs
   detail::fft_stage<3>(x, {first, second}, n, Vectorization, twiddle_shift, shift, is_inverse, out);
 }
 
+/// Computes a stage that joins five transforms into one. NPU2 refuses it.
 template <unsigned Vectorization, class Input, class Output, class Twiddle>
 IRONSAND_ALWAYS_INLINE void fft_dit_r5_stage(const Input* x, const Twiddle* first,
                                              const Twiddle* second, const Twiddle* third,
@@ -114,7 +123,7 @@ IRONSAND_ALWAYS_INLINE void fft_dit_r5_stage(const Input* x, const Twiddle* firs
                        is_inverse, out);
 }
 
-// Floats need no shifts.
+/// Computes a stage of radix 2 on floats, which need no shifts.
 template <unsigned Vectorization, class Input, class Output, class Twiddle>
   requires detail::is_floating_point_v<Input>
 IRONSAND_ALWAYS_INLINE void fft_dit_r2_stage(const Input* x, const Twiddle* twiddles, unsigned n,
@@ -122,6 +131,7 @@ IRONSAND_ALWAYS_INLINE void fft_dit_r2_stage(const Input* x, const Twiddle* twid
   fft_dit_r2_stage<Vectorization>(x, twiddles, n, 0, 0, is_inverse, out);
 }
 
+/// Computes a stage of radix 4 on floats, which need no shifts.
 template <unsigned Vectorization, class Input, class Output, class Twiddle>
   requires detail::is_floating_point_v<Input>
 IRONSAND_ALWAYS_INLINE void fft_dit_r4_stage(const Input* x, const Twiddle* second,

@@ -1,7 +1,8 @@
 #pragma once
 
-// These are the device compiler's global functions on vectors. Only those that public kernels use
-// are here.
+/// @file
+/// The global functions on vectors that the device's compiler provides, which are called
+/// intrinsics. Only those that public kernels use are here.
 
 #include "compare.hpp"
 #include "convert.hpp"
@@ -17,36 +18,48 @@
   IRONSAND_INLINE auto name(const Operands&... operands) { \
     return aie::function(operands...);                     \
   }
+/// Sums two registers lane by lane, as `aie::add` does.
 IRONSAND_GLOBAL(add, add)
+/// Takes the difference of two registers lane by lane, as `aie::sub` does.
 IRONSAND_GLOBAL(sub, sub)
+/// Reverses the sign of each lane, as `aie::neg` does.
 IRONSAND_GLOBAL(neg, neg)
+/// Returns the greater of each pair of lanes, as `aie::max` does.
 IRONSAND_GLOBAL(max, max)
+/// Returns the lesser of each pair of lanes, as `aie::min` does.
 IRONSAND_GLOBAL(min, min)
+/// Keeps the bits that are set in both operands, which may be floats.
 IRONSAND_GLOBAL(band, detail::and_of_bits)
+/// Keeps the bits that are set in either operand, which may be floats.
 IRONSAND_GLOBAL(bor, detail::or_of_bits)
+/// Keeps the bits that are set in exactly one operand, which may be floats.
 IRONSAND_GLOBAL(bxor, detail::xor_of_bits)
+/// Inverts every bit of a vector, which may hold floats.
 IRONSAND_GLOBAL(bneg, detail::flipped_bits)
 #undef IRONSAND_GLOBAL
 using aie::concat;
 
-// Elements and parts. The device takes an element's index modulo the size.
-
+/// Returns one lane. As on the device, the index is taken modulo the number of lanes.
 template <aie::Vector V>
 IRONSAND_INLINE auto extract_elem(const V& from, unsigned index) {
   return from.get(index % V::size());
 }
 
+/// Another name for `extract_elem`.
 template <aie::Vector V>
 IRONSAND_INLINE auto ext_elem(const V& from, unsigned index) {
   return extract_elem(from, index);
 }
 
+/// Returns a copy of `into` with one lane replaced. The index is taken modulo the number of lanes.
 template <aie::Vector V, aie::detail::Number Value>
 IRONSAND_INLINE V upd_elem(V into, unsigned index, Value value) {
   into.set(typename V::value_type(value), index % V::size());
   return into;
 }
 
+/// Returns a copy of `into` with a part replaced. The part is a number or a smaller register, and
+/// `index` counts in parts of that size.
 template <aie::detail::Register R, class Part>
 IRONSAND_INLINE R insert(R into, unsigned index, const Part& part) {
   if constexpr (aie::detail::Number<Part>) {
@@ -56,12 +69,13 @@ IRONSAND_INLINE R insert(R into, unsigned index, const Part& part) {
   }
 }
 
-/// `low` and `high`, end to end, from that lane on.
+/// Lays `low` and `high` end to end, and returns one register's worth that starts `lanes` lanes in.
 template <aie::detail::Register R>
 IRONSAND_INLINE R shift(const R& low, const R& high, unsigned lanes) {
   return aie::detail::window(low, high, lanes);
 }
 
+/// Does what `shift` does, with the distance counted in bytes.
 template <aie::detail::Register R>
 IRONSAND_INLINE R shift_bytes(const R& low, const R& high, unsigned bytes) {
   return aie::detail::bits_as<R>(
@@ -79,14 +93,23 @@ IRONSAND_INLINE R shift_bytes(const R& low, const R& high, unsigned bytes) {
   IRONSAND_MODE(T##bits##_##rows##x##columns##_lo, bits, rows, 1) \
   IRONSAND_MODE(T##bits##_##rows##x##columns##_hi, bits, rows, 2)
 // clang-format off
+/// Modes for `shuffle` that transpose two vectors as 64 x 2 or 2 x 64 bytes, or 32 x 2 of 16 bits.
 IRONSAND_OF_TWO(8, 64, 2) IRONSAND_OF_TWO(8, 2, 64) IRONSAND_OF_TWO(16, 32, 2)
+/// Modes for `shuffle` that transpose two vectors as 2 x 32, 16 x 4 or 4 x 16 of 16 bits.
 IRONSAND_OF_TWO(16, 2, 32) IRONSAND_OF_TWO(16, 16, 4) IRONSAND_OF_TWO(16, 4, 16)
+/// Modes for `shuffle` that transpose two vectors as 16 x 2, 2 x 16 or 8 x 4 of 32 bits.
 IRONSAND_OF_TWO(32, 16, 2) IRONSAND_OF_TWO(32, 2, 16) IRONSAND_OF_TWO(32, 8, 4)
+/// Modes for `shuffle` that transpose two vectors as 4 x 8 of 32 bits, or 8 x 2 or 2 x 8 of 64.
 IRONSAND_OF_TWO(32, 4, 8) IRONSAND_OF_TWO(64, 8, 2) IRONSAND_OF_TWO(64, 2, 8)
+/// Modes for `shuffle` that transpose two vectors as 4 x 2 or 2 x 4 of 128 bits, or 2 x 2 of 256.
 IRONSAND_OF_TWO(128, 4, 2) IRONSAND_OF_TWO(128, 2, 4) IRONSAND_OF_TWO(256, 2, 2)
+/// Modes for `shuffle` that pick the first or the second of two vectors.
 IRONSAND_OF_TWO(512, 1, 2)
+/// Modes for `shuffle` that transpose one vector as 8 x 8, 16 x 4 or 4 x 16 bytes.
 IRONSAND_OF_ONE(8, 8, 8) IRONSAND_OF_ONE(8, 16, 4) IRONSAND_OF_ONE(8, 4, 16)
+/// Modes for `shuffle` that transpose one vector as 8 x 4, 4 x 8 or 16 x 2 of 16 bits.
 IRONSAND_OF_ONE(16, 8, 4) IRONSAND_OF_ONE(16, 4, 8) IRONSAND_OF_ONE(16, 16, 2)
+/// Modes for `shuffle` that transpose one vector as 2 x 16 of 16 bits, or 4 x 4 of 32.
 IRONSAND_OF_ONE(16, 2, 16) IRONSAND_OF_ONE(32, 4, 4)
 // clang-format on
 #undef IRONSAND_OF_TWO
@@ -94,6 +117,10 @@ IRONSAND_OF_ONE(16, 2, 16) IRONSAND_OF_ONE(32, 4, 4)
 #undef IRONSAND_MODE
     // NOLINTEND(bugprone-macro-parentheses)
 
+    /// Transposes the matrix that one or two vectors of 512 bits hold. The mode `T16_4x8`, for
+    /// example, stands for 4 x 8 elements of 16 bits in `a`. A mode that ends in `_lo` or `_hi`
+    /// takes `a` and `b` as one matrix, and gives that half of its transpose. A mode must be given
+    /// by its name, since the numbers differ from the device's.
     template <aie::detail::Register R>
     IRONSAND_INLINE R shuffle(const R& a, const R& b, unsigned mode) {
   static_assert(R::bytes() == 64, "shuffle takes vectors of 512 bits");
@@ -112,23 +139,25 @@ IRONSAND_INLINE R shuffle(const R& a, unsigned mode) {
   return shuffle(a, a, mode);
 }
 
-// Into accumulators ("upshift") and out of them ("shift, round, saturate"), short and long.
-
+/// Widens integers into an accumulator with 32-bit lanes, shifted left by `shift` bits.
 template <aie::Vector V>
 IRONSAND_INLINE auto sups(const V& from, int shift) {
   return aie::from_vector<acc32>(from, shift);
 }
 
+/// Widens integers into an accumulator with 64-bit lanes, shifted left by `shift` bits.
 template <aie::Vector V>
 IRONSAND_INLINE auto lups(const V& from, int shift) {
   return aie::from_vector<acc64>(from, shift);
 }
 
+/// Widens bfloat16 lanes into an accumulator of floats.
 template <unsigned N>
 IRONSAND_INLINE auto ups(const aie::vector<bfloat16, N>& from) {
   return aie::from_vector<accfloat>(from);
 }
 
+/// Narrows an accumulator of floats to bfloat16, rounding in the core's mode.
 template <unsigned N>
 IRONSAND_INLINE auto srs(const aie::accum<accfloat, N>& from) {
   return from.template to_vector<bfloat16>();
@@ -142,17 +171,18 @@ IRONSAND_INLINE auto srs(const aie::accum<accfloat, N>& from) {
     return is_signed ? from.template to_vector<T>(shift)                           \
                      : from.template to_vector<bits>(shift).template cast_to<T>(); \
   }
+/// Narrows an integer accumulator to a quarter of its width, after a shift right, in the core's
+/// modes.
 IRONSAND_SRS(ssrs, 4)
+/// Narrows an integer accumulator to half its width, after a shift right, in the core's modes.
 IRONSAND_SRS(lsrs, 2)
 #undef IRONSAND_SRS
 
-/// `from * 2^shift`, rounded down.
+/// Returns `from * 2^shift` as int32 lanes, rounded down.
 template <unsigned N>
 IRONSAND_INLINE auto bfloat16_to_int(const aie::vector<bfloat16, N>& from, int shift) {
   return aie::to_fixed<int32>(from, shift);
 }
-
-// Products. `mac_*` takes the sum last.
 
 #define IRONSAND_ELEMENT_PRODUCT(count)                                                  \
   template <class A, class B>                                                            \
@@ -165,12 +195,18 @@ IRONSAND_INLINE auto bfloat16_to_int(const aie::vector<bfloat16, N>& from, int s
                                        const aie::vector<B, count>& b, const Acc& sum) { \
     return aie::mac(sum, a, b);                                                          \
   }
+/// `mul_elem_16` multiplies 16 pairs of lanes. `mac_elem_16` adds those products to its last
+/// argument.
 IRONSAND_ELEMENT_PRODUCT(16)
+/// `mul_elem_32` multiplies 32 pairs of lanes. `mac_elem_32` adds those products to its last
+/// argument.
 IRONSAND_ELEMENT_PRODUCT(32)
+/// `mul_elem_64` multiplies 64 pairs of lanes. `mac_elem_64` adds those products to its last
+/// argument.
 IRONSAND_ELEMENT_PRODUCT(64)
 #undef IRONSAND_ELEMENT_PRODUCT
 
-/// Each of 16 lanes gets the products of both halves.
+/// Returns `sum[i] + a[i] * b[i] + a[i + 16] * b[i + 16]` in each of 16 lanes.
 template <class A, class B, aie::Accum Acc>
 IRONSAND_INLINE Acc mac_elem_16_2(const aie::vector<A, 32>& a, const aie::vector<B, 32>& b,
                                   const Acc& sum) {
@@ -178,12 +214,14 @@ IRONSAND_INLINE Acc mac_elem_16_2(const aie::vector<A, 32>& a, const aie::vector
                   a.template extract<16>(1), b.template extract<16>(1));
 }
 
+/// Returns `a[i] * b[i] + a[i + 16] * b[i + 16]` in each of 16 lanes.
 template <class A, class B>
 IRONSAND_INLINE auto mul_elem_16_2(const aie::vector<A, 32>& a, const aie::vector<B, 32>& b) {
   using Tag = std::conditional_t<aie::detail::is_floating_point_v<A>, accfloat, acc64>;
   return mac_elem_16_2(a, b, aie::zeros<Tag, 16>());
 }
 
+/// Returns `sum` plus the product of a 4 x 8 and an 8 x 4 matrix, all row-major.
 template <class T, aie::Accum Acc>
 IRONSAND_INLINE Acc mac_4x8_8x4(const aie::vector<T, 32>& a, const aie::vector<T, 32>& b,
                                 const Acc& sum) {
@@ -192,11 +230,14 @@ IRONSAND_INLINE Acc mac_4x8_8x4(const aie::vector<T, 32>& a, const aie::vector<T
   return tiles.to_accum();
 }
 
+/// Returns the product of a 4 x 8 and an 8 x 4 matrix, all row-major.
 template <class T>
 IRONSAND_INLINE auto mul_4x8_8x4(const aie::vector<T, 32>& a, const aie::vector<T, 32>& b) {
   return mac_4x8_8x4(a, b, aie::mmul<4, 8, 4, T>().to_accum());
 }
 
+/// Returns `sum` plus the product of two 8 x 8 matrices in block floating point. The second is
+/// given transposed.
 template <class T, aie::Accum Acc>
 IRONSAND_INLINE Acc mac_8x8_8x8T(const aie::block_vector<T, 64>& a,
                                  const aie::block_vector<T, 64>& b_transposed, const Acc& sum) {
@@ -205,15 +246,17 @@ IRONSAND_INLINE Acc mac_8x8_8x8T(const aie::block_vector<T, 64>& a,
   return tiles.to_accum();
 }
 
+/// Returns the product of two 8 x 8 matrices in block floating point. The second is given
+/// transposed.
 template <class T>
 IRONSAND_INLINE auto mul_8x8_8x8T(const aie::block_vector<T, 64>& a,
                                   const aie::block_vector<T, 64>& b_transposed) {
   return mac_8x8_8x8T(a, b_transposed, aie::mmul<8, 8, 8, T>().to_accum());
 }
 
-// Gathers from a table of 16-bit entries. An address is 4 times its entry's index, and each entry
-// comes back in the low bits of its own 64, so that a vector holds eight.
-
+/// Looks up the first eight addresses in a table of 256 entries of 16 bits, which is laid out as
+/// for `aie::lut`. An address is 4 times its entry's index. Each entry comes back in the low bits
+/// of its own 64 bits of `entries`.
 template <aie::Vector Addresses, aie::Vector V>
 IRONSAND_ALWAYS_INLINE void load_lut_int8(const void* copy_ab, const void* copy_cd,
                                           const Addresses& addresses, V& entries) {
@@ -225,6 +268,8 @@ IRONSAND_ALWAYS_INLINE void load_lut_int8(const void* copy_ab, const void* copy_
   entries = aie::detail::bits_as<V>(found);
 }
 
+/// Does what `load_lut_int8` does for 16 addresses. The first eight entries go to `first`, and the
+/// rest to `second`.
 template <aie::Vector Addresses, aie::Vector V>
 IRONSAND_ALWAYS_INLINE void load_lut_2x_int8(const void* copy_ab, const void* copy_cd,
                                              const Addresses& addresses, V& first, V& second) {
@@ -232,29 +277,46 @@ IRONSAND_ALWAYS_INLINE void load_lut_2x_int8(const void* copy_ab, const void* co
   load_lut_int8(copy_ab, copy_cd, aie::shuffle_down(addresses, 8), second);
 }
 
-// The core's state.
-
+/// For `set_rnd`: rounds toward minus infinity.
 constexpr aie::rounding_mode rnd_floor = aie::rounding_mode::floor;
+/// For `set_rnd`: rounds toward plus infinity.
 constexpr aie::rounding_mode rnd_ceil = aie::rounding_mode::ceil;
+/// For `set_rnd`: rounds toward zero.
 constexpr aie::rounding_mode rnd_sym_floor = aie::rounding_mode::symmetric_floor;
+/// For `set_rnd`: rounds away from zero.
 constexpr aie::rounding_mode rnd_sym_ceil = aie::rounding_mode::symmetric_ceil;
+/// For `set_rnd`: rounds to nearest, with ties toward plus infinity.
 constexpr aie::rounding_mode rnd_pos_inf = aie::rounding_mode::positive_inf;
+/// For `set_rnd`: rounds to nearest, with ties toward minus infinity.
 constexpr aie::rounding_mode rnd_neg_inf = aie::rounding_mode::negative_inf;
+/// For `set_rnd`: rounds to nearest, with ties away from zero.
 constexpr aie::rounding_mode rnd_sym_inf = aie::rounding_mode::symmetric_inf;
+/// For `set_rnd`: rounds to nearest, with ties toward zero.
 constexpr aie::rounding_mode rnd_sym_zero = aie::rounding_mode::symmetric_zero;
+/// For `set_rnd`: rounds to nearest, with ties to the even neighbour.
 constexpr aie::rounding_mode rnd_conv_even = aie::rounding_mode::conv_even;
+/// For `set_rnd`: rounds to nearest, with ties to the odd neighbour.
 constexpr aie::rounding_mode rnd_conv_odd = aie::rounding_mode::conv_odd;
 
+/// Changes how the core rounds. The mode may be given by its name or by the device's number for it.
 inline void set_rnd(aie::rounding_mode mode) { aie::set_rounding(mode); }
 inline void set_rnd(unsigned mode) { set_rnd(aie::rounding_mode{mode}); }
+/// Returns the core's present rounding mode.
 inline aie::rounding_mode get_rnd() { return aie::get_rounding(); }
+/// Changes how the core saturates, by the number of an `aie::saturation_mode`.
 inline void set_satmode(unsigned mode) { aie::set_saturation(aie::saturation_mode{mode}); }
+/// Returns the number of the core's present `aie::saturation_mode`.
 inline unsigned get_satmode() { return static_cast<unsigned>(aie::get_saturation()); }
+/// Makes narrowed integers clamp to the range of their type from now on.
 inline void set_sat() { aie::set_saturation(aie::saturation_mode::saturate); }
+/// Makes narrowed signed integers clamp to plus or minus their type's maximum from now on.
 inline void set_symsat() { aie::set_saturation(aie::saturation_mode::symmetric); }
+/// Makes narrowed integers wrap again, as they do at first.
 inline void clr_sat() { aie::set_saturation(aie::saturation_mode::none); }
+/// Returns the core's predicted clock, as `aie::tile::cycles` does.
 inline uint64_t get_cycles() { return aie::tile::current().cycles(); }
 
-/// The tile's own registers.
+/// On a device, reads one of the tile's own registers. Here it ends the call with `[unsupported]`.
 inline uint32 read_tm(uint32 /*address*/) { aie::detail::unsupported("read_tm"); }
+/// On a device, writes one of the tile's own registers. Here it ends the call with `[unsupported]`.
 inline void write_tm(uint32 /*value*/, uint32 /*address*/) { aie::detail::unsupported("write_tm"); }

@@ -1,8 +1,8 @@
 #pragma once
 
-// These walk memory an element or a vector at a time: straight, round a ring, or by a pattern of
-// steps. The buffer streams at the end are iterators that are read with `pop` and written with
-// `push`.
+/// @file
+/// Iterators that walk memory an element or a vector at a time: straight on, round a ring, or by a
+/// pattern of steps. The buffer streams at the end do the same through `pop` and `push`.
 
 #include <array>
 #include <tuple>
@@ -22,18 +22,25 @@ constexpr ptrdiff_t stride_of = N == 0 ? 1 : N * type_bits_v<std::remove_cv_t<T>
 
 }  // namespace detail
 
-/// A vector in memory at any address. It is loaded when it is read, and stored when it is assigned.
+/// Stands for a vector in memory at any address. Reading it loads the vector, and assigning to it
+/// stores one.
 template <class T, unsigned N, aie_dm_resource = aie_dm_resource::none>
 class unaligned_vector_ref {
  public:
+  /// The register that it loads and stores.
   using vector_type = detail::vector_at<T, N>;
+  /// What each lane of that register holds.
   using value_type = typename vector_type::value_type;
+  /// Returns how many lanes the vector has.
   static constexpr unsigned size() { return N; }
 
+  /// Refers to the `N` elements that start at `at`. The promise of alignment is ignored.
   constexpr unaligned_vector_ref(T* at, unsigned /*alignment*/ = 1) : at_(at) {}
   unaligned_vector_ref(const unaligned_vector_ref&) = default;
 
+  /// Loads the vector from memory.
   IRONSAND_ALWAYS_INLINE operator vector_type() const { return load_unaligned_v<N>(at_); }
+  /// Stores a vector to memory.
   IRONSAND_ALWAYS_INLINE unaligned_vector_ref& operator=(const vector_type& value) {
     store_unaligned_v(at_, value);
     return *this;
@@ -47,13 +54,18 @@ class unaligned_vector_ref {
   T* at_;
 };
 
+/// Walks memory a vector of `N` elements at a time, from an address that need not be aligned.
 template <class T, unsigned N, aie_dm_resource = aie_dm_resource::none>
 class unaligned_vector_iterator {
  public:
+  /// The vector that each step covers.
   using value_type = detail::vector_at<T, N>;
 
+  /// Starts with the vector whose first element is at `start`.
   constexpr unaligned_vector_iterator(T* start) : at_(start) {}
 
+  /// Returns the current vector if `T` is const, and otherwise a reference that can also be
+  /// assigned to.
   IRONSAND_ALWAYS_INLINE auto operator*() const {
     if constexpr (std::is_const_v<T>) {
       return load_unaligned_v<N>(at_);
@@ -61,6 +73,7 @@ class unaligned_vector_iterator {
       return unaligned_vector_ref<T, N>(at_);
     }
   }
+  /// Moves on by one vector.
   constexpr unaligned_vector_iterator& operator++() {
     at_ += detail::stride_of<T, N>;
     return *this;
@@ -70,25 +83,31 @@ class unaligned_vector_iterator {
     ++*this;
     return earlier;
   }
+  /// Two iterators are equal if they are at the same address.
   constexpr bool operator==(const unaligned_vector_iterator&) const = default;
 
  private:
   T* at_;
 };
 
-/// Goes round an array of `Size` elements, a vector of `N` at a time, or one element if `N` is 0.
+/// Goes round and round an array of `Size` elements. Each step is a vector of `N` elements, or a
+/// single element if `N` is 0.
 template <class T, unsigned N, size_t Size = dynamic_extent,
           aie_dm_resource = aie_dm_resource::none>
 class vector_circular_iterator {
  public:
+  /// Starts at the beginning of an array whose length is `Size`.
   constexpr vector_circular_iterator(T* start)
     requires(Size != dynamic_extent)
       : vector_circular_iterator(start, Size) {}
+  /// Starts at the beginning of an array of `size` elements. An empty one ends the kernel with an
+  /// error.
   constexpr vector_circular_iterator(T* start, size_t size)
       : start_(start), size_(static_cast<ptrdiff_t>(size)) {
     if (size_ <= 0) detail::misuse("it made a circular iterator over no elements");
   }
 
+  /// Returns a reference to the current vector or element.
   IRONSAND_ALWAYS_INLINE auto& operator*() const {
     if constexpr (N == 0) {
       return start_[offset_];
@@ -96,23 +115,32 @@ class vector_circular_iterator {
       return *vector_iterator<T, N>(start_ + offset_);
     }
   }
+  /// Reaches a member of the current vector or element.
   IRONSAND_ALWAYS_INLINE auto* operator->() const { return &**this; }
+  /// Returns a reference to what lies `index` steps on, wrapping round the array.
   IRONSAND_ALWAYS_INLINE auto& operator[](ptrdiff_t index) const { return *(*this + index); }
 
+  /// Moves on by `count` steps, wrapping round the array.
   constexpr vector_circular_iterator& operator+=(ptrdiff_t count) {
     offset_ = (offset_ + count * detail::stride_of<T, N>) % size_;
     if (offset_ < 0) offset_ += size_;
     return *this;
   }
+  /// Moves back by `count` steps, wrapping round the array.
   constexpr vector_circular_iterator& operator-=(ptrdiff_t count) { return *this += -count; }
+  /// Returns an iterator that is `count` steps further on.
   constexpr auto operator+(ptrdiff_t count) const {
     return vector_circular_iterator(*this) += count;
   }
+  /// Returns an iterator that is `count` steps further back.
   constexpr auto operator-(ptrdiff_t count) const { return *this + -count; }
+  /// Moves on by one step, and from the end of the array to its start.
   constexpr vector_circular_iterator& operator++() { return *this += 1; }
+  /// Moves back by one step, and from the start of the array to its end.
   constexpr vector_circular_iterator& operator--() { return *this -= 1; }
   constexpr auto operator++(int) { return ++*this - 1; }
   constexpr auto operator--(int) { return --*this + 1; }
+  /// Two iterators are equal if they are at the same place of the same array.
   constexpr bool operator==(const vector_circular_iterator&) const = default;
 
  private:
@@ -121,17 +149,22 @@ class vector_circular_iterator {
   ptrdiff_t offset_ = 0;
 };
 
-/// Moves by each of its steps in turn, and then starts on them again.
+/// Walks single elements. It moves by each of its `Steps` distances in turn, and then starts on
+/// them again.
 template <class T, unsigned Steps>
 class pattern_iterator {
  public:
+  /// Starts at `start`. The distances are in elements, and may be negative.
   template <class... Each>
     requires(sizeof...(Each) == Steps && Steps > 0)
   constexpr pattern_iterator(T* start, Each... steps)
       : at_(start), steps_{static_cast<ptrdiff_t>(steps)...} {}
 
+  /// Returns a reference to the current element.
   constexpr T& operator*() const { return *at_; }
+  /// Reaches a member of the current element.
   constexpr T* operator->() const { return at_; }
+  /// Moves by the next of its distances.
   constexpr pattern_iterator& operator++() {
     at_ += steps_[next_];
     next_ = (next_ + 1) % Steps;
@@ -142,6 +175,7 @@ class pattern_iterator {
     ++*this;
     return earlier;
   }
+  /// Two iterators are equal if they are at the same address, whichever distance is next.
   constexpr bool operator==(const pattern_iterator& other) const { return at_ == other.at_; }
 
  private:
@@ -150,8 +184,10 @@ class pattern_iterator {
   unsigned next_ = 0;
 };
 
+/// A `pattern_iterator` through which elements can only be read.
 template <class T, unsigned Steps>
 using const_pattern_iterator = pattern_iterator<const T, Steps>;
+/// An `unaligned_vector_iterator` through which vectors can only be read.
 template <class T, unsigned N, aie_dm_resource Bank = aie_dm_resource::none>
 using const_unaligned_vector_iterator = unaligned_vector_iterator<const T, N, Bank>;
 
@@ -166,9 +202,13 @@ using const_unaligned_vector_iterator = unaligned_vector_iterator<const T, N, Ba
   template <class T, unsigned N, size_t Size, aie_dm_resource Bank = aie_dm_resource::none>      \
   using prefix##vector_random_circular_iterator =                                                \
       vector_circular_iterator<Element, N, Size, Bank>;
+/// `circular_iterator` and `random_circular_iterator` go round an array by elements, and
+/// `vector_random_circular_iterator` by vectors. Here all of them can jump by any distance.
 IRONSAND_CIRCULAR_TYPES(, T)
+/// The same three circular iterators with `const_` in front, through which memory can only be read.
 IRONSAND_CIRCULAR_TYPES(const_, const T)
 #undef IRONSAND_CIRCULAR_TYPES
+/// A `vector_circular_iterator` through which vectors can only be read.
 template <class T, unsigned N, size_t Size = dynamic_extent,
           aie_dm_resource Bank = aie_dm_resource::none>
 using const_vector_circular_iterator = vector_circular_iterator<const T, N, Size, Bank>;
@@ -199,9 +239,17 @@ using const_vector_circular_iterator = vector_circular_iterator<const T, N, Size
   constexpr auto of_vectors(Element(&array)[Size]) {                                        \
     return vector_circular_iterator<Element, N, Size, Bank>(array);                         \
   }
+/// `begin_circular` returns an iterator that goes round an array by elements, and
+/// `begin_vector_circular` one that goes by vectors of `N`. The array's length is an argument, a
+/// template argument, or taken from its type.
 IRONSAND_BEGIN_CIRCULAR(begin_circular, begin_vector_circular, T)
+/// The forms of `begin_circular` and `begin_vector_circular` whose iterators only read.
 IRONSAND_BEGIN_CIRCULAR(cbegin_circular, cbegin_vector_circular, const T)
+/// The forms of `begin_circular` and `begin_vector_circular` whose iterators can also jump on the
+/// device.
 IRONSAND_BEGIN_CIRCULAR(begin_random_circular, begin_vector_random_circular, T)
+/// The forms of `begin_circular` and `begin_vector_circular` whose iterators can also jump on the
+/// device, and only read.
 IRONSAND_BEGIN_CIRCULAR(cbegin_random_circular, cbegin_vector_random_circular, const T)
 #undef IRONSAND_BEGIN_CIRCULAR
 
@@ -226,15 +274,21 @@ IRONSAND_BEGIN_CIRCULAR(cbegin_random_circular, cbegin_vector_random_circular, c
   constexpr auto c##begin_pattern(Element* start, Each... steps) {                \
     return pattern_iterator<Element, Steps>(start, steps...);                     \
   }
+/// `begin` and `end` return pointers to the start and the end of `size` elements.
+/// `begin_unaligned_vector` and `begin_pattern` return the iterators of those names.
+/// `begin_vectors` returns a tuple with a `vector_iterator` for each pointer.
 IRONSAND_BEGIN(, T)
+/// The same five functions with `c` in front, whose results can only read.
 IRONSAND_BEGIN(c, const T)
 #undef IRONSAND_BEGIN
 // NOLINTEND(bugprone-macro-parentheses)
 
+/// Returns a pointer to the first element of an array.
 template <aie_dm_resource = aie_dm_resource::none, class T, unsigned Size>
 constexpr T* begin(T (&array)[Size]) {
   return array;
 }
+/// Returns a pointer just past the last element of an array.
 template <aie_dm_resource = aie_dm_resource::none, class T, unsigned Size>
 constexpr T* end(T (&array)[Size]) {
   return array + Size;
@@ -286,9 +340,17 @@ class buffer_stream {
   constexpr name<T, N> make_##name(Element* start) {                      \
     return name<T, N>(start);                                             \
   }
+/// A stream whose `pop` or `>>` loads one aligned vector after another, and the `make_` function
+/// that starts one at a pointer.
 IRONSAND_BUFFER_STREAM(vector_input_buffer_stream, const T, true)
+/// A stream whose `push` or `<<` stores one aligned vector after another, and the `make_` function
+/// that starts one at a pointer.
 IRONSAND_BUFFER_STREAM(vector_output_buffer_stream, T, true)
+/// A stream whose `pop` or `>>` loads one vector after another from any address, and the `make_`
+/// function that starts one at a pointer.
 IRONSAND_BUFFER_STREAM(unaligned_vector_input_buffer_stream, const T, false)
+/// A stream whose `push` or `<<` stores one vector after another at any address, and the `make_`
+/// function that starts one at a pointer.
 IRONSAND_BUFFER_STREAM(unaligned_vector_output_buffer_stream, T, false)
 #undef IRONSAND_BUFFER_STREAM
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,7 +1,11 @@
 #pragma once
 
-// These read lookup tables, which lie in the layout that lets the device read four entries at once.
-// There are two copies of a table, and in each one every group of bytes appears twice in a row.
+/// @file
+/// Lookup tables, and functions that are approximated by straight segments from a table.
+///
+/// A table must be laid out so that the device can read four entries at once. There are two copies
+/// of it, and in each one every group of bytes appears twice in a row. A group is 16 bytes on NPU1,
+/// and 32 on NPU2.
 
 #include "convert.hpp"
 #include "multiply.hpp"
@@ -56,24 +60,35 @@ constexpr unsigned clamp_index(int64_t index, unsigned count) {
 
 }  // namespace detail
 
-enum class lut_oor_policy { saturate, truncate };
+/// What a lookup does with an index that lies outside its table.
+enum class lut_oor_policy {
+  saturate,  ///< It takes the first or the last entry.
+  truncate,  ///< It keeps the index's low bits, for a table whose length is a power of two.
+};
 
+/// Says where a table lies and how long it is. It does not own the memory. `ParallelAccesses` must
+/// be 4.
 template <unsigned ParallelAccesses, class OffsetType, class SlopeType = OffsetType>
 struct lut {
   static_assert(ParallelAccesses == 4, "only tables for four parallel accesses are modelled");
+  /// What a plain table holds, or what a segment adds in `linear_approx`.
   using offset_type = OffsetType;
+  /// What a segment multiplies its input by in `linear_approx`.
   using slope_type = SlopeType;
 
-  /// The two copies hold the same entries.
+  /// Describes a table from its two copies, which must hold the same entries.
   lut(unsigned entry_count, const void* copy_ab, const void* copy_cd)
       : entries(entry_count), copies{copy_ab, copy_cd} {}
 
+  /// The length of the table, with each value counted once.
   unsigned entries;
+  /// The start of each copy. The device reads half of the lanes from each.
   const void* copies[2];
 };
 
-/// Entry `(key >> step_bits) + bias` for each key. The device narrows the key to an address in the
-/// core's mode, so a key just under a step can round up to the next entry.
+/// Looks up a whole vector of keys in a table. Each key gives the entry
+/// `(key >> step_bits) + bias`. The device narrows a key to an address in the core's rounding mode,
+/// so a key just under a step can round up to the next entry.
 template <class Key, class Table, lut_oor_policy policy = lut_oor_policy::saturate>
 class parallel_lookup {
   using value = typename Table::offset_type;
@@ -81,6 +96,8 @@ class parallel_lookup {
   using entry = std::conditional_t<sizeof(value) == 1, int16, value>;
 
  public:
+  /// Prepares lookups in `table`. `step_bits` is how many low bits of a key are dropped, and `bias`
+  /// is the index for a key of 0.
   IRONSAND_ALWAYS_INLINE parallel_lookup(const Table& table, unsigned step_bits = 0,
                                          unsigned bias = 0)
       : table_(table.copies[0], table.copies[1], table.entries * sizeof(entry)),
@@ -88,6 +105,8 @@ class parallel_lookup {
         step_bits_(step_bits),
         bias_(static_cast<int>(bias)) {}
 
+  /// Returns the entry for each key, or only for the first `Wanted` keys. The device takes at most
+  /// 32 keys and gives at most 512 bits.
   template <unsigned Wanted = 0, unsigned N>
   IRONSAND_ALWAYS_INLINE auto fetch(const vector<Key, N>& keys) const {
     vector<value, Wanted != 0 ? Wanted : N> values;
@@ -114,9 +133,12 @@ class parallel_lookup {
   int bias_;
 };
 
-/// A function as straight segments, each a slope and then an offset. Segment `x / 2^step_bits +
-/// bias` gives `slope * x + offset` for a bfloat16; for an integer the slope takes only the bits of
-/// `x` below the step, and the offset is shifted left by `offset_shift`.
+/// Approximates a function by straight segments, each stored as a slope and then an offset. An
+/// input `x` uses the segment `x / 2^step_bits + bias`, or the nearest one if that is outside the
+/// table.
+///
+/// For a bfloat16 the result is `slope * x + offset`. For an integer the slope multiplies only the
+/// low `step_bits` bits of `x`, and the offset is shifted left by `offset_shift`.
 template <class T, class Table>
 class linear_approx {
   using part = typename Table::offset_type;
@@ -130,6 +152,8 @@ class linear_approx {
       std::conditional_t<is_float, accfloat, std::conditional_t<sizeof(T) == 1, acc32, acc64>>;
 
  public:
+  /// Prepares to use the segments in `table`, each of which covers `2^step_bits` of the input.
+  /// `bias` is the index of the one that starts at 0.
   IRONSAND_ALWAYS_INLINE linear_approx(const Table& table, int step_bits, int bias = 0,
                                        int offset_shift = 0)
       : table_(table.copies[0], table.copies[1], table.entries * sizeof(segment)),
@@ -138,6 +162,7 @@ class linear_approx {
         bias_(bias),
         offset_shift_(offset_shift) {}
 
+  /// Returns the approximation for each lane of `x`, in an accumulator.
   template <unsigned N>
   IRONSAND_ALWAYS_INLINE accum<tag, N> compute(const vector<T, N>& x) const {
     vector<int32, N> steps;

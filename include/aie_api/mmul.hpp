@@ -1,7 +1,8 @@
 #pragma once
 
-// This is `aie::mmul`, the product of two small matrices into an accumulator. The products of each
-// sum are added in order, so the result is the same on every host.
+/// @file
+/// The product of two small matrices, called tiles, into an accumulator. The products of each sum
+/// are added in order, so the result is the same on every host.
 
 #include "block_vector.hpp"
 #include "detail/mmul_shapes.hpp"
@@ -152,7 +153,8 @@ constexpr unsigned matrix_products() {
 
 }  // namespace detail
 
-/// A sum of products of row-major tiles, `Rows x Inner` by `Inner x Columns`. It starts at zero.
+/// A running sum of matrix products, each of a row-major `Rows x Inner` tile of `TypeA` with an
+/// `Inner x Columns` tile of `TypeB`. A shape that the device lacks for these types does not build.
 template <unsigned Rows, unsigned Inner, unsigned Columns, class TypeA, class TypeB = TypeA,
           class Tag = accauto>
 class mmul {
@@ -173,40 +175,56 @@ class mmul {
       std::conditional_t<std::is_same_v<T, bfp16ebs8>, block_vector<T, Size>, vector<T, Size>>;
 
  public:
+  /// The rows of the first tile and of the result.
   static constexpr unsigned M = Rows;
+  /// The columns of the first tile, and the rows of the second.
   static constexpr unsigned K = Inner;
+  /// The columns of the second tile and of the result.
   static constexpr unsigned N = Columns;
+  /// How many lanes the first tile's vector has.
   static constexpr unsigned size_A = Rows * Inner;
+  /// How many lanes the second tile's vector has.
   static constexpr unsigned size_B = Inner * Columns;
+  /// How many lanes the result has.
   static constexpr unsigned size_C = Rows * Columns;
+  /// The register that holds the sum, in row-major order.
   using accum_type = accum<detail::tag_or_default<Tag, TypeA, TypeB>, size_C>;
+  /// The tag of that register, such as `acc32`.
   using value_type = typename accum_type::value_type;
 
+  /// Returns how many lanes the result has.
   static constexpr unsigned size() { return size_C; }
 
+  /// Starts the sum at zero.
   mmul() = default;
+  /// Starts the sum at the values of an accumulator.
   template <class Other>
     requires detail::has_same_lanes<value_type, Other>
   IRONSAND_INLINE mmul(const accum<Other, size_C>& start) : sum_(start) {}
+  /// Starts the sum at the values of a vector. Integers are shifted left by `shift` bits.
   template <class T>
   IRONSAND_INLINE mmul(const vector<T, size_C>& start, int shift = 0) : sum_(start, shift) {}
 
+  /// Replaces the sum with the product of two tiles.
   IRONSAND_INLINE void mul(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
     sum_ = accum_type{};
     mac(a, b);
   }
 
+  /// Adds the product of two tiles to the sum.
   IRONSAND_INLINE void mac(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
     IRONSAND_REFUSE_IF(untransposed_blocks, std::is_same_v<TypeB, bfp16ebs8>);
     add_product(a, b);
   }
 
-  /// The second tile is the transpose of B, so that its blocks lie along the sum.
+  /// Adds a product in block floating point. The second tile comes from `op_transpose`, so that its
+  /// blocks lie along the sum.
   IRONSAND_INLINE void mac(const tile<TypeA, size_A>& a,
                            const detail::transposed_operand<tile<TypeB, size_B>>& b) {
     add_product(a, b.value);
   }
 
+  /// Adds the product of tiles that are marked with `op_sign`.
   template <class A, class B>
     requires(detail::SignedOperand<A> || detail::SignedOperand<B>)
   IRONSAND_INLINE void mac(const A& a, const B& b) {
@@ -217,6 +235,7 @@ class mmul {
     });
   }
 
+  /// Replaces the sum with the product of tiles that are marked with `op_sign` or `op_transpose`.
   template <class A, class B>
     requires(detail::SignedOperand<A> || detail::SignedOperand<B> ||
              std::is_same_v<B, detail::transposed_operand<tile<TypeB, size_B>>>)
@@ -225,9 +244,12 @@ class mmul {
     mac(a, b);
   }
 
+  /// Returns the sum so far, at its full width.
   IRONSAND_INLINE accum_type to_accum() const { return sum_; }
+  /// Converts to the sum so far, as `to_accum` does.
   IRONSAND_INLINE operator accum_type() const { return sum_; }
 
+  /// Narrows the sum to a vector of `T`, as `accum::to_vector` does.
   template <class T>
   IRONSAND_INLINE auto to_vector(int shift = 0) const {
     return sum_.template to_vector<T>(shift);
@@ -253,7 +275,7 @@ class mmul {
   accum_type sum_{};
 };
 
-/// The product of two tiles, as an `mmul`.
+/// Returns an `mmul` that holds the product of an `M x K` and a `K x N` tile.
 template <unsigned M, unsigned K, unsigned N, class Tag = accauto, class A, class B>
 IRONSAND_INLINE auto mmul_fn(const A& a, const B& b) {
   mmul<M, K, N, typename A::value_type, typename B::value_type, Tag> tiles;
@@ -261,7 +283,7 @@ IRONSAND_INLINE auto mmul_fn(const A& a, const B& b) {
   return tiles;
 }
 
-/// The same, added to an accumulator.
+/// Returns an `mmul` that holds `sum` plus the product of two tiles.
 template <unsigned M, unsigned K, unsigned N, Accum Acc, class A, class B>
 IRONSAND_INLINE auto mmac_fn(const Acc& sum, const A& a, const B& b) {
   mmul<M, K, N, typename A::value_type, typename B::value_type, typename Acc::value_type> tiles(
@@ -270,6 +292,7 @@ IRONSAND_INLINE auto mmac_fn(const Acc& sum, const A& a, const B& b) {
   return tiles;
 }
 
+/// Adds the product of two tiles to `tiles`, and returns a copy of it.
 template <unsigned M, unsigned K, unsigned N, class... Types, class A, class B>
 IRONSAND_INLINE auto mmac_fn(mmul<M, K, N, Types...>& tiles, const A& a, const B& b) {
   tiles.mac(a, b);

@@ -1,7 +1,9 @@
 #pragma once
 
-// These are the lane-by-lane products. Each goes to an accumulator, whose width follows from the
-// factors' types unless a tag names it.
+/// @file
+/// Products that are taken lane by lane. Each goes to an accumulator, whose width follows from the
+/// factors' types unless a tag is given. One factor may be a number, which then stands for every
+/// lane.
 
 #include <array>
 
@@ -101,6 +103,8 @@ IRONSAND_INLINE auto product(const A& a, const B& b) {
 
 }  // namespace detail
 
+/// Returns `a * b` in an accumulator. The device wants floats of one type, or integers of which one
+/// is at most twice as wide as the other.
 template <class Tag = accauto, class A, class B>
   requires detail::Factors<A, B>
 IRONSAND_INLINE auto mul(const A& a, const B& b) {
@@ -108,42 +112,47 @@ IRONSAND_INLINE auto mul(const A& a, const B& b) {
   return detail::from_lanes<Acc>(detail::product<Acc>(a, b));
 }
 
+/// Returns `-(a * b)` in an accumulator.
 template <class Tag = accauto, class A, class B>
   requires detail::Factors<A, B>
 IRONSAND_INLINE auto negmul(const A& a, const B& b) {
   return neg(aie::mul<Tag>(a, b));
 }
 
-/// `sum + a * b`.
+/// Returns `sum + a * b`, and leaves `sum` as it is.
 template <Accum Acc, class A, class B>
   requires detail::Factors<A, B>
 IRONSAND_INLINE auto mac(const Acc& sum, const A& a, const B& b) {
   return detail::from_lanes<Acc>(detail::plus(detail::lanes(sum), detail::product<Acc>(a, b)));
 }
 
-/// `sum - a * b`.
+/// Returns `sum - a * b`, and leaves `sum` as it is.
 template <Accum Acc, class A, class B>
   requires detail::Factors<A, B>
 IRONSAND_INLINE auto msc(const Acc& sum, const A& a, const B& b) {
   return detail::from_lanes<Acc>(detail::minus(detail::lanes(sum), detail::product<Acc>(a, b)));
 }
 
+/// Returns `value * value` in an accumulator.
 template <class Tag = accauto, Vector V>
 IRONSAND_INLINE auto mul_square(const V& value) {
   return aie::mul<Tag>(value, value);
 }
 
+/// Returns `sum + value * value`.
 template <Accum Acc, Vector V>
 IRONSAND_INLINE Acc mac_square(const Acc& sum, const V& value) {
   return mac(sum, value, value);
 }
 
+/// Returns `sum - value * value`.
 template <Accum Acc, Vector V>
 IRONSAND_INLINE Acc msc_square(const Acc& sum, const V& value) {
   return msc(sum, value, value);
 }
 
-/// The squared magnitude. Integers are shifted right into `T`; floats keep their type.
+/// Returns `real^2 + imag^2` for each complex lane. Integers are shifted right by `shift` bits and
+/// narrowed to `T`. Floats keep their type.
 template <class T = int32, class Part, unsigned N>
 IRONSAND_INLINE auto abs_square(const vector<detail::complex<Part>, N>& value, int shift = 0) {
   constexpr bool is_float = detail::is_floating_point_v<Part>;
@@ -152,7 +161,8 @@ IRONSAND_INLINE auto abs_square(const vector<detail::complex<Part>, N>& value, i
       .template to_vector<std::conditional_t<is_float, Part, T>>(shift);
 }
 
-/// `sum + coefficients[start] * data[0] + coefficients[start + 1] * data[1] + ...`.
+/// Returns `sum + coefficients[start] * data[0] + coefficients[start + 1] * data[1] +
+/// ...`, over the first `Lanes` lanes of each vector of data.
 template <unsigned Lanes, Accum Acc, Vector Coefficients, Vector... Data>
 IRONSAND_INLINE auto accumulate(const Acc& sum, const Coefficients& coefficients, unsigned start,
                                 const Data&... data) {
@@ -161,6 +171,7 @@ IRONSAND_INLINE auto accumulate(const Acc& sum, const Coefficients& coefficients
   return total;
 }
 
+/// Returns the same weighted sum of vectors, starting from zero.
 template <unsigned Lanes, class Tag = accauto, Vector Coefficients, Vector First, Vector... Rest>
 IRONSAND_INLINE auto accumulate(const Coefficients& coefficients, unsigned start,
                                 const First& first, const Rest&... rest) {
@@ -170,7 +181,7 @@ IRONSAND_INLINE auto accumulate(const Coefficients& coefficients, unsigned start
   return accumulate<Lanes>(Acc{}, coefficients, start, first, rest...);
 }
 
-/// The same with the data in an array.
+/// Returns the same weighted sum of vectors, with the data in an array.
 template <unsigned Lanes, Accum Acc, Vector Coefficients, Vector Data, size_t Count>
 IRONSAND_INLINE auto accumulate(const Acc& sum, const Coefficients& coefficients, unsigned start,
                                 const std::array<Data, Count>& data) {

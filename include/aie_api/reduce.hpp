@@ -1,7 +1,8 @@
 #pragma once
 
-// These go from a vector to one number. The halves are combined again and again, so that a sum of
-// floats is the same on every host.
+/// @file
+/// Reductions, which turn a vector into one number. They combine its two halves again and again, so
+/// a sum of floats is the same on every host.
 
 #include "accum.hpp"
 
@@ -46,9 +47,9 @@ IRONSAND_INLINE T reduce(const vector<T, N>& value, const Combine& combine) {
 
 }  // namespace detail
 
-/// A sum of bfloat16 is made in floats, and rounded once. Integers wrap in their own type, except
-/// that the last 128 bits of 8- or 16-bit lanes are summed in an accumulator, and so saturate in
-/// the core's mode.
+/// Returns the sum of all the lanes. A sum of bfloat16 is made in floats, and rounded once.
+/// Integers wrap in their own type. For 8- and 16-bit lanes, however, the last 128 bits are summed
+/// in an accumulator, and so follow the core's saturation mode.
 template <class T, unsigned N>
 IRONSAND_INLINE T reduce_add(const vector<T, N>& value) {
   const auto add = [](const auto& a, const auto& b) { return detail::plus(a, b); };
@@ -61,12 +62,13 @@ IRONSAND_INLINE T reduce_add(const vector<T, N>& value) {
   }
 }
 
-/// Of an accumulator of floats.
+/// Returns the sum of all the lanes of an accumulator of floats.
 template <unsigned N>
 IRONSAND_INLINE float reduce_add(const accum<accfloat, N>& value) {
   return reduce_add(value.to_vector());
 }
 
+/// Returns the product of all the lanes of a real vector. Integers wrap.
 template <class T, unsigned N>
 IRONSAND_INLINE T reduce_mul(const vector<T, N>& value) {
   static_assert(!detail::is_complex_v<T>, "reduce_mul takes a real vector");
@@ -74,6 +76,7 @@ IRONSAND_INLINE T reduce_mul(const vector<T, N>& value) {
                         [](const auto& a, const auto& b) { return detail::times_of<T>(a, b); });
 }
 
+/// Returns the greatest lane of a real vector.
 template <class T, unsigned N>
 IRONSAND_INLINE T reduce_max(const vector<T, N>& value) {
   static_assert(!detail::is_complex_v<T>, "complex numbers have no order");
@@ -81,6 +84,7 @@ IRONSAND_INLINE T reduce_max(const vector<T, N>& value) {
                         [](const auto& a, const auto& b) { return detail::greater_of<T>(a, b); });
 }
 
+/// Returns the least lane of a real vector.
 template <class T, unsigned N>
 IRONSAND_INLINE T reduce_min(const vector<T, N>& value) {
   static_assert(!detail::is_complex_v<T>, "complex numbers have no order");
@@ -88,7 +92,8 @@ IRONSAND_INLINE T reduce_min(const vector<T, N>& value) {
                         [](const auto& a, const auto& b) { return detail::lesser_of<T>(a, b); });
 }
 
-/// The sum of each vector, in the first lanes.
+/// Returns a vector whose first lanes hold the sum of each argument. The device takes up to four
+/// arguments.
 template <Vector V, class... Others>
 IRONSAND_INLINE V reduce_add_v(const V& first, const Others&... others) {
   IRONSAND_REFUSE_IF(many_reductions, sizeof...(Others) > 3);
@@ -101,10 +106,15 @@ IRONSAND_INLINE V reduce_add_v(const V& first, const Others&... others) {
   IRONSAND_INLINE auto older(const Vectors&... vectors) { \
     return name(vectors...);                              \
   }
+/// An older name for `reduce_add`.
 IRONSAND_OLDER_NAME(add_reduce, reduce_add)
+/// An older name for `reduce_add_v`.
 IRONSAND_OLDER_NAME(add_reduce_v, reduce_add_v)
+/// An older name for `reduce_max`.
 IRONSAND_OLDER_NAME(max_reduce, reduce_max)
+/// An older name for `reduce_min`.
 IRONSAND_OLDER_NAME(min_reduce, reduce_min)
+/// An older name for `reduce_mul`.
 IRONSAND_OLDER_NAME(mul_reduce, reduce_mul)
 #undef IRONSAND_OLDER_NAME
 

@@ -1,6 +1,8 @@
 #pragma once
 
-// These move elements between lanes. "Down" is toward lane 0.
+/// @file
+/// Functions that move elements between lanes. "Down" means toward lane 0. A chunk is a run of
+/// neighbouring lanes that move together, and its size must be a power of two.
 
 #include "vector.hpp"
 
@@ -55,55 +57,65 @@ IRONSAND_INLINE std::pair<V, V> interleaved(const V& a, const V& b, const Index&
 
 }  // namespace detail
 
-/// The lanes that come in are those of `fill`, from its start.
+/// Moves the elements `by` lanes toward lane 0. The first lanes of `fill` come in at the top.
 template <Vector V>
 IRONSAND_INLINE V shuffle_down_fill(const V& value, const V& fill, unsigned by) {
   return detail::window(value, fill, by);
 }
 
-/// The lanes that come in are those of `fill`, from its end.
+/// Moves the elements `by` lanes away from lane 0. The last lanes of `fill` come in at the bottom.
 template <Vector V>
 IRONSAND_INLINE V shuffle_up_fill(const V& value, const V& fill, unsigned by) {
   return detail::window(fill, value, V::size() - by);
 }
 
-/// The lanes that come in are undefined on the device, and zero here.
+/// Moves the elements `by` lanes toward lane 0. The lanes that come in are undefined on the device,
+/// and zero here.
 template <Vector V>
 IRONSAND_INLINE V shuffle_down(const V& value, unsigned by) {
   return shuffle_down_fill(value, V{}, by);
 }
 
+/// Moves the elements `by` lanes away from lane 0. The lanes that come in are undefined on the
+/// device, and zero here.
 template <Vector V>
 IRONSAND_INLINE V shuffle_up(const V& value, unsigned by) {
   return shuffle_up_fill(value, V{}, by);
 }
 
+/// Moves the elements `by` lanes toward lane 0. Those that fall off come back in at the top.
 template <Vector V>
 IRONSAND_INLINE V shuffle_down_rotate(const V& value, unsigned by) {
   return shuffle_down_fill(value, value, by);
 }
 
+/// Moves the elements `by` lanes away from lane 0. Those that fall off come back in at the bottom.
 template <Vector V>
 IRONSAND_INLINE V shuffle_up_rotate(const V& value, unsigned by) {
   return shuffle_up_fill(value, value, by);
 }
 
+/// Moves the elements `by` lanes toward lane 0. Copies of the last element come in at the top.
 template <Vector V>
 IRONSAND_INLINE V shuffle_down_replicate(const V& value, unsigned by) {
   return shuffle_down_fill(value, detail::as_vector<V>(value[V::size() - 1]), by);
 }
 
+/// Moves the elements `by` lanes away from lane 0. Copies of the first element come in at the
+/// bottom.
 template <Vector V>
 IRONSAND_INLINE V shuffle_up_replicate(const V& value, unsigned by) {
   return shuffle_up_fill(value, detail::as_vector<V>(value[0]), by);
 }
 
+/// Returns the elements in the opposite order, so that the last comes first.
 template <class T, unsigned N>
 IRONSAND_INLINE vector<T, N> reverse(const vector<T, N>& value) {
   return detail::rearrange<N>(value, [](unsigned i) { return N - 1 - i; });
 }
 
-/// Of a row-major matrix with that shape.
+/// Takes the vector as a row-major `rows x columns` matrix, and swaps its rows and columns. The
+/// shape must cover the whole vector.
 template <class T, unsigned N>
 IRONSAND_INLINE vector<T, N> transpose(const vector<T, N>& value, unsigned rows, unsigned columns) {
   detail::require(rows * columns == N, "the shape given to transpose is not the vector's size");
@@ -111,17 +123,20 @@ IRONSAND_INLINE vector<T, N> transpose(const vector<T, N>& value, unsigned rows,
   return detail::transposed(value, rows, columns);
 }
 
+/// Returns a vector of half the length, with chunks 0, 2, 4 and so on.
 template <Vector V>
 IRONSAND_INLINE auto filter_even(const V& value, unsigned chunk = 1) {
   return detail::every_other(value, chunk, 0);
 }
 
+/// Returns a vector of half the length, with chunks 1, 3, 5 and so on.
 template <Vector V>
 IRONSAND_INLINE auto filter_odd(const V& value, unsigned chunk = 1) {
   return detail::every_other(value, chunk, 1);
 }
 
-/// Chunks of `a` and `b` in turn, in two halves.
+/// Takes chunks from `a` and `b` in turn, and returns the first and the second half of that
+/// sequence.
 template <Vector V>
 IRONSAND_INLINE std::pair<V, V> interleave_zip(const V& a, const V& b, unsigned chunk) {
   constexpr unsigned N = V::size();
@@ -130,51 +145,66 @@ IRONSAND_INLINE std::pair<V, V> interleave_zip(const V& a, const V& b, unsigned 
       a, b, [=](unsigned i) { return i / chunk % 2 * N + i / chunk / 2 * chunk + i % chunk; });
 }
 
-/// The even chunks of `a` and `b`, and the odd ones.
+/// Lays `a` and `b` end to end, and returns the even chunks and the odd chunks. It undoes
+/// `interleave_zip`.
 template <Vector V>
 IRONSAND_INLINE std::pair<V, V> interleave_unzip(const V& a, const V& b, unsigned chunk) {
   return {filter_even(concat(a, b), chunk), filter_odd(concat(a, b), chunk)};
 }
 
-/// A chunk size that the device works out ahead of a loop.
+/// A chunk size for `interleave_zip`, which the device can prepare once before a loop.
 template <class T, unsigned N>
 struct interleave_zip_mode {
+  /// Remembers the size, which is checked only when it is used.
   constexpr explicit interleave_zip_mode(unsigned chunk_size) : chunk(chunk_size) {}
+  /// How many neighbouring lanes move together.
   unsigned chunk;
 };
 
+/// A chunk size for `interleave_unzip`, which the device can prepare once before a loop.
 template <class T, unsigned N>
 struct interleave_unzip_mode {
+  /// Remembers the size, which is checked only when it is used.
   constexpr explicit interleave_unzip_mode(unsigned chunk_size) : chunk(chunk_size) {}
+  /// How many neighbouring lanes move together.
   unsigned chunk;
 };
 
+/// Says which chunks `filter` keeps. The device can prepare it once before a loop.
 template <class T, unsigned N>
 struct filter_mode {
+  /// Keeps chunks 0, 2, 4 and so on.
   static constexpr filter_mode even(unsigned chunk_size) { return {chunk_size, 0}; }
+  /// Keeps chunks 1, 3, 5 and so on.
   static constexpr filter_mode odd(unsigned chunk_size) { return {chunk_size, 1}; }
+  /// How many neighbouring lanes are kept or dropped together.
   unsigned chunk;
+  /// The number of the lowest chunk that is kept, 0 or 1.
   unsigned first;
 };
 
+/// Takes chunks from `a` and `b` in turn, with a prepared chunk size.
 template <class T, unsigned N>
 IRONSAND_INLINE auto interleave_zip(const vector<T, N>& a, const vector<T, N>& b,
                                     interleave_zip_mode<T, N> mode) {
   return interleave_zip(a, b, mode.chunk);
 }
 
+/// Separates the even chunks from the odd ones, with a prepared chunk size.
 template <class T, unsigned N>
 IRONSAND_INLINE auto interleave_unzip(const vector<T, N>& a, const vector<T, N>& b,
                                       interleave_unzip_mode<T, N> mode) {
   return interleave_unzip(a, b, mode.chunk);
 }
 
+/// Does what `filter_even` or `filter_odd` does, as `mode` says.
 template <class T, unsigned N>
 IRONSAND_INLINE auto filter(const vector<T, N>& value, filter_mode<T, N> mode) {
   return detail::every_other(value, mode.chunk, mode.first);
 }
 
-/// Lane `i` of the two results, end to end, is lane `picks[i]` of `a` and `b`, end to end.
+/// Rearranges two vectors freely. With both pairs laid end to end, lane `i` of the results is lane
+/// `picks[i]` of the operands.
 template <Vector V, class... Picks>
   requires(sizeof...(Picks) == 2 * V::size())
 IRONSAND_INLINE std::pair<V, V> interleave_custom(const V& a, const V& b, Picks... picks) {
@@ -182,12 +212,14 @@ IRONSAND_INLINE std::pair<V, V> interleave_custom(const V& a, const V& b, Picks.
   return detail::interleaved(a, b, [&](unsigned i) { return from[i]; });
 }
 
+/// Does what `interleave_custom` does, with the picks as template arguments.
 template <unsigned... picks, Vector V>
 IRONSAND_INLINE std::pair<V, V> interleave_custom_static(const V& a, const V& b) {
   return interleave_custom(a, b, picks...);
 }
 
-/// Chunks of `a` in turn with reversed chunks of `b`, for vectors of 16 lanes.
+/// Takes chunks of `a` in turn with reversed chunks of `b`, as an FFT needs them. The vectors must
+/// have 16 lanes.
 template <class T>
 IRONSAND_INLINE auto interleave_butterfly(const vector<T, 16>& a, const vector<T, 16>& b,
                                           unsigned chunk) {
@@ -201,14 +233,16 @@ IRONSAND_INLINE auto interleave_butterfly(const vector<T, 16>& a, const vector<T
   });
 }
 
-/// AMD's header gives the same lanes for both names.
+/// Gives the same lanes as `interleave_butterfly`, as it does in AMD's header.
 template <class T>
 IRONSAND_INLINE auto interleave_butterfly_half(const vector<T, 16>& a, const vector<T, 16>& b,
                                                unsigned chunk) {
   return interleave_butterfly(a, b, chunk);
 }
 
-/// The first halves of all chunks, zipped, and then their second halves, zipped and reversed.
+/// Returns two vectors of 16 lanes. The first takes the first half of each chunk from `a` and `b`
+/// in turn. The second does the same with the second halves, in reverse. With chunks of 1 it
+/// returns the operands unchanged.
 template <class T>
 IRONSAND_INLINE auto interleave_crossover(const vector<T, 16>& a, const vector<T, 16>& b,
                                           unsigned chunk) {

@@ -1,7 +1,8 @@
 #pragma once
 
-// These are the sliding products, of which a filter is made. Each lane sums the products of the
-// same coefficients with its own window of the data.
+/// @file
+/// Sliding products, from which filters and convolutions are made. Each lane sums the products of
+/// the same coefficients with its own window of the data.
 
 #include "expr.hpp"
 #include "shuffle.hpp"
@@ -67,19 +68,29 @@ using channel_tag = std::conditional_t<std::is_same_v<Tag, accauto> && type_bits
 
 }  // namespace detail
 
-/// Lane `l` is the sum over `p < Points` of `coefficients[coefficient_start + p * CoeffStep]` times
-/// `data[data_start + l * DataStepY + p * DataStepX]`. Both indices wrap round their vectors.
+/// One shape of sliding product, with the static functions `mul`, `mac` and `negmul`. Their
+/// arguments are as for `sliding_mul` and `sliding_mac`.
+///
+/// Lane `l` is the sum over `p < Points` of `coefficients[coefficient_start + p *
+/// CoeffStep]` times `data[data_start + l * DataStepY + p * DataStepX]`. Both indices wrap round
+/// their vectors. The device refuses nearly every step other than 1.
 template <unsigned Lanes, unsigned Points, int CoeffStep, int DataStepX, int DataStepY,
           class CoeffType, class DataType, class Tag = accauto>
 struct sliding_mul_ops
     : detail::sliding_ops_of<
           sliding_mul_ops<Lanes, Points, CoeffStep, DataStepX, DataStepY, CoeffType, DataType, Tag>,
           accum<detail::tag_or_default<Tag, CoeffType, DataType>, Lanes>> {
+  /// What each lane of the filter's weights holds.
   using coeff_type = CoeffType;
+  /// What each lane of the filter's input holds.
   using data_type = DataType;
+  /// How many sums one call computes.
   static constexpr unsigned lanes = Lanes;
+  /// How many products each sum has.
   static constexpr unsigned points = Points;
 
+  /// Computes the sums behind `mac`. This is for Ironsand's own use, and the device does not have
+  /// it.
   template <Accum Acc, Vector Coefficients, Vector Data>
   static auto add_products(Acc sum, Coefficients coefficients, unsigned coefficient_start,
                            Data data, unsigned data_start) {
@@ -116,19 +127,25 @@ struct sliding_mul_ops
   }
 };
 
+/// A `sliding_mul_ops` in which each lane's window starts one element after the last.
 template <unsigned Lanes, unsigned Points, int CoeffStep, int DataStepX, class CoeffType,
           class DataType, class Tag = accauto>
 using sliding_mul_x_ops =
     sliding_mul_ops<Lanes, Points, CoeffStep, DataStepX, 1, CoeffType, DataType, Tag>;
+/// A `sliding_mul_ops` in which the elements of a window are neighbours.
 template <unsigned Lanes, unsigned Points, int CoeffStep, int DataStepY, class CoeffType,
           class DataType, class Tag = accauto>
 using sliding_mul_y_ops =
     sliding_mul_ops<Lanes, Points, CoeffStep, 1, DataStepY, CoeffType, DataType, Tag>;
+/// A `sliding_mul_ops` with the same step within a window and between windows.
 template <unsigned Lanes, unsigned Points, int CoeffStep, int DataStep, class CoeffType,
           class DataType, class Tag = accauto>
 using sliding_mul_xy_ops =
     sliding_mul_ops<Lanes, Points, CoeffStep, DataStep, DataStep, CoeffType, DataType, Tag>;
 
+/// Returns `Lanes` sums of `Points` products each. With the default steps, lane `l` is the sum over
+/// `p` of `coefficients[coefficient_start + p] * data[data_start + l + p]`. See `sliding_mul_ops`
+/// for other steps.
 template <unsigned Lanes, unsigned Points, int CoeffStep = 1, int DataStepX = 1,
           int DataStepY = DataStepX, class Tag = accauto, class Coefficients, class Data>
 IRONSAND_INLINE auto sliding_mul(const Coefficients& coefficients, unsigned coefficient_start,
@@ -138,6 +155,7 @@ IRONSAND_INLINE auto sliding_mul(const Coefficients& coefficients, unsigned coef
                          Tag>::mul(coefficients, coefficient_start, data, data_start);
 }
 
+/// Returns `sum` plus what `sliding_mul` gives.
 template <unsigned Lanes, unsigned Points, int CoeffStep = 1, int DataStepX = 1,
           int DataStepY = DataStepX, Accum Acc, class Coefficients, class Data>
 IRONSAND_INLINE Acc sliding_mac(const Acc& sum, const Coefficients& coefficients,
@@ -148,14 +166,15 @@ IRONSAND_INLINE Acc sliding_mac(const Acc& sum, const Coefficients& coefficients
                                                         data_start);
 }
 
+/// Returns a sum that is marked with `op_sub`, minus what `sliding_mul` gives.
 template <unsigned Lanes, unsigned Points, int... Steps, Accum Acc, class... Operands>
 IRONSAND_INLINE Acc sliding_mac(const detail::subtracting_operand<Acc>& sum,
                                 const Operands&... operands) {
   return sub(sum.value, sliding_mac<Lanes, Points, Steps...>(Acc{}, operands...));
 }
 
-/// The same for `Channels` filters side by side. Coefficients, data and results all have the
-/// channel changing fastest, and the starts count whole groups of channels.
+/// Is like `sliding_mul_ops`, for `Channels` filters side by side. In the coefficients, the data
+/// and the results, the channel changes fastest. The two starts count whole groups of channels.
 template <unsigned Outputs, unsigned Channels, unsigned Points, int CoeffStep, int DataStepX,
           int DataStepY, class CoeffType, class DataType, class Tag = accauto>
 struct sliding_mul_ch_ops
@@ -163,12 +182,19 @@ struct sliding_mul_ch_ops
           sliding_mul_ch_ops<Outputs, Channels, Points, CoeffStep, DataStepX, DataStepY, CoeffType,
                              DataType, Tag>,
           accum<detail::channel_tag<Tag, CoeffType, DataType>, Outputs * Channels>> {
+  /// What each lane of the filters' weights holds.
   using coeff_type = CoeffType;
+  /// What each lane of the filters' input holds.
   using data_type = DataType;
+  /// How many sums one call computes, over all channels.
   static constexpr unsigned lanes = Outputs * Channels;
+  /// How many products each sum has.
   static constexpr unsigned points = Points;
+  /// How many independent filters run side by side.
   static constexpr unsigned channels = Channels;
 
+  /// Computes the sums behind `mac`. This is for Ironsand's own use, and the device does not have
+  /// it.
   template <Accum Acc, Vector Coefficients, Vector Data>
   static auto add_products(Acc sum, Coefficients coefficients, unsigned coefficient_start,
                            Data data, unsigned data_start) {
@@ -196,19 +222,24 @@ struct sliding_mul_ch_ops
                                      : bits == 16 && detail::is_npu2 && Channels == 8));
 };
 
+/// A `sliding_mul_ch_ops` whose `DataStepY` is 1.
 template <unsigned Outputs, unsigned Channels, unsigned Points, int CoeffStep, int DataStepX,
           class CoeffType, class DataType, class Tag = accauto>
 using sliding_mul_ch_x_ops = sliding_mul_ch_ops<Outputs, Channels, Points, CoeffStep, DataStepX, 1,
                                                 CoeffType, DataType, Tag>;
+/// A `sliding_mul_ch_ops` whose `DataStepX` is 1.
 template <unsigned Outputs, unsigned Channels, unsigned Points, int CoeffStep, int DataStepY,
           class CoeffType, class DataType, class Tag = accauto>
 using sliding_mul_ch_y_ops = sliding_mul_ch_ops<Outputs, Channels, Points, CoeffStep, 1, DataStepY,
                                                 CoeffType, DataType, Tag>;
+/// A `sliding_mul_ch_ops` whose two steps through the data are the same.
 template <unsigned Outputs, unsigned Channels, unsigned Points, int CoeffStep, int DataStep,
           class CoeffType, class DataType, class Tag = accauto>
 using sliding_mul_ch_xy_ops = sliding_mul_ch_ops<Outputs, Channels, Points, CoeffStep, DataStep,
                                                  DataStep, CoeffType, DataType, Tag>;
 
+/// Returns `Outputs` sums of `Points` products for each of `Channels` filters, laid out as for
+/// `sliding_mul_ch_ops`.
 template <unsigned Outputs, unsigned Channels, unsigned Points, int CoeffStep = 1,
           int DataStepX = 1, int DataStepY = DataStepX, class Tag = accauto, class Coefficients,
           class Data>
@@ -219,6 +250,7 @@ IRONSAND_INLINE auto sliding_mul_ch(const Coefficients& coefficients, unsigned c
                             Tag>::mul(coefficients, coefficient_start, data, data_start);
 }
 
+/// Returns `sum` plus what `sliding_mul_ch` gives.
 template <unsigned Outputs, unsigned Channels, unsigned Points, int CoeffStep = 1,
           int DataStepX = 1, int DataStepY = DataStepX, Accum Acc, class Coefficients, class Data>
 IRONSAND_INLINE Acc sliding_mac_ch(const Acc& sum, const Coefficients& coefficients,

@@ -1,7 +1,9 @@
 #pragma once
 
-// A tensor buffer stream reads or writes vectors along several dimensions. The device's address
-// unit walks up to three at once, so a stream of more gives, at each `pop`, a stream of the rest.
+/// @file
+/// Tensor buffer streams, which read or write vectors along several dimensions. The device's
+/// address unit walks up to three dimensions at once. So a stream with more gives, at each `pop`,
+/// another stream for the inner ones.
 
 #include <array>
 #include <tuple>
@@ -11,33 +13,51 @@
 
 namespace aie {
 
-/// So many vectors, each `step` after the one before.
+/// One dimension of a tensor descriptor, as a count of steps and their length.
 struct tensor_dim {
+  /// Makes a dimension with no steps.
   constexpr tensor_dim() = default;
+  /// Makes a dimension of `count` steps that lie `distance` apart.
   constexpr explicit tensor_dim(unsigned count, int distance) : num(count), step(distance) {}
+  /// How many steps the dimension has.
   unsigned num = 0;
+  /// The distance from one to the next, in vectors or in bytes as the descriptor says.
   int step = 0;
 };
 
-/// The address unit's own form: it adds `inc1` `num1` times, then `inc2` once, and starts again.
+/// Two dimensions in the form that the device's address unit takes. It adds `inc1` to the address
+/// `num1` times, then adds `inc2` once, and starts again.
 struct dim_2d {
+  /// Makes a walk that stays in place.
   constexpr dim_2d() = default;
+  /// Takes `num1`, `inc1` and `inc2`, in that order.
   constexpr dim_2d(unsigned count, int first, int second)
       : num1(count), inc1(first), inc2(second) {}
+  /// How many inner moves come before each outer one, which is the inner size less 1.
   unsigned num1 = 0;
+  /// What each inner move adds to the address.
   int inc1 = 0;
+  /// What each outer move adds, counted from where the inner moves ended.
   int inc2 = 0;
 };
 
-/// The same, with `inc3` in place of `inc2` after `num2` of those.
+/// Three dimensions in the form that the device's address unit takes. It is like `dim_2d`, but
+/// after `num2` moves by `inc2`, the next such move is by `inc3`.
 struct dim_3d {
+  /// Makes a walk that stays in place.
   constexpr dim_3d() = default;
+  /// Takes `num1`, `inc1`, `num2`, `inc2` and `inc3`, in that order.
   constexpr dim_3d(unsigned count1, int first, unsigned count2, int second, int third)
       : num1(count1), inc1(first), num2(count2), inc2(second), inc3(third) {}
+  /// How many inner moves come before each other one, which is the inner size less 1.
   unsigned num1 = 0;
+  /// What each inner move adds to the address.
   int inc1 = 0;
+  /// How many middle moves come before each outer one, which is the middle size less 1.
   unsigned num2 = 0;
+  /// What each middle move adds, counted from where the inner moves ended.
   int inc2 = 0;
+  /// What each outer move adds, counted from where the other moves ended.
   int inc3 = 0;
 };
 
@@ -157,32 +177,40 @@ class tensor_buffer_stream {
 
 }  // namespace detail
 
-/// The outermost dimension comes first, and steps are counted in vectors.
+/// Describes a walk over vectors of `N` lanes of `T`. It takes a `tensor_dim` for each dimension,
+/// outermost first, with steps counted in vectors.
 template <class T, unsigned N, class... Dims>
 constexpr auto make_tensor_descriptor(const Dims&... dims) {
   return detail::walks_from_steps<T, N, sizeof...(Dims)>({dims...},
                                                          detail::tensor_vector<T, N>::bytes());
 }
+/// Does what `make_tensor_descriptor` does, with steps counted in bytes.
 template <class T, unsigned N, class... Dims>
 constexpr auto make_tensor_descriptor_bytes(const Dims&... dims) {
   return detail::walks_from_steps<T, N, sizeof...(Dims)>({dims...}, 1);
 }
 
-/// Each argument is an `int`, a `dim_2d` or a `dim_3d`, and makes one level of the stream.
+/// Describes a walk in the address unit's own form, with increments counted in vectors. Each
+/// argument is an `int`, a `dim_2d` or a `dim_3d`, and makes one level of the stream.
 template <class T, unsigned N, class... Walks>
 constexpr auto make_tensor_descriptor_from_native(const Walks&... walks) {
   return detail::walks_from_increments<T, N>(detail::tensor_vector<T, N>::bytes(), walks...);
 }
+/// Does what `make_tensor_descriptor_from_native` does, with increments counted in bytes.
 template <class T, unsigned N, class... Walks>
 constexpr auto make_tensor_descriptor_from_native_bytes(const Walks&... walks) {
   return detail::walks_from_increments<T, N>(1, walks...);
 }
 
+/// Returns a stream that follows `descriptor` from `start`. Its `pop` or `>>` loads the next
+/// vector, and its `push` or `<<` stores one.
 template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N, size_t Levels>
 constexpr auto make_tensor_buffer_stream(
     T* start, const detail::tensor_walks<std::remove_const_t<T>, N, Levels>& descriptor) {
   return detail::tensor_buffer_stream<T, N, Levels>(start, descriptor.walks);
 }
+/// Does what `make_tensor_buffer_stream` does, and promises that no other pointer reaches the
+/// memory.
 template <aie_dm_resource = aie_dm_resource::none, class T, class Descriptor>
 constexpr auto make_restrict_tensor_buffer_stream(T* start, const Descriptor& descriptor) {
   return make_tensor_buffer_stream(start, descriptor);

@@ -1,7 +1,8 @@
 #pragma once
 
-// These are loops that the device's compiler unrolls or pipelines, and functions that print. A host
-// runs the loops plainly, in the same order.
+/// @file
+/// Loops that the device's compiler unrolls or pipelines, and functions that print registers. The
+/// host runs such a loop plainly, in the same order.
 
 #include <string.h>
 
@@ -10,20 +11,26 @@
 
 namespace aie {
 
+/// Hints on how the device's compiler should pipeline a loop.
 struct LoopOptions {
+  /// How many of the first passes are taken out of the loop.
   unsigned peel_front = 0;
+  /// How many of the last passes are taken out of the loop.
   unsigned peel_back = 0;
+  /// Tunes the code before the loop on a device. It is ignored here.
   int preamble_offset = 0;
 };
 
-/// Calls `body(i)` for each `i` below `count`. The device's compiler relies on the minimum.
+/// Calls `body(i)` for each `i` below `count`. The device's compiler relies on there being at least
+/// `MinIterations`, so a lower count stops the kernel with an error.
 template <unsigned MinIterations, LoopOptions = LoopOptions{}, class Body>
 IRONSAND_INLINE void pipelined_loop(unsigned count, Body&& body) {
   detail::require(count >= MinIterations, "a pipelined_loop has fewer iterations than it promises");
   for (unsigned i = 0; i < count; ++i) body(i);
 }
 
-/// The same for two bodies in turn. The one that peels more from its front runs that far ahead.
+/// Does what `pipelined_loop` does with two bodies, which take turns. The one that peels more
+/// passes from its front runs that many passes ahead.
 template <unsigned MinIterations, LoopOptions first_options = LoopOptions{},
           LoopOptions second_options = LoopOptions{}, class First, class Second>
 IRONSAND_INLINE void pipelined_loops(unsigned count, First&& first, Second&& second) {
@@ -69,18 +76,20 @@ IRONSAND_INLINE void unroll_from(Body& body) {
 
 }  // namespace detail
 
-/// Calls `body` with each index as a constant, or with nothing.
+/// Calls `body` for each index from `Start` up to but excluding `End`, unrolled at compile time.
+/// The body takes the index as a constant, or takes nothing.
 template <class T, T Start, T End, T Step = 1, class Body>
 IRONSAND_INLINE void unroll_for(Body&& body) {
   detail::unroll_from<T, Start, End, Step, Start>(body);
 }
 
+/// Does what `unroll_for` does for the indices from 0 to `Times - 1`.
 template <unsigned Times, class Body>
 IRONSAND_INLINE void unroll_times(Body&& body) {
   unroll_for<unsigned, 0, Times>(body);
 }
 
-/// Calls `body(y, x)`, with `x` changing fastest.
+/// Nests two unrolled loops, and calls `body(y, x)` with `x` changing fastest.
 template <class T, T StartY, T EndY, T StepY, T StartX, T EndX, T StepX, class Body>
 IRONSAND_INLINE void unroll_for_2d(Body&& body) {
   unroll_for<T, StartY, EndY, StepY>([&](auto y) {
@@ -88,18 +97,21 @@ IRONSAND_INLINE void unroll_for_2d(Body&& body) {
   });
 }
 
+/// Does what `unroll_for_2d` does, with both indices counting from 0.
 template <unsigned TimesY, unsigned TimesX, class Body>
 IRONSAND_INLINE void unroll_times_2d(Body&& body) {
   unroll_for_2d<unsigned, 0, TimesY, 1, 0, TimesX, 1>(body);
 }
 
-/// Counts from 0 up to a limit, and round again. The limit is `Limit` or the constructor's
-/// argument.
+/// A counter that goes from 0 to one less than a limit, and then starts again.
 template <unsigned Limit = ~0U>
 class circular_index {
  public:
+  /// Starts at 0. The limit is the argument, or else `Limit`.
   constexpr circular_index(unsigned limit = Limit) : limit_(limit) {}
+  /// Gives the present count.
   constexpr operator unsigned() const { return index_; }
+  /// Adds one, or goes back to 0 on reaching the limit.
   constexpr circular_index& operator++() {
     index_ = index_ + 1 < limit_ ? index_ + 1 : 0;
     return *this;
@@ -143,8 +155,11 @@ inline void print_text(const char* text) { printf("%s", text != nullptr ? text :
 
 }  // namespace detail
 
+/// The name under which kernels reach `is_powerof2`, `log2` and the unrolled loops.
 namespace Utils = detail::utils;
 
+/// Prints `prefix` and then each lane on standard output, with a line break if `ends_line` is set.
+/// It takes a vector, an accumulator, a block vector or a mask.
 template <detail::Register R>
 void print(const R& value, bool ends_line = false, const char* prefix = nullptr) {
   detail::print_text(prefix);
@@ -164,7 +179,7 @@ void print(const mask<N>& value, bool ends_line = false, const char* prefix = nu
   if (ends_line) printf("\n");
 }
 
-/// Prints each integer times `2^scale`.
+/// Does what `print` does for fixed-point integers, and shows each as its value times `2^scale`.
 template <class T, unsigned N>
 void print_fixed(const vector<T, N>& value, int scale, bool ends_line = false,
                  const char* prefix = nullptr) {
@@ -174,7 +189,8 @@ void print_fixed(const vector<T, N>& value, int scale, bool ends_line = false,
   if (ends_line) printf("\n");
 }
 
-/// Prints a row to a line, with the later rows under the first.
+/// Prints a register as a row-major matrix, with each row on a line and the later rows under the
+/// first. `columns` must divide the number of lanes.
 template <detail::Register R>
 void print_matrix(const R& value, unsigned columns, const char* prefix = nullptr) {
   detail::require(columns != 0 && R::size() % columns == 0,

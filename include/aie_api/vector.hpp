@@ -1,14 +1,28 @@
 #pragma once
 
-// This is `aie::vector`, with the functions that make one. It also has the rule for a number that
-// stands for a vector in an operation.
+/// @file
+/// Vectors, which hold the lanes that a core computes on at once, and the functions that make one.
 
 #include "vector_elem_ref.hpp"
 
 namespace aie {
 
-/// The memory banks of an access, which matter only to the device's scheduler.
-enum class aie_dm_resource { none, a, b, c, d, stack, ab, ac, ad, bc, bd, cd };
+/// Tells the device's scheduler which banks of memory an access may touch, so that it can overlap
+/// accesses to different ones. It changes nothing here.
+enum class aie_dm_resource {
+  none,   ///< Makes no promise.
+  a,      ///< Only the first bank.
+  b,      ///< Only the second bank.
+  c,      ///< Only the third bank.
+  d,      ///< Only the fourth bank.
+  stack,  ///< Only the core's stack.
+  ab,     ///< The first or the second bank.
+  ac,     ///< The first or the third bank.
+  ad,     ///< The first or the fourth bank.
+  bc,     ///< The second or the third bank.
+  bd,     ///< The second or the fourth bank.
+  cd,     ///< The third or the fourth bank.
+};
 
 namespace detail {
 
@@ -70,7 +84,11 @@ IRONSAND_ALWAYS_INLINE T* aligned_down(T* pointer, unsigned alignment) {
 
 }  // namespace detail
 
-/// Exactly its elements, so that a pointer to data may be cast to a pointer to vectors.
+/// A register of `N` lanes of `T`. The device wants at least 128 bits. It holds exactly its
+/// elements, so a pointer to aligned data may be cast to a pointer to vectors. Naming a lane past
+/// the end stops the kernel with an error.
+///
+/// It shares `size`, `extract`, `insert`, `grow` and `cast_to` with `accum`.
 template <class T, unsigned N>
 class vector : public detail::register_of<vector, T, N> {
   static_assert(detail::Number<T> && !detail::is_tag<T> && !std::is_same_v<T, double>,
@@ -91,15 +109,20 @@ class vector : public detail::register_of<vector, T, N> {
   };
 
  public:
+  /// The compiler's own type for this register, which here is the same class.
   using native_type = vector;
 
+  /// The type in which the lanes are kept, which here is the same class.
   using storage_t = vector;
 
+  /// Returns the width of one lane, which is 4 for `int4`.
   static constexpr unsigned type_bits() { return detail::type_bits_v<T>; }
 
+  /// Leaves the lanes unset, as on the device.
   vector() = default;
 
-  /// The first elements; the rest are zero.
+  /// Sets the first lanes to these values, and the rest to zero. Use `broadcast` to fill every
+  /// lane.
   template <detail::Number First, detail::Number... Rest>
   IRONSAND_INLINE explicit vector(const First& first, const Rest&... rest) : vector::register_of{} {
     static_assert(sizeof...(Rest) < N, "there are more values than lanes");
@@ -108,7 +131,7 @@ class vector : public detail::register_of<vector, T, N> {
     (set(T(rest), ++index), ...);
   }
 
-  /// A cast between native types, which keeps the bits.
+  /// Takes the bits of another register of the same size, as a cast between native types does.
   template <detail::Register From>
     requires(From::bits() == N * detail::type_bits_v<T> && !std::is_same_v<From, vector> &&
              !std::is_same_v<From, accum<accfloat, N>>)
@@ -116,18 +139,25 @@ class vector : public detail::register_of<vector, T, N> {
     this->copy_bits(from);
   }
 
-  /// Rounds in the core's mode.
+  /// Narrows an accumulator of floats, rounding in the core's mode.
   template <class Tag>
     requires(detail::is_floating_point_v<T> && detail::is_floating_point_v<Tag>)
   IRONSAND_INLINE vector(const accum<Tag, N>& from) : vector(from.template to_vector<T>()) {}
 
+  /// Returns a copy of one lane.
   IRONSAND_INLINE T get(unsigned index) const { return T(const_cast<vector&>(*this).lane(index)); }
+  /// Overwrites one lane. Note that the value comes before the index.
   IRONSAND_INLINE void set(T value, unsigned index) { lane(index) = value; }
+  /// Returns a copy of one lane of a const vector.
   IRONSAND_INLINE T operator[](unsigned index) const& { return get(index); }
+  /// Returns a reference to one lane, as `elem_ref` does.
   IRONSAND_INLINE decltype(auto) operator[](unsigned index) & { return elem_ref(index); }
-  /// A reference object could outlive a temporary vector.
+  /// Returns a plain reference to a lane of a temporary vector, which a `vector_elem_ref` could
+  /// outlive.
   IRONSAND_INLINE decltype(auto) operator[](unsigned index) && { return lane(index); }
 
+  /// Returns an object through which one lane can be read and assigned to. For a const vector it
+  /// only reads.
   IRONSAND_INLINE decltype(auto) elem_ref(unsigned index) {
     if constexpr (detail::has_lane_objects<T>) {
       check_lane(index);
@@ -137,12 +167,13 @@ class vector : public detail::register_of<vector, T, N> {
     }
   }
   IRONSAND_INLINE auto elem_ref(unsigned index) const { return elem_const_ref(index); }
+  /// Returns an object through which one lane can be read, and which sees later changes to it.
   IRONSAND_INLINE auto elem_const_ref(unsigned index) const {
     check_lane(index);
     return vector_elem_const_ref<T, N>(*this, index);
   }
 
-  /// Moves every element up by one, and puts `value` first.
+  /// Moves every element up by one lane, and puts `value` in lane 0. The last element is lost.
   IRONSAND_INLINE vector& push(T value) {
     const auto moved = detail::gather<N>(detail::cells(*this), [](unsigned i) { return i - 1; });
     *this = detail::from_cells<vector>(moved);
@@ -150,7 +181,7 @@ class vector : public detail::register_of<vector, T, N> {
     return *this;
   }
 
-  /// Each integer in twice the bits.
+  /// Widens each integer to twice its bits, or to `To`.
   template <class To = void>
   IRONSAND_INLINE auto unpack() const {
     IRONSAND_REFUSE_IF(bits_of_floats, detail::is_floating_point_v<T>);
@@ -160,7 +191,7 @@ class vector : public detail::register_of<vector, T, N> {
         detail::convert<detail::lane_of<wide>>(detail::lanes(*this)));
   }
 
-  /// Each integer in half the bits, saturating in the core's mode.
+  /// Narrows each integer to half its bits, or to `To`, wrapping or saturating in the core's mode.
   template <class To = void>
   IRONSAND_INLINE auto pack() const {
     IRONSAND_REFUSE_IF(bits_of_floats, detail::is_floating_point_v<T>);
@@ -171,7 +202,8 @@ class vector : public detail::register_of<vector, T, N> {
         detail::saturate<narrow>(detail::convert<room>(detail::lanes(*this))));
   }
 
-  /// As `unpack` and `pack`, taking the bits as signed or not, whatever their type says.
+  /// Does what `unpack` does, but `is_signed` decides whether the integers have a sign, whatever
+  /// their type says.
   template <class To = void>
   IRONSAND_INLINE auto unpack_sign(bool is_signed) const {
     using result = decltype(unpack<To>());
@@ -181,6 +213,8 @@ class vector : public detail::register_of<vector, T, N> {
                      : detail::bits_as<result>(
                            as<false>().template unpack<detail::with_sign_t<wide, false>>());
   }
+  /// Does what `pack` does, but `is_signed` decides whether the integers have a sign, whatever
+  /// their type says.
   template <class To = void>
   IRONSAND_INLINE auto pack_sign(bool is_signed) const {
     using result = decltype(pack<To>());
@@ -191,14 +225,17 @@ class vector : public detail::register_of<vector, T, N> {
                            as<false>().template pack<detail::with_sign_t<narrow, false>>());
   }
 
+  /// Fills the lanes from an aligned address. Any other address is rounded down, as on the device.
   template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void load(const T* from) {
     load_unaligned(detail::aligned_down(from, alignof(vector)));
   }
+  /// Writes the lanes to an aligned address. Any other address is rounded down, as on the device.
   template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void store(T* to) const {
     store_unaligned(detail::aligned_down(to, alignof(vector)));
   }
+  /// Fills the lanes from any address. The promise of alignment is ignored.
   template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void load_unaligned(const T* from, unsigned /*aligned_elems*/ = 1) {
     IRONSAND_REFUSE_IF(small_vector, detail::is_small_vector<T, N>);
@@ -206,6 +243,7 @@ class vector : public detail::register_of<vector, T, N> {
     const typename in_memory::type value = reinterpret_cast<const in_memory*>(from)->value;
     this->copy_bits(value);
   }
+  /// Writes the lanes to any address. The promise of alignment is ignored.
   template <aie_dm_resource = aie_dm_resource::none>
   IRONSAND_ALWAYS_INLINE void store_unaligned(T* to, unsigned /*aligned_elems*/ = 1) const {
     detail::count_store(sizeof(vector));
@@ -232,6 +270,8 @@ class vector : public detail::register_of<vector, T, N> {
   }
 };
 
+/// Returns a vector of `N` lanes of `T` that all hold `value`. By default it has the value's own
+/// type, and that type's usual vector length.
 template <class T = void, unsigned N = 0, detail::Number Value>
 // NOLINTNEXTLINE(performance-unnecessary-value-param): it is a number, or refers to one.
 IRONSAND_INLINE auto broadcast(Value value) {
@@ -243,18 +283,21 @@ IRONSAND_INLINE auto broadcast(Value value) {
       detail::splat<count>(detail::bits_as<cell>(E(value))));
 }
 
-/// A vector, or an accumulator if `T` is a tag.
+/// Returns a vector with 0 in every lane, or an accumulator if `T` is a tag.
 template <class T, unsigned N = native_vector_length_v<T>>
 IRONSAND_INLINE auto zeros() {
   IRONSAND_REFUSE_IF(small_vector, detail::is_small_vector<T, N>);
   return std::conditional_t<detail::is_tag<T>, accum<T, N>, vector<T, N>>{};
 }
 
+/// Returns a single 0 of the type `T`.
 template <class T>
 constexpr T zero() {
   return T(0);
 }
 
+/// Lays registers of one type end to end, with the first in the lowest lanes. They may also be
+/// given as a pair or a tuple.
 template <detail::Register First, class... Rest>
   requires(std::is_same_v<First, Rest> && ...)
 IRONSAND_INLINE auto concat(const First& first, const Rest&... rest) {

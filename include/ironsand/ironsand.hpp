@@ -1,7 +1,11 @@
 #pragma once
 
-// Everything that a dataflow program needs. Graphs, operators and the kernel library have headers
-// of their own beside these.
+/// @file
+/// Includes everything that a dataflow program needs. Graphs, operators, the kernel library and
+/// language models have headers of their own beside these.
+///
+/// Many functions end with a parameter `Location where = {}`. Leave it out: it then holds the
+/// caller's file and line, so that an error can point there.
 
 #include "ironsand/core/diagnostic.hpp"
 #include "ironsand/core/tiling.hpp"

@@ -7,6 +7,8 @@
 
 #if (defined(__clang__) && __clang_major__ >= 17) || defined(__BFLT16_MANT_DIG__)
 #define IRONSAND_BUILTIN_BFLOAT16 1
+/// A float with 8 bits of precision. A value is rounded to it in the core's mode, unless it is a
+/// constant.
 typedef __bf16 bfloat16;  // NOLINT(modernize-use-using): C includes this too.
 #endif
 

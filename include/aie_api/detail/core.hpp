@@ -34,8 +34,8 @@ namespace ironsand {
 
 static_assert(offsetof(CoreContext, rounding) == 0, "a scalar bfloat16 reads the mode there");
 
-/// The core that this code runs on. Outside a design, each thread is a core; a unit test may reset
-/// it, or give it ports.
+/// Returns the state of the core that this code runs on. Outside a design each thread is a core,
+/// and a unit test may reset that state or give it ports.
 IRONSAND_INLINE CoreContext& this_core() {
 #ifdef IRONSAND_LOADED_KERNEL
   return *ironsand_core;

@@ -10,6 +10,7 @@
 
 namespace aie {
 
+/// How many lanes of `T` fill 512 bits. It is a vector's length when none is given.
 template <class T>
 constexpr unsigned native_vector_length_v = 512 / detail::type_bits_v<T>;
 
@@ -55,37 +56,46 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
   static_assert(N > 0 && (N & (N - 1)) == 0, "the number of lanes must be a power of two");
 
  public:
+  /// What each lane holds. For an accumulator, this is its tag.
   using value_type = T;
 
+  /// Returns the number of lanes.
   static constexpr unsigned size() { return N; }
+  /// Returns the width of all the lanes together.
   static constexpr unsigned bits() { return N * type_bits_v<T>; }
+  /// Returns the memory that all the lanes take.
   static constexpr unsigned bytes() { return bits() / 8; }
+  /// Returns whether each lane has a real and an imaginary part.
   static constexpr bool is_complex() { return is_complex_v<T>; }
+  /// Returns whether each lane is a single number.
   static constexpr bool is_real() { return !is_complex(); }
+  /// Returns whether the lanes, or their parts, are floats or bfloat16.
   static constexpr bool is_floating_point() { return is_floating_point_v<T>; }
+  /// Returns whether the lanes, or their parts, are integers.
   static constexpr bool is_integral() { return !is_floating_point(); }
+  /// Returns whether a lane can be negative.
   static constexpr bool is_signed() { return std::is_signed_v<lane_of<T>>; }
 
-  /// The same bits as elements of another type.
+  /// Returns the same bits as lanes of another type. The number of lanes changes to fit.
   template <class To>
   IRONSAND_INLINE Kind<To, bits() / type_bits_v<To>> cast_to() const {
     return bits_as<Kind<To, bits() / type_bits_v<To>>>(*this);
   }
 
-  /// Part `index`, counted in parts of that size.
+  /// Returns `Part` consecutive lanes. `index` counts in parts of that size.
   template <unsigned Part>
   IRONSAND_INLINE Kind<T, Part> extract(unsigned index) const {
     IRONSAND_REFUSE_IF(small_vector, is_small_vector<T, Part>);
     return part_at<Part, Kind, T, N>(static_cast<const Kind<T, N>&>(*this), index);
   }
 
-  /// All the parts of that size, as a tuple.
+  /// Cuts the register into parts of `Part` lanes, and returns them as a tuple.
   template <unsigned Part>
   IRONSAND_INLINE auto split() const {
     return parts<Part>(std::make_integer_sequence<unsigned, N / Part>());
   }
 
-  /// Replaces the whole by these parts, end to end.
+  /// Replaces all the lanes with these equal parts, laid end to end.
   template <class... Parts>
   IRONSAND_INLINE Kind<T, N>& upd_all(const Parts&... parts) {
     static_assert(((Parts::size() * sizeof...(Parts) == N) && ...),
@@ -95,6 +105,7 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
     return static_cast<Kind<T, N>&>(*this);
   }
 
+  /// Overwrites `Part` consecutive lanes. `index` counts in parts of that size.
   template <unsigned Part>
   IRONSAND_INLINE Kind<T, N>& insert(unsigned index, const Kind<T, Part>& part) {
     static_assert(Part <= N, "the part is larger than the whole");
@@ -103,13 +114,15 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
     return static_cast<Kind<T, N>&>(*this);
   }
 
-  /// As part `index` of a larger one. The other lanes are undefined on the device, and zero here.
+  /// Returns a register of `Whole` lanes that has this one as its part `index`. The other lanes are
+  /// undefined on the device, and zero here.
   template <unsigned Whole>
   IRONSAND_INLINE Kind<T, Whole> grow(unsigned index = 0) const {
     Kind<T, Whole> whole{};
     return whole.insert(index, static_cast<const Kind<T, N>&>(*this));
   }
 
+  /// Returns a register of `Whole` lanes that is filled with copies of this one.
   template <unsigned Whole>
   IRONSAND_INLINE Kind<T, Whole> grow_replicate() const {
     Kind<T, Whole> whole{};
@@ -117,6 +130,7 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
     return whole;
   }
 
+  /// Returns a register of `Other` lanes, by `grow` if that is longer and otherwise by `extract`.
   template <unsigned Other>
   IRONSAND_INLINE Kind<T, Other> grow_extract(unsigned index) const {
     if constexpr (Other > N) {
@@ -126,6 +140,7 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
     }
   }
 
+  /// Returns the register itself, since the compiler's own type is the same class here.
   const Kind<T, N>& to_native() const { return static_cast<const Kind<T, N>&>(*this); }
 
  protected:
@@ -145,8 +160,10 @@ class alignas(alignment_for(N* type_bits_v<T> / 8)) register_of {
 
 }  // namespace detail
 
+/// A `vector` of any element type and length.
 template <class T>
 concept Vector = detail::is_vector_v<std::remove_cvref_t<T>>;
+/// An `accum` of any tag and length.
 template <class T>
 concept Accum = detail::is_accum_v<std::remove_cvref_t<T>>;
 

@@ -1,3 +1,7 @@
 #pragma once
 
+/// @file
+/// Stands in for the header in which the device's compiler declares NPU1's intrinsics. It includes
+/// the whole kernel API.
+
 #include "../aie.hpp"

@@ -1,7 +1,8 @@
 #pragma once
 
-// These are exp, 1/x and tanh in bfloat16, as upstream's runtime library has them. They give the
-// values of its lookup tables.
+/// @file
+/// Stands in for the header of this name in mlir-aie's runtime library. It has exp, 1/x and tanh in
+/// bfloat16, and gives the same values as that library's lookup tables.
 
 #include "../aie.hpp"
 
@@ -47,7 +48,8 @@ inline constexpr float tanh_segments[16][2] = {{1, 0},
 
 }  // namespace aie::detail
 
-/// Takes `x` as 8.8 fixed point, so it wraps outside -128 to 128.
+/// Approximates `exp(x)` in each lane, as the product of table entries for the whole part of `x`
+/// and for its fraction. `x` is taken as 8.8 fixed point, so it wraps outside -128 to 128.
 IRONSAND_INLINE v16accfloat getExpBf16(v16bfloat16 x) {
   using namespace aie::detail;
   const auto fixed = aie::to_fixed<int16>(x, 8);
@@ -63,7 +65,7 @@ IRONSAND_INLINE v16accfloat getExpBf16(v16bfloat16 x) {
   return aie::mul(v16bfloat16(wholes), v16bfloat16(fractions));
 }
 
-/// Of the magnitude of `x`, rounded to bfloat16.
+/// Approximates `1 / x` as a bfloat16. The sign of `x` is dropped.
 inline bfloat16 getInvBf16(float x) {
   const uint32 near = (aie::detail::bits_as<uint32>(x) + 0x8000U) >> 16;
   const uint32 mantissa = 128 + (near & 127U);
@@ -73,6 +75,8 @@ inline bfloat16 getInvBf16(float x) {
   return aie::detail::bits_as<bfloat16>(static_cast<uint16>((exponent << 7) + inverse));
 }
 
+/// Approximates the hyperbolic tangent of each lane by 32 straight segments between -4 and 4.
+/// Beyond those it gives -1 or 1.
 IRONSAND_INLINE v16bfloat16 getTanhBf16(v16bfloat16 x) {
   const auto quarters = aie::clamp(aie::to_fixed<int32>(x, 2), -16, 15);
   aie::detail::count_lookup(32);

@@ -1,7 +1,9 @@
 #pragma once
 
-// These are the approximations in upstream's runtime library of the same name, for vectors of 16 or
-// 32 bfloat16. They take its constants and its order of steps, so they round where it does.
+/// @file
+/// Stands in for the header of this name in mlir-aie's runtime library. Its approximations take
+/// vectors of 16 or 32 bfloat16. They use that library's constants and order of steps, so they
+/// round where it does.
 
 #include "../aie.hpp"
 
@@ -26,7 +28,8 @@ IRONSAND_INLINE bfloat16s<N> whole_or_same(const vector<int32, N>& whole, const 
 
 }  // namespace aie::detail
 
-/// One step of Newton's from a guess that is made from the bits.
+/// Approximates `1 / sqrt(x)` in each lane, by one step of Newton's method from a guess that is
+/// made from the bits.
 template <unsigned N>
 IRONSAND_INLINE auto getRsqrtBf16(const aie::vector<bfloat16, N>& x) {
   using aie::detail::narrowed_product;
@@ -36,12 +39,14 @@ IRONSAND_INLINE auto getRsqrtBf16(const aie::vector<bfloat16, N>& x) {
   return narrowed_product(guess, aie::sub(three_halves, narrowed_product(x, half, guess, guess)));
 }
 
+/// Approximates the square root of each lane, as `x * getRsqrtBf16(x)`.
 template <unsigned N>
 IRONSAND_INLINE auto getSqrtBf16(const aie::vector<bfloat16, N>& x) {
   return aie::detail::narrowed_product(x, getRsqrtBf16(x));
 }
 
-/// The first three terms of its series, held between -1 and 1.
+/// Approximates the error function of each lane by the first three terms of its series, clamped
+/// between -1 and 1.
 template <unsigned N>
 IRONSAND_INLINE auto getErfBf16(const aie::vector<bfloat16, N>& x) {
   using aie::detail::narrowed_product;
@@ -53,7 +58,8 @@ IRONSAND_INLINE auto getErfBf16(const aie::vector<bfloat16, N>& x) {
   return aie::clamp(sum.template to_vector<bfloat16>(), low, high);
 }
 
-/// Two parabolas that meet at 0, and are level from -4 and from 4 on.
+/// Approximates `1 / (1 + exp(-x))` in each lane by two parabolas that meet at 0. It gives 0 below
+/// -4, and 1 above 4.
 template <unsigned N>
 IRONSAND_INLINE auto getSigmoidBf16(const aie::vector<bfloat16, N>& x) {
   constexpr bfloat16 middle = 0.5F, slope = 0.25F, bend = 1.0F / 32, high = 4, low = -4;
@@ -63,17 +69,20 @@ IRONSAND_INLINE auto getSigmoidBf16(const aie::vector<bfloat16, N>& x) {
       .template to_vector<bfloat16>();
 }
 
+/// Rounds each lane down to a whole number.
 template <unsigned N>
 IRONSAND_INLINE auto getFloorBf16(const aie::vector<bfloat16, N>& x) {
   return aie::detail::whole_or_same(aie::to_fixed<int32>(x), x);
 }
 
+/// Rounds each lane up to a whole number.
 template <unsigned N>
 IRONSAND_INLINE auto getCeilBf16(const aie::vector<bfloat16, N>& x) {
   const auto negated = aie::sub(aie::zeros<bfloat16, N>(), x);
   return aie::detail::whole_or_same(aie::neg(aie::to_fixed<int32>(negated)), x);
 }
 
+/// Returns the magnitude of each lane, as `aie::abs` does.
 template <aie::Vector V>
 IRONSAND_INLINE V getAbs(const V& x) {
   return aie::abs(x);

@@ -1,6 +1,7 @@
 #pragma once
 
-// Making and inspecting access patterns.
+/// @file
+/// Functions that cut a matrix into access patterns, and that check and inspect patterns.
 
 #include <array>
 #include <cstdint>
@@ -13,50 +14,66 @@
 
 namespace ironsand {
 
-/// Throws unless there are extents and all are positive. One extent `n` becomes `{1, n}`.
+/// Returns the shape as patterns use it, in which a single extent `n` becomes `{1, n}`. Throws
+/// unless there is at least one extent and all are positive.
 Shape checked_tensor_shape(Shape tensor, Location where = {});
 
-/// Throws unless the sizes are positive, the strides are not negative and the offset is inside the
-/// tensor. Leading dimensions of size 1, except the innermost, get stride 0.
+/// Builds a pattern from sizes and strides, outermost first. Throws unless the sizes are positive,
+/// the strides are not negative and the offset is inside the tensor. Leading dimensions of size 1,
+/// except the innermost, get stride 0.
 AccessPattern checked_pattern(const Shape& tensor, std::int64_t offset,
                               const std::vector<std::int64_t>& sizes,
                               const std::vector<std::int64_t>& strides, Location where = {});
 
-/// Rows, then columns.
+/// A pair of numbers for a matrix: first the one for rows, then the one for columns.
 using Extents = std::array<std::int64_t, 2>;
 
-/// How to cut a matrix into tiles, and the tiles into groups. Each group is one pattern.
+/// How to cut a matrix into tiles, and the tiles into groups. Each group becomes one pattern. A
+/// tile here is a block of the matrix, and not a tile of the NPU.
 struct Tiling {
-  std::optional<Extents> tile = {};  ///< By default, the whole matrix.
-  Extents group = {1, 1};            ///< Tiles in a group.
-  Extents step = {1, 1};             ///< Tiles from one member of a group to the next.
-  bool elements_by_column = false;   ///< The order within a tile,
-  bool tiles_by_column = false;      ///< within a group,
-  bool groups_by_column = false;     ///< and of the groups.
-  std::int64_t repeat = 1;           ///< How often a pattern visits its group.
-  bool allow_partial = false;        ///< Groups at the edges may have fewer tiles.
-  bool merge_tiles = true;           ///< Tiles that continue one another share a dimension.
+  /// The size of a tile in elements, which must divide the matrix. By default it is the whole
+  /// matrix.
+  std::optional<Extents> tile = {};
+  Extents group = {1, 1};  ///< How many tiles a group has, down and across.
+  /// The distance in tiles from one member of a group to the next. With 1 they are neighbours.
+  Extents step = {1, 1};
+  /// Visits the elements of a tile column by column, and not row by row.
+  bool elements_by_column = false;
+  /// Visits the tiles of a group column by column, and not row by row.
+  bool tiles_by_column = false;
+  bool groups_by_column = false;  ///< Lists the groups column by column, and not row by row.
+  std::int64_t repeat = 1;        ///< How many times each pattern visits its group.
+  /// Lets the groups at the edges have fewer tiles. Otherwise an uneven division is an error.
+  bool allow_partial = false;
+  /// Lets tiles that continue one another in memory share one dimension of the pattern.
+  bool merge_tiles = true;
 };
 
+/// The most patterns that `tile_matrix` makes. It throws for a tiling that needs more.
 constexpr std::int64_t max_tile_groups = 1 << 24;
 
-/// A four-dimensional pattern for each group: `tile_matrix({64, 64}, {.tile = {{8, 8}}})`.
+/// Returns a four-dimensional pattern for each group of tiles of a row-major matrix. For example,
+/// `tile_matrix({64, 64}, {.tile = {{8, 8}}})` gives 64 patterns.
 std::vector<AccessPattern> tile_matrix(Extents matrix, const Tiling& tiling, Location where = {});
 
-/// What patterns do to each element of a tensor, as int32 arrays of its shape.
+/// When and how often some patterns visit each element of a tensor. Both fields are int32 tensors
+/// of its shape.
 struct Visits {
-  Tensor order;  ///< The rank of the last visit, or -1.
+  /// The position of each element's last visit among all visits, from 0. It is -1 if there is none.
+  Tensor order;
+  /// How many times each element is visited.
   Tensor count;
 };
 
-// These two wrap round the end of the tensor, which a transfer does not, and take at most 2^31 - 1
-// visits and elements.
-
-/// The patterns run one after another.
+/// Follows the patterns one after another over a tensor of this shape. A pattern wraps round the
+/// end of the tensor here, which a transfer does not. Throws for more than 2^31 - 1 visits or
+/// elements.
 Visits visits_of(const Shape& tensor, const std::vector<AccessPattern>& patterns,
                  Location where = {});
 
-/// Whether two patterns, each over a tensor of that many elements, visit the same offsets in turn.
+/// Returns whether two patterns visit the same offsets in the same order. Each wraps round the end
+/// of its own tensor, which has `a_elements` or `b_elements` elements. Throws for more than 2^31 -
+/// 1 visits.
 bool same_visits(const AccessPattern& a, std::int64_t a_elements, const AccessPattern& b,
                  std::int64_t b_elements, Location where = {});
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The types of elements, and the types of arrays and scalars that are made of them.
+
 #include <array>
 #include <bit>
 #include <cstdint>
@@ -13,28 +16,31 @@
 
 namespace ironsand {
 
+/// The type of one element of an array, or of a scalar.
 enum class DType : std::uint8_t {
-  i1,
-  i8,
-  i16,
-  i32,
-  i64,
-  u8,
-  u16,
-  u32,
-  u64,
-  f16,
-  bf16,
-  f32,
-  f64,
-  index,       ///< A traced loop variable.
-  bfp16ebs8,   ///< A block of 8 mantissas and their exponent: 9 bytes.
-  bfp16ebs16,  ///< A block of 16 mantissas and their exponent: 17 bytes.
+  i1,          ///< A truth value, stored in one byte.
+  i8,          ///< A signed integer of 8 bits.
+  i16,         ///< A signed integer of 16 bits.
+  i32,         ///< A signed integer of 32 bits.
+  i64,         ///< A signed integer of 64 bits.
+  u8,          ///< An unsigned integer of 8 bits.
+  u16,         ///< An unsigned integer of 16 bits.
+  u32,         ///< An unsigned integer of 32 bits.
+  u64,         ///< An unsigned integer of 64 bits.
+  f16,         ///< An IEEE 754 float of 16 bits.
+  bf16,        ///< A bfloat16, which is the upper half of a float32.
+  f32,         ///< An IEEE 754 float of 32 bits.
+  f64,         ///< An IEEE 754 float of 64 bits.
+  index,       ///< The integer type of a traced loop's variable.
+  bfp16ebs8,   ///< A block of 8 mantissas and their shared exponent, in 9 bytes.
+  bfp16ebs16,  ///< A block of 16 mantissas and their shared exponent, in 17 bytes.
 };
 
+/// Returns the bytes that one element takes. For block floating point, an element is a whole block.
 std::int64_t size_of(DType dtype);
-/// NumPy's name where it has one: "int32", "bfloat16".
+/// Returns the name that messages use. It is NumPy's where NumPy has one, such as "int32".
 std::string_view name_of(DType dtype);
+/// Returns the dtype for which `name_of` gives this name, or nothing if there is none.
 std::optional<DType> dtype_named(std::string_view name);
 
 namespace detail {
@@ -73,16 +79,20 @@ constexpr const DTypeRow& row_of(DType dtype) {
 
 }  // namespace detail
 
+/// Returns true for `f16`, `bf16`, `f32` and `f64`. Block floating point does not count.
 constexpr bool is_float(DType dtype) {
   return detail::row_of(dtype).kind == detail::NumberKind::real;
 }
+/// Returns true for `u8`, `u16`, `u32` and `u64`.
 constexpr bool is_unsigned(DType dtype) {
   return detail::row_of(dtype).kind == detail::NumberKind::unsigned_integer;
 }
+/// Returns true for the signed and unsigned integers, and also for `i1` and `index`.
 constexpr bool is_integer(DType dtype) {
   return is_unsigned(dtype) || detail::row_of(dtype).kind == detail::NumberKind::integer;
 }
 
+/// Returns the dtype of a C++ type, which must be `bool`, an integer, `bf16`, `float` or `double`.
 template <class T>
 constexpr DType dtype_of() {
   if constexpr (std::is_same_v<T, bool>) {
@@ -99,33 +109,42 @@ constexpr DType dtype_of() {
   }
 }
 
+/// The extent of each dimension of an array, outermost first. A scalar has none.
 using Shape = std::vector<std::int64_t>;
 
 /// The most elements that a shape may have, so that sizes in bytes cannot overflow.
 constexpr std::int64_t max_elements = std::int64_t{1} << 48;
 
-/// The product of the extents. Throws on a negative extent or more than `max_elements`.
+/// Returns the product of the extents, which is 1 for a scalar. Throws for a negative extent or for
+/// more than `max_elements`.
 std::int64_t elements_of(const Shape& shape);
 
-/// A row-major array, or a scalar when the shape is empty.
+/// The type of a row-major array, or of a scalar if the shape is empty.
 struct Type {
+  /// The type of each element.
   DType dtype = DType::i32;
+  /// The extents, outermost first.
   Shape shape = {};
 
+  /// Returns whether the shape is empty. An array of one element is not a scalar.
   bool is_scalar() const { return shape.empty(); }
+  /// Returns the product of the extents, which is 1 for a scalar.
   std::int64_t elements() const { return elements_of(shape); }
+  /// Returns the memory that a value of this type takes, with no padding.
   std::int64_t bytes() const { return elements() * size_of(dtype); }
-  /// "int32" or "int32[4, 64]".
+  /// Returns the type as messages print it, such as "int32" or "int32[4, 64]".
   std::string text() const;
+  /// Two types are equal if their dtypes and their shapes are.
   bool operator==(const Type&) const = default;
 };
 
-/// `array_of<bf16>(64, 64)`.
+/// Returns the type of an array of `T` with these extents, as in `array_of<bf16>(64, 64)`.
 template <class T, class... Extents>
 Type array_of(std::int64_t first, Extents... rest) {
   return {dtype_of<T>(), {first, static_cast<std::int64_t>(rest)...}};
 }
 
+/// Returns the type of a single number, as in `scalar_of<int>()` for a kernel's count.
 template <class T>
 Type scalar_of() {
   return {dtype_of<T>()};

@@ -1,6 +1,7 @@
 #pragma once
 
-// Packed formats that kernels read, made and unmade on the host.
+/// @file
+/// Host functions that encode and decode the packed formats in which kernels read weights.
 
 #include <array>
 #include <cstdint>
@@ -11,24 +12,34 @@
 /// exponent among them, then a signed byte for each, in units of 2^(exponent - 133).
 namespace ironsand::bfp16 {
 
+/// How many values share one exponent.
 constexpr std::int64_t block_values = 8;
+/// The size of an encoded block: one byte for the exponent, and one for each value.
 constexpr std::int64_t block_bytes = 9;
 
-enum class Rounding { floor, nearest_even };
+/// How a value is rounded to a whole number of its block's units.
+enum class Rounding {
+  floor,         ///< Toward minus infinity.
+  nearest_even,  ///< To nearest, with ties to even.
+};
 
-/// Finite float32 `(..., n)` to uint8 `(..., n * 9 / 8)`. A value that rounds to 128 is kept at
-/// 127.
+/// Encodes a float32 tensor of shape `(..., n)` as a uint8 tensor of shape `(..., n * 9 / 8)`. A
+/// value that rounds to 128 units is kept at 127. Throws unless `n` is a multiple of 8 and all
+/// values are finite.
 Tensor encode(const Tensor& values, Rounding rounding = Rounding::floor, Location where = {});
+/// Returns the float32 values that encoded uint8 blocks stand for. The last axis must be a multiple
+/// of 9.
 Tensor decode(const Tensor& bytes, Location where = {});
-/// The float32 values that a core's own conversion leaves. Where one rounds to 128, a core raises
-/// the block's exponent.
+/// Returns the float32 values that are left after a core has converted `values` to blocks. Unlike
+/// `encode`, a core raises a block's exponent where a value rounds to 128 units.
 Tensor quantize(const Tensor& values, Rounding rounding = Rounding::floor, Location where = {});
 
 /// Rearranges an encoded matrix within each tile, so that a tile read row by row gives one piece of
-/// 8 x 8 values after another, as a matrix product loads them. Shapes are rows by columns of
-/// values.
+/// 8 x 8 values after another, as a matrix product loads them. `matrix` and `tile` count rows and
+/// columns of values. The tile's extents must be multiples of 8 that divide the matrix.
 Tensor shuffle(const Tensor& bytes, std::array<std::int64_t, 2> matrix,
                std::array<std::int64_t, 2> tile, Location where = {});
+/// Undoes `shuffle` with the same sizes, which gives the encoded matrix in row-major order again.
 Tensor unshuffle(const Tensor& bytes, std::array<std::int64_t, 2> matrix,
                  std::array<std::int64_t, 2> tile, Location where = {});
 
@@ -42,14 +53,19 @@ Tensor unshuffle(const Tensor& bytes, std::array<std::int64_t, 2> matrix,
 /// - for each weight that no code reaches: its index in 16 bits, its high byte, and a zero.
 namespace ironsand::coded {
 
+/// How many exceptions a row has room for by default. With the header, 15 of them fill 64 bytes.
 constexpr int default_capacity = 15;
 
-/// `weights` is a multiple of 64, up to 65536. A row has room for `capacity` exceptions, up to 255.
+/// Returns the size of one coded row. Throws unless `weights` is a multiple of 64 up to 65536, and
+/// `capacity`, the number of exceptions that there is room for, is from 0 to 255.
 std::int64_t row_bytes(std::int64_t weights, std::int64_t capacity = default_capacity,
                        Location where = {});
-/// bfloat16 `(..., rows, weights)` to uint8 `(..., rows, row_bytes)`.
+/// Encodes a bfloat16 tensor of shape `(..., rows, weights)` as a uint8 tensor of shape
+/// `(..., rows, row_bytes)`. Throws if a row has more than `capacity` exceptions.
 Tensor encode_rows(const Tensor& weights, std::int64_t capacity = default_capacity,
                    Location where = {});
+/// Restores the exact bfloat16 rows, each of `weights` elements, from their coded form. Throws if a
+/// row is too short or malformed.
 Tensor decode_rows(const Tensor& rows, std::int64_t weights, Location where = {});
 
 }  // namespace ironsand::coded
@@ -59,13 +75,20 @@ Tensor decode_rows(const Tensor& rows, std::int64_t weights, Location where = {}
 /// input `k` is `min[k / 32][n] + scale[k / 32][n] * code[n / 16][k][n % 16]`.
 namespace ironsand::q4nx {
 
-constexpr std::int64_t block_outputs = 32, block_inputs = 256, group_inputs = 32,
-                       block_bytes = 5120;
+/// The rows of the weight matrix that one block covers.
+constexpr std::int64_t block_outputs = 32;
+/// The columns of the weight matrix that one block covers.
+constexpr std::int64_t block_inputs = 256;
+/// How many neighbouring weights of a row share a scale and a minimum.
+constexpr std::int64_t group_inputs = 32;
+/// The size of an encoded block, with its scales, minimums and codes.
+constexpr std::int64_t block_bytes = 5120;
 
-/// Finite `(outputs, inputs)` to uint8 `(outputs / 32, inputs / 256, 5120)`. The codes of a group
-/// span its least weight to its greatest.
+/// Quantises a matrix of finite weights, of shape `(outputs, inputs)`, to a uint8 tensor of shape
+/// `(outputs / 32, inputs / 256, 5120)`. The codes of a group span its least weight to its
+/// greatest.
 Tensor encode(const Tensor& weights, Location where = {});
-/// The float32 matrix that such blocks stand for.
+/// Returns the float32 matrix that the blocks from `encode` stand for.
 Tensor decode(const Tensor& blocks, Location where = {});
 
 }  // namespace ironsand::q4nx

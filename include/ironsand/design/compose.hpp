@@ -1,5 +1,9 @@
 #pragma once
 
+/// @file
+/// Lets one sequence load other configurations of the array and run their sequences, so that one
+/// call can run several designs in turn.
+
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -9,23 +13,28 @@
 
 namespace ironsand {
 
-/// A dense part of one of the sequence's tensors, which starts `offset` elements into it.
+/// A contiguous part of one of the sequence's tensors, to be passed to another sequence.
 struct Window {
+  /// The whole tensor, which must be an argument of the calling sequence.
   Array tensor;
+  /// Where the part starts, in elements from the start of the tensor.
   std::int64_t offset;
+  /// The shape in which the other sequence sees the part. It must fit inside the tensor.
   Shape shape;
 };
 
-/// What one sequence passes to another.
+/// What one sequence passes to another: a whole tensor, a number, or a part of a tensor.
 using RunArgument = std::variant<Array, Value, Window>;
 
+/// How `configure` treats a configuration that is already on the array.
 struct ConfigureOptions {
-  /// Restarts the configuration even if it was the last to be loaded, which firmware would skip.
+  /// Restarts the configuration even if it was the last to be loaded. Otherwise that load is
+  /// skipped, as the device's firmware skips it.
   bool always = false;
 };
 
-/// In a sequence: loads a configuration of the same module, and runs its sequences. Loading
-/// restarts cores, locks and channels, and keeps the tiles' memory.
+/// A configuration that `configure` has loaded, whose sequences can now be run. Loading restarts
+/// the cores, locks and channels, and keeps what is in the tiles' memory.
 ///
 ///     Program main;
 ///     main.sequence({type}, [](Array x) {
@@ -35,9 +44,11 @@ struct ConfigureOptions {
 ///     Executable run(compose({main.finish_module("main"), add, scale}).design("main"));
 class Configured {
  public:
+  /// Refers to the configuration of this name without loading it. Use `configure` to load one.
   explicit Configured(std::string device) : device_(std::move(device)) {}
 
-  /// Returns when that sequence has ended.
+  /// In a sequence, runs one of this configuration's sequences to its end. Returns this object, so
+  /// that calls can be chained.
   const Configured& run(const std::string& sequence, const std::vector<RunArgument>& arguments,
                         Location where = {}) const;
 
@@ -45,12 +56,13 @@ class Configured {
   std::string device_;
 };
 
-/// In a sequence: loads the configuration of this name, whose sequences the result can run.
+/// In a sequence, loads the configuration of this name, which must be in the same module. The
+/// result can run that configuration's sequences.
 Configured configure(const std::string& device, const ConfigureOptions& options = {},
                      Location where = {});
 
-/// One module with the configurations of all `parts`. Their names must differ, and whatever a
-/// sequence loads or runs must be among them.
+/// Returns one module with the configurations of all `parts`. Throws unless their names differ, and
+/// whatever a sequence loads or runs is among them.
 Module compose(const std::vector<Module>& parts);
 
 }  // namespace ironsand

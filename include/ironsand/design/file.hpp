@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Saves a design to a file, and loads it again.
+
 #include <filesystem>
 
 #include "ironsand/design/program.hpp"
@@ -10,10 +13,12 @@ namespace ironsand {
 /// declared, so one with a source file needs that file when it is loaded.
 void save_design(const Design& design, const std::filesystem::path& path, Location where = {});
 
-/// A short name that two designs share only if their files would be the same.
+/// Returns a short hash, as text, that two designs share only if their files would be the same.
 std::string design_digest(const Design& design);
 
-/// Refuses a file that is damaged, that holds a malformed design, or that is larger than 1 GiB.
+/// Reads a file that `save_design` wrote. Throws if it is damaged, holds a malformed design, or is
+/// larger than 1 GiB. Running the design builds and runs its kernels, so trust the file as you
+/// would a program.
 Design load_design(const std::filesystem::path& path, Location where = {});
 
 }  // namespace ironsand

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Modules, which hold several configurations of the array and several sequences.
+
 #include <memory>
 #include <string>
 #include <string_view>
@@ -14,21 +17,26 @@ namespace ir {
 struct Module;
 }
 
-/// Named configurations of a device, each with named sequences, as one MLIR module holds them.
+/// A set of named configurations of a device, each with named sequences, as one MLIR module holds
+/// them. MLIR calls a configuration a device. `Program::finish_module`, `compose` and `read_mlir`
+/// make modules.
 class Module {
  public:
+  /// Wraps a module's internal form. This is for Ironsand's own use, since that type is not public.
   explicit Module(std::shared_ptr<const ir::Module> ir) : ir_(std::move(ir)) {}
 
+  /// Returns the names of the configurations, in order.
   std::vector<std::string> devices() const;
+  /// Returns the names of the sequences of one configuration, which is chosen as for `design`.
   std::vector<std::string> sequences(std::string_view device = {}, Location where = {}) const;
 
-  /// One configuration with one of its sequences. With no name, the device is the only one or else
-  /// "main", and the sequence is the only one or else "sequence". A device that has no sequence
-  /// gets an empty one.
+  /// Returns one configuration with one of its sequences. An empty `device` means the only one, or
+  /// else "main". An empty `sequence` means the only one, or else "sequence". A configuration that
+  /// has no sequence gets an empty one. Throws `KeyError` for an unknown name.
   Design design(std::string_view device = {}, std::string_view sequence = {},
                 Location where = {}) const;
 
-  /// For Ironsand's own layers; the type is not public.
+  /// Returns the internal form. This is for Ironsand's own use, since that type is not public.
   const ir::Module& ir() const { return *ir_; }
 
  private:

@@ -1,5 +1,12 @@
 #pragma once
 
+/// @file
+/// Builds a design from workers and a sequence. This is the place to start.
+///
+/// A worker is the program of one core. The sequence is what a call runs: it moves the host's
+/// tensors into and out of the array. Each is written as a C++ function, its body, which is traced:
+/// it runs once on the host, and its operations are recorded for the device.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -23,52 +30,71 @@ class Builder;
 class Module;
 struct SwitchSettings;
 
-/// What applies to all the kernels of a design.
+/// Sources and compiler settings that `Design::with_kernel_options` applies to all the kernels of a
+/// design.
 struct KernelOptions {
-  /// The source of each kernel that has none of its own, and whose object file has the same stem.
+  /// Each of these becomes the source of any kernel that has none, and whose object file has the
+  /// same stem.
   std::vector<std::string> source_files = {};
+  /// Folders that are searched for headers after each kernel's own.
   std::vector<std::string> include_dirs = {};
+  /// Compiler arguments that follow each kernel's own.
   std::vector<std::string> flags = {};
 };
 
 /// A finished description of what the array does. It is immutable, and cheap to copy.
 class Design {
  public:
+  /// Wraps a design's internal form. This is for Ironsand's own use; a program gets a design from
+  /// `Program::finish`.
   explicit Design(std::shared_ptr<const ir::Design> ir) : ir_(std::move(ir)) {}
 
+  /// Returns the NPU that the design was built for.
   Device device() const;
-  /// What a call passes, in order.
+  /// Returns the types of the tensors and numbers that a call passes, in order.
   std::vector<Type> parameters() const;
+  /// Returns the declarations of all the kernels that it uses.
   std::vector<Kernel> kernels() const;
+  /// Returns a copy whose kernels have these further sources, folders and flags.
   Design with_kernel_options(const KernelOptions& options) const;
-  /// For Ironsand's own layers; the type is not public.
+  /// Returns the internal form. This is for Ironsand's own use, since that type is not public.
   const ir::Design& ir() const { return *ir_; }
 
  private:
   std::shared_ptr<const ir::Design> ir_;
 };
 
+/// How a worker is named, where it runs, and whether it repeats.
 struct WorkerOptions {
+  /// What messages and reports call it. It may be left empty.
   std::string name = {};
+  /// The core tile that it runs on. By default the compiler chooses a free one.
   std::optional<Tile> tile = {};
-  /// False runs the body once, at load, instead of again and again.
+  /// If true, the body runs again and again. If false, it runs once, when the design is loaded.
   bool loop = true;
+  /// How much of the tile's memory is set aside for the stack. By default it is
+  /// `default_stack_bytes`.
   std::optional<std::int64_t> stack_bytes = {};
 };
 
+/// How a sequence is named, and how strictly its transfers are checked.
 struct SequenceOptions {
-  /// Refuses a mixture of transfers with a group and without one.
+  /// Makes it an error to give some transfers a task group and others none.
   bool strict_task_groups = true;
-  /// A program can have several sequences if their names differ. `finish_module` keeps the names.
+  /// Tells the sequence apart from the program's others. Only `finish_module` takes several.
   std::string name = "sequence";
 };
 
-/// An argument of the sequence: an `Array` for a tensor, a `Value` for a number.
+/// An argument of the sequence, which converts to an `Array` if it is a tensor and to a `Value` if
+/// it is a number.
 class SequenceArgument {
  public:
+  /// Wraps a traced argument. `Program::sequence` makes one for each parameter.
   SequenceArgument(std::variant<Array, Value> held, Location where)
       : held_(std::move(held)), where_(where) {}
+  /// Gives the host tensor. Throws `TypeError` if the parameter is a scalar.
   operator Array() const;
+  /// Gives the number. Throws `TypeError` if the parameter is a tensor.
   operator Value() const;
 
  private:
@@ -76,10 +102,12 @@ class SequenceArgument {
   Location where_;
 };
 
+/// A body that takes all the sequence's arguments as one list, for when their number is not fixed.
 using SequenceBody = std::function<void(const std::vector<SequenceArgument>&)>;
 
-/// Collects workers and a sequence into a `Design`. Each body is traced as it is added, so it can
-/// capture by reference, and the design holds just what the bodies reach.
+/// Collects workers and a sequence into a `Design`. Each body is traced as soon as it is added, so
+/// it can capture by reference. The design holds only the fifos, buffers and kernels that the
+/// bodies reach.
 ///
 ///     Program program;
 ///     program.worker([a = in.cons(), b = out.prod()] {
@@ -95,19 +123,22 @@ using SequenceBody = std::function<void(const std::vector<SequenceArgument>&)>;
 ///     Executable run(program.finish());
 class Program {
  public:
+  /// Starts a design for `device`, with no workers and no sequence.
   explicit Program(Device device = current_device(), Location where = {});
   ~Program();
   Program(Program&&) noexcept;
   Program& operator=(Program&&) noexcept;
 
+  /// Returns the NPU that the design is being built for.
   Device device() const;
 
-  /// Adds a core that runs `body` from the moment the design is loaded. Returns its tile.
+  /// Adds a core that runs `body` from the moment the design is loaded, and returns its tile. The
+  /// body repeats for ever unless `options.loop` is false.
   Tile worker(const std::function<void()>& body, const WorkerOptions& options = {},
               Location where = {});
 
-  /// Sets what a call does. `body` takes one `Array` or `Value` for each parameter, or all of them
-  /// as a `std::vector<SequenceArgument>`.
+  /// Sets what a call does. `parameters` are the types of the call's arguments. `body` takes one
+  /// `Array` or `Value` for each, or all of them as a `std::vector<SequenceArgument>`.
   template <class Body>
   void sequence(const std::vector<Type>& parameters, const Body& body,
                 const SequenceOptions& options = {}, Location where = {}) {
@@ -118,45 +149,60 @@ class Program {
     }
   }
 
-  /// Spreads workers that name no row over more columns, with at most `count` in each.
+  /// Places at most `count` workers in each column, from 1 to 4, so that they spread over more
+  /// columns. It applies to workers whose tile has no row.
   void limit_cores_per_column(int count, Location where = {});
 
-  /// Includes something that no body uses.
+  /// Includes a tile in the design even if nothing is put on it.
   void add(const Tile& tile);
+  /// Includes an end of a fifo in the design even if no body uses it.
   void add(const FifoEnd& end);
+  /// Includes a buffer in the design even if no body uses it.
   void add(const Buffer& buffer);
+  /// Includes a lock in the design even if no body uses it.
   void add(const Lock& lock);
+  /// Includes a kernel in the design even if no worker calls it.
   void add(const Kernel& kernel);
 
-  /// A stream. Several from one source make a broadcast.
+  /// Routes a stream from `source` to `target`. Several flows from one source make a broadcast.
   void flow(const Port& source, const Port& target, Location where = {});
-  /// Delivers the packets of `source` that carry `id` to every target.
+  /// Delivers the packets of `source` that carry `id` to every target. With `keep_header`, the
+  /// targets also receive each packet's header word.
   void packet_flow(int id, const Port& source, const std::vector<Port>& targets,
                    bool keep_header = false, Location where = {});
-  /// A flow, or with an id a packet flow, that carries a trace, tokens or control packets.
+  /// Routes a stream that carries a trace, tokens or control packets. With `packet_id` it is a
+  /// packet flow.
   void control_flow(const SwitchPort& source, const std::vector<SwitchPort>& targets,
                     std::optional<int> packet_id = {}, bool keep_header = false,
                     Location where = {});
-  /// Sets a tile's stream switch by hand, in place of flows. See <ironsand/design/switches.hpp>.
+  /// Sets the connections of a tile's stream switch explicitly, in place of flows that the compiler
+  /// routes. `SwitchSettings` is in `<ironsand/design/switches.hpp>`.
   void set_switch(const Tile& tile, const SwitchSettings& settings, Location where = {});
-  /// The lowest DMA channel of `tile` that no flow so far uses in that direction.
+  /// Returns the lowest DMA channel of `tile` that no flow so far uses in that direction. Fifos are
+  /// not counted.
   int free_channel(const Tile& tile, Direction direction);
-  /// Starts `chain` on a channel when the design is loaded.
+  /// Starts a chain of descriptors on a channel when the design is loaded.
   void dma(const Channel& channel, const std::vector<Descriptor>& chain,
            const ChainOptions& options = {}, Location where = {});
-  /// Names a shim channel, for `configure_task`.
+  /// Gives a shim's channel a name, which the sequence can then use as a `TaskTarget`. Throws if
+  /// the channel is not on a shim.
   void shim_port(const std::string& name, const Channel& channel, Location where = {});
-  /// Which way the shim channel goes that a shim port, or a fifo in the program, has under `name`.
+  /// Returns whether the shim channel of the shim port or fifo called `name` sends into the array
+  /// or receives from it.
   Direction shim_direction(const std::string& name, Location where = {}) const;
-  /// Lets the kernels on `source` send cascade words to those on `target`, south or east of it.
+  /// Lets the kernels on the core `source` send cascade words to those on `target`, which must be
+  /// its neighbour to the south or east.
   void cascade(const Tile& source, const Tile& target, Location where = {});
 
-  /// Configures the device's trace units, for `event_trace` to read. A `Capture` needs none.
+  /// Sets up the device's trace units, whose record `Capture::event_trace` returns. Reports and
+  /// predicted timelines do not need this.
   void enable_trace(const EventTraceOptions& options = {}, Location where = {});
 
-  /// Checks that everything is connected and well formed. `name` is the device's symbol in MLIR.
+  /// Checks that everything is connected and well formed, and returns the design. `name` is the
+  /// device's symbol in MLIR. Any later use of the program throws `StateError`.
   Design finish(const std::string& name = "main");
-  /// The same, for a program that has several sequences or that `compose` will join with others.
+  /// Does what `finish` does, for a program that has several sequences, or that `compose` will join
+  /// with others.
   Module finish_module(const std::string& name = "main");
 
  private:

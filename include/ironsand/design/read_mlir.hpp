@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Reads designs from MLIR text, such as mlir-aie's Python API prints.
+
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -9,20 +12,23 @@
 
 namespace ironsand {
 
+/// What the reader needs to know that the MLIR text does not say.
 struct MlirReadOptions {
-  /// What messages call the text. A kernel's source is also looked for beside this file.
+  /// The file name that messages give for the text. A kernel's source is also looked for beside
+  /// this file.
   std::string file = "<mlir>";
-  /// MLIR gives a kernel only a symbol and an object file. One of these with that symbol supplies
-  /// its source and flags.
+  /// Declarations that supply sources and flags, since MLIR gives a kernel only a symbol and an
+  /// object file. They are matched by symbol.
   std::vector<Kernel> kernels = {};
 };
 
-/// Reads a module in the `aie` and `aiex` dialects, in their custom form. An operation that
-/// Ironsand does not know is `[unsupported]`. The text may have 64 MiB, and 64 levels of loops and
-/// branches.
+/// Reads a module in the `aie` and `aiex` dialects, in MLIR's custom form and not its generic one.
+/// Throws `[unsupported]` for an operation that Ironsand does not know. The text may be up to 64
+/// MiB long, with up to 64 levels of loops and branches.
 ///
 ///     Executable run(read_mlir_file("aie.mlir").design());
 Module read_mlir(std::string_view text, const MlirReadOptions& options = {});
+/// Does what `read_mlir` does with the text of a file, and names that file in messages.
 Module read_mlir_file(const std::filesystem::path& path, const std::vector<Kernel>& kernels = {},
                       Location where = {});
 

@@ -1,5 +1,9 @@
 #pragma once
 
+/// @file
+/// Scratchpad parameters, the numbers that the host can change between calls without building new
+/// instructions.
+
 #include <string>
 #include <utility>
 
@@ -7,20 +11,23 @@
 
 namespace ironsand {
 
-/// A number that the host sets between calls, with no new instructions. Workers read it, or
-/// transfers add it to their offsets (`TransferOptions::offset_parameter`). A design has at
-/// most 32.
+/// A number that the host sets between calls with `Executable::set_parameter`. Workers can read it,
+/// and transfers can add it to their offsets through `TransferOptions::offset_parameter`. A design
+/// has at most 32.
 class ScratchpadParameter {
  public:
-  /// `dtype` is bfloat16, or an integer of at most 32 bits.
+  /// Names a parameter. `dtype` must be bfloat16, or an integer of at most 32 bits.
   ScratchpadParameter(std::string name, DType dtype) : name_(std::move(name)), dtype_(dtype) {}
 
+  /// Returns the name by which the host sets it and transfers refer to it.
   const std::string& name() const { return name_; }
+  /// Returns the type of the value that `read` gives.
   DType dtype() const { return dtype_; }
-  /// In a worker: its value at the last `sync_scratchpad`. Such a worker starts only after the
-  /// first.
+  /// In a worker, returns the value that it had at the last `sync_scratchpad`. A worker that reads
+  /// a parameter starts only after the first such call.
   Value read(Location where = {}) const;
-  /// In a worker or the sequence: gives it a word of the scratchpad, even if nothing uses it.
+  /// In a worker or the sequence, gives the parameter a word of the scratchpad even if nothing uses
+  /// it.
   void declare(Location where = {}) const;
 
  private:
@@ -28,7 +35,7 @@ class ScratchpadParameter {
   DType dtype_;
 };
 
-/// In the sequence: copies the parameters to the workers that read them. A sequence with no such
+/// In the sequence, copies the parameters to the workers that read them. A sequence with no such
 /// call makes one at its start.
 void sync_scratchpad(Location where = {});
 

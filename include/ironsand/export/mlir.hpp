@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Writes a design as MLIR text, which AMD's mlir-aie compiles for a real NPU.
+
 #include <string>
 
 #include "ironsand/design/module.hpp"
@@ -7,6 +10,7 @@
 
 namespace ironsand {
 
+/// What `to_mlir` adds to the text beyond the design as it was written.
 struct MlirOptions {
   /// Gives every tile the position that Ironsand's placer chose, instead of leaving requests open.
   bool pin_placement = false;
@@ -16,8 +20,9 @@ struct MlirOptions {
   bool locations = false;
 };
 
-/// The design in the `aie` dialect of MLIR, as mlir-aie's compiler takes it.
+/// Returns the design in the `aie` dialect of MLIR, as mlir-aie's compiler takes it.
 std::string to_mlir(const Design& design, const MlirOptions& options = {});
+/// Returns one MLIR module that holds every configuration of `module`, with all their sequences.
 std::string to_mlir(const Module& module, const MlirOptions& options = {});
 
 }  // namespace ironsand

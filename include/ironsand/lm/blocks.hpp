@@ -1,7 +1,8 @@
 #pragma once
 
-// The parts that decoder models are made of, with PyTorch's names. A block takes its weights when
-// it is made, and records steps when it is called in a graph's body.
+/// @file
+/// The parts that decoder models are made of, under PyTorch's names. A block takes its weights when
+/// it is constructed. Calling it in a graph's body records its steps.
 
 #include <cstdint>
 #include <functional>
@@ -17,84 +18,108 @@
 
 namespace ironsand::lm {
 
-/// Throws `[unsupported]` unless `activate` knows the `hidden_act` of that name.
+/// Throws `[unsupported]` unless `name` is a `hidden_act` that `activate` knows: "silu", "swish",
+/// "gelu", "gelu_pytorch_tanh" or "gelu_new".
 void require_activation(std::string_view name, Location where = {});
-/// Records that activation on `x`.
+/// Records the activation that a config calls `name` on each element of `x`.
 Handle activate(std::string_view name, const Handle& x, Location where = {});
 
-/// Records `x + multiplier * output`, in one step.
+/// Records `x + multiplier * output` as one step. `output` is reshaped to the shape of `x`.
 Handle residual_add(const Handle& x, const Handle& output, double multiplier, Location where = {});
 
-/// `x @ weight.T + bias`.
+/// A projection, which computes `x @ weight.T + bias`.
 struct Linear {
+  /// Makes a placeholder with no weights, to be assigned later.
   Linear() = default;
+  /// Takes "weight", of shape `(out, in)`, and "bias" if `has_bias` is set.
   Linear(const Weights& weights, std::int64_t in, std::int64_t out, bool has_bias = false);
 
-  /// The projections through consecutive runs of the weight's rows.
+  /// Cuts the projection into several, each through the next `rows[i]` rows of the weight. They
+  /// share its memory. With 4-bit weights, every cut must fall between two blocks.
   std::vector<Linear> split(const std::vector<std::int64_t>& rows) const;
+  /// Records the projection of the last axis of `x`.
   Handle operator()(const Handle& x) const;
 
-  /// The weight is bf16, or else 4-bit blocks.
-  Handle weight, bias;
+  /// The matrix, as bf16 with a row for each output, or else as 4-bit blocks.
+  Handle weight;
+  /// What is added to each output. It is empty if there is no bias.
+  Handle bias;
+  /// The length of the result's last axis.
   std::int64_t outputs = 0;
 };
 
+/// Divides each row by the root of its mean square, and multiplies it by a weight.
 struct RMSNorm {
+  /// Makes a norm with no weight and an `eps` of 0.
   RMSNorm() = default;
-  /// Over a last axis of `width`, with the config's epsilon and its family's `norm_offset`.
+  /// Takes "weight", of `width` elements, and adds the family's `norm_offset` to it. The epsilon is
+  /// the config's.
   RMSNorm(const DecoderConfig& config, const Weights& weights, std::int64_t width);
 
+  /// Records the norm over the last axis of `x`.
   Handle operator()(const Handle& x) const { return rms_norm(x, weight, eps); }
 
+  /// The factor for each column. If it is empty, nothing is multiplied.
   Handle weight;
+  /// What is added to the mean square, so that a row of zeros is not divided by zero.
   double eps = 0;
 };
 
 /// Which keys a query sees, and how it weighs them.
 struct AttentionMask {
-  /// It sees none that come after it.
+  /// Hides from each query the keys that come after it.
   bool causal = true;
-  /// How many positions it sees to either side, besides its own. By default, all.
+  /// How many positions a query sees to either side, besides its own. By default it sees all.
   std::optional<std::int64_t> window = {};
-  /// What the scores are multiplied by. By default, one over the root of the head size.
+  /// What the scores are multiplied by. By default it is one over the square root of the head size.
   std::optional<double> scale = {};
 };
 
-/// Records attention on operands of (rows, heads, head size), whose queries are the last positions
-/// of the keys. Returns (rows, heads * head size).
+/// Records attention on operands of shape `(rows, heads, head size)`. The queries stand for the
+/// last positions of the keys. The result has the shape `(rows, heads * head size)`.
 Handle attend(const Handle& queries, const Handle& keys, const Handle& values,
               const AttentionMask& mask, Location where = {});
 
-/// The keys and values of every position so far, as two states.
+/// The keys and values of every position so far. They are two states of the graph, so they last
+/// from call to call.
 struct KVCache {
-  /// The type of each state, for heads of that size.
+  /// Returns the type that each of the two states needs, for the config's context and heads of this
+  /// size.
   static Type type_of(const DecoderConfig& config, std::int64_t head_size);
 
-  /// Stores the call's keys and values, unless they are empty, and attends to all up to them.
+  /// Stores the call's new keys and values, unless those handles are empty. It then records
+  /// attention over every position up to the call's last.
   Handle attend(const Call& call, const Handle& queries, const Handle& new_keys,
                 const Handle& new_values, const AttentionMask& mask, Location where = {}) const;
 
-  Handle keys, values;
+  /// The state that holds the keys, with a row for each position.
+  Handle keys;
+  /// The state that holds the values, with a row for each position.
+  Handle values;
 };
 
+/// The ways in which a family's attention differs from Llama's.
 struct AttentionOptions {
-  /// Each head's queries and keys pass `q_norm` and `k_norm` before RoPE.
+  /// Passes each head's queries and keys through the norms `q_norm` and `k_norm` before RoPE.
   bool qk_norm = false;
-  /// One `qkv_proj` holds the rows of the three projections.
+  /// Takes the three projections from the rows of one weight, `qkv_proj`.
   bool joined = false;
-  /// `attention_bias` applies to `o_proj` too.
+  /// Whether the config's `attention_bias` gives `o_proj` a bias too.
   bool o_bias = true;
-  /// Each head's values pass a norm that has no weight.
+  /// Passes each head's values through a norm that has no weight.
   bool v_norm = false;
 };
 
-/// Causal self-attention with a cache. The config says whether this layer slides, has RoPE, and
-/// reads another layer's cache.
+/// Causal self-attention with a cache. The config says whether a layer has a sliding window,
+/// whether it has RoPE, and whether it reads another layer's cache.
 class Attention {
  public:
+  /// Takes `q_proj`, `k_proj`, `v_proj` and `o_proj` from `weights`, and makes the cache of the
+  /// layer with this number.
   Attention(const DecoderConfig& config, std::int64_t layer, const Weights& weights,
             const AttentionOptions& options = {});
 
+  /// Records the projections of `x`, the update of the cache, attention and the output projection.
   Handle operator()(const Call& call, const Handle& x) const;
 
  private:
@@ -106,19 +131,24 @@ class Attention {
   std::optional<RMSNorm> q_norm_, k_norm_, v_norm_;
 };
 
+/// What a family's checkpoints call the MLP and its weights.
 struct MlpOptions {
-  /// Its name in a layer.
+  /// The name under which a `DecoderLayer` finds the MLP's weights.
   std::string name = "mlp";
-  /// If it is given, the name of one weight that holds the rows of `gate_proj` and of `up_proj`.
+  /// If it is not empty, the name of one weight that holds the rows of `gate_proj` and then those
+  /// of `up_proj`.
   std::string joined = {};
+  /// The name of the projection back to the hidden size.
   std::string down = "down_proj";
 };
 
-/// `down_proj(act(gate_proj(x)) * up_proj(x))`.
+/// The feed-forward block of a layer, which computes `down_proj(act(gate_proj(x)) * up_proj(x))`.
 class GatedMLP {
  public:
+  /// Takes its three projections from `weights`. The sizes, biases and activation are the config's.
   GatedMLP(const DecoderConfig& config, const Weights& weights, const MlpOptions& options = {});
 
+  /// Records the block on each row of `x`. The result has the same shape.
   Handle operator()(const Handle& x) const;
 
  private:
@@ -126,18 +156,22 @@ class GatedMLP {
   Linear gate_proj_, up_proj_, down_proj_;
 };
 
-/// Records one layer on its input, and returns its output.
+/// A function that records one layer on its input, and returns the layer's output.
 using Layer = std::function<Handle(const Call&, const Handle&)>;
 
-/// Attention and then an MLP, each of a normed input, and each added to what it was given.
+/// Llama's layer: attention and then an MLP. Each block gets a normed input, and its result is
+/// multiplied by `residual_multiplier` and added to what came in.
 class DecoderLayer {
  public:
+  /// Takes `input_layernorm`, `self_attn`, `post_attention_layernorm` and the MLP from the weights
+  /// of the layer with this number.
   DecoderLayer(const DecoderConfig& config, std::int64_t layer, const Weights& weights,
                const AttentionOptions& attention = {}, const MlpOptions& mlp = {});
-  /// With `mix`, such as a convolution, in the place of attention.
+  /// Makes a layer that has `mix`, such as a convolution, in the place of attention.
   DecoderLayer(const DecoderConfig& config, const Weights& weights, Layer mix,
                const MlpOptions& mlp = {});
 
+  /// Records the layer on `x`, which has a row for each position of the call.
   Handle operator()(const Call& call, const Handle& x) const;
 
  private:
@@ -147,12 +181,15 @@ class DecoderLayer {
   GatedMLP mlp_;
 };
 
-/// The same, but each block's output is normed again before it is added.
+/// Gemma 3's layer. It is like `DecoderLayer`, but each block's output is normed again before it is
+/// added.
 class SandwichLayer {
  public:
+  /// Takes its four norms, `self_attn` and `mlp` from the weights of the layer with this number.
   SandwichLayer(const DecoderConfig& config, std::int64_t layer, const Weights& weights,
                 const AttentionOptions& attention = {});
 
+  /// Records the layer on `x`, which has a row for each position of the call.
   Handle operator()(const Call& call, const Handle& x) const;
 
  private:

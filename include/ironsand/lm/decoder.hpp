@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Builds the graph of a whole decoder model from its config and its weights.
+
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -18,52 +21,59 @@ namespace detail {
 struct DecoderBlocks;
 }
 
-/// The name and shape of each weight that a model of this config has.
+/// Returns the name and shape of each weight that a model of this config needs.
 std::map<std::string, Shape> weight_shapes(const DecoderConfig& config, Location where = {});
 
-/// Seeded weights of the right names and shapes, scaled so that activations stay near one.
+/// Makes weights of the right names and shapes from a seed, for tests. They are scaled so that
+/// activations stay near one.
 NamedTensors random_weights(const DecoderConfig& config, std::uint64_t seed, Location where = {});
 
-/// Hears how many weights have been quantised so far, and how many there are.
+/// A callback for a progress bar. It is told how many weights have been quantised so far, and how
+/// many there are.
 using Progress = std::function<void(std::int64_t done, std::int64_t total)>;
 
-/// The weights and states of a model of the config's family, and the steps that use them. Copies
-/// share both.
+/// The weights and states of one model, and the steps that use them. The config's family decides
+/// what a layer does. Copies share the weights and the states.
 class Decoder {
  public:
-  /// Weights that are not bf16 are converted. One error lists all that are missing or of the wrong
-  /// shape. Extra ones draw a warning.
+  /// Builds the model's blocks from `weights`, and converts any that are not bf16. One error lists
+  /// all the weights that are missing or have the wrong shape. Extra ones draw a warning.
   Decoder(DecoderConfig config, NamedHandles weights, Location where = {},
           const Progress& progress = {});
+  /// Does the same from plain tensors, such as those of a `Checkpoint`.
   Decoder(DecoderConfig config, const NamedTensors& weights, Location where = {},
           const Progress& progress = {});
 
+  /// Returns the sizes and settings that the model was built with.
   const DecoderConfig& config() const { return config_; }
-  /// The `sampling_states`, "keys.N" and "values.N" for each layer that has a cache, and the
-  /// recurrent states under the names of their blocks.
+  /// Returns the states by name: those of `sampling_states`, "keys.N" and "values.N" for each layer
+  /// that has a cache, and the recurrent states under the names of their blocks.
   const NamedHandles& states() const { return states_; }
-  /// Whether any block has a recurrent state.
+  /// Returns whether any block has a state that each position overwrites.
   bool is_recurrent() const { return is_recurrent_; }
 
-  /// In a graph's body: runs `token` at `position` or, given `ids`, the first `rows` of them from
-  /// `start` up to `position`. Returns the last position's logits, and carries the token drawn from
-  /// them and `position + 1`.
+  /// In a graph's body, records the whole model. It runs `token` at `position` or, given `ids`, the
+  /// first `rows` of them from `start` up to `position`. The result outputs the last position's
+  /// logits, and carries the token drawn from them and `position + 1`.
   Returned record(const Handle& ids, const Expression& token, const Expression& position,
                   const Expression& start, const Expression& rows) const;
 
-  // The parts of `record`, in their order.
+  // The next four are the parts of `record`, in its order, for a body that changes one of them.
 
-  /// The embeddings of `ids`, scaled as the family scales them.
+  /// Records the lookup of the embeddings of `ids`, scaled as the family scales them.
   Handle embed(const TokenIds& ids) const;
-  /// Fills in what all layers read of `call`.
+  /// Records what all the layers share, and stores it in `call`: the RoPE angles and any
+  /// `layer_inputs`.
   void prepare(Call& call, const Handle& embeddings) const;
+  /// Returns the functions that record each layer, from first to last.
   const std::vector<Layer>& layers() const;
-  /// The logits for one row of the last layer's result.
+  /// Records the last norm and the projection to logits, for one row of the last layer's result.
   Handle head(const Handle& x) const;
 
-  /// A graph of `record`. With no input it is a decode step.
+  /// Returns a graph whose body is `record`. Compiled with no inputs it is a decode step, and with
+  /// `prompt_types()` it runs a chunk of a prompt.
   Graph graph(Location where = {}) const;
-  /// The inputs of its version for a chunk of a prompt.
+  /// Returns the input types with which to compile the graph for a chunk of a prompt.
   InputTypes prompt_types() const;
 
  private:

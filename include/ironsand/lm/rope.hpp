@@ -1,6 +1,8 @@
 #pragma once
 
-// The tables of angles by which RoPE turns queries and keys.
+/// @file
+/// Rotary position embeddings (RoPE), which encode a position by turning each pair of columns of
+/// the queries and keys through an angle.
 
 #include <cstdint>
 #include <vector>
@@ -10,18 +12,19 @@
 
 namespace ironsand::lm {
 
-/// The angle by which each pair of `columns` turns from one position to the next.
+/// Returns, for each pair of `columns`, the angle in radians by which it turns from one position to
+/// the next. For pair `i` that is `base` to the power of `-2 * i / columns`.
 std::vector<double> rope_rates(std::int64_t columns, double base);
-/// The same, after the config's scaling.
+/// Returns the rates for a model, with the config's scaling applied.
 std::vector<double> rope_rates(const DecoderConfig& config);
 
-/// For each position, the cosine and the sine of each pair's angle, times `amplitude`. The dtype is
-/// bf16 or f32.
+/// Returns a table with a row for each position. A row holds the cosine and the sine of each pair's
+/// angle, times `amplitude`. Throws unless the dtype is bf16 or f32.
 Tensor rope_angles(std::int64_t positions, const std::vector<double>& rates, double amplitude,
                    DType dtype, Location where = {});
 
-/// Records RoPE on as many of the first columns of each head as `angles` has. If that is not all of
-/// them, it writes to `heads`.
+/// Records RoPE on the first columns of each head, as many as `angles` has. If that is not all of
+/// them, it changes `heads` in place.
 Handle rotate(const Handle& heads, const Handle& angles, Location where = {});
 
 }  // namespace ironsand::lm

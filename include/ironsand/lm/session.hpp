@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Runs a compiled decoder on sequences of tokens, and reuses its cache from one call to the next.
+
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -12,40 +15,48 @@
 
 namespace ironsand::lm {
 
+/// A text as a list of ids from the model's vocabulary.
 using Tokens = std::vector<std::int32_t>;
 
-/// What a session must know of a graph that has the parameters of `Decoder::graph`.
+/// What a session must know about a graph that was not made by a `Decoder`. That graph must have
+/// the same parameters as `Decoder::graph`.
 struct SessionModel {
+  /// Gives the vocabulary, the context, the chunk and the end tokens.
   DecoderConfig config;
-  /// The one of its `sampling_states`.
+  /// The graph's state of this name, from `sampling_states`.
   Handle draws;
-  /// It has `Checkpoints`, whose chunk is that of the config.
+  /// Whether the graph has `Checkpoints`. Their chunk must be that of the config.
   bool is_recurrent = false;
-  /// If it is given, the graph also takes `rope_start`: a chunk's `start`, plus what this returns
-  /// for the length of the whole prompt.
+  /// If it is given, the graph also takes the value `rope_start`. That is a chunk's `start`, plus
+  /// what this function returns for the length of the whole prompt.
   std::function<std::int64_t(std::int64_t length)> rope_offset = {};
 };
 
-/// Runs a decoder's two versions, and remembers which tokens its cache holds, so that a call runs
-/// only those that follow the ones it shares with the last. A recurrent state cannot
-/// be undone, so where there is one, a change runs again from the start of its chunk. Copies are
-/// the same session.
+/// Runs a decoder, and remembers which tokens its cache holds. A call then runs only the tokens
+/// after those that it shares with the previous call.
+///
+/// A recurrent state cannot be undone, so in a model that has one, a changed token makes its whole
+/// chunk run again. Copies refer to the same session.
 class Session {
  public:
-  /// `decode` and `prompt` are versions of one graph of `decoder`.
+  /// Takes two compiled versions of the decoder's graph: `decode` for one token, and `prompt` for a
+  /// chunk. Throws if they are not of the same graph.
   Session(const Decoder& decoder, CompiledGraph decode, CompiledGraph prompt, Location where = {});
-  /// For a graph of any other blocks.
+  /// Does the same for a graph that is built from other blocks.
   Session(SessionModel model, CompiledGraph decode, CompiledGraph prompt, Location where = {});
 
+  /// Returns the sizes and settings of the model that it runs.
   const DecoderConfig& config() const;
-  /// For the token that follows `tokens`.
+  /// Returns the score of each possible token after `tokens`. Throws if `tokens` is empty, is
+  /// longer than the context, or has an id outside the vocabulary.
   Tensor logits(std::span<const std::int32_t> tokens, Location where = {}) const;
-  /// The token that follows `tokens`, drawn on the device.
+  /// Returns the token that follows `tokens`, drawn on the virtual NPU. Unless the temperature is
+  /// 0, the sampler needs a `top_k` of at most `Sampler::device_top_k`.
   std::int32_t draw(std::span<const std::int32_t> tokens, Sampler& sampler,
                     Location where = {}) const;
   /// Drops what the cache holds from `position` on. Call it after calling the graph yourself.
   void forget(std::int64_t position = 0) const;
-  /// The predicted time of each call that the last `logits` or `draw` made.
+  /// Returns the predicted time of each call of the graph that the last `logits` or `draw` made.
   std::vector<Prediction> last_calls() const;
 
  private:
@@ -55,30 +66,39 @@ class Session {
 
 /// How fast a generation has been on the host, and is predicted to be on the device.
 struct GenerationStats {
-  /// The same two figures for the device. They leave out the host's own work between calls.
+  /// Returns the predicted seconds to the first token on a device, without the host's own work
+  /// between calls.
   double predicted_ttft() const;
+  /// Returns the predicted rate on a device of the tokens after the first, or 0 if there were none.
   double predicted_tokens_per_s() const;
 
-  /// The host's seconds to the first token.
+  /// The time to the first token, in seconds, as measured on this host.
   double ttft = 0;
-  /// The host's rate for those after the first.
+  /// The rate of the tokens after the first, as measured on this host.
   double tokens_per_s = 0;
+  /// How many tokens have been generated so far.
   std::int64_t tokens = 0;
-  /// The calls that gave the first token, the second and the latest.
+  /// The predicted times of the calls that ran the prompt and gave the first token.
   std::vector<Prediction> prompt_calls = {};
-  Prediction second_call = {}, latest_call = {};
+  /// The predicted time of the call that gave the second token.
+  Prediction second_call = {};
+  /// The predicted time of the call that gave the newest token.
+  Prediction latest_call = {};
 };
 
-/// The tokens that follow a prompt, one at a time.
+/// Produces the tokens that follow a prompt, one at a time.
 class Generation {
  public:
-  /// Advances `sampler`, which must outlive it. Throws if the prompt is empty, leaves no room in
-  /// the context, or has an id outside the vocabulary.
+  /// Prepares to generate, and runs nothing yet. It draws from `sampler`, which must outlive it.
+  /// Throws if the prompt is empty, leaves no room in the context, or has an id outside the
+  /// vocabulary.
   Generation(Session session, Tokens prompt, std::int64_t max_tokens, Sampler& sampler,
              Location where = {});
 
-  /// Nothing after an end token, after `max_tokens`, or once the context is full.
+  /// Runs the model and returns one more token. It returns nothing after an end token, after
+  /// `max_tokens`, or once the context is full.
   std::optional<std::int32_t> next();
+  /// Returns the measured and predicted speeds of the tokens so far.
   const GenerationStats& stats() const { return stats_; }
 
  private:

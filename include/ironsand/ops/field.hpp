@@ -1,6 +1,7 @@
 #pragma once
 
-// The compile-time settings of an operator.
+/// @file
+/// The settings of an operator that are fixed when it is compiled, which are called its fields.
 
 #include <cstdint>
 #include <limits>
@@ -16,55 +17,67 @@ namespace ironsand {
 
 class OperatorDefinition;
 
-/// `std::monostate` is "not given". An enumeration is a string.
+/// The value of one setting. `std::monostate` means that none is given, and a choice among names is
+/// a string.
 using FieldValue =
     std::variant<std::monostate, bool, std::int64_t, double, std::string, DType, AccessPattern>;
 
-/// Settings by name: `{{"size", 2048}, {"scalar_factor", 1.5}}`.
+/// An operator's settings by name, as in `{{"size", 2048}, {"scalar_factor", 1.5}}`.
 using Fields = std::map<std::string, FieldValue, std::less<>>;
 
-/// As Python would print it.
+/// Formats a value as Python would print it, such as `True`, `'tanh'` or `None`.
 std::string text_of(const FieldValue& value);
 
+/// Which values a field accepts, and how it is described.
 struct FieldOptions {
-  /// A param with no default that may be left out. `validate` may then compute it.
+  /// Lets a field with no default stay without a value. `validate` may then compute one.
   bool optional = false;
-  /// False for one that only the operator itself sets.
+  /// If false, only the operator itself sets the field, and a user who gives it gets an error.
   bool settable = true;
-  /// The range of an integer.
+  /// The least value that an integer field accepts.
   std::int64_t minimum = 1;
+  /// The greatest value that an integer field accepts.
   std::int64_t maximum = std::numeric_limits<std::int32_t>::max();
-  /// The values of a string, if they are limited.
+  /// The values that a string field accepts. If this is empty, it accepts any.
   std::vector<std::string> choices = {};
-  /// A sentence on what it means, which Python's `help` shows.
+  /// A sentence on what the field means, which Python's `help` shows.
   std::string help = {};
 };
 
-/// One setting. It adds itself to the definition that it is a member of.
+/// One setting of an operator, of any type. Declare it as a `Param` or a `Tunable`.
 class Field {
  public:
-  /// `sort` is any value of the field's type, or "not given" to take every type.
+  /// Adds the field to `owner`. `sort` is any value of the field's type, or `std::monostate` to
+  /// accept every type. `preset` is its default.
   Field(OperatorDefinition* owner, std::string name, bool is_tunable, FieldValue sort,
         FieldValue preset, FieldOptions options);
   Field(const Field&) = delete;
   Field& operator=(const Field&) = delete;
 
+  /// Returns the key under which users and profiles give it.
   const std::string& name() const { return name_; }
+  /// Returns true if it only says how the work is laid out, and false for a param.
   bool is_tunable() const { return is_tunable_; }
+  /// Returns the limits and the description that it was declared with.
   const FieldOptions& options() const { return options_; }
+  /// Returns what it holds now, which is `std::monostate` if nothing has set it.
   const FieldValue& value() const { return value_; }
+  /// Returns whether it was given, has a default, or has been computed.
   bool has_value() const { return value_.index() != 0; }
 
-  /// `value` as this field would hold it. Throws if it is of the wrong type or out of range.
+  /// Returns `value` as this field would hold it, so that an integer may become a double and a name
+  /// a dtype. Throws if it has the wrong type or is out of range.
   FieldValue checked(FieldValue value, Location where) const;
+  /// Checks `value` as `checked` does, and stores it.
   void assign(FieldValue value);
-  /// For a subclass that fixes what its base leaves open.
+  /// Stores `value` and forbids users to give another. It is for a derived class that settles what
+  /// its base leaves open.
   void fix(FieldValue value);
-  /// For a subclass that changes its base's default, or whether it may be given.
+  /// Lets a derived class change its base's default, and whether users may give the field.
   void redeclare(FieldValue preset, bool settable);
 
  protected:
-  /// The value, which must be there.
+  /// Returns the value, and throws `StateError` if there is none yet.
   const FieldValue& required() const;
 
  private:
@@ -76,30 +89,39 @@ class Field {
   FieldOptions options_;
 };
 
-/// A field that reads as a `T`. Where a conversion is not implicit, write `*field`.
+/// A field that can be used as a `T`. Where C++ does not convert it by itself, write `*field`.
+/// Reading one that has no value throws `StateError`.
 template <class T, bool tunable>
 class TypedField : public Field {
  public:
+  /// Declares a field of `owner` that has no default.
   TypedField(OperatorDefinition* owner, std::string name, FieldOptions options = {})
       : Field(owner, std::move(name), tunable, T{}, {}, std::move(options)) {}
+  /// Declares a field of `owner` whose default is `preset`.
   TypedField(OperatorDefinition* owner, std::string name, T preset, FieldOptions options = {})
       : Field(owner, std::move(name), tunable, T{}, std::move(preset), std::move(options)) {}
 
+  /// Returns the value as a `T`.
   const T& operator*() const { return std::get<T>(required()); }
+  /// Reaches a member of the value.
   const T* operator->() const { return &**this; }
+  /// Converts to the value, so that the field can stand in arithmetic.
   operator const T&() const { return **this; }
+  /// Returns the value if there is one, and otherwise `fallback`.
   T value_or(const T& fallback) const { return has_value() ? **this : fallback; }
-  /// Sets it, unless it was given.
+  /// Stores `value`, unless the field already has one.
   void default_to(const T& value) {
     if (!has_value()) assign(value);
   }
 };
 
-/// Says what is computed. It is required unless it has a default or is optional.
+/// A setting that says what an operator computes. It is required unless it has a default or is
+/// optional.
 template <class T = std::int64_t>
 using Param = TypedField<T, false>;
 
-/// Says how the work is laid out on the array. A profile or `resolve` fills it if the user did not.
+/// A setting that says how an operator's work is laid out on the array. If the user gives none, a
+/// profile or `resolve` fills it.
 template <class T = std::int64_t>
 using Tunable = TypedField<T, true>;
 

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Makes an operator from its name and settings, and runs it on its own, outside a graph.
+
 #include <cstdint>
 #include <functional>
 #include <map>
@@ -14,30 +17,39 @@
 
 namespace ironsand {
 
-/// Per-call integers by name.
+/// The integers that one call gives for an operator's or a graph's per-call values, by name.
 using Values = std::map<std::string, std::int64_t, std::less<>>;
 
-/// A kind of operator: a name, and a way to make its definition. Copies are the same kind.
+/// A kind of operator, such as "GEMM", before it has any settings. Copies refer to the same kind.
 class OperatorClass {
  public:
+  /// Makes a new definition in which every field has its default.
   using Factory = std::function<std::unique_ptr<OperatorDefinition>()>;
 
-  /// The catalog's class of that name.
+  /// Looks up the class called `name` in the catalog, so that a name can be passed wherever a class
+  /// is taken. Throws `KeyError` if there is none.
   OperatorClass(const char* name, Location where = {});
-  /// A profile's entries for `base` apply to this class too.
+  /// Makes a new class, which is not yet in the catalog. A profile's entries for `base` apply to it
+  /// too.
   OperatorClass(std::string name, Factory factory, std::string summary = {},
                 const std::optional<OperatorClass>& base = {});
+  /// Makes a new class from a type that derives from `OperatorDefinition`.
   template <class Definition>
   static OperatorClass of(std::string name, std::string summary = {}) {
     return {std::move(name), [] { return std::make_unique<Definition>(); }, std::move(summary)};
   }
 
+  /// Returns what steps, profiles and messages call it.
   const std::string& name() const;
+  /// Returns its one-line description, which may be empty.
   const std::string& summary() const;
+  /// Returns true if this is `other`, or has it among its bases.
   bool is_a(const OperatorClass& other) const;
+  /// Two classes are equal only if one is a copy of the other. Having the same name is not enough.
   bool operator==(const OperatorClass& other) const { return node_ == other.node_; }
 
-  /// A definition with its defaults and `given`, not yet validated.
+  /// Returns a definition with its defaults and the `given` fields, which has not been validated
+  /// yet. Throws for an unknown field or a wrong value.
   std::unique_ptr<OperatorDefinition> draft(const Fields& given = {}, Location where = {}) const;
 
  private:
@@ -45,11 +57,13 @@ class OperatorClass {
   std::shared_ptr<const Node> node_;
 };
 
-/// The built-in classes, and any that were added, by name.
+/// Returns the built-in classes and any that were added, sorted by name.
 std::vector<OperatorClass> catalog();
+/// Returns the built-in or added class called `name`, or nothing if there is none.
 std::optional<OperatorClass> find_in_catalog(std::string_view name);
-/// Lets steps and saved profiles name the class. At namespace scope, it is all that a new built-in
-/// operator needs: `const auto axpy = add_to_catalog(OperatorClass::of<Axpy>("AXPY", "..."));`.
+/// Lets steps and saved profiles name the class, and returns it. Throws if another class has its
+/// name. It can be called at namespace scope, as in `const auto axpy =
+/// add_to_catalog(OperatorClass::of<Axpy>("AXPY", "..."));`.
 OperatorClass add_to_catalog(const OperatorClass& kind, Location where = {});
 
 /// An operator with its settings. It is immutable, and cheap to copy.
@@ -59,49 +73,67 @@ OperatorClass add_to_catalog(const OperatorClass& kind, Location where = {});
 ///     compare(y, axpy.reference({a, b})[0], axpy.tolerance());
 class Operator {
  public:
+  /// Makes an operator of a class, and checks its settings. Throws if one is missing, unknown or
+  /// refused.
   explicit Operator(const OperatorClass& kind, const Fields& fields = {}, Location where = {});
-  /// As a step makes it: calls may give the `varying` values, and tunables are checked later.
+  /// Makes an operator as a graph's step does. Its calls may give the per-call values that are
+  /// named in `varying`, and its tunables are checked only when it is resolved.
   Operator(OperatorClass kind, Fields fields, ValueNames varying, Location where);
 
+  /// Returns the class that it was made from.
   const OperatorClass& kind() const;
+  /// Returns what its class is called, such as "AXPY".
   const std::string& name() const { return kind().name(); }
+  /// Returns its name with its settings, as messages print it.
   std::string text() const { return definition().text(); }
+  /// Returns the object that holds its fields and operands.
   const OperatorDefinition& definition() const;
 
-  /// A field's value: "not given" for a tunable that is still open.
+  /// Returns the value of a setting, which is `std::monostate` for a tunable that has none yet.
+  /// Throws `KeyError` for an unknown name.
   const FieldValue& field(std::string_view name, Location where = {}) const;
+  /// Returns the value of a setting as a `T`. Throws `std::bad_variant_access` if it has another
+  /// type or no value.
   template <class T = std::int64_t>
   T get(std::string_view name, Location where = {}) const {
     return std::get<T>(field(name, where));
   }
-  /// The fields that it was made from.
+  /// Returns the settings that it was made with, without any defaults.
   const Fields& given() const;
+  /// Returns the names of the per-call values that its calls may give.
   const ValueNames& varying() const;
 
-  /// A copy with other fields. It keeps the tunables, and computes derived params again.
+  /// Returns a copy with some settings changed. It keeps the other tunables, and computes derived
+  /// params again.
   Operator replace(const Fields& changes, Location where = {}) const;
-  /// A copy whose calls may give these per-call values.
+  /// Returns a copy whose calls may give exactly these per-call values.
   Operator with_varying(const ValueNames& names) const;
-  /// A copy with every tunable filled and checked. By default, for the device that it is already
-  /// resolved for, else the current one.
+  /// Returns a copy in which every tunable has a value that suits `device`. By default that is the
+  /// device which it is already resolved for, or else the current one. Throws `Unresolvable` if
+  /// nothing fits.
   Operator resolved(const std::optional<Device>& device = {}) const;
+  /// Returns whether its tunables have been filled and checked for a device.
   bool is_resolved() const;
 
+  /// Resolves the operator, and builds its workers and its sequence.
   Design design() const { return resolved().definition().design(); }
+  /// Resolves the operator, and returns how far its result may be from the reference, if it says.
   std::optional<Tolerance> tolerance() const { return resolved().definition().tolerance(); }
-  /// Takes a tensor for each operand that is read, and returns one for each that is written.
+  /// Computes the expected result on the host. It takes a tensor for each operand that is read, and
+  /// returns one for each that is written.
   std::vector<Tensor> reference(const std::vector<Tensor>& inputs, const Values& values = {},
                                 Location where = {}) const;
   /// Compares each written operand of `actual` with that of `expected`, as far as the call's bounds
-  /// reach. `inputs` is the call as it was before either wrote anything.
+  /// reach. `inputs` is the call as it was before either of them wrote anything.
   std::vector<Verdict> judge(const HostCall& inputs, const HostCall& actual,
                              const HostCall& expected, const Tolerance& tolerance) const;
 
-  /// Checks a tensor for each operand, and puts the values after them. A coded operand may be in
-  /// either form.
+  /// Checks that there is a fitting tensor for each operand, and returns them followed by the
+  /// per-call values. A coded operand may be in either form.
   std::vector<Argument> arguments(const std::vector<Tensor>& operands, const Values& values,
                                   Location where = {}) const;
-  /// The same class, fields, varying values and device: so, the same design.
+  /// Two operators are equal if they have the same class, settings, varying values and device. They
+  /// then have the same design.
   bool operator==(const Operator& other) const;
 
  private:
@@ -110,20 +142,22 @@ class Operator {
   std::shared_ptr<const Node> node_;
 };
 
-/// An operator compiled and loaded on the virtual NPU. Calls are serialised, and a call first
-/// builds again any kernel whose file has changed.
+/// An operator that is compiled and loaded on the virtual NPU. Calls from several threads run one
+/// at a time. A call first rebuilds any kernel whose file has changed.
 class LoadedOperator {
  public:
+  /// Resolves `op`, and loads its design into `tiles`.
   explicit LoadedOperator(const Operator& op, const SharedTiles& tiles = {},
                           const Options& options = Options::from_environment());
 
-  /// Resolved.
+  /// Returns the operator as it was resolved, with every tunable filled in.
   const Operator& op() const { return op_; }
-  /// Takes a tensor for each operand, in order. Only values that vary may be given. An input may
-  /// share memory with an output, and is then read as it was before the call.
+  /// Runs the operator on a tensor for each operand, in order. `values` may give only those that
+  /// vary. An input may share memory with an output, and is then read as it was before the call.
   CallResult call(const std::vector<Tensor>& operands, const Values& values = {},
                   Location where = {});
-  /// With arguments that are known to be right, as `Operator::arguments` gives them.
+  /// Does what `call` does without checking the arguments, which must be as `Operator::arguments`
+  /// returns them.
   CallResult run(const HostCall& call, Location where = {});
 
  private:

@@ -1,6 +1,7 @@
 #pragma once
 
-// The sequence that suits most operators, so that an author need only write the workers.
+/// @file
+/// A ready-made sequence that suits most operators, so that an author need only write the workers.
 
 #include <cstdint>
 #include <optional>
@@ -10,21 +11,25 @@
 
 namespace ironsand {
 
-/// The streams that carry one operand. Each is a *lane*.
+/// The fifos that carry one operand side by side. Each of them is called a lane.
 struct OperandLanes {
   /// The host's end of each lane's fifo: a producer for an input, and a consumer for an output.
   std::vector<FifoEnd> ends;
-  /// Every lane gets all of the input, and not a share of it.
+  /// Sends all of the input down every lane, in place of a share for each.
   bool replicate = false;
-  /// The elements of one object. By default, as the fifos have it.
+  /// How many elements one object has. By default this is taken from the fifos' type.
   std::optional<std::int64_t> object_elements = {};
-  /// Under a bound, how many leading rows a lane takes in its turn. By default, one object.
+  /// When a call bounds the leading axis, how many of its rows a lane takes in its turn. By default
+  /// a lane takes one object.
   std::optional<std::int64_t> rows_per_turn = {};
 };
 
-/// In a sequence: fills the inputs, drains the outputs and waits for them. `operands` has an entry
-/// for each of `definition.slots()`. Each lane moves one block of its operand. If a call can bound
-/// the leading axis, the lanes take objects in turn instead, until they have covered the bound.
+/// In a sequence, fills the inputs, drains the outputs and waits for them. `operands` has an entry
+/// for each of `definition.slots()`.
+///
+/// Each lane moves one contiguous block of its operand. If a call can bound the leading axis, the
+/// lanes take objects in turn instead, until they have covered the bound. Throws unless the
+/// operands divide into whole objects for every lane.
 ///
 ///     return finish(program, [&](const TracedCall& call) {
 ///       default_sequence(*this, call, {{.ends = {in.prod()}}, {.ends = {out.cons()}}});

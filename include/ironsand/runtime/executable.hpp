@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Loads a design on the virtual NPU and calls it.
+
 #include <concepts>
 #include <cstdint>
 #include <memory>
@@ -21,14 +24,17 @@ class Context;
 /// What a call passes for a parameter of the sequence: a tensor, or a number for a scalar.
 using Argument = std::variant<Tensor, std::int64_t, double>;
 
+/// What a call returns. Its results are in the tensors that it was passed.
 struct CallResult {
   /// How long the call is predicted to take on the device. It is never the host's time.
   Prediction predicted_nanoseconds;
 };
 
-/// Tile memory that executables take turns in, as designs take turns on a device.
+/// Tile memory that several executables take turns in, as designs take turns on a device. Copies of
+/// this object refer to the same memory.
 class SharedTiles {
  public:
+  /// Allocates new tile memory, large enough for any device.
   SharedTiles();
 
  private:
@@ -37,42 +43,50 @@ class SharedTiles {
   std::shared_ptr<State> state_;
 };
 
-/// A design compiled for its device and loaded on a virtual NPU of its own. Calls are serialised.
+/// A design that is compiled for its device and loaded on a virtual NPU of its own. Calls from
+/// several threads run one at a time.
 class Executable {
  public:
-  /// Throws what the device's compiler would refuse. The workers start now, and their state lasts
-  /// from call to call. The sequence may load the other devices of its module.
+  /// Compiles and loads the design, and throws an `Error` if it does not fit the device. The
+  /// workers start now, and their state lasts from call to call. The sequence may load the other
+  /// configurations of its module.
   explicit Executable(const Design& design, const Options& options = Options::from_environment());
-  /// Each call starts from the state of a load: locks, descriptors, cores, rounding modes and
-  /// initial values. The rest of memory is whatever the last user of `tiles` left.
+  /// Loads the design into shared tile memory. Each call then starts with the locks, descriptors,
+  /// cores, rounding modes and initial values of a fresh load. The rest of memory holds whatever
+  /// the last user of `tiles` left.
   Executable(const Design& design, const SharedTiles& tiles,
              const Options& options = Options::from_environment());
-  /// For Ironsand's own layers: runs instructions on a kernel of a context, which is not public.
+  /// Runs an instruction file on a loaded xclbin. This is for Ironsand's own use, since `Context`
+  /// is not public.
   Executable(std::shared_ptr<Context> context, std::string kernel,
              std::vector<std::uint32_t> instructions, Location where);
   ~Executable();
   Executable(Executable&&) noexcept;
   Executable& operator=(Executable&&) noexcept;
 
-  /// Runs the sequence. A tensor needs as many bytes as its parameter; its shape is free.
-  /// Floats for integers of one width, or the reverse, get a warning. After an error, the next call
-  /// starts from a fresh load.
+  /// Runs the sequence, and returns when it has ended. A tensor needs as many bytes as its
+  /// parameter, but may have any shape. Passing floats for integers of the same width, or the
+  /// reverse, draws a warning. A deadlock or another fault is thrown, and the next call then starts
+  /// from a fresh load.
   CallResult call(std::span<const Argument> arguments, Location where = Location::unknown());
 
+  /// Does what `call` does, with the tensors and numbers written out, as in `run(x, y, 64)`.
   template <class... Args>
   CallResult operator()(const Args&... arguments) {
     const std::initializer_list<Argument> list = {to_argument(arguments)...};
     return call({list.begin(), list.size()});
   }
 
-  /// Gives a `ScratchpadParameter` its value for the calls that follow. Each is 0 at first. A
-  /// worker sees only the low 30 bits.
+  /// Gives a `ScratchpadParameter` its value for the calls that follow. Each is 0 at first, and a
+  /// worker sees only the low 30 bits. Throws `KeyError` for an unknown name, and `Error` if the
+  /// parameter's integer type cannot hold the value.
   void set_parameter(std::string_view name, double value, Location where = {});
 
   /// Forgets all state, as if the design had been loaded anew.
   void reload();
-  /// False once a file that one of its kernels was built from has changed.
+  /// Returns false once a file that one of its kernels was built from has changed.
   bool is_current() const;
+  /// Returns the description that this executable was compiled from.
   const Design& design() const;
 
  private:
@@ -84,12 +98,13 @@ class Executable {
   std::unique_ptr<State> state_;
 };
 
-/// Throws unless the design is for the attached device, or for a narrower one of its architecture.
-/// An `Executable` has a device of its own and does not ask; a script, which stands for a program
-/// on one machine, does.
+/// Throws `StateError` unless the design is for the attached device, or for a narrower one of the
+/// same architecture. An `Executable` does not check this, because it has a virtual NPU of its own.
+/// A Python script does, because it stands for a program on one machine.
 void check_loadable(const Design& design);
 
-/// Throws what the device's compiler would refuse, without building kernels or running anything.
+/// Compiles the design, without building its kernels or running anything. It throws if the design
+/// does not fit the device, and reports the compiler's warnings.
 void check_fits(const Design& design);
 
 }  // namespace ironsand

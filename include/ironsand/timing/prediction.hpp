@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// The time that a call is predicted to take on a real NPU.
+
 #include <memory>
 #include <vector>
 
@@ -13,20 +16,26 @@ class RecordedCall;
 /// is worked out when it is first used, so a program that never looks pays almost nothing.
 class Prediction {
  public:
+  /// Makes a prediction of 0 nanoseconds, to which others can be appended.
   Prediction() = default;
+  /// Predicts the time of a recorded call. This is for Ironsand's own use, since the record is not
+  /// public.
   explicit Prediction(std::shared_ptr<const timing::RecordedCall> call) : first_(std::move(call)) {}
 
+  /// Returns the predicted time. The first use runs the timing model.
   double nanoseconds() const;
+  /// Converts to the predicted number of nanoseconds.
   operator double() const { return nanoseconds(); }
 
-  /// Whether the timing model could not follow a call to its end, and scaled up the part that it
-  /// could. Such a time is much less certain.
+  /// Returns true if the timing model could not follow a call to its end, and scaled up the part
+  /// that it could follow. Such a time is much less certain.
   bool is_extrapolated() const;
 
-  /// Counts work that the host does for the call, such as copying an operand to pad it.
+  /// Adds the time of work that the host does for the call, such as copying an operand to pad it.
   void add_host_nanoseconds(double time) { host_nanoseconds_ += time; }
 
-  /// Makes `later` the next steps of the same dispatch, as in a graph.
+  /// Adds the calls of `later` as the next steps of the same dispatch, as in a graph. The cost of
+  /// starting a call is then counted only once.
   void append(Prediction later) {
     host_nanoseconds_ += later.host_nanoseconds_;
     if (!first_) {

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// Lets a C++ host set a design's scratchpad parameters by name.
+
 #include <cstdint>
 #include <cstring>
 #include <fstream>
@@ -11,39 +14,43 @@
 
 namespace test_utils {
 
-/// Sets a design's scratchpad parameters by name, from the table that `aiecc` writes as params.txt.
-/// All are 0 at first.
+/// Sets a design's scratchpad parameters by name, using the table that `aiecc` writes as
+/// `params.txt`. All are 0 at first. Each function that takes a name throws if the table lacks it.
 class ParameterScratchpad {
  public:
-  /// In the scratchpad of a run. Call `sync` after the writes, and before the run starts.
+  /// Uses the scratchpad of a run, and reads the table from the file at `table`. Call `sync` after
+  /// the writes, and before the run starts.
   ParameterScratchpad(xrt::run& run, const std::string& table)
       : buffer_(run.get_ctrl_scratchpad_bo()), words_(buffer_.map<std::uint32_t*>()) {
     load(table);
   }
-  /// In the host's own memory, which has a word for each parameter.
+  /// Uses the host's own memory, which must have a word for each parameter.
   ParameterScratchpad(std::uint32_t* words, const std::string& table) : words_(words) {
     load(table);
   }
 
+  /// Sets a parameter to the bits of `value`, which may have at most 32.
   template <class Number>
   void write(const std::string& name, Number value) {
     static_assert(sizeof value <= sizeof *words_, "a scratchpad parameter has at most 32 bits");
     writeBytes(name, &value, sizeof value);
   }
-  /// Takes at most 4 bytes, and fills the rest with zeros.
+  /// Sets a parameter from at most 4 bytes at `value`, and fills the rest with zeros.
   void writeBytes(const std::string& name, const void* value, std::size_t bytes) {
     std::uint32_t bits = 0;
     std::memcpy(&bits, value, std::min(bytes, sizeof bits));
     writeBits(name, bits);
   }
-  /// The firmware clears the lowest two bits, so a value for a core is stored above them.
+  /// Sets a parameter to `bits`. The firmware clears the lowest two bits of a word, so a value for
+  /// a core is stored shifted up by two.
   void writeBits(const std::string& name, std::uint32_t bits) {
     const Slot& slot = slot_of(name);
     words_[slot.index] = slot.is_for_core ? bits << 2 : bits;
   }
-  /// The word as it is stored.
+  /// Returns a parameter's word as it is stored, which for a core is shifted up by two bits.
   std::uint32_t read(const std::string& name) const { return words_[slot_of(name).index]; }
 
+  /// Makes the writes visible to the NPU. It is only for a scratchpad that was made from a run.
   void sync() { buffer_.sync(XCL_BO_SYNC_BO_TO_DEVICE); }
 
  private:

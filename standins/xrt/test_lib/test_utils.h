@@ -1,7 +1,8 @@
 #pragma once
 
-// The helpers that IRON's C++ hosts share: options, instruction files, bfloat16 and comparisons.
-// All are inline, so they suit whichever compiler and cxxopts a host is built with.
+/// @file
+/// The functions that IRON's C++ hosts share, for options, instruction files, bfloat16 and
+/// comparisons. All are inline, so they suit whichever compiler and cxxopts a host is built with.
 
 // Hosts rely on this header for most of these.
 #include <algorithm>
@@ -26,6 +27,7 @@
 
 // test_utils.cpp sets this, so that the archive has each function that is marked with it.
 #ifndef TEST_UTILS_API
+/// Makes the functions below inline, unless `test_utils.cpp` has defined it otherwise.
 #define TEST_UTILS_API inline
 #endif
 
@@ -55,8 +57,8 @@ TEST_UTILS_API void check_arg_file_exists(const cxxopts::ParseResult& result, st
   if (!std::ifstream(path)) throw std::runtime_error("--" + name + ": cannot read " + path);
 }
 
-/// Exits with 1 after `--help` or a bad option. A missing xclbin or file of instructions is only
-/// printed, since some hosts need neither.
+/// Parses the command line into `result`, and exits with status 1 after `--help` or a bad option. A
+/// missing xclbin or file of instructions is only printed, since some hosts need neither.
 TEST_UTILS_API void parse_options(int count, const char* arguments[], cxxopts::Options& options,
                                   cxxopts::ParseResult& result) {
   try {
@@ -76,7 +78,8 @@ TEST_UTILS_API void parse_options(int count, const char* arguments[], cxxopts::O
   }
 }
 
-/// The words of a file of instructions, as `aiecc` writes it.
+/// Reads the 32-bit words of a file of instructions, as `aiecc` writes it. Throws if it cannot be
+/// read or ends inside a word.
 TEST_UTILS_API std::vector<std::uint32_t> load_instr_binary(std::string path) {
   std::ifstream file(path, std::ios::binary);
   std::vector<std::uint32_t> words;
@@ -87,7 +90,8 @@ TEST_UTILS_API std::vector<std::uint32_t> load_instr_binary(std::string path) {
   return words;
 }
 
-/// The words of an older file of instructions, which has one on each line in hexadecimal.
+/// Reads an older file of instructions, which has one hexadecimal word on each line. Throws for
+/// anything else.
 TEST_UTILS_API std::vector<std::uint32_t> load_instr_sequence(std::string path) {
   std::ifstream file(path);
   if (!file) throw std::runtime_error("cannot read the instructions in " + path);
@@ -100,7 +104,8 @@ TEST_UTILS_API std::vector<std::uint32_t> load_instr_sequence(std::string path) 
   return words;
 }
 
-/// The full name of the first kernel whose name starts with `prefix`. Throws if there is none.
+/// Returns the full name of the first kernel whose name starts with `prefix`. Throws if there is
+/// none.
 TEST_UTILS_API std::string get_kernel_name(const xrt::xclbin& file, const std::string& prefix,
                                            int verbosity = 0) {
   std::string others;
@@ -123,7 +128,7 @@ TEST_UTILS_API void init_xrt_load_kernel(xrt::device& device, xrt::kernel& kerne
   kernel = xrt::kernel(xrt::hw_context(device, device.register_xclbin(file)), name);
 }
 
-/// Writes an event trace as text, with each word on a line of its own.
+/// Writes an event trace to a text file, with each word in hexadecimal on a line of its own.
 TEST_UTILS_API void write_out_trace(char* trace, std::size_t bytes, std::string path) {
   std::ofstream file(path);
   file << std::hex << std::setfill('0');
@@ -134,28 +139,33 @@ TEST_UTILS_API void write_out_trace(char* trace, std::size_t bytes, std::string 
   if (!file.flush()) throw std::runtime_error("cannot write the trace to " + path);
 }
 
-/// Whether two numbers differ by less than `least`, or than `epsilon` times their sizes together.
+/// Returns whether two numbers differ by less than `least`, or by less than `epsilon` times the sum
+/// of their magnitudes.
 TEST_UTILS_API bool nearly_equal(float a, float b, float epsilon = 128 * FLT_EPSILON,
                                  float least = FLT_MIN) {
   const float scale = std::fmin(std::fabs(a) + std::fabs(b), FLT_MAX);
   return a == b || std::fabs(a - b) < std::fmax(least, epsilon * scale);
 }
 
-/// The compiler's own type where it has one, and otherwise the bits.
 #ifdef __STDCPP_BFLOAT16_T__
+/// A bfloat16 number, as the compiler's own type.
 using bfloat16_t = std::bfloat16_t;
 #else
+/// A bfloat16 number as its 16 bits, for a compiler that has no such type. Compute with the
+/// functions below, and not with operators.
 using bfloat16_t = std::uint16_t;
 #endif
 
 // These are static, because units of one program may differ in what `bfloat16_t` is.
 
+/// Returns the number that has this bit pattern, with no conversion.
 static inline bfloat16_t bfloat16_from_bits(std::uint16_t bits) {
   bfloat16_t number;
   std::memcpy(&number, &bits, sizeof bits);
   return number;
 }
 
+/// Widens a bfloat16 number, which is always exact.
 static inline float bfloat16_to_float(bfloat16_t number) {
   std::uint16_t halves[2] = {};
   std::memcpy(&halves[1], &number, sizeof number);
@@ -164,7 +174,7 @@ static inline float bfloat16_to_float(bfloat16_t number) {
   return wide;
 }
 
-/// Rounds to nearest, and a tie to even.
+/// Rounds a float to the nearest bfloat16, with ties to even.
 static inline bfloat16_t bfloat16_from_float(float number) {
   std::uint16_t halves[2];
   std::memcpy(halves, &number, sizeof number);
@@ -174,42 +184,43 @@ static inline bfloat16_t bfloat16_from_float(float number) {
   return bfloat16_from_bits(goes_up ? kept + 1 : kept);
 }
 
-// Each computes in float, and rounds once.
-
+/// Computes `a + b` in float, and rounds the result once.
 static inline bfloat16_t bfloat16_add(bfloat16_t a, bfloat16_t b) {
   return bfloat16_from_float(bfloat16_to_float(a) + bfloat16_to_float(b));
 }
+/// Computes `a * b` in float, and rounds the result once.
 static inline bfloat16_t bfloat16_mul(bfloat16_t a, bfloat16_t b) {
   return bfloat16_from_float(bfloat16_to_float(a) * bfloat16_to_float(b));
 }
+/// Computes `a / b` in float, and rounds the result once.
 static inline bfloat16_t bfloat16_div(bfloat16_t a, bfloat16_t b) {
   return bfloat16_from_float(bfloat16_to_float(a) / bfloat16_to_float(b));
 }
+/// Computes the hyperbolic tangent in float, and rounds the result once.
 static inline bfloat16_t bfloat16_tanh(bfloat16_t x) {
   return bfloat16_from_float(std::tanh(bfloat16_to_float(x)));
 }
 
+/// Widens both numbers to float, and compares them as `nearly_equal` does.
 static inline bool nearly_equal_bfloat16(bfloat16_t a, bfloat16_t b,
                                          float epsilon = 128 * FLT_EPSILON, float least = FLT_MIN) {
   return nearly_equal(bfloat16_to_float(a), bfloat16_to_float(b), epsilon, least);
 }
 
-// Each takes one number from `rand()`.
-
-/// Between `-range` and `range`, both left out.
+/// Returns a number strictly between `-range` and `range`, from one call of `rand()`.
 inline std::int16_t random_int16_t(std::int32_t range = 1 << 16) {
   return static_cast<std::int16_t>(static_cast<std::int16_t>(std::rand()) % range);
 }
-/// From 0, and below `range`.
+/// Returns a number from 0 up to but excluding `range`, from one call of `rand()`.
 inline std::int32_t random_int32_t(std::int32_t range = 1 << 16) { return std::rand() % range; }
-/// From `lowest` to `lowest + width`.
+/// Returns a number from `lowest` to `lowest + width`, from one call of `rand()`.
 static inline bfloat16_t random_bfloat16_t(bfloat16_t width, bfloat16_t lowest) {
   const float stretched = bfloat16_to_float(width) * static_cast<float>(std::rand());
   return bfloat16_from_float(stretched / static_cast<float>(RAND_MAX) + bfloat16_to_float(lowest));
 }
 
-/// Prints a row-major matrix. Of one with too many rows or columns, the middle is left out. A
-/// `width` below 0 fits the widest element.
+/// Prints a row-major matrix. If it has too many rows or columns, those in the middle are left out.
+/// A negative `width` makes each cell as wide as the widest element.
 template <class Element>
 void print_matrix(const std::vector<Element>& matrix, int columns, int most_rows = 10,
                   int most_columns = 10, std::ostream& out = std::cout, const char* gap = "  ",

@@ -1,7 +1,8 @@
 #pragma once
 
-// A whole host in one call: it fills the buffers, runs the kernel, and checks the output.
-// Both of upstream's forms of `setup_and_run_aie` are here, the present one and the older.
+/// @file
+/// A whole C++ host in one call, which fills the buffers, runs the kernel and checks the output. It
+/// has both the present form of mlir-aie's `setup_and_run_aie` and the older ones.
 
 #include <bitset>
 #include <chrono>
@@ -11,20 +12,30 @@
 
 #include "test_utils.h"
 
-/// The options of `test_utils::add_default_options`.
+/// A host's command line, with the options of `test_utils::add_default_options`.
 struct args {
+  /// How much to print. With 0, only the times and the verdict are printed.
   int verbosity;
+  /// Unless it is 0, the output of each timed run is checked.
   int do_verify;
+  /// How many runs are timed, from `--iters`.
   int n_iterations;
+  /// How many runs come before those, from `--warmup`.
   int n_warmup_iterations;
+  /// How many bytes of event trace to keep, or 0 for none.
   int trace_size;
+  /// The path of the file of instructions.
   std::string instr;
+  /// The path of the file with the array's configuration.
   std::string xclbin;
+  /// How the name of the kernel to run starts.
   std::string kernel;
+  /// Where the event trace of the first timed run is written.
   std::string trace_file;
 };
 
-/// Exits with 1 after `--help` or a bad option.
+/// Reads the options from the arguments of `main`. It exits with status 1 after `--help` or a bad
+/// option.
 inline args parse_args(int count, const char* arguments[]) {
   cxxopts::Options options(arguments[0]);
   test_utils::add_default_options(options);
@@ -39,11 +50,12 @@ inline args parse_args(int count, const char* arguments[]) {
           text("trace_file")};
 }
 
-/// 1 if the word has an odd number of ones.
+/// Returns 1 if the word has an odd number of bits set, and otherwise 0.
 inline std::uint32_t getParity(std::uint32_t word) { return std::bitset<32>(word).count() % 2; }
 
-/// The header of a control packet. `beats` is one less than its words, and the answer to a read
-/// comes in a packet with the id `answer_id`.
+/// Returns the header word of a control packet, with its parity bit. Operation 0 writes and 1
+/// reads. `beats` is one less than the number of words, and the answer to a read comes in a packet
+/// with the id `answer_id`.
 inline std::uint32_t create_ctrl_pkt(int operation, int beats, int address, int answer_id = 28) {
   const auto field = [](int value, int bits, int place) {
     return (static_cast<std::uint32_t>(value) & ((1U << bits) - 1)) << place;
@@ -53,23 +65,28 @@ inline std::uint32_t create_ctrl_pkt(int operation, int beats, int address, int 
   return getParity(header) == 1 ? header : header | 1U << 31;
 }
 
-/// An input of so many elements, and the function that fills it.
+/// Describes one input of a design: its length, and how it is filled.
 template <class Element>
 struct InBuf {
+  /// The C++ type of the values that the buffer holds.
   using elem_type = Element;
+  /// The length of the buffer, in elements.
   int volume;
+  /// Fills the buffer before the first run. It gets the elements and their number.
   void (*init)(Element*, int);
 };
 
-/// The same for the output, which is filled before the first run.
+/// Describes the output of a design, which is also filled before the first run.
 template <class Element>
 struct OutBuf : InBuf<Element> {};
 
+/// Describes an input of `volume` elements, whose type follows from the function that fills it.
 template <class Element>
 InBuf<Element> make_in(int volume, void (*init)(Element*, int)) {
   return {volume, init};
 }
 
+/// Describes an output of `volume` elements, whose type follows from the function that fills it.
 template <class Element>
 OutBuf<Element> make_out(int volume, void (*init)(Element*, int)) {
   return {{volume, init}};
@@ -179,9 +196,13 @@ inline void add_older_trace(Session& session, const args& options, bool asks_sta
 
 }  // namespace test_utils::detail
 
+/// Loads a design, fills its buffers, runs it, and prints the times and a verdict. Returns the
+/// host's exit status: 0 if it passed, and otherwise 1.
+///
 /// The sequence takes the inputs and then the output, except that the last `trailing_inputs` come
-/// after it. Control packets and a trace follow, if there is a trace. `verify` is given each input,
-/// the output, the first input's volume and the verbosity, and returns a count of errors.
+/// after the output. If there is a trace, the buffers for control packets and the trace follow.
+/// `verify` gets each input, the output, the first input's length and the verbosity, and returns a
+/// count of errors.
 template <class Verify, class Output, class... Inputs>
 int setup_and_run_aie(Verify verify, std::tuple<InBuf<Inputs>...> inputs, OutBuf<Output> output,
                       const args& options, bool asks_status = false, int trailing_inputs = 0) {
@@ -207,7 +228,8 @@ int setup_and_run_aie(Verify verify, std::tuple<InBuf<Inputs>...> inputs, OutBuf
   });
 }
 
-/// The older form, for two inputs.
+/// Runs a design with two inputs in the older form, which takes the functions as template
+/// arguments.
 template <class A, class B, class Output, void (*fill_a)(A*, int), void (*fill_b)(B*, int),
           void (*fill_output)(Output*, int), int (*verify)(A*, B*, Output*, int, int)>
 int setup_and_run_aie(int a_volume, int b_volume, int output_volume, const args& options,
@@ -220,7 +242,7 @@ int setup_and_run_aie(int a_volume, int b_volume, int output_volume, const args&
   return session.run([&] { return verify(a, b, result, a_volume, options.verbosity); });
 }
 
-/// The older form, for one input.
+/// Runs a design with one input in the older form, which takes the functions as template arguments.
 template <class A, class Output, void (*fill_a)(A*, int), void (*fill_output)(Output*, int),
           int (*verify)(A*, Output*, int, int)>
 int setup_and_run_aie(int a_volume, int output_volume, const args& options,

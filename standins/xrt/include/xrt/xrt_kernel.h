@@ -1,5 +1,9 @@
 #pragma once
 
+/// @file
+/// XRT's kernels and their runs. In XRT, a kernel is a whole design, and a run is one call of its
+/// sequence.
+
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -33,14 +37,18 @@ class kernel;
 class kernel_impl;
 class run_impl;
 
-/// One call of a kernel, with its arguments. It can be started again once it has been waited for.
+/// One call of a kernel, with its arguments. The host must wait for a started run before it starts
+/// it again or lets go of it.
 class run : public detail::pimpl<run_impl> {
  public:
   /// What `wait2` throws for a run that did not complete. `what()` holds the diagnosis.
   class command_error : public std::exception {
    public:
+    /// Records the state that a run ended in, and the diagnosis.
     command_error(ert_cmd_state state, const std::string& what);
+    /// Returns the state in which the run ended.
     ert_cmd_state get_command_state() const;
+    /// Returns the diagnosis of the failure as text.
     const char* what() const noexcept override;
 
    private:
@@ -48,7 +56,9 @@ class run : public detail::pimpl<run_impl> {
     std::runtime_error text_;
   };
 
+  /// Makes an empty handle, which converts to false.
   run() = default;
+  /// Prepares a call of `function`, with no arguments set yet.
   explicit run(const kernel& function);
   run(const run&) = default;
   run(run&&) = default;
@@ -56,7 +66,7 @@ class run : public detail::pimpl<run_impl> {
   run& operator=(run&&) = default;
   ~run();
 
-  /// A buffer, or a number of at most 8 bytes.
+  /// Sets the argument at `index` to a buffer, or to a number of 1, 2, 4 or 8 bytes.
   template <class Value>
   void set_arg(int index, const Value& value) {
     if constexpr (std::is_base_of_v<bo, Value>) {
@@ -65,18 +75,20 @@ class run : public detail::pimpl<run_impl> {
       set_arg_at_index(index, &value, sizeof value);
     }
   }
-  /// By the name that `xclbin::arg` gives.
+  /// Sets an argument by the name that `xclbin::arg` gives it, such as "bo0".
   template <class Value>
   void set_arg(const std::string& name, const Value& value) {
     set_arg(get_arg_index(name), value);
   }
+  /// Sets the argument at `index` to the number of 1, 2, 4 or 8 bytes that lies at `number`.
   void set_arg(int index, const void* number, std::size_t bytes) {
     set_arg_at_index(index, number, bytes);
   }
 
-  /// Runs the kernel. If it fails, the diagnosis is printed now, and `wait` gives the state.
+  /// Runs the kernel. If it fails, the diagnosis is printed now, and `wait` gives the state. Throws
+  /// if the run is in a `runlist`, or if its last start has not been waited for.
   void start(detail::call_site where = detail::call_site::here());
-  /// Sets the arguments from the first on, and starts.
+  /// Sets the given arguments, from the first on, and then starts the run.
   template <class... Rest>
   void operator()(detail::first_argument first, const Rest&... rest) {
     if (first.buffer != nullptr) {
@@ -90,22 +102,26 @@ class run : public detail::pimpl<run_impl> {
   }
   void operator()(detail::call_site where = detail::call_site::here()) { start(where); }
 
-  /// The state in which the run ended. The limit never cuts a run short, because the virtual NPU
-  /// is slower than a device and finds a hang by itself.
+  /// Returns the state in which the run ended. The limit, in milliseconds, never cuts a run short,
+  /// because the virtual NPU is slower than a device and finds a hang by itself.
   ert_cmd_state wait(const std::chrono::milliseconds& limit = std::chrono::milliseconds(0)) const;
   ert_cmd_state wait(unsigned limit) const { return wait(std::chrono::milliseconds(limit)); }
-  /// The same, but throws `command_error` unless the run completed.
+  /// Waits as `wait` does, but throws `command_error` unless the run completed.
   std::cv_status wait2(const std::chrono::milliseconds& limit) const;
   void wait2() const { wait2(std::chrono::milliseconds(0)); }
-  /// Polling this until the run has ended counts as waiting for it.
+  /// Returns how far the run has come. Polling this until the run has ended counts as waiting for
+  /// it.
   ert_cmd_state state() const;
-  /// A run has always ended by the time that it could be aborted, so this gives its state.
+  /// Returns the run's state, since here a run has always ended before it could be stopped. Throws
+  /// if it was never started.
   ert_cmd_state abort();
-  /// Has `callback` called whenever the run ends. `state` must be `ERT_CMD_STATE_COMPLETED`.
+  /// Has `callback` called with the final state and `data` each time the run ends. Throws unless
+  /// `state` is `ERT_CMD_STATE_COMPLETED`.
   void add_callback(ert_cmd_state state,
                     std::function<void(const void*, ert_cmd_state, void*)> callback, void* data);
 
-  /// The buffer in which the host sets the design's scratchpad parameters for this run.
+  /// Returns the buffer in which the host sets the design's scratchpad parameters for this run.
+  /// Throws if the design has none.
   bo get_ctrl_scratchpad_bo() const;
 
  private:
@@ -114,18 +130,27 @@ class run : public detail::pimpl<run_impl> {
   void set_arg_at_index(int index, const bo& buffer);
 };
 
-/// A kernel of a context. One from an xclbin takes `3, instructions, count, buffers...`. One from
-/// a full ELF is named "device:sequence", and takes only the buffers.
+/// A design of a context that can be called. One from an xclbin takes the arguments
+/// `3, instructions, count, buffers...`. One from a full ELF is named "device:sequence", and takes
+/// only the buffers.
 class kernel : public detail::pimpl<kernel_impl> {
  public:
-  enum class cu_access_mode : std::uint8_t { exclusive = 0, shared = 1, none = 2 };
+  /// Whether others may use the kernel's hardware. It changes no result here.
+  enum class cu_access_mode : std::uint8_t {
+    exclusive = 0,  ///< Only this process may.
+    shared = 1,     ///< Other processes may too.
+    none = 2,       ///< Is treated as `shared`.
+  };
 
+  /// Makes an empty handle, which converts to false.
   kernel() = default;
-  /// The kernel keeps its context alive.
+  /// Opens the kernel called `name`, and keeps the context alive. Throws unless exactly one kernel
+  /// has that name.
   kernel(const hw_context& context, const std::string& name);
-  /// The older form, which makes a context of its own.
+  /// Opens a kernel of a registered xclbin in the older way, which makes a context of its own.
   kernel(const device& npu, const uuid& xclbin_id, const std::string& name,
          cu_access_mode mode = cu_access_mode::shared);
+  /// Wraps a kernel's internal state. This is for the library's own use.
   explicit kernel(std::shared_ptr<kernel_impl> state) : pimpl(std::move(state)) {}
   kernel(const kernel&) = default;
   kernel(kernel&&) = default;
@@ -133,7 +158,7 @@ class kernel : public detail::pimpl<kernel_impl> {
   kernel& operator=(kernel&&) = default;
   ~kernel();
 
-  /// Starts a new run with these arguments.
+  /// Starts a new run with these arguments, and returns it. The host must wait for that run.
   template <class... Rest>
   run operator()(detail::first_argument first, const Rest&... rest) {
     run call(*this);
@@ -146,9 +171,11 @@ class kernel : public detail::pimpl<kernel_impl> {
     return call;
   }
 
-  /// The memory group in which to make the buffer for an argument.
+  /// Returns the memory group in which to make the buffer for the argument at `index`.
   int group_id(int index) const;
+  /// Returns the part of the kernel's full name before any colon.
   std::string get_name() const;
+  /// Returns the file that the kernel came from, or an empty handle if that was a full ELF.
   xclbin get_xclbin() const;
 };
 

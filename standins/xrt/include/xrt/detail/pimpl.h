@@ -1,7 +1,8 @@
 #pragma once
 
-// What every object of XRT is: a handle that copies freely, and whose copies share one state.
-// Also the caller's line, which some functions take so that a finding can name it.
+/// @file
+/// The base class of XRT's objects, each of which is a handle whose copies share one state. It also
+/// has the type in which some functions take the caller's line, so that a diagnostic can name it.
 
 // Hosts rely on XRT's headers for these.
 #include <sys/time.h>

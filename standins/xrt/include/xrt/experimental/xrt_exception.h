@@ -1,10 +1,14 @@
 #pragma once
 
+/// @file
+/// The base class of XRT's own exceptions.
+
 #include <exception>
 
 namespace xrt {
 
-/// For hosts that catch it. This library throws kinds of `std::runtime_error`, and `command_error`.
+/// Exists so that hosts which catch it still compile. This library never throws it: it throws
+/// classes derived from `std::runtime_error`, and `command_error`.
 class exception : public std::exception {};
 
 }  // namespace xrt

@@ -1,5 +1,8 @@
 #pragma once
 
+/// @file
+/// A queue that runs the host's own functions in the background.
+
 #include <functional>
 #include <future>
 
@@ -9,18 +12,22 @@ namespace xrt {
 
 class queue_impl;
 
-/// Calls functions one after another on a thread of its own. Destroying the last copy waits for
-/// those that are left.
+/// Calls functions one after another on a thread of its own. Destroying the last copy of the queue
+/// waits for those that are left.
 class queue : public detail::pimpl<queue_impl> {
  public:
-  /// The end of a function in some queue, whatever it returns. An empty event has ended.
+  /// Stands for the end of a queued function, whatever type that returns.
   class event {
    public:
+    /// Makes an empty event, which counts as having ended.
     event() = default;
+    /// Converts the future that `enqueue` returned.
     template <class Result>
     event(std::shared_future<Result> result) : wait_([result] { result.wait(); }) {}
 
+    /// Returns false for an empty event. It does not say whether the function has ended.
     operator bool() const { return wait_ != nullptr; }
+    /// Blocks until the function has returned or thrown.
     void wait() const {
       if (wait_) wait_();
     }
@@ -29,9 +36,10 @@ class queue : public detail::pimpl<queue_impl> {
     std::function<void()> wait_;
   };
 
+  /// Starts the thread, with nothing for it to do yet.
   queue();
 
-  /// Returns a `std::shared_future` of what the function returns or throws.
+  /// Adds a function to the end of the queue, and returns a future of what it returns or throws.
   template <class Function, class Result = std::invoke_result_t<Function&>>
   std::shared_future<Result> enqueue(Function&& function) {
     auto task = std::make_shared<std::packaged_task<Result()>>(std::forward<Function>(function));
@@ -39,7 +47,7 @@ class queue : public detail::pimpl<queue_impl> {
     add([task] { (*task)(); });
     return result;
   }
-  /// Holds the later functions back until the event has ended.
+  /// Holds back the functions that are added later, until the event has ended.
   std::shared_future<void> enqueue(const event& earlier) {
     return enqueue([earlier] { earlier.wait(); });
   }

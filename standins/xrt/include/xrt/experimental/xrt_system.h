@@ -1,8 +1,11 @@
 #pragma once
 
+/// @file
+/// Asks XRT which devices the machine has.
+
 namespace xrt::system {
 
-/// How many devices there are, which is one.
+/// Returns 1, since there is always exactly one virtual NPU.
 unsigned enumerate_devices();
 
 }  // namespace xrt::system
