@@ -32,6 +32,16 @@ TEST(RoundTrip, OfTheGoldenDesigns) {
   EXPECT_EQ(run_once(read_back(fifo_design())), run_once(fifo_design()));
 }
 
+TEST(RoundTrip, OfPartsOfABufferThatAKernelIsGiven) {
+  const Type part = array_of<int>(16);
+  const Kernel kernel("join", {part, part}, {.object_file = "join.o"});
+  const Buffer table(array_of<int>(64));
+  Program program;
+  program.worker([&] { kernel(table.array().view({16}, {16}), table.array().view({32}, {16})); });
+  program.sequence({}, [] {});
+  EXPECT_THAT(to_mlir(read_back(program.finish())), Says("memref.subview"));
+}
+
 TEST(RoundTrip, OfRandomDesigns) {
   const Warnings ignored;
   int ran = 0;

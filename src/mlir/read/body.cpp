@@ -139,7 +139,13 @@ ir::ValueId BodyReader::value_of(const Meaning& meaning, const Cursor& at) {
   if (buffer == nullptr) at.fail_expecting("a number or an array");
   const ir::ValueId id = new_array(design.buffers[buffer->id].type, buffer->id, ir::none);
   emit(ir::BufferRef{id, buffer->id});
+  first_mentions_[id] = mentioned_.try_emplace(buffer->id, id).first->second;
   return id;
+}
+
+ir::ValueId BodyReader::first_mention(ir::ValueId array) const {
+  const auto found = first_mentions_.find(array);
+  return found == first_mentions_.end() ? array : found->second;
 }
 
 ir::ValueId BodyReader::number(Cursor& at) {

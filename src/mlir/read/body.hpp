@@ -76,6 +76,8 @@ class BodyReader {
   DType dtype_of(ir::ValueId id) const { return info(id).type.dtype; }
   /// The operation that made a value, if it was a binary one.
   const ir::Binary* binary_that_made(ir::ValueId id) const;
+  /// Each mention of a buffer is a value of its own. This gives the same one for all of them.
+  ir::ValueId first_mention(ir::ValueId array) const;
   /// Says that an operation of the IR has taken over what this value said. It is then dropped if
   /// nothing else uses it, so that text which was printed and read back prints the same again.
   void absorb(ir::ValueId id) { is_absorbed_[id] = true; }
@@ -107,6 +109,8 @@ class BodyReader {
   ir::Block* block_ = &body_.block;
   std::vector<bool> is_absorbed_;
   std::unordered_map<ir::ValueId, ir::Binary> binaries_;
+  std::map<ir::BufferId, ir::ValueId> mentioned_;
+  std::map<ir::ValueId, ir::ValueId> first_mentions_;
   int depth_ = 0, inlined_depth_ = 0;
 };
 

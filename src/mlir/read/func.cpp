@@ -13,7 +13,7 @@ ir::ValueId view_at(BodyReader& reader, const Statement& op, const Address& addr
   if (address.terms.empty()) return address.array;
   const Shape strides = reader.info(address.array).strides;
   const std::int64_t element = size_of(reader.dtype_of(address.array));
-  ValueIds path = {address.array};
+  ValueIds path = {reader.first_mention(address.array)};
   for (const ir::ValueId term : address.terms) {
     const ir::Binary* product = reader.binary_that_made(term);
     const auto step = product != nullptr && product->op == BinaryOp::multiply

@@ -73,7 +73,7 @@ void read_subview(BodyReader& reader, Statement& op) {
   const ir::ValueId view = reader.new_value(part);
   reader.emit(ir::View{view, source, offsets});
 
-  ValueIds path = {part.root};
+  ValueIds path = {reader.first_mention(part.root)};
   path.insert(path.end(), offsets.begin(), offsets.end());
   if (const auto outer = reader.paths_of_views.find(source); outer != reader.paths_of_views.end())
     path.insert(path.end(), outer->second.begin() + 1, outer->second.end());
