@@ -26,24 +26,18 @@ NOT_YET = {
     #
     #
     #
-    "language-models",
     #
     #
     #
-    "operators",
-    #
-    "patterns",
     #
     #
     #
-    "timing",
+    #
     #
     #
     "tuning",
     #
-    "writing-a-family",
     #
-    "writing-an-operator",
 }
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
 PAGES = [page for page in PAGES if page.stem not in NOT_YET]

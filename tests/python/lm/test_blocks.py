@@ -1,8 +1,6 @@
 """Families that are written in Python, against the logits that `transformers` gave."""
 
 import dataclasses
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -15,8 +13,6 @@ from iron.applications.qwen3 import Qwen3
 from iron.lm import testing
 from lm import families
 from lm.test_families import write_case
-
-ROOT = Path(__file__).parents[3]
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
@@ -202,14 +198,3 @@ def test_the_helpers_for_tests(tmp_path, monkeypatch):
     for got, cause in (([10, 9, 1], "differ by 1"), ([np.nan] * 3, "nan"), ([9.5, 9.6, 0], "top")):
         with pytest.raises(AssertionError, match=cause):
             testing.assert_close(got, [10, 9.25, 0])
-
-
-def test_the_page_on_writing_a_family():
-    page = (ROOT / "docs" / "writing-a-family.md").read_text()
-    python, cpp = (
-        re.findall(rf"```{name}\n(.*?)```", page, re.DOTALL) for name in ("python", "cpp")
-    )
-    exec(compile("\n".join(python), "page", "exec"), {"__name__": __name__})
-    # The C++ example is a test of its own.
-    example = (ROOT / "examples" / "cpp" / "own_family.cpp").read_text()
-    assert cpp and all(block in example for block in cpp)
