@@ -12,35 +12,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-NOT_YET = {
-    #
-    "compatibility",
-    #
-    #
-    #
-    #
-    #
-    "fusion",
-    #
-    "graphs",
-    #
-    #
-    #
-    #
-    #
-    #
-    #
-    #
-    #
-    #
-    #
-    #
-    "tuning",
-    #
-    #
-}
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(ROOT.glob("docs/*.md"))]
-PAGES = [page for page in PAGES if page.stem not in NOT_YET]
 UNCHECKED = {"", "cmake", "diff", "json", "make", "mlir", "toml", "yaml"}
 FENCE = re.compile(
     r"^(?: *<!-- (?P<mark>fails|fragment: .+) -->\n+)?"

@@ -2,7 +2,6 @@
 
 import copy
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -397,11 +396,3 @@ def test_host_steps_are_listed_and_keep_their_place():
 
     with pytest.raises(ValueError, match="which a step writes too"):
         graph_of(both).record(x=(256,))
-
-
-def test_the_page_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    text = (Path(__file__).parents[3] / "docs" / "fusion.md").read_text()
-    blocks = [part.partition("```")[0] for part in text.split("```python\n")[1:]]
-    assert blocks
-    exec(compile("".join(blocks), "fusion.md", "exec"), {"__name__": "page"})

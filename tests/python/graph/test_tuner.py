@@ -2,7 +2,6 @@ import concurrent.futures
 import json
 import multiprocessing
 import os
-import re
 import sys
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from iron.tune import Point, Timed, cli, sweep, tune
 from ironsand._cli import main
 from tuned import Double, Gate, Head, narrow
 
-PAGE = Path(__file__).parents[3] / "docs" / "tuning.md"
 USERS = {
     "entries": [
         {"operator": "GEMV", "num_aie_columns": 1},
@@ -279,10 +277,3 @@ def test_a_broken_profile_is_left_as_it_is(command, tmp_path):
     status, _, errors = command("ReLU", "size=256")
     assert status == 1 and "npu2.json:2" in errors
     assert "oops" in (tmp_path / "npu2.json").read_text()
-
-
-def test_the_page_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    blocks = re.findall(r"```python\n(.*?)```", PAGE.read_text(), re.DOTALL)
-    exec(compile(blocks[0], "tuning.md", "exec"), {"__name__": "page"})
-    assert len(iron.Profile.load("npu2.json")) > 0
