@@ -27,9 +27,11 @@ TaskTarget to_task_target(nb::handle target) {
 }
 
 void bind_descriptors(nb::module_& module) {
-  nb::enum_<Direction>(module, "DMAChannelDir", nb::is_arithmetic())
-      .value("S2MM", Direction::receive)
-      .value("MM2S", Direction::send);
+  nb::enum_<Direction>(module, "DMAChannelDir",
+                       "Whether a DMA channel receives from a stream or sends to one.",
+                       nb::is_arithmetic())
+      .value("S2MM", Direction::receive, "The channel receives from a stream and writes to memory.")
+      .value("MM2S", Direction::send, "The channel reads from memory and sends to a stream.");
   nb::class_<Port>(module, "Port")
       .def("__init__", [](Port* self, const Tile& tile, int channel, bool is_core) {
         new (self) Port{tile, channel, is_core ? PortKind::core : PortKind::dma};

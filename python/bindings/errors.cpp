@@ -90,26 +90,44 @@ void announce(const Error& error) {
 }
 
 void bind_errors(nb::module_& module) {
-  nb::class_<Location>(module, "Location")
-      .def_prop_ro("file", [](const Location& where) { return where.file; })
-      .def_ro("line", &Location::line)
+  nb::class_<Location>(module, "Location",
+                       "A place in the user's source. `str()` gives the file and the line.")
+      .def_prop_ro(
+          "file", [](const Location& where) { return where.file; }, "The path of the source file.")
+      .def_ro("line", &Location::line, "The number of the line, counted from 1.")
       .def("__str__", &Location::text);
-  nb::class_<Note>(module, "Note")
-      .def_ro("where", &Note::where)
-      .def_prop_ro("file", [](const Note& self) { return self.where.file; })
-      .def_prop_ro("line", [](const Note& self) { return self.where.line; })
-      .def_ro("message", &Note::message)
+  nb::class_<Note>(module, "Note", "A further remark of a `Diagnostic`, often about another line.")
+      .def_ro("where", &Note::where, "The `Location` that the remark is about.")
+      .def_prop_ro(
+          "file", [](const Note& self) { return self.where.file; },
+          "The path of the source file that the remark is about.")
+      .def_prop_ro(
+          "line", [](const Note& self) { return self.where.line; },
+          "The number of the line that the remark is about.")
+      .def_ro("message", &Note::message, "The text of the remark, without its location.")
       .def("__repr__", [](const Note& self) { return self.where.text() + ": " + self.message; });
-  nb::class_<Diagnostic>(module, "Diagnostic")
-      .def_prop_ro("kind", [](const Diagnostic& self) { return name_of(self.kind); })
-      .def_prop_ro("is_error",
-                   [](const Diagnostic& self) { return self.severity == Severity::error; })
-      .def_ro("where", &Diagnostic::where)
-      .def_prop_ro("file", [](const Diagnostic& self) { return self.where.file; })
-      .def_prop_ro("line", [](const Diagnostic& self) { return self.where.line; })
-      .def_ro("message", &Diagnostic::message)
-      .def_ro("notes", &Diagnostic::notes)
-      .def("terminal_text", &Diagnostic::terminal_text)
+  nb::class_<Diagnostic>(module, "Diagnostic",
+                         "An error or a warning about a design. `str()` gives all of its text. An "
+                         "exception of Ironsand's has one as its `diagnostic`.")
+      .def_prop_ro(
+          "kind", [](const Diagnostic& self) { return name_of(self.kind); },
+          "The class of the fault, as the word in square brackets that its text shows.")
+      .def_prop_ro(
+          "is_error", [](const Diagnostic& self) { return self.severity == Severity::error; },
+          "True for an error, and False for a warning.")
+      .def_ro("where", &Diagnostic::where, "The `Location` in the user's source that caused it.")
+      .def_prop_ro(
+          "file", [](const Diagnostic& self) { return self.where.file; },
+          "The path of the source file that caused it.")
+      .def_prop_ro(
+          "line", [](const Diagnostic& self) { return self.where.line; },
+          "The number of the line that caused it.")
+      .def_ro("message", &Diagnostic::message,
+              "What went wrong, without the location and the notes.")
+      .def_ro("notes", &Diagnostic::notes,
+              "A list of `Note`, with other lines that are involved and what to try.")
+      .def("terminal_text", &Diagnostic::terminal_text,
+           "Returns the whole diagnostic as it is printed to a terminal.")
       .def("__repr__", &Diagnostic::text)
       .def("__str__", &Diagnostic::text);
   module.def("report", &report);

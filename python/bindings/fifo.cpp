@@ -30,9 +30,12 @@ void bind_transfers(nb::module_& module) {
           },
           "offset"_a, "sizes"_a, "strides"_a, "length"_a.none());
   nb::class_<Packet>(module, "Packet").def(nb::init<int, int>(), "id"_a, "type"_a);
-  nb::class_<Task>(module, "Task")
+  nb::class_<Task>(
+      module, "Task",
+      "A transfer of the runtime sequence, as `fill`, `drain` and `DmaEndpoint.task` return it.")
       .def(nb::init<const Value&>())
-      .def_prop_ro("handle", &Task::handle, nb::rv_policy::copy)
+      .def_prop_ro("handle", &Task::handle, nb::rv_policy::copy,
+                   "The traced value that stands for this task, which a loop can carry.")
       .def(
           "start",
           [](const Task& self, nb::handle repeat_count) {
@@ -44,9 +47,17 @@ void bind_transfers(nb::module_& module) {
             start_task(self, caller());
             return self;
           },
-          "repeat_count"_a = nb::none())
-      .def("await_", [](const Task& self) { self.await(caller()); })
-      .def("free", [](const Task& self) { self.free(caller()); });
+          "repeat_count"_a = nb::none(),
+          "Pushes the task onto the queue of its channel, and returns the task. A `repeat_count` "
+          "for one start is not supported.")
+      .def(
+          "await_", [](const Task& self) { self.await(caller()); },
+          "Blocks the sequence until the task has finished. The task must have been made with "
+          "`wait=True`.")
+      .def(
+          "free", [](const Task& self) { self.free(caller()); },
+          "Lets other tasks use this task's descriptors. This neither waits for the task nor "
+          "cancels it.");
   nb::class_<TaskGroup>(module, "TaskGroup")
       .def("__init__", [](TaskGroup* self) { new (self) TaskGroup(caller()); })
       .def_prop_ro("id", &TaskGroup::id)

@@ -36,19 +36,25 @@ Term term_from(const PythonTerm& term) {
 
 void bind_expression(nb::module_& module) {
   using Binary = Expression (*)(const Expression&, const Expression&);
-  nb::class_<Expression> expression(module, "Expression",
-                                    "An integer that is known only when the graph is called.");
+  nb::class_<Expression> expression(
+      module, "Expression",
+      "An integer that is known only when the graph is called. A body gets one for each per-call "
+      "value, and can compute with `+`, `-`, `*`, `//` and `%`, but cannot compare it.");
   expression.def(nb::init_implicit<std::int64_t>())
-      .def_prop_ro("name", &Expression::name)
-      .def_prop_ro("constant", &Expression::constant)
-      .def("evaluate", &Expression::evaluate)
+      .def_prop_ro("name", &Expression::name,
+                   "The per-call value that it depends on. It is empty for a constant.")
+      .def_prop_ro("constant", &Expression::constant,
+                   "The integer that the expression always is, or None if it depends on a call.")
+      .def("evaluate", &Expression::evaluate,
+           "Takes a dict of per-call values by name, and returns the integer for such a call.")
       .def("__repr__", &Expression::text)
       .def("__neg__", [](const Expression& self) { return -self; })
       .def(
           "clamp",
           [](const Expression& self, std::optional<std::int64_t> low,
              std::optional<std::int64_t> high) { return clamp(self, low, high); },
-          "low"_a.none(), "high"_a.none());
+          "low"_a.none(), "high"_a.none(),
+          "Returns the expression kept from `low` to `high`. None leaves that side open.");
   const std::pair<std::string, Binary> operations[] = {
       {"add", [](const Expression& a, const Expression& b) { return a + b; }},
       {"sub", [](const Expression& a, const Expression& b) { return a - b; }},

@@ -28,19 +28,29 @@ void bind_factory(nb::module_& module, const char* name, Kernel (*factory)(Param
 
 void bind_library(nb::module_& module) {
   using std::int64_t;
-  nb::class_<kernels::RowSizes>(module, "RowSizes").def(nb::init<int64_t, int64_t, int64_t>());
+  nb::class_<kernels::RowSizes>(
+      module, "RowSizes",
+      "The width of a row and the numbers of input and output channels of a convolution kernel.")
+      .def(nb::init<int64_t, int64_t, int64_t>());
   nb::class_<kernels::Q4nxSizes>(module, "Q4nxSizes")
       .def(nb::init<int64_t, int64_t, int64_t, int64_t>());
   nb::class_<kernels::RowTable>(module, "RowTable")
       .def(nb::init<int64_t, int64_t, int64_t, int64_t>());
   nb::class_<kernels::Placeholder>(module, "Placeholder")
       .def(nb::init<std::int32_t, std::int32_t>());
-  nb::class_<kernels::SampleSizes>(module, "SampleSizes")
+  nb::class_<kernels::SampleSizes>(module, "SampleSizes",
+                                   "The sizes of the sampling kernels' buffers, given the logits "
+                                   "in one core's slice and the greatest top-k.")
       .def(nb::init<int64_t, int64_t>())
-      .def_ro_static("draw_words", &kernels::SampleSizes::draw_words)
-      .def_ro_static("state_words", &kernels::SampleSizes::state_words)
-      .def_ro_static("header_words", &kernels::SampleSizes::header_words)
-      .def("summary_words", &kernels::SampleSizes::summary_words);
+      .def_ro_static("draw_words", &kernels::SampleSizes::draw_words,
+                     "How many int32 words describe one draw.")
+      .def_ro_static("state_words", &kernels::SampleSizes::state_words,
+                     "How many int32 words of state `sample_select` keeps.")
+      .def_ro_static("header_words", &kernels::SampleSizes::header_words,
+                     "How many int32 words come before the candidates in a summary.")
+      .def("summary_words", &kernels::SampleSizes::summary_words,
+           "Returns the int32 words of a summary: its header, an index and a key for each "
+           "candidate, and a bit for each logit.");
   nb::enum_<Rounding> rounding(module, "Rounding");
   for (std::size_t i = 0; i < std::size(builtin::rounding_names); ++i) {
     rounding.value(builtin::rounding_names[i], static_cast<Rounding>(i));

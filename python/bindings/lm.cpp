@@ -99,19 +99,29 @@ void bind_decoder_config(nb::module_& module) {
 
 void bind_generation(nb::module_& module) {
   using lm::Sampler;
-  nb::class_<Sampler>(module, "Sampler")
+  nb::class_<Sampler>(
+      module, "Sampler",
+      "Draws tokens from the `top_k` greatest logits. Call it on a row of logits to draw one token "
+      "on the host. The same `seed` gives the same draws on every machine.")
       .def(
           "__init__",
           [](Sampler* self, double temperature, std::optional<std::int64_t> top_k,
              std::uint64_t seed) { new (self) Sampler(temperature, top_k, seed, caller()); },
           "temperature"_a = 0.7, "top_k"_a.none() = 50, "seed"_a = Sampler::default_seed)
-      .def_prop_ro("temperature", &Sampler::temperature)
-      .def_prop_ro("top_k", &Sampler::top_k)
+      .def_prop_ro(
+          "temperature", &Sampler::temperature,
+          "What the logits are divided by before a draw. At 0, the first greatest logit is taken.")
+      .def_prop_ro("top_k", &Sampler::top_k,
+                   "How many of the greatest logits are candidates, or None for all. A model draws "
+                   "on the device from at most 64.")
       .def("__call__",
            [](Sampler& self, nb::handle logits) { return self(tensor_from(logits), caller()); });
 
   using lm::Session;
-  nb::class_<Session>(module, "Session")
+  nb::class_<Session>(
+      module, "Session",
+      "Runs a model's prompt and decode graphs, and remembers which tokens the cache holds. A call "
+      "runs only the tokens after those that it shares with the last call.")
       .def(
           "__init__",
           [](Session* self, const lm::DecoderConfig& config, const Handle& draws, bool is_recurrent,
@@ -121,12 +131,16 @@ void bind_generation(nb::module_& module) {
                 Session({config, draws, is_recurrent, rope_offset}, decode, prompt, caller());
           },
           "config"_a, "draws"_a, "is_recurrent"_a, "rope_offset"_a.none(), "decode"_a, "prompt"_a)
-      .def("logits",
-           [](const Session& self, const lm::Tokens& tokens) {
-             const Location where = caller();
-             return run_quietly_released([&] { return self.logits(tokens, where); });
-           })
-      .def("forget", &Session::forget, Unlocked());
+      .def(
+          "logits",
+          [](const Session& self, const lm::Tokens& tokens) {
+            const Location where = caller();
+            return run_quietly_released([&] { return self.logits(tokens, where); });
+          },
+          "Takes a list of token ids, and returns the logits of the token that follows them.")
+      .def("forget", &Session::forget, Unlocked(),
+           "Drops what the cache holds from a position on. Call it after you have called the "
+           "model's graph yourself.");
 
   using Stats = lm::GenerationStats;
   nb::class_<Stats>(module, "GenerationStats")

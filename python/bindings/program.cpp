@@ -93,10 +93,12 @@ void bind_tile_resources(nb::module_& module) {
       .def_prop_ro("type", &Buffer::type)
       .def("attach", [](const Buffer& self, const Tile& tile) { self.attach(tile, caller()); })
       .def("array", [](const Buffer& self) { return self.array(caller()); });
-  nb::enum_<LockAction>(module, "LockAction")
-      .value("Acquire", LockAction::acquire_exact)
-      .value("AcquireGreaterEqual", LockAction::acquire)
-      .value("Release", LockAction::release);
+  nb::enum_<LockAction>(module, "LockAction", "What `use_lock` does to the count of a lock.")
+      .value("Acquire", LockAction::acquire_exact,
+             "Waits until the count equals the value, and leaves it so.")
+      .value("AcquireGreaterEqual", LockAction::acquire,
+             "Waits until the count is at least the value, and subtracts the value.")
+      .value("Release", LockAction::release, "Adds the value to the count.");
   nb::class_<Lock>(module, "Lock")
       .def(
           "__init__",

@@ -24,7 +24,10 @@ void bind_binary(nb::class_<Value>& value, const std::string& name, BinaryOp op,
 }
 
 void bind_value(nb::module_& module) {
-  nb::class_<Value> value(module, "Value", "A number that exists only when the design runs.");
+  nb::class_<Value> value(module, "Value",
+                          "A number that exists only when the design runs. Python's operators on "
+                          "it add operations to the body that is being traced. Python's own `if` "
+                          "and `range` cannot use it; use `if_` and `range_`.");
   for (const auto& [name, op] :
        std::initializer_list<std::pair<const char*, BinaryOp>>{{"add", BinaryOp::add},
                                                                {"sub", BinaryOp::subtract},
@@ -57,8 +60,8 @@ void bind_value(nb::module_& module) {
       .def("__hash__", [](nb::handle self) { return reinterpret_cast<std::intptr_t>(self.ptr()); })
       .def("__repr__",
            [](const Value& self) { return fmt::format("<traced {}>", name_of(self.dtype())); })
-      .def_prop_ro("dtype", &Value::dtype)
-      .def_prop_ro("type", &Value::dtype);
+      .def_prop_ro("dtype", &Value::dtype, "The NumPy type of the number.")
+      .def_prop_ro("type", &Value::dtype, "The same as `dtype`, under the name that MLIR uses.");
   // NumPy's numbers then leave `number * value` to us.
   value.attr("__array_ufunc__") = nb::none();
 
@@ -77,10 +80,14 @@ void bind_value(nb::module_& module) {
     return apply(largest ? BinaryOp::maximum : BinaryOp::minimum, to_operand(a, where),
                  to_operand(b, where));
   });
-  module.def("select", [](const Value& condition, nb::handle a, nb::handle b) {
-    const Location where = caller();
-    return select(condition, to_operand(a, where), to_operand(b, where));
-  });
+  module.def(
+      "select",
+      [](const Value& condition, nb::handle a, nb::handle b) {
+        const Location where = caller();
+        return select(condition, to_operand(a, where), to_operand(b, where));
+      },
+      "Takes a traced condition and two numbers. Returns the first where the condition holds, and "
+      "otherwise the second.");
 }
 
 /// What a subscript picks: one element, or else a view that keeps the rank.
@@ -125,25 +132,38 @@ Selection parse_subscript(const Array& array, nb::handle key, Location where) {
 }
 
 void bind_array(nb::module_& module) {
-  nb::class_<Array>(module, "Array", "Memory that a traced body reads and writes.")
-      .def_prop_ro("shape",
-                   [](const Array& self) { return nb::tuple(nb::cast(self.type().shape)); })
-      .def_prop_ro("dtype", [](const Array& self) { return self.type().dtype; })
-      .def_prop_ro("type", &Array::type)
+  nb::class_<Array>(module, "Array",
+                    "Memory that a traced body reads and writes, such as an object that `acquire` "
+                    "returns. An index for every axis gives one element, and slices give a view.")
+      .def_prop_ro(
+          "shape", [](const Array& self) { return nb::tuple(nb::cast(self.type().shape)); },
+          "The length of each axis, as a tuple.")
+      .def_prop_ro(
+          "dtype", [](const Array& self) { return self.type().dtype; },
+          "The NumPy type of one element.")
+      .def_prop_ro("type", &Array::type,
+                   "The shape and the element type together, as an `np.ndarray[...]` type.")
       .def("__repr__",
            [](const Array& self) { return fmt::format("<traced {}>", self.type().text()); })
-      .def("reshape",
-           [](const Array& self, Shape shape) { return self.reshape(std::move(shape), caller()); })
-      .def("reinterpret",
-           [](const Array& self, const Type& type, nb::handle byte_offset) {
-             const Location where = caller();
-             return self.reinterpret(type, to_operand(byte_offset, where), where);
-           })
-      .def("view",
-           [](const Array& self, nb::handle offsets, Shape shape) {
-             const Location where = caller();
-             return self.view(to_operands(offsets, where), std::move(shape), where);
-           })
+      .def(
+          "reshape",
+          [](const Array& self, Shape shape) { return self.reshape(std::move(shape), caller()); },
+          "Returns a view of the same elements in another shape. The array must have no gaps.")
+      .def(
+          "reinterpret",
+          [](const Array& self, const Type& type, nb::handle byte_offset) {
+            const Location where = caller();
+            return self.reinterpret(type, to_operand(byte_offset, where), where);
+          },
+          "Takes an array type and an offset in bytes, and returns a view of the bytes from there "
+          "on as that type. The array must have no gaps.")
+      .def(
+          "view",
+          [](const Array& self, nb::handle offsets, Shape shape) {
+            const Location where = caller();
+            return self.view(to_operands(offsets, where), std::move(shape), where);
+          },
+          "Takes an offset for each axis and a shape, and returns a view of that block.")
       .def("__iter__",
            [](const Array&) {
              reject<TypeError>(caller(), "traced memory cannot be iterated or unpacked; index it");
@@ -200,7 +220,8 @@ void bind_control_flow(nb::module_& module) {
     Trace::current("yield_", where).yield(to_operands(values, where), where);
   });
 
-  nb::class_<Trace::Branch>(module, "Branch")
+  nb::class_<Trace::Branch>(module, "Branch",
+                            "A branch on the device, which `if_` gives and `else_` takes.")
       .def(
           "__init__",
           [](Trace::Branch* self, nb::handle condition, const std::vector<DType>& results) {

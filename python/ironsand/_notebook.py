@@ -17,4 +17,5 @@ def framed(page: str, height: int) -> str:
 
 
 def placed_array(design: _core.Design) -> str:
+    """Returns the HTML with which a notebook shows where a design's parts are placed."""
     return framed(_core.placement_page(design), 640)

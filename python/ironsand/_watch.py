@@ -17,30 +17,37 @@ from ironsand._notebook import framed
 
 @dataclass(frozen=True, repr=False)
 class Origin:
-    """Where one element of a host tensor came from. What does not apply to its `kind` is None."""
+    """Where one element of a host tensor came from. What does not apply to its `kind` is None.
 
-    #: "store", "kernel", "unwritten", "argument", "initial_value", "padding", "not_drained" or
-    #: "unknown".
+    Attributes:
+        kind: One of "store", "kernel", "unwritten", "argument", "initial_value", "padding",
+            "not_drained" and "unknown".
+        call: The call during which it was written, counted from 0 among those that were watched.
+        worker: The name of the worker that wrote it.
+        tile: The column and the row of that worker.
+        fifo: The fifo into whose object it was written.
+        buffer: The buffer into which it was written, if not into a fifo.
+        object: The position of that object in `Run.fifo`.
+        index: Its flat index in the object, the buffer or the argument.
+        file: The source file of the store or the kernel call.
+        line: The line of the store or the kernel call.
+        kernel: The name of the kernel that wrote it.
+        inputs: The objects that the worker held at that moment, each as (fifo, object).
+        path: The fifos that carried it to the host, in order.
+    """
+
     kind: str
-    #: The call during which it was written, counted from 0 among those that were watched.
     call: int
     worker: str | None
-    #: Column and row.
     tile: tuple[int, int] | None
-    #: It was written into an object of this fifo, or else into this buffer.
     fifo: str | None
     buffer: str | None
-    #: Its place in `Run.fifo`.
     object: int | None
-    #: Its flat index in the object, the buffer or the argument.
     index: int | None
-    #: Of the store or the kernel call.
     file: str | None
     line: int | None
     kernel: str | None
-    #: The objects that the worker held at that moment, each as (fifo, object).
     inputs: list[tuple[str, int]]
-    #: The fifos that carried it to the host, in order.
     path: list[str]
     _text: str = field(compare=False)
 
@@ -56,13 +63,18 @@ def _origin(found: _core.Origin) -> Origin:
 
 
 class Explanation(str):
-    """A few lines on what the wrong elements share. The attributes hold the same as data."""
+    """A few lines of text on what the wrong elements share. The attributes hold the same as data.
 
-    #: How many elements are wrong.
+    Attributes:
+        wrong: How many elements are wrong.
+        patterns: Any of "one_core", "one_object", "tail", "never_written", "previous_call" and
+            "reordered".
+        first: The flat index of the first wrong element.
+        origin: Where that element came from.
+    """
+
     wrong: int
-    #: Any of "one_core", "one_object", "tail", "never_written", "previous_call" and "reordered".
     patterns: list[str]
-    #: The flat index of the first wrong element, and where it came from.
     first: int | None
     origin: Origin | None
 
@@ -71,22 +83,35 @@ class Explanation(str):
 
 
 class Bottleneck(str):
-    """A sentence on what bounds a call's predicted time, and on what would help."""
+    """A sentence on what bounds a call's predicted time, and on what would help.
 
-    #: "dispatch", "ddr", "stream", "core", "sequence", "shallow_fifo" or "deadlock".
+    Attributes:
+        cause: One of "dispatch", "ddr", "stream", "core", "sequence", "shallow_fifo" and
+            "deadlock".
+    """
+
     cause: str
 
 
 @dataclass(frozen=True)
 class Step:
-    """One step of a graph, with copies of its operands."""
+    """One step of a graph that ran under a watch, with copies of its operands.
+
+    Attributes:
+        graph: The name of the graph.
+        index: The step's position among the graph's steps.
+        op: The operator with its fields, as text.
+        layer: The part of the model that it belongs to, going by the names of weights. It may be
+            empty.
+        file: The source file that recorded the step.
+        line: The line that recorded the step.
+        inputs: What the step read, as an array for each operand.
+        outputs: What the step wrote, as an array for each operand.
+    """
 
     graph: str
-    #: Its place among the graph's steps.
     index: int
-    #: The operator with its fields.
     op: str
-    #: The part of the model that it belongs to, going by the names of weights. It may be empty.
     layer: str
     file: str | None
     line: int | None
@@ -194,7 +219,7 @@ class Run:
 
     @property
     def bottleneck(self) -> Bottleneck:
-        """What bounds the latest call."""
+        """What limits the predicted speed of the latest call, and what would help."""
         sentence, cause = self._watch.bottleneck()
         result = Bottleneck(sentence)
         result.cause = cause

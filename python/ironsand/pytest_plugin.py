@@ -18,6 +18,7 @@ class FindingWarning(UserWarning):
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
+    """Adds the option `--ironsand-sanitize` to pytest's command line."""
     parser.getgroup("ironsand").addoption(
         "--ironsand-sanitize",
         action="store_true",
@@ -26,6 +27,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    """Turns the sanitizer on for the whole session, if `--ironsand-sanitize` was given."""
     if config.getoption("ironsand_sanitize"):
         patch = pytest.MonkeyPatch()
         patch.setenv("IRONSAND_SANITIZE", "1")
@@ -54,18 +56,21 @@ def _findings_reported(item: pytest.Item) -> Iterator[None]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_setup(item: pytest.Item) -> Generator[None]:
+    """Reports the findings of a test's fixtures as warnings, or fails it when sanitizing."""
     with _findings_reported(item):
         return (yield)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    """Reports the findings of a test's body as warnings, or fails it when sanitizing."""
     with _findings_reported(item):
         return (yield)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_teardown(item: pytest.Item) -> Generator[None]:
+    """Reports the findings of a test's clean-up as warnings, or fails it when sanitizing."""
     with _findings_reported(item):
         return (yield)
 

@@ -22,6 +22,7 @@ IN_JIT: ContextVar[bool] = ContextVar("in_jit", default=False)
 
 @contextmanager
 def setting(variable: ContextVar[T], value: T) -> Iterator[T]:
+    """Gives a context variable a value for the length of a `with`."""
     token = variable.set(value)
     try:
         yield value
@@ -37,6 +38,7 @@ def current(variable: ContextVar[T], place: str) -> T:
 
 
 def program() -> _core.Program:
+    """Returns the program that is being built, or raises an error if there is none."""
     return current(PROGRAM, "@device, or while a Program is resolved")
 
 

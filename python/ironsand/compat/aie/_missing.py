@@ -121,11 +121,16 @@ def refusing(module: str, names: str) -> dict[str, Callable[..., NoReturn]]:
     """Builders that raise when they are called. `import *` gives no later chance to explain."""
 
     def builder(path: str) -> Callable[..., NoReturn]:
-        return lambda *_args, **_options: _refuse(NotImplementedError, path)
+        def refuse(*_args: object, **_options: object) -> NoReturn:
+            """Ironsand does not have this builder. A call raises an error that says what it is."""
+            _refuse(NotImplementedError, path)
+
+        return refuse
 
     return {name: builder(f"{module}.{name}") for name in names.split()}
 
 
 def _lacking(path: str) -> Any:
     """A member that upstream's class has, and ours has not."""
-    return property(lambda _: _refuse(UnsupportedAttribute, path))
+    doc = "Ironsand does not have this member. Using it raises an error that says what it is."
+    return property(lambda _: _refuse(UnsupportedAttribute, path), doc=doc)

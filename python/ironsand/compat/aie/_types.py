@@ -24,10 +24,13 @@ class _TypeClass(type):
 
 
 class Type(metaclass=_TypeClass):
+    """The base of the type classes. `isinstance(t, Type)` holds for any element or array type."""
+
     _names: ClassVar[Sequence[str]] = tuple(BY_NAME)
 
     @classmethod
     def isinstance(cls, other: Any) -> bool:
+        """Returns whether `other` is one of the NumPy types that this class stands for."""
         is_array = cls is Type and get_origin(other) is np.ndarray
         return is_array or any(other is BY_NAME[name] for name in cls._names)
 
@@ -38,16 +41,28 @@ class _Scalar(Type):
 
     @classmethod
     def get(cls, context: Any = None) -> type:
+        """Returns the NumPy type that this class stands for. `context` is not used."""
         return BY_NAME[cls._names[0]]
 
 
-# fmt: off
-class BF16Type(_Scalar, name="bfloat16"): ...
-class F16Type(_Scalar, name="float16"): ...
-class F32Type(_Scalar, name="float32"): ...
-class F64Type(_Scalar, name="float64"): ...
-class IndexType(_Scalar, name="index"): ...
-# fmt: on
+class BF16Type(_Scalar, name="bfloat16"):
+    """The type of bfloat16 numbers, which `get()` returns."""
+
+
+class F16Type(_Scalar, name="float16"):
+    """The type of float16 numbers, which `get()` returns."""
+
+
+class F32Type(_Scalar, name="float32"):
+    """The type of float32 numbers, which `get()` returns."""
+
+
+class F64Type(_Scalar, name="float64"):
+    """The type of float64 numbers, which `get()` returns."""
+
+
+class IndexType(_Scalar, name="index"):
+    """The type of loop variables and array indices, which `get()` returns."""
 
 
 def _integer(prefix: str, width: int) -> type:
@@ -58,6 +73,14 @@ def _integer(prefix: str, width: int) -> type:
 
 
 class IntegerType(Type):
+    """Makes integer types. `IntegerType(t)` tells the `width` in bits and the sign of one.
+
+    Attributes:
+        is_unsigned: Whether it is one of NumPy's unsigned types.
+        is_signless: Whether it is any other, which MLIR writes without a sign.
+        is_signed: Always False, as MLIR's explicitly signed types are not used.
+    """
+
     _names = tuple(name for name in BY_NAME if name == "bool" or "int" in name)
 
     def __init__(self, cast_from: Any) -> None:
@@ -67,17 +90,25 @@ class IntegerType(Type):
 
     @staticmethod
     def get_signless(width: int, context: Any = None) -> type:
+        """Returns the signed NumPy integer type of `width` bits, or bool for one bit."""
         return _integer("int", width)
 
     get_signed = get_signless
 
     @staticmethod
     def get_unsigned(width: int, context: Any = None) -> type:
+        """Returns the unsigned NumPy integer type of `width` bits, or bool for one bit."""
         return _integer("uint", width)
 
 
 class MemRefType(Type):
-    """`MemRefType.get` makes an array type, and `MemRefType(type)` takes one apart."""
+    """`MemRefType.get` makes an array type, and `MemRefType(type)` takes one apart.
+
+    Attributes:
+        shape: The length of each axis, as a list.
+        rank: The number of axes.
+        element_type: The NumPy type of one element.
+    """
 
     def __init__(self, cast_from: Any) -> None:
         self.shape = list(np_ndarray_type_get_shape(cast_from))
@@ -85,13 +116,18 @@ class MemRefType(Type):
 
     @classmethod
     def isinstance(cls, other: Any) -> bool:
+        """Returns whether `other` is an array type, written `np.ndarray[shape, dtype]`."""
         return get_origin(other) is np.ndarray
 
     @staticmethod
     def get(
         shape: Sequence[int], element_type: Any, layout: Any = None, memory_space: Any = None
     ) -> Any:
-        """A buffer's tile says where it lies, so the memory space adds nothing."""
+        """Returns the array type of that shape and element type.
+
+        A `layout` is not supported. `memory_space` is not used, because a buffer's tile says where
+        it lies.
+        """
         if layout is not None:
             _core.unsupported("an array type with a layout")
         return types.memref(*shape, element_type)

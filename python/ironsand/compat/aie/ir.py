@@ -36,9 +36,11 @@ class Region:
 
     @property
     def blocks(self) -> Region:
+        """The region's list of blocks, whose only use is `blocks.append()`."""
         return self
 
     def append(self) -> Block:
+        """Returns the region's one block, for use with `InsertionPoint`."""
         return self._block
 
 
@@ -54,6 +56,7 @@ class IntegerAttr:
 
     @staticmethod
     def get(type: object, value: float) -> float:
+        """Returns `value` unchanged, ready to pass to `arith.constant`."""
         return value
 
 
@@ -61,8 +64,11 @@ FloatAttr = IntegerAttr
 
 
 class StridedLayoutAttr:
+    """MLIR's description of an array with gaps, which Ironsand does not support."""
+
     @staticmethod
     def get(*_arguments: object) -> None:
+        """Raises an `[unsupported]` error, because array types here have no layout."""
         core.unsupported("an array type with a layout")
 
 
@@ -106,9 +112,11 @@ class Module:
 
     @property
     def operation(self) -> Module:
+        """The module itself, so that `module.operation.verify()` works."""
         return self
 
     def verify(self) -> bool:
+        """Returns True if each design in the module is well formed, or raises an error."""
         if not self._devices:
             self._core.verify()
             return True

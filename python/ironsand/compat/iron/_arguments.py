@@ -24,22 +24,26 @@ def shown(value: Any) -> str:
 
 
 def wrong(name: str, value: Any, wanted: str) -> TypeError:
+    """Returns the error that says that the argument `name` is not what was `wanted`."""
     return TypeError(f"{name} must be {wanted}, not {shown(value)}")
 
 
 def require(name: str, value: Any, sort: Any, wanted: str) -> Any:
+    """Returns `value` if it is an instance of `sort`, and otherwise raises a TypeError."""
     if not isinstance(value, sort):
         raise wrong(name, value, wanted)
     return value
 
 
 def require_callable(name: str, value: Any) -> Any:
+    """Returns `value` if it is a function, and otherwise raises a TypeError."""
     if not callable(value):
         raise wrong(name, value, "a function")
     return value
 
 
 def integer(name: str, value: Any, low: int = -_LARGEST, high: int | None = _LARGEST) -> int:
+    """Returns `value` as an int, or raises an error unless it is one from `low` to `high`."""
     try:
         number = operator.index(value)
     except TypeError:
@@ -52,10 +56,12 @@ def integer(name: str, value: Any, low: int = -_LARGEST, high: int | None = _LAR
 
 
 def real(name: str, value: Any) -> float:
+    """Returns `value` as a float, or raises a TypeError unless it is a number."""
     return float(require(name, value, (numbers.Real, bfloat16), "a number"))
 
 
 def items(name: str, value: Any, wanted: str) -> list[Any]:
+    """Returns `value` as a list. A string, a dict or a single value raises a TypeError."""
     is_scalar = isinstance(value, np.ndarray) and value.ndim == 0
     if is_scalar or not isinstance(value, Iterable) or isinstance(value, (str, Mapping)):
         raise wrong(name, value, wanted)
@@ -70,6 +76,7 @@ def integers(name: str, value: Any, low: int = -_LARGEST, high: int = _LARGEST) 
 
 
 def keywords(name: str, value: Any) -> dict[str, Any]:
+    """Returns a copy of a dict whose keys are strings, and raises a TypeError for anything else."""
     if not isinstance(value, Mapping) or not all(isinstance(key, str) for key in value):
         raise wrong(name, value, "a dict by name")
     return dict(value)
@@ -97,6 +104,7 @@ def array_of(name: str, value: Any, dtype: Any = None) -> np.ndarray[Any, Any]:
 
 
 def path_of(name: str, value: Any) -> bytes:
+    """Returns a path as bytes, or raises an error if `value` is not one."""
     encoded = os.fsencode(require(name, value, (str, bytes, os.PathLike), "a path"))
     if b"\0" in encoded:
         raise ValueError(f"{name} must be a path, but {value!r} holds a NUL")

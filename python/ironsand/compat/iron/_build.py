@@ -24,7 +24,11 @@ def _flat(length: int, dtype: Any) -> Any:
 
 
 class Rtp(tuple[Any, ...]):
-    """The per-call values that one core reads. Pass it to that core's Worker."""
+    """The per-call values that one core reads as runtime parameters.
+
+    Pass it to that core's `Worker`, and list it in `Built`. Its `values` are the operator's
+    `per_call` members that it carries.
+    """
 
     values: tuple[PerCallMember, ...]
 
@@ -47,7 +51,7 @@ class Rtp(tuple[Any, ...]):
 
 
 class Built(NamedTuple):
-    """What `build` returns: the workers, and the `Rtp` of each that has one."""
+    """What an operator's `build` returns: the workers as `objects`, and each `Rtp` in `rtps`."""
 
     objects: Sequence[Any]
     rtps: Sequence[Rtp] = ()

@@ -10,25 +10,30 @@ from ironsand import _core
 from ._families import FAMILIES
 from ._fields import Precision
 from ._members import OperandMember, OperatorParam, PerCallMember
+from ._operand_help import sentences_for
 from ._operator import Operator
 
 
 def _docstring(kind: _core.OperatorClass) -> str:
-    """The summary, the operands, and a sentence for each field."""
-    _, fields, operands, values = kind.declaration()
-    lines = [f"{kind.summary}.", ""]
-    lines.append("Operands, in order: " + ", ".join(f"{name} ({use})" for name, use in operands))
-    if values:
-        lines.append("Per-call values: " + ", ".join(values))
-    for title, wanted in (("Params", False), ("Tunables", True)):
-        lines += ["", f"{title}:"]
-        for name, is_tunable, default, settable, sentence in fields:
-            if is_tunable == wanted:
-                shown = getattr(default, "__name__", repr(default))
-                label = name if default is None else f"{name}={shown}"
-                note = "" if settable else " The operator sets this itself."
-                entry = f"    {label}: {sentence}{note}"
-                lines += textwrap.wrap(entry, 92, subsequent_indent=" " * 8)
+    """The summary, and a sentence for each operand, per-call value and field."""
+    family, fields, operands, values = kind.declaration()
+    sentences = sentences_for(kind.name, family)
+    sections = {
+        "Operands, in order": [(f"{x} ({use})", sentences.get(x, "")) for x, use in operands],
+        "Per-call values": [(name, sentences.get(name, "")) for name in values],
+        "Params": [],
+        "Tunables": [],
+    }
+    for name, is_tunable, default, settable, sentence in fields:
+        shown = getattr(default, "__name__", repr(default))
+        label = name if default is None else f"{name}={shown}"
+        note = "" if settable else " The operator sets this itself."
+        sections["Tunables" if is_tunable else "Params"].append((label, sentence + note))
+    lines = [f"{kind.summary}."]
+    for title, entries in sections.items():
+        lines += ["", f"{title}:"] if entries else []
+        for label, sentence in entries:
+            lines += textwrap.wrap(f"    {label}: {sentence}", 92, subsequent_indent=" " * 8)
     return "\n".join(lines)
 
 

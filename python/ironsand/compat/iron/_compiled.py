@@ -24,6 +24,7 @@ class DeviceArray(Array):
     """A flat view of an output's buffer, which the next call overwrites."""
 
     def numpy(self) -> Array:
+        """Returns the same memory as a plain NumPy array."""
         return self.view(np.ndarray)
 
 
@@ -38,7 +39,14 @@ def device_array(output: Array) -> DeviceArray:
 
 
 class Step:
-    """An operator, not yet resolved, with a handle for each of its operands."""
+    """An operator, not yet resolved, with a handle for each of its operands.
+
+    Attributes:
+        op: The operator.
+        slots: The handle of each operand, in the operator's order.
+        inputs: The handles that it reads.
+        outputs: The handles that it writes.
+    """
 
     def __init__(self, step: _core.Step) -> None:
         self.op = Operator._wrap(step.op)
@@ -53,7 +61,10 @@ class Step:
 
 
 class HostStep(NamedTuple):
-    """A call of `on_host`. It runs before the step at position `at`."""
+    """A call of `on_host`.
+
+    It runs before the step at position `at`, and is given the tensors `reads` and `writes`.
+    """
 
     at: int
     reads: tuple[Handle, ...]
@@ -70,7 +81,16 @@ class Weights(dict[Handle, tuple[Any, Handle]]):
 
 
 class Recording:
-    """What a body did, when it ran on handles."""
+    """The steps that a graph's body made when it ran on handles, as `Graph.record` returns them.
+
+    It has the handles `inputs` and `outputs`. Its `version` holds the inputs' names, shapes and
+    dtypes, by which a profile can refer to it.
+
+    Attributes:
+        name: The name of the graph.
+        carry: The next value of each carried parameter, or None if there is none.
+        reads: The names of the per-call values that it uses.
+    """
 
     def __init__(self, recording: _core.Recording) -> None:
         self._recording = recording
@@ -83,10 +103,12 @@ class Recording:
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
+        """Each operator that the body used, with its operands, in order."""
         return tuple(Step(step) for step in self._recording.steps)
 
     @property
     def operators(self) -> tuple[Operator, ...]:
+        """The operator of each step, in order."""
         return tuple(step.op for step in self.steps)
 
     @cached_property
@@ -105,6 +127,7 @@ class Recording:
 
     @property
     def states(self) -> tuple[Handle, ...]:
+        """The tensors among its operands that keep their contents from call to call."""
         return tuple(Handle(each) for each in self._recording.wholes() if each.role == "state")
 
 
@@ -134,12 +157,15 @@ class Owner(Protocol):
 
 
 class Rerun:
-    """Calls a version again, on the inputs and values that it was last called with."""
+    """Calls a version again, on the inputs and values that it was last called with.
+
+    Attributes:
+        last_elapsed: The predicted seconds of the last rerun, or None before the first.
+    """
 
     def __init__(self, version: CompiledGraph) -> None:
         self._version = version.load()
         self.last_elapsed: float | None = None
-        """The predicted seconds of the last rerun."""
 
     def __call__(self) -> tuple[None, Any]:
         """The second item has `npu_time`. Before the version's first call, its inputs are zeros."""
@@ -157,7 +183,13 @@ class Rerun:
 
 
 class CompiledGraph:
-    """One version of a graph: its steps for one set of input shapes and dtypes."""
+    """One version of a graph: its steps, built for one set of input shapes and dtypes.
+
+    `Graph.compile` returns it, and it is called as the graph is.
+
+    Attributes:
+        recording: The steps that the body made for this version.
+    """
 
     def __init__(self, version: _core.CompiledGraph, graph: Owner) -> None:
         self._version = version
@@ -207,7 +239,7 @@ class CompiledGraph:
 
     @property
     def emit(self) -> Emit | None:
-        """None unless IRON could run it in a loop on the device."""
+        """The values that it carries, if IRON could run it in a loop on the device; else None."""
         recording = self.recording
         if not recording.carry or recording.host or (recording.inputs and not self._has_feeds):
             return None
@@ -228,6 +260,7 @@ class CompiledGraph:
         return self._current().contents(unwrap(x, "x"))
 
     def write(self, x: Any, tensor: Any) -> None:
+        """Overwrites the device's contents of the state, weight or output `x` with `tensor`."""
         target = self.read(x)
         name = unwrap(x).name
         values = _cast(tensor, target.dtype, name)
@@ -242,18 +275,24 @@ class CompiledGraph:
         self.read(x)
 
     def load(self, release: Any = None, piece_bytes: int | None = None) -> CompiledGraph:
-        """Allocates now. Weights are read where they lie, so none is uploaded or released."""
+        """Allocates its memory now, and not at the first call.
+
+        Returns the version itself. Weights are read where they lie, so the arguments have no
+        effect.
+        """
         self._current().load()
         return self
 
     upload = load
 
     def release(self) -> None:
+        """Frees the memory that `load` allocated. The next call allocates it again."""
         self._version.release()
         self._arrays = _core.OutputArrays()
 
     @property
     def is_loaded(self) -> bool:
+        """Whether its memory is allocated, by `load` or by a call."""
         return self._version.is_loaded()
 
     @property
@@ -263,7 +302,11 @@ class CompiledGraph:
 
 
 class CarriedLoop:
-    """Runs `first` once and then `body` again and again, each on the values carried to it."""
+    """Runs `first` once and then `body` again and again, each on the values carried to it.
+
+    Attributes:
+        depth: How many runs a device would keep queued. It changes no result.
+    """
 
     def __init__(self, first: CompiledGraph, body: CompiledGraph, depth: int = 2) -> None:
         wanted = "a version that Graph.compile returned"
@@ -273,6 +316,7 @@ class CarriedLoop:
         self._loop = _core.CarriedLoop(first._current(), body._current())
 
     def start(self, /, *tensors: Any, **values: Any) -> None:
+        """Runs `first` once, on these inputs and per-call values."""
         self._loop = _core.CarriedLoop(self.first._current(), self.body._current())
         self._loop.start(self.first._inputs(tensors), values)
 
@@ -283,6 +327,7 @@ class CarriedLoop:
             yield step
 
     def run(self, steps: int, /, *tensors: Any, **values: Any) -> Iterator[int]:
+        """Calls `start` with the inputs and values, and returns the iterator of `steps(steps)`."""
         integer("steps", steps)
         self.start(*tensors, **values)
         return self.steps(steps)

@@ -28,6 +28,7 @@ class Described:
     """The base of `Operator` that the code behind users' operators relies on."""
 
     declaration: ClassVar[Declaration]
+    """The class's `params`, `tunables`, `operands` and `per_calls`, each as a dict by name."""
     _kind: ClassVar[_core.OperatorClass]
     _is_builtin: ClassVar[bool] = False
     _family: ClassVar[str] = "Operator"
@@ -92,22 +93,27 @@ class Described:
 
     @property
     def name(self) -> str:
+        """The name of the operator's class, as messages show it."""
         return type(self).__name__
 
     @property
     def dev(self) -> Any:
+        """The device that the operator was resolved for."""
         return python_device(self._description.device)
 
     @property
     def buffers(self) -> tuple[Operand, ...]:
+        """Every `Operand`, in the order in which a call passes them."""
         return tuple(self._operands.values())
 
     @property
     def inputs(self) -> tuple[Operand, ...]:
+        """The operands that a call reads, in order."""
         return tuple(operand for operand in self.buffers if operand.fills)
 
     @property
     def outputs(self) -> tuple[Operand, ...]:
+        """The operands that a call writes, in order."""
         return tuple(operand for operand in self.buffers if operand.drains)
 
     def __repr__(self) -> str:

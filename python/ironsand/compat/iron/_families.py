@@ -14,7 +14,17 @@ if TYPE_CHECKING:
 
 
 class Elementwise(Operator, abstract=True):
-    """One core for each column and channel, each calling `kernel()` on its own run of lines."""
+    """The base of operators that pass their operands through one kernel, a tile at a time.
+
+    There is one core for each column and channel, and each takes its own run of tiles. A subclass
+    defines `kernel`.
+
+    Attributes:
+        tile_cap: The most elements that a tile may have.
+        num_aie_columns: How many columns of the array share the work.
+        num_channels: How many cores of each column share it.
+        uses_extra: Whether a step that was folded into this one brings another input.
+    """
 
     _family = "Elementwise"
     tile_cap: ClassVar[int] = 4096
@@ -58,13 +68,21 @@ class Elementwise(Operator, abstract=True):
 
 
 class _Flat(Elementwise, abstract=True):
+    """The base of the operators that see each operand as one run of elements.
+
+    Attributes:
+        size: How many elements each operand has.
+        tile_size: How many elements the kernel takes at a time.
+        valid: How many of the first elements a call uses. By default, all.
+    """
+
     size: int = param()
     tile_size: int = tunable()
     valid = per_call(bounds=size)
 
 
 class UnaryElementwise(_Flat, abstract=True):
-    """`x` to `y`, over `size` elements."""
+    """The base of operators that compute each of the `size` elements of `y` from that of `x`."""
 
     _family = "UnaryElementwise"
     x = OperandMember("In")
@@ -72,7 +90,7 @@ class UnaryElementwise(_Flat, abstract=True):
 
 
 class BinaryElementwise(_Flat, abstract=True):
-    """`a` and `b` to `y`, over `size` elements."""
+    """The base of operators that compute each of the `size` elements of `y` from `a` and `b`."""
 
     _family = "BinaryElementwise"
     a = OperandMember("In")
@@ -81,7 +99,13 @@ class BinaryElementwise(_Flat, abstract=True):
 
 
 class Rowwise(Elementwise, abstract=True):
-    """`x` to `y`, a row of `tile_size` at a time."""
+    """The base of operators that compute each row of `y` from the same row of `x`.
+
+    Attributes:
+        rows: How many rows the operands have.
+        tile_size: The length of a row, which the kernel takes whole.
+        valid_rows: How many of the first rows a call uses. By default, all.
+    """
 
     _family = "Rowwise"
     tile_cap = 8192
@@ -94,13 +118,13 @@ class Rowwise(Elementwise, abstract=True):
 
 
 class WeightedRowwise(Rowwise, abstract=True):
-    """The norms, with their optional `weight`."""
+    """The base of the norms, which may multiply each row by a `weight`."""
 
     _family = "WeightedRowwise"
 
 
 class RowBroadcast(Rowwise, abstract=True):
-    """Each row of `x` with `row`, to `y`."""
+    """The base of operators that combine each row of `x` with the one `row`, to give `y`."""
 
     _family = "RowBroadcast"
     row = OperandMember("In")

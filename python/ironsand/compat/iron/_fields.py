@@ -16,7 +16,14 @@ class Unresolvable(ValueError):
 
 
 class Precision(str, enum.Enum):
-    """How much a matrix product may round on its way."""
+    """How much a matrix product may round on its way. An operator may always be more precise.
+
+    Attributes:
+        HIGHEST: Factors are used as they are, and sums are kept in 32 bits.
+        HIGH: Factors are used as they are. Sums may be rounded on the way, though here they are
+            not.
+        MEDIUM: Factors may also be rounded to block floating point, which NPU2 multiplies faster.
+    """
 
     HIGHEST = "highest"
     HIGH = "high"
@@ -37,6 +44,7 @@ def _token_for(value: Any) -> str:
 
 
 def encode(fields: Mapping[str, Any], any_type: bool = False) -> dict[str, Any]:
+    """Returns an operator's fields in the form that the library takes."""
     encoded = {}
     for name, value in fields.items():
         if isinstance(value, enum.Enum):

@@ -60,14 +60,19 @@ def _returned(result: Any) -> tuple[list[_core.Handle], dict[str, Any]]:
 
 
 class Graph(Holder):
-    """Subclass it and define `body`.
+    """A function of tensors that runs on the NPU as a list of operators.
 
-    Its positional parameters are tensors. Its keyword-only ones are per-call integers, annotated
-    `Scratchpad[T]` or `Carried[T]`. It runs once for each set of input shapes and dtypes.
+    Subclass it and define `body`, and then call an instance with NumPy arrays.
+
+    The positional parameters of `body` are tensors. Its keyword-only ones are integers that change
+    from call to call, annotated `Scratchpad[T]` or `Carried[T]`. The body runs only once for each
+    set of input shapes and dtypes, to record its steps.
     """
 
     body: Callable[..., Any]
+    """The method that a subclass defines. It computes the graph's outputs from handles."""
     profile: Profile | str | os.PathLike[str] | None = None
+    """The `Profile` that tunes the steps, or a folder with one for each device, or None."""
 
     # A subclass need not call `__init__`, so these are made on first use.
     _graph: _core.Graph | None = None
@@ -81,6 +86,7 @@ class Graph(Holder):
 
     @property
     def name(self) -> str:
+        """What messages and reports call the graph. By default, the name of its class."""
         return str(vars(self).get("_name", type(self).__name__))
 
     @name.setter
@@ -184,7 +190,17 @@ class Graph(Holder):
         feeds: CompiledGraph | None = None,
         **shapes: Any,
     ) -> CompiledGraph:
-        """Builds the version for these shapes. With `check`, its calls verify every step."""
+        """Builds and returns the version for these inputs, each given by its name.
+
+        An input is `name=(dims...)` for bfloat16, or `name=((dims...), dtype)`.
+
+        Args:
+            dev: The device to build for. By default, the current one.
+            full_elf: Whether the version is packaged as one image, which needs NPU2. By default it
+                is, where it can be.
+            check: Makes each call compare every step with its operator's reference.
+            feeds: A version of this graph that takes the values which this one carries.
+        """
         graph = self._follow()
         with selected(dev):
             if full_elf and (check or _core.current_device().arch is _core.Architecture.AIE2):
@@ -203,6 +219,7 @@ class Graph(Holder):
 
     @property
     def versions(self) -> dict[VersionKey, CompiledGraph]:
+        """The versions compiled so far, by the names, shapes and dtypes of their inputs."""
         if self._graph is None:
             return {}
         known = {each._version.id: each for each in self._versions.values()}
@@ -231,10 +248,11 @@ class Graph(Holder):
 
     @property
     def arena(self) -> Any:
+        """Raises an `[unsupported]` error. `CompiledGraph.scratch_bytes` gives its size."""
         _core.unsupported("looking at a graph's arena")
 
     def held(self) -> dict[int, tuple[str, Any]]:
-        """The path and the object of each weight and state, by `id`."""
+        """Returns the dotted path and the object of each weight and state, by the object's `id`."""
         return held_by(self)
 
     def load_state_dict(self, tree: Any, *, path: str = "") -> None:

@@ -26,6 +26,7 @@ from ._arguments import (
 from ._sources import Sources, recording_sources
 
 Array = np.ndarray[Any, Any]
+"""Any NumPy array, for use in annotations."""
 _SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "power": "**", "matmul": "@"}
 # NumPy's functions of one array, in terms of what a handle has.
 _UNARY: dict[str, Callable[[Any], Handle]] = {
@@ -65,15 +66,18 @@ class _Tensor:
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis. A bounded axis has its full length here."""
         return tuple(self._handle.shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
+        """The NumPy type of one element."""
         dtype: np.dtype[Any] = np.dtype(self._handle.dtype)
         return dtype
 
     @property
     def name(self) -> str:
+        """What messages and reports call the whole tensor."""
         return self._handle.name
 
     def __repr__(self) -> str:
@@ -116,13 +120,16 @@ class _Tensor:
         _core.step(copy, [unwrap(value, "the value that is assigned"), destination], {})
 
     def reshape(self, *shape: Any) -> Handle:
+        """Returns a handle of the same elements in another shape, as NumPy's method does."""
         return Handle(self._in_body().reshape(_spread("shape", shape)))
 
     def transpose(self, *axes: Any) -> Handle:
+        """Returns a view with the axes in the order given, or by default in reverse."""
         return Handle(self._in_body().transpose(_spread("axes", axes, 2**30)))
 
     @property
     def T(self) -> Handle:
+        """A view of the tensor with its axes in reverse order."""
         return self.transpose()
 
     def at(self, tap: Any, shape: Sequence[int], **per_call: Any) -> Handle:
@@ -158,13 +165,13 @@ class _Arithmetic(_Tensor):
     def sum(
         self, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
     ) -> Handle:
-        """Over one axis, several or all. It adds in float32, and rounds once."""
+        """Records the sum over one axis, several or all. It adds in float32, and rounds once."""
         return self._reduced("sum", axis, keepdims, dtype=dtype, out=out)
 
     def mean(
         self, axis: Any = None, dtype: Any = None, out: Any = None, keepdims: bool = False
     ) -> Handle:
-        """As `sum`, divided by the count. A bounded axis counts only as far as its bound."""
+        """Records the mean, as `sum` does the sum. A bounded axis counts only up to its bound."""
         return self._reduced("mean", axis, keepdims, dtype=dtype, out=out)
 
     def max(self, axis: Any = None, out: Any = None, keepdims: bool = False) -> Handle:
@@ -224,14 +231,17 @@ class Handle(_Arithmetic):
 
     @property
     def role(self) -> str:
+        """The tensor's use in its graph: "input", "output", "intermediate", "weight" or "state"."""
         return self._handle.role
 
     @property
     def elements(self) -> int:
+        """The product of the lengths in `shape`."""
         return math.prod(self.shape)
 
     @property
     def nbytes(self) -> int:
+        """The size of all the elements together, in bytes."""
         return self.elements * self.dtype.itemsize
 
     @property
@@ -270,7 +280,10 @@ def _broadcast(array: Any, shape: Any) -> Handle:
 
 
 class State(_Arithmetic):
-    """A tensor that keeps its contents from call to call."""
+    """A tensor that starts as zeros and keeps its contents from call to call.
+
+    Make it with `iron.state`, and hold it in an attribute of the graph.
+    """
 
     def __init__(self, shape: Any, dtype: Any = bfloat16, name: str | None = None) -> None:
         self._handle = _core.state(dtype_of("dtype", dtype), integers("shape", shape))
@@ -417,7 +430,11 @@ HELD = (Param, State, Weight, Unbound)
 
 
 def param(*given: Any, dtype: Any = None, source: Any = None) -> Any:
-    """A weight that views an array; or, given only a shape, a place for `load_state_dict`."""
+    """Returns a weight that views the array given.
+
+    Given only a shape, it returns a place that `Graph.load_state_dict` fills later. Hold either in
+    an attribute of the graph.
+    """
     if source is not None:
         raise NotImplementedError("param(source=) is not built; rename the tensor in the tree")
     dtype = None if dtype is None else dtype_of("dtype", dtype)
@@ -468,7 +485,7 @@ def is_tensor(value: Any) -> bool:
 
 
 def clamp(x: Any, lo: int | None = None, hi: int | None = None) -> Any:
-    """A per-call value, or an integer, kept from `lo` to `hi`."""
+    """Returns a per-call value, or an integer, kept from `lo` to `hi`. None leaves a side open."""
     if not isinstance(x, (_core.Expression, numbers.Integral)):
         raise wrong("x", x, "a per-call value or an integer")
     low = None if lo is None else integer("lo", lo)

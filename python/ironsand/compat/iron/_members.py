@@ -17,6 +17,7 @@ class Member:
     """On the class, it is the declaration. On an operator, it reads as that operator's own."""
 
     name = ""
+    """The attribute of the operator's class that holds this declaration."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
@@ -49,12 +50,19 @@ class OperatorParam(Member):
 
 
 class PerCallMember(Member):
+    """An integer that each call of an operator can give, as `per_call` declares it.
+
+    Attributes:
+        derive: The function that computes it from the operator, or None if a call gives it.
+        bounds: The param of whose dimension it says how much a call uses, or None.
+    """
+
     def __init__(self, derive: Callable[[Any], Any] | None = None, bounds: Any = None) -> None:
         self.derive, self.bounds = derive, bounds
 
 
 class Select(NamedTuple):
-    """A dimension that a flag chooses."""
+    """A dimension of an operand that is `if_true` when the param `flag` is set, else `if_false`."""
 
     flag: Any
     if_true: Any
@@ -91,21 +99,36 @@ def param(
     repr: bool = True,
     init: bool = True,
 ) -> Any:
-    """A compile-time value. A function default, like `derive`, is computed from the operator."""
+    """Declares a field of an operator that says what is computed, and is fixed when it compiles.
+
+    Args:
+        default: Its value if none is given. A function is called with the operator to compute it.
+        derive: A function that computes the field from the operator.
+        array: Lets `build` read the field, for one that changes the design on the array.
+        init: False for a field that the user may not give.
+    """
     return OperatorParam(default, derive=derive, array=array, init=init)
 
 
 def tunable(
     *, default: Any = None, domain: Any = None, repr: bool = True, init: bool = True
 ) -> Any:
-    """A choice of layout, which a profile or `resolve` makes if the user does not."""
+    """Declares a field of an operator that says how the work is laid out on the array.
+
+    If the user leaves it out, a profile or `resolve` chooses it. `domain` gives the values that the
+    tuner tries.
+    """
     return OperatorParam(default, is_tunable=True, init=init, domain=domain)
 
 
 def per_call(
     dtype: Any = np.int32, *, derive: Callable[[Any], Any] | None = None, bounds: Any = None
 ) -> Any:
-    """An integer that cores read at run time. With `bounds=M`, `x[:n]` in a graph gives it."""
+    """Declares an integer that the cores read at run time, so that it needs no new compile.
+
+    With `bounds=M`, it is how much of the dimension `M` a call uses, and `x[:n]` in a graph gives
+    it. `derive` computes it from the operator.
+    """
     require("bounds", bounds, OperatorParam | None, "a param of the operator")
     if derive is not None:
         require_callable("derive", derive)
@@ -115,14 +138,17 @@ def per_call(
 
 
 def widths(op: Any, dev: Any, start: int) -> tuple[int, ...]:
-    """`start`, and the powers of two up to the device's columns."""
+    """Returns numbers of columns to tune over: `start`, and the powers of two that fit `dev`."""
     return tuple(sorted({start, *(1 << shift for shift in range(dev.cols.bit_length()))}))
 
 
 def divisors(
     start: int, of: int, step: int = 1, cap: int | None = None, span: int | None = None
 ) -> tuple[int, ...]:
-    """`start`, and up to `span` doublings and halvings of it that are multiples of `step`."""
+    """Returns sizes to tune over: `start`, and its doublings and halvings that divide `of`.
+
+    Those must be multiples of `step` and at most `cap`. `span` limits how many are tried each way.
+    """
     start, of, step = integer("start", start), integer("of", of), integer("step", step, 1)
     cap = None if cap is None else integer("cap", cap)
     span = None if span is None else integer("span", span, high=64)

@@ -42,7 +42,19 @@ def _per_call(dims: list[Any], length: Any, unit: int | None, repeats: Any) -> l
 
 
 class Operand:
-    """One tensor of a call. The host `fills` an input and `drains` an output."""
+    """One tensor of an operator's call, with its `name`, `shape` and `dtype`.
+
+    Its `fills` is true if the operator reads it, and its `drains` is true if the operator writes
+    it.
+
+    Attributes:
+        elements: The product of the lengths in `shape`.
+        nbytes: Its size in bytes.
+        coded: Whether a call passes it as coded rows; see `aie.utils.coded`.
+        logical_shape: Its shape before any coding.
+        host_shape: Another name for `shape`.
+        host_dtype: Another name for `dtype`.
+    """
 
     def __init__(
         self,
@@ -99,21 +111,24 @@ class Operand:
 
     @property
     def obj_type(self) -> Any:
+        """The `np.ndarray[...]` type of the objects in the operand's fifos."""
         ndarray: Any = np.ndarray
         dtype: Any = np.dtype
         return ndarray[self.obj_shape, dtype[self.dtype]]
 
     @property
     def lanes(self) -> int:
+        """How many parallel streams carry the operand, as its `per=` declares."""
         per = self._member.per or ()
         return int(math.prod(map(self._number, per if isinstance(per, (tuple, list)) else (per,))))
 
     @property
     def depth(self) -> int:
+        """How many objects each of the operand's fifos is declared to hold."""
         return self._member.depth
 
     def bind(self, ends: Any) -> None:
-        """Gives the host's end of each lane's fifo."""
+        """In `build`: gives the operand the host's end of a fifo for each of its lanes."""
         from aie.iron.dataflow.objectfifo import ObjectFifoHandle
 
         ends = list(ends) if isinstance(ends, (tuple, list)) else [ends]

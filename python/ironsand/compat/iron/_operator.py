@@ -120,7 +120,7 @@ class Operator(Described):
         return resolved
 
     def layout(self: _Op) -> _Op:
-        """The copy that `build` runs on."""
+        """Returns the resolved copy of the operator, which is the one that `build` runs on."""
         return self.resolved()
 
     def validate(self) -> None:
@@ -219,7 +219,14 @@ class Operator(Described):
 
     @classmethod
     def step(cls, /, *operands: Any, **given: Any) -> Any:
-        """Records a step on the inputs, and then the destinations if they are given."""
+        """Inside a graph's body: records this operator on the given inputs, and returns its
+        outputs.
+
+        The shapes of the inputs give most fields. Keywords give the others, and any per-call
+        values.
+
+        If destinations follow the inputs, the step writes to those and returns None.
+        """
         return cls._record(cls._concrete_kind(), operands, given)
 
     @classmethod

@@ -32,23 +32,25 @@ class PlannedStep:
 
 
 class Emit(NamedTuple):
-    """The values that a version hands to its next call, so that a `CarriedLoop` can run it."""
+    """Says that a `CarriedLoop` can run a version. `carried` names the values for its next call."""
 
     carried: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Plan:
-    """What `compile` decided."""
+    """How a version is packaged for a device, and what its calls run."""
 
     full_elf: bool
     """Whether the version is one image, and not one for each step."""
     reasons: list[str]
+    """Sentences on why the version is one image, or why it is not."""
     values: list[tuple[str, str, str]]
     """For each per-call value that it reads: its name, its kind, and how it reaches the device."""
     commands: tuple[int, ...]
     """The recorded steps at which one image starts again, after a host step."""
     steps: tuple[PlannedStep, ...]
+    """What a call runs, in order, once the profile's fusions are applied."""
 
     def report(self, name: str) -> str:
         """The packaging, and a line for each fusion and each packing."""

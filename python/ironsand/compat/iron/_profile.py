@@ -23,7 +23,15 @@ Member = tuple[type[Operator], dict[str, Any], dict[str, Any] | None]
 
 
 class FusionKind(str, enum.Enum):
-    """How several steps become one design."""
+    """How several steps become one design.
+
+    Attributes:
+        STREAM: A consumer's cores read the fifos that its producer's cores write.
+        STAGED: The same, but streams that differ are joined or split in memory tiles.
+        FOLD: The consumer's code runs inside the producer's cores.
+        PACK: Independent steps run at the same time, on cores of their own.
+        MERGE: Steps run in turn in one configuration, and equal ones share cores.
+    """
 
     STREAM = "stream"
     STAGED = "staged"
@@ -33,7 +41,14 @@ class FusionKind(str, enum.Enum):
 
 
 class Edge(NamedTuple):
-    """An intermediate that goes from one step of a fusion to another without leaving the chip."""
+    """An intermediate that goes from one step of a fusion to another without leaving the chip.
+
+    Attributes:
+        producer: The position, among the fusion's steps, of the one that writes it.
+        output: The name of that step's operand.
+        consumer: The position of the step that reads it.
+        input: The name of that step's operand.
+    """
 
     producer: int
     output: str
@@ -42,7 +57,10 @@ class Edge(NamedTuple):
 
 
 class FusionEntry(NamedTuple):
-    """What `add_fusion` was given. With no `versions`, it is for all."""
+    """The `kind`, `steps`, `edges` and `versions` that `Profile.add_fusion` was given.
+
+    If `versions` is None, the entry is for all.
+    """
 
     kind: FusionKind
     steps: tuple[Member, ...]
@@ -51,7 +69,10 @@ class FusionEntry(NamedTuple):
 
 
 class PackingEntry(NamedTuple):
-    """What `add_packing` was given. With no `versions`, it is for all."""
+    """The `members` and `versions` that `Profile.add_packing` was given.
+
+    If `versions` is None, the entry is for all.
+    """
 
     members: tuple[Member, ...]
     versions: frozenset[VersionKey] | None
@@ -140,7 +161,13 @@ def file_in(folder: str | os.PathLike[str]) -> str:
 
 
 class Profile:
-    """Fills the tunables that a graph's steps leave open. The entry with the most keys wins."""
+    """Settings for a graph's steps: their tunables, and which of them are fused or packed.
+
+    The tuner makes one, and a graph takes it as its `profile`.
+
+    An entry fills only the tunables that a step leaves open. Where several match, the one that
+    names the most params wins.
+    """
 
     def __init__(self) -> None:
         self._profile = _core.Profile()
@@ -150,10 +177,12 @@ class Profile:
         self._profile.add(_kind_of(cls), cls._encode(fields))
 
     def tunables_for(self, cls: type[Operator], given: Mapping[str, Any]) -> dict[str, Any]:
+        """Returns the tunables that the profile has for an operator with the fields `given`."""
         found = self._profile.tunables_for(_kind_of(cls), cls._encode(keywords("given", given)))
         return cls._decode(found)
 
     def make(self, cls: type[_Op], /, **fields: Any) -> _Op:
+        """Returns an operator with these fields, and with the profile's tunables for it."""
         return cls(**{**fields, **self.tunables_for(cls, fields)})
 
     def __len__(self) -> int:
@@ -165,11 +194,12 @@ class Profile:
             yield cls, cls._decode(keys), cls._decode(tunables)
 
     def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the profile to a JSON file, which `Profile.load` reads."""
         self._profile.save(path_of("path", path))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Profile:
-        """An entry may name an operator of the catalog, or one of yours that is already defined."""
+        """Reads a saved profile. Any operator of yours that it names must be defined by now."""
         profile = cls()
         profile._profile = _core.Profile.load(path_of("path", path), declared_kinds())
         return profile
@@ -197,7 +227,7 @@ class Profile:
         self._profile.add_packing(_members_in("members", members), _versions_in(versions))
 
     def fusions(self) -> list[FusionEntry]:
-        """In the order in which they were added."""
+        """Returns the entries of `add_fusion`, in the order in which they were added."""
         return [
             FusionEntry(
                 FusionKind(kind),
@@ -209,7 +239,7 @@ class Profile:
         ]
 
     def packings(self) -> list[PackingEntry]:
-        """In the order in which they were added."""
+        """Returns the entries of `add_packing`, in the order in which they were added."""
         all_ = self._profile.packings()
         return [PackingEntry(_members_from(members), _versions_from(x)) for members, x in all_]
 
@@ -232,7 +262,10 @@ class Profile:
     def packings_of(
         self, op: Operator, version: VersionKey
     ) -> list[tuple[int, int, dict[str, Any] | None]]:
-        """For each member that names `op`: its packing's position, its own, and its tunables."""
+        """Finds the members of packings that match `op`.
+
+        Returns, for each, the position of its packing, its own position there, and its tunables.
+        """
         return [
             (packing, position, member[2])
             for packing, entry in enumerate(self.packings())

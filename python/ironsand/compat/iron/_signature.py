@@ -14,7 +14,9 @@ from ._arguments import integer
 
 _T = TypeVar("_T")
 Scratchpad = Annotated[_T, "iron.scratchpad"]
+"""Annotates a keyword of a graph's body as an integer that each call gives."""
 Carried = Annotated[_T, "iron.carried"]
+"""Annotates a keyword of a graph's body as an integer whose next value the body returns."""
 
 _SORTS = {"iron.scratchpad": ParameterSort.scratchpad, "iron.carried": ParameterSort.carried}
 _RESERVED = ("self", "dev", "full_elf", "check", "feeds")

@@ -26,9 +26,10 @@ def _require_last_axis(x: Any, normalized_shape: int | Sequence[int]) -> None:
 def linear(
     x: Any, weight: Any, bias: Any = None, *, precision: Any = None, **tunables: Any
 ) -> Handle:
-    """`x @ weight.T + bias`, for a weight of (out, in): a GEMV for one row, else a GEMM.
+    """Records `x @ weight.T + bias`, for a weight of shape (out, in).
 
-    By default, `precision` is the highest.
+    It is a GEMV for one row of `x`, and otherwise a GEMM. Further keywords are that operator's
+    tunables. By default, `precision` is the highest.
     """
     keywords = encode(
         {"precision": Precision.HIGHEST if precision is None else precision} | tunables
@@ -54,7 +55,7 @@ def dequantize_q4(blocks: Any, shape: Sequence[int]) -> Array:
 
 
 def linear_q4(x: Any, blocks: Any, out_features: int, bias: Any = None, **tunables: Any) -> Handle:
-    """`linear`, for the blocks of a weight that has `out_features` rows."""
+    """Works as `linear` does, for the `quantize_q4` blocks of a weight with `out_features` rows."""
     operands = unwrap(x, "x"), unwrap(blocks, "blocks"), integer("out_features", out_features, 1)
     return Handle(_core.linear_q4(*operands, _optional(bias, "bias"), encode(tunables)))
 
@@ -77,7 +78,10 @@ def concatenate(parts: Sequence[Any], axis: int = 0) -> Handle:
 def rms_norm(
     x: Any, normalized_shape: int | Sequence[int], weight: Any = None, eps: float | None = None
 ) -> Handle:
-    """By default, `eps` is the dtype's epsilon."""
+    """Records `x / sqrt(mean(x**2) + eps) * weight` along the last axis.
+
+    `normalized_shape` must be the length of that axis. By default, `eps` is the dtype's epsilon.
+    """
     _require_last_axis(x, normalized_shape)
     epsilon = None if eps is None else real("eps", eps)
     return Handle(_core.rms_norm(unwrap(x), _optional(weight, "weight"), epsilon))
@@ -90,21 +94,30 @@ def layer_norm(
     bias: Any = None,
     eps: float = 1e-5,
 ) -> Handle:
+    """Records `(x - mean) / sqrt(variance + eps) * weight + bias` along the last axis.
+
+    `normalized_shape` must be the length of that axis.
+    """
     _require_last_axis(x, normalized_shape)
     scale, shift = _optional(weight, "weight"), _optional(bias, "bias")
     return Handle(_core.layer_norm(unwrap(x), scale, shift, real("eps", eps)))
 
 
 def silu(x: Any) -> Any:
+    """Records `x * sigmoid(x)` of each element, with the device's piecewise sigmoid."""
     return CATALOG["SiLU"].step(x)
 
 
 def gelu(x: Any, approximate: str = "none") -> Any:
+    """Records the GELU activation of each element. `approximate="tanh"` chooses its tanh form."""
     return CATALOG["GELU"].step(x, approximate=approximate)
 
 
 def rope(x: Any, angles: Any) -> Any:
-    """`angles` holds a cosine and then a sine for each pair of columns."""
+    """Records the rotary position embedding, which turns pairs of the columns of `x`.
+
+    A pair is one column of each half, and `angles` holds a cosine and then a sine for each pair.
+    """
     return CATALOG["RoPE"].step(x, angles)
 
 
@@ -122,9 +135,12 @@ class ConvState(NamedTuple):
 
 
 def causal_conv1d(x: Any, taps: Any, state: ConvState) -> Handle:
-    """`y[t] = sum(taps[j] * x[t - (K - 1) + j])` in each column, for `taps` of (K, columns).
+    """Records a convolution of each column of `x` with its own K latest values.
 
-    It is K products and K - 1 sums, each rounded. The rows of `x` may be bounded.
+    `taps` has the shape (K, columns), and `y[t] = sum(taps[j] * x[t - (K - 1) + j])`. `state`
+    carries the last rows from one call to the next.
+
+    It makes K products and K - 1 sums, and rounds each. The rows of `x` may be bounded.
     """
     require("state", state, ConvState, "a ConvState")
     carried = unwrap(state.read, "state.read"), unwrap(state.write, "state.write")

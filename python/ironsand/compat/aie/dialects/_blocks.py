@@ -30,11 +30,13 @@ class Block:
         _BLOCK.reset(self._entries.pop())
 
     def lead_to(self, other: Block | None) -> None:
+        """Makes `other` the block that runs after this one. None ends the chain here."""
         if other is not None and other.region is not self.region:
             _core.reject("the next block must belong to the same DMA or task")
         self.region.set_next(self.position, None if other is None else other.position)
 
     def chain(self) -> list[_core.Descriptor]:
+        """Returns the descriptors that run when a channel starts at this block."""
         return self.region.chain(self.position)
 
 
@@ -49,12 +51,15 @@ class Start:
 
 
 class Region:
+    """The numbered blocks of one DMA or task. Indexing it makes a block when first asked."""
+
     def __init__(self) -> None:
         self._core = _core.DmaRegion()
         self._blocks: defaultdict[int, Block] = defaultdict(self.new_block)
         self.starts: list[Start] = []
 
     def new_block(self) -> Block:
+        """Returns a new block that has no number."""
         return Block(self._core)
 
     def __getitem__(self, number: int) -> Block:

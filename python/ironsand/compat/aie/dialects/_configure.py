@@ -17,8 +17,8 @@ __all__ = ["ConfigureOp", "RunOp", "configure", "run"]
 
 # The name of the device that is loaded, and the way to run its sequences.
 LOADED: ContextVar[tuple[str, _core.Configured] | None] = ContextVar("loaded", default=None)
-# The compiler's options that spell a load out, so that firmware cannot skip it.
 ALWAYS_LOADS: ContextVar[bool] = ContextVar("always_loads", default=False)
+"""Whether the compiler's options spell each load out, so that firmware cannot skip one."""
 
 
 @contextmanager
@@ -37,6 +37,7 @@ class ConfigureOp:
 
 
 def configure(symbol: str) -> ConfigureOp:
+    """In a sequence: loads the device named `symbol`, and returns the `ConfigureOp` for it."""
     return ConfigureOp(symbol)
 
 

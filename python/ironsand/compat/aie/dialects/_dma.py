@@ -35,7 +35,12 @@ def use_lock(
     blocking: Any = None,
     acq_en: bool | None = None,
 ) -> None:
-    """An acquire always blocks on these devices. `acq_en=False` turns off a descriptor's."""
+    """Acquires or releases `lock` by `value`, which is 1 by default.
+
+    In a core it acts at once, and in a block of a DMA it becomes part of that block's descriptor.
+
+    An acquire always blocks on these devices. `acq_en=False` turns off a descriptor's acquire.
+    """
     amount, block = 1 if value is None else fixed_amount(value), _blocks.open_block()
     if block is None:
         lock._core.use(action, amount)
@@ -44,7 +49,11 @@ def use_lock(
 
 
 def mem(tile: Tile) -> _Decorator:
-    """The body starts channels with `dma_start` or `@dma`. It may take the numbered blocks."""
+    """Decorates a function that programs the DMA of `tile`.
+
+    The function starts channels with `dma_start` or `@dma`. If it has a parameter, it is given the
+    numbered blocks.
+    """
 
     def build(body: Callable[..., Any]) -> None:
         with _blocks.new_region() as blocks:
@@ -71,6 +80,14 @@ def dma_start(
     pad_value: int = 0,
     **unbuilt: Any,
 ) -> tuple[_blocks.Block, _blocks.Block]:
+    """Starts a channel of the DMA at the block `dest`, when the design is loaded.
+
+    A chain that ends runs `1 + repeat_count` times, and `pad_value` is the 32-bit word that padding
+    sends.
+
+    Returns `dest` and `chain`, the block in which to start the next channel. Either is made anew if
+    it is left out.
+    """
     _options.refuse_unbuilt(unbuilt)
     region = _blocks.region()
     first, runs = dest or region.new_block(), 1 + (repeat_count or 0)
@@ -97,7 +114,11 @@ def dma(
     pad_value: int = 0,
     **unbuilt: Any,
 ) -> _Decorator:
-    """A channel whose first descriptor is the body. Add more with `@another_bd(that)`."""
+    """Decorates a function that describes the first descriptor of a channel.
+
+    Add more with `@another_bd(channel)`. The last one leads back to the first, unless `loop` is
+    False.
+    """
     _options.refuse_unbuilt(unbuilt)
 
     def build(body: Callable[[], Any]) -> _Channel:
@@ -113,6 +134,8 @@ def dma(
 
 
 def another_bd(dma_op: _Channel) -> _Decorator:
+    """Decorates a function that describes one more descriptor of a channel that `@dma` made."""
+
     def build(body: Callable[[], Any]) -> _Channel:
         with _blocks.region().new_block() as block:
             body()
@@ -159,23 +182,31 @@ def _descriptor(
 
 
 def dma_bd(buffer: Any, *args: Any, **options: Any) -> None:
-    """The block's descriptor: `sizes`, `strides`, `offset` and `transfer_len`, then keywords."""
+    """Gives the current block its descriptor, which moves a part of `buffer`.
+
+    The next arguments are `sizes`, `strides`, `offset` and `transfer_len`, all in elements.
+
+    The keywords are `tap` or `dimensions` for the pattern, and `pad_dimensions`, `packet`,
+    `iteration`, `bd_id`, `burst_length` and `offset_parameter`.
+    """
     block = _blocks.block()
     block.region.set_descriptor(block.position, _descriptor(buffer, *args, **options))
 
 
 def dma_bd_packet(packet_type: int, packet_id: int) -> None:
+    """Makes the current block's descriptor send its data behind a packet header."""
     block = _blocks.block()
     block.region.set_packet(block.position, _library.Packet(type=packet_type, id=packet_id))
 
 
 def next_bd(dest: _blocks.Block) -> _blocks.Block:
+    """Makes the block `dest` run after the current one, and returns it."""
     _blocks.block().lead_to(dest)
     return dest
 
 
 def end() -> None:
-    """A block with no `next_bd` ends its chain anyway."""
+    """Marks the end of a chain. It is optional, since a block with no `next_bd` ends its chain."""
 
 
 EndOp = end
@@ -183,7 +214,7 @@ EndOp = end
 
 @contextmanager
 def bds(parent: Any) -> Iterator[_blocks.Region]:
-    """The numbered blocks of a task, which starts at block 0."""
+    """In `with bds(task) as bd:`, gives the numbered blocks of a task, which starts at `bd[0]`."""
     with _blocks.new_region() as blocks:
         yield blocks
     parent._configure(blocks[0].chain())
@@ -198,7 +229,10 @@ class BdChain:
 
 
 def bd_chain(*inputs: Any) -> _Decorator:
-    """The body takes the numbered blocks, then a buffer for each of `inputs`."""
+    """Decorates a function that describes a chain, for `dma_start_bd_chain` to use many times.
+
+    The function takes the numbered blocks, and then a buffer for each type in `inputs`.
+    """
 
     def build(body: Callable[..., Any]) -> BdChain:
         chain = _building.symbols()[body.__name__] = BdChain(inputs, body)
@@ -208,8 +242,10 @@ def bd_chain(*inputs: Any) -> _Decorator:
 
 
 def bd_dim_layout(size: int, stride: int) -> tuple[int, int]:
+    """Returns one dimension of an access pattern, as the pair that `dma_bd` takes."""
     return size, stride
 
 
 def bd_pad_layout(const_pad_before: int, const_pad_after: int) -> tuple[int, int]:
+    """Returns the padding before and after one dimension, as the pair that `dma_bd` takes."""
     return const_pad_before, const_pad_after

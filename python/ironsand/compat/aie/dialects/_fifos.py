@@ -18,7 +18,14 @@ __all__ = ["object_fifo", "object_fifo_link", "objectfifo_release"]
 
 
 class object_fifo(ObjectFifo):
-    """A fifo whose ends are all given at once, by their tiles."""
+    """A fifo whose ends are all given at once, by their tiles.
+
+    `depth` is one number of objects for all ends, or a list for the producer and then each
+    consumer. The other options are those of `aie.iron.ObjectFifo`, in the dialect's spelling.
+
+    Attributes:
+        datatype: The type of one object.
+    """
 
     def __init__(
         self,
@@ -70,6 +77,10 @@ class object_fifo(ObjectFifo):
         _building.symbols()[name] = self
 
     def set_aie_stream(self, stream_end: int, stream_port: int) -> None:
+        """Makes a core use its own stream port `stream_port` in place of buffers.
+
+        `stream_end` is 0 for the producer, 1 for the consumer and 2 for both.
+        """
         _core.set_stream_ends(self._core, _options.stream_ends(stream_end), stream_port)
 
     def allocate(self, tile: Tile) -> None:
@@ -83,10 +94,11 @@ class object_fifo(ObjectFifo):
         _core.set_delegate(self._core, tile)
 
     def set_prod_dma_channel(self, channel: int) -> None:
+        """Chooses the number of the DMA channel that the producer sends on."""
         _core.set_channel(self._core.ends[0], channel)
 
     def set_cons_dma_channels(self, channels: Sequence[int]) -> None:
-        """One for each consumer. The compiler chooses for those that are -1."""
+        """Chooses the DMA channel of each consumer, in order. For -1, the compiler chooses."""
         consumers = self._core.ends[1:]
         if len(channels) != len(consumers):
             _core.reject(f"'{self.name}' has {len(consumers)} consumers, not {len(channels)}")
@@ -95,6 +107,7 @@ class object_fifo(ObjectFifo):
                 _core.set_channel(end, channel)
 
     def set_repeat_count(self, num: int) -> None:
+        """Makes the fifo send each object `num` times in a row."""
         self._core.set_repeat_count(num)
 
 
@@ -103,6 +116,7 @@ def _fifo(given: ObjectFifo | str) -> ObjectFifo:
 
 
 def objectfifo_release(port: ObjectFifoPort, obj_fifo_name: str, size: int) -> None:
+    """In a core: releases the `size` oldest objects that it holds of the fifo with that name."""
     _fifo(obj_fifo_name).release(port, size)
 
 
@@ -112,6 +126,13 @@ def object_fifo_link(
     srcOffsets: Sequence[int] = (),
     dstOffsets: Sequence[int] = (),
 ) -> None:
+    """Makes a tile's DMA pass the objects of `fifoIns` on to `fifoOuts`.
+
+    A fifo may be given by its name.
+
+    With several inputs, `srcOffsets` says where each goes in the joined object. With several
+    outputs, `dstOffsets` says where each starts in the object that is split. Both count elements.
+    """
     targets = [_fifo(fifo).prod()._core for fifo in _building.flatten([fifoOuts])]
     home = targets[0].tile if targets else None
     if home is None:

@@ -41,6 +41,7 @@ def _words(data: Any) -> list[int]:
 
 
 def npu_rtp_write(buffer: Buffer | str, index: int, value: Any) -> None:
+    """In the sequence: writes `value` to element `index` of a buffer, as a runtime parameter."""
     target = _buffer(buffer)
     _core.declare_parameter(target)
     target.array()[index] = value
@@ -56,6 +57,11 @@ def npu_write32(
     column: int | None = None,
     row: int | None = None,
 ) -> None:
+    """In the sequence: writes one 32-bit word to a register or to tile memory.
+
+    `address` counts from the start of `buffer`, or of the tile at `column` and `row`, if one of
+    those is given.
+    """
     _core.write_register(_register(address, buffer, column, row), value, None)
 
 
@@ -67,6 +73,7 @@ def npu_maskwrite32(
     column: int | None = None,
     row: int | None = None,
 ) -> None:
+    """Works as `npu_write32` does, but changes only the bits that are set in `mask`."""
     _core.write_register(_register(address, buffer, column, row), value, mask)
 
 
@@ -78,7 +85,10 @@ def npu_blockwrite(
     column: int | None = None,
     row: int | None = None,
 ) -> None:
-    """`data` is a `memref.global_`, or the words themselves."""
+    """Works as `npu_write32` does, for consecutive words.
+
+    `data` is a `memref.global_`, or the words themselves.
+    """
     _core.write_block(_register(address, buffer, column, row), _words(data))
 
 
@@ -88,6 +98,10 @@ def npu_writebd(**fields: int) -> None:
 
 
 def npu_address_patch(addr: int, arg_idx: int, arg_plus: _Number) -> None:
+    """Points a shim's descriptor `arg_plus` bytes into argument `arg_idx` of the call.
+
+    `addr` is the register that holds the descriptor's address.
+    """
     _core.patch_address(addr, arg_idx, arg_plus)
 
 
@@ -100,6 +114,10 @@ def npu_push_queue(
     repeat_count: _Number,
     bd_id: _Number,
 ) -> None:
+    """Queues the chain that starts at descriptor `bd_id` on a DMA channel.
+
+    It runs `1 + repeat_count` times. With `issue_token`, `npu_sync` can wait for its end.
+    """
     way = DMAChannelDir(direction)
     _core.push_queue(column, row, way, channel, bd_id, repeat_count, bool(issue_token))
 
@@ -120,6 +138,7 @@ def npu_sync(
 
 
 def npu_load_pdi(*, device_ref: str | None = None, **by_number: int) -> None:
+    """In the sequence: loads the configuration of the device that is named `device_ref`."""
     if device_ref is None or by_number:
         _core.unsupported(
             "loading a configuration by its number or address, and not by device_ref,"
@@ -150,4 +169,9 @@ def control_packet(
     length: int | None = None,
     data: Sequence[int] | None = None,
 ) -> None:
+    """In the sequence: acts as a packet that is sent to a tile's control port.
+
+    Opcode 0 writes the one to four words of `data` at `address`. Opcode 1 reads `length` words,
+    which leave the tile as a packet with the id `stream_id`.
+    """
     _core.control_packet(address, opcode, stream_id, length, [] if data is None else _words(data))

@@ -17,7 +17,9 @@ __all__ = [
 
 
 class StateTableFunc(_Named):
-    """What `npu_update_from_scratchpad` does to a word with its `func_arg`."""
+    """What `npu_update_from_scratchpad` does to a word with its `func_arg`: `Mul` multiplies by it,
+    `Incr` adds it and `Decr` subtracts it.
+    """
 
     Mul, Incr, Decr = range(3)
 

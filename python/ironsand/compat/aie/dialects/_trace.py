@@ -44,7 +44,10 @@ def _event_name(event: Any) -> str:
 
 
 def trace(tile: Tile, sym_name: str) -> Callable[[Callable[[], Any]], str]:
-    """The sequence starts the unit with `trace_start_config(sym_name)`."""
+    """Decorates a function that sets up one trace unit of `tile`, with `trace_event` and the like.
+
+    The sequence starts the unit with `trace_start_config(sym_name)`.
+    """
 
     def build(body: Callable[[], Any]) -> str:
         with _building.setting(_UNIT, _Unit(tile)) as unit:
@@ -56,25 +59,34 @@ def trace(tile: Tile, sym_name: str) -> Callable[[Callable[[], Any]], str]:
 
 
 def trace_mode(mode: TraceMode) -> None:
+    """Inside `@trace`: chooses what the unit records. Only `TraceMode.EventTime` is supported."""
     if mode != TraceMode.EventTime:
         _core.unsupported(f"the trace mode {mode}")
 
 
 def trace_event(event: Any, *, label: str | None = None) -> None:
+    """Inside `@trace`: adds an event, or the name of one, to those that the unit records."""
     _unit().events.append(_event_name(event))
 
 
 def trace_packet(id: int | None = None, type: TracePacketType | None = None) -> None:
-    """The type chooses between a core's unit and its memory's. The id only matters to routing."""
+    """Inside `@trace`: `type` chooses between a core's unit and its memory's.
+
+    The id only matters to routing.
+    """
     _unit().of_memory = type == TracePacketType.Mem
 
 
 def trace_port(slot: int, port: WireBundle, channel: int, direction: DMAChannelDir) -> None:
+    """Inside `@trace`: chooses the switch port that the `PORT_` events numbered `slot` watch."""
     _unit().ports[str(slot)] = (str(port), channel, direction)
 
 
 def trace_start(*, broadcast: int | None = None, event: Any = None) -> None:
-    """A trace covers the whole call, as those that broadcasts start and stop do."""
+    """Inside `@trace`: names what starts or stops the unit.
+
+    A trace here always covers the whole call, so an event that would cut it short is unsupported.
+    """
     name = "TRUE" if event is None else _event_name(event)
     if name not in ("TRUE", "NONE") and not name.startswith(("BROADCAST_", "USER_EVENT_")):
         _core.unsupported(f"a trace that starts or stops at {name}")
@@ -84,6 +96,7 @@ trace_stop = trace_start
 
 
 def trace_start_config(name: str) -> None:
+    """In the sequence: turns on the unit that `@trace` set up under this name."""
     unit = _building.symbol(name, _Unit, "trace")
     ports = [
         unit.ports.get(event[-1]) if event.startswith("PORT_") else None for event in unit.events
@@ -103,7 +116,11 @@ def trace_host_config(
     egress_shim_col: int = 0,
     arg_idx: int | None = None,
 ) -> None:
-    """`arg_idx=-1` is the older way to reuse the output buffer."""
+    """In the sequence: sets aside `buffer_size` bytes of host memory for the trace.
+
+    With `reuse_output_buffer`, or the older `arg_idx=-1`, the trace follows the last tensor's data.
+    It leaves the array through the shim of column `egress_shim_col`.
+    """
     if routing not in (TraceShimRouting.Single, "single"):
         _core.reject(f"the only trace routing is 'single', not {routing!r}")
     _core.set_trace_buffer(buffer_size, egress_shim_col, reuse_output_buffer or arg_idx == -1)

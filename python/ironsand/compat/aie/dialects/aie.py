@@ -37,6 +37,12 @@ _CORE_OBJECT: ContextVar[str | None] = ContextVar("link_with", default=None)
 
 
 def device(dev: AIEDevice, sym_name: str = "main") -> _Decorator:
+    """Decorates a function that builds the design for `dev`, and runs it at once.
+
+    Use it inside `mlir_mod_ctx()` or a `@jit` function. `sym_name` tells several devices of one
+    module apart.
+    """
+
     def build(body: Callable[[], Any]) -> None:
         module = _building.current(_building.MODULE, "mlir_mod_ctx() or a @jit function")
         with _building.setting(
@@ -57,12 +63,17 @@ def logical_tile(
     row: int | None = None,
     allocation_scheme: str | None = None,
 ) -> Tile:
+    """Adds a tile of that type. The placer chooses a `col` or `row` that is left out."""
     result = Tile(col, row, tile_type=tile_type, allocation_scheme=allocation_scheme)
     _building.program().add(result._core)
     return result
 
 
 def tile(col: int, row: int, *, allocation_scheme: str | None = None) -> Tile:
+    """Adds the tile at that position to the device, and returns it.
+
+    Row 0 holds the shims, row 1 the memory tiles, and the rows above them the cores.
+    """
     return logical_tile(None, col=col, row=row, allocation_scheme=allocation_scheme)
 
 
@@ -72,7 +83,11 @@ def core(
     dynamic_objfifo_lowering: bool | None = None,
     stack_size: int | None = None,
 ) -> _Decorator:
-    """The body runs once; write its loop yourself."""
+    """Decorates the function that the core of `tile` runs.
+
+    It runs once, so write its loop yourself. `link_with` is the object file of its kernels, and
+    `stack_size` is in bytes.
+    """
 
     def build(body: Callable[[], Any]) -> None:
         with _building.setting(_CORE_OBJECT, link_with):
@@ -92,6 +107,7 @@ def buffer(
     use_write_rtp: bool = False,
     mem_bank: int | None = None,
 ) -> Buffer:
+    """Adds an array of `datatype` to the memory of `tile`. The options are those of `Buffer`."""
     result = Buffer(datatype, initial_value, name, tile, use_write_rtp, address, mem_bank=mem_bank)
     _building.program().add(result._core)
     return result
@@ -104,13 +120,21 @@ def lock(
     sym_name: str | None = None,
     annot: str | None = None,
 ) -> Lock:
+    """Adds a lock to `tile`, whose count starts at `init`.
+
+    Without `lock_id`, the compiler numbers it.
+    """
     result = Lock(tile, lock_id, init or 0, sym_name)
     _building.program().add(result._core)
     return result
 
 
 class external_func:
-    """A kernel of the object `link_with`, or else of the calling core's."""
+    """Declares a kernel by its symbol and the types of its `inputs`.
+
+    A core calls it like a function. It is found in the object file `link_with`, or else in that of
+    the calling core.
+    """
 
     def __init__(
         self,
@@ -132,6 +156,7 @@ class external_func:
 
 
 def call(callee: Callable[..., Any], arguments: Sequence[Any]) -> None:
+    """Calls a kernel with a list of arguments. It is the same as `callee(*arguments)`."""
     callee(*arguments)
 
 
@@ -143,6 +168,10 @@ def flow(
     dest_bundle: WireBundle | None = None,
     dest_channel: int | None = None,
 ) -> None:
+    """Connects a port of one tile to a port of another with a stream.
+
+    A bundle that is left out is `DMA`, and a channel that is left out is 0.
+    """
     if dest is None:
         _library.reject("a flow needs a destination")
     own = Flow(
@@ -166,8 +195,13 @@ def packetflow(
     keep_pkt_header: bool | None = None,
     **older: Any,
 ) -> None:
-    """Each of `dests` has a `dest`, a `port` and a `channel`. The older form gives one, in place of
-    `dests`, as `dest`, `dest_port` and `dest_channel`."""
+    """Routes the packets with the id `pkt_id` from a port of `source` to each of `dests`.
+
+    Each of those is a dict with a `dest`, a `port` and a `channel`.
+
+    The older form gives one destination in place of `dests`, as `dest`, `dest_port` and
+    `dest_channel`.
+    """
     if dests is None or isinstance(dests, Tile):
         given = dict(zip(("dest", "dest_port", "dest_channel"), (dests, *rest), strict=False))
         given, rest = given | older, rest[2:]
@@ -195,11 +229,15 @@ def packetflow(
 
 
 def cascade_flow(source: Tile, dest: Tile) -> None:
+    """Lets the core of `source` send cascade words to that of its neighbour `dest`."""
     _building.program().cascade(source._core, dest._core, _library.caller())
 
 
 def shim_dma_allocation(name: str, tile: Any, direction: Any, channel: int) -> None:
-    """The older form has the direction, the channel and the column, in that order."""
+    """Gives a shim's DMA channel a name, by which the sequence's tasks can refer to it.
+
+    After the name, the older form takes the direction, the channel and the column.
+    """
     if isinstance(tile, DMAChannelDir | int):
         tile, direction, channel = Tile(channel, 0), DMAChannelDir(tile), direction
     _building.program().shim_port(

@@ -29,7 +29,12 @@ from ironsand._dtypes import v16bfp16ebs16 as v16bfp16ebs16
 def runtime_sequence(
     *inputs: Any, sym_name: str | None = None
 ) -> Callable[[Callable[..., Any]], None]:
-    """A device can have several. Each is called `sym_name`, or else as its function is."""
+    """Decorates the function that says what a call does.
+
+    It is given an argument for each type in `inputs`.
+
+    A device can have several sequences. Each is named `sym_name`, or else after its function.
+    """
 
     def build(body: Callable[..., Any]) -> None:
         def trace(values: list[Any]) -> None:
@@ -76,10 +81,16 @@ def _configured(task: Any) -> _library.Task:
 def dma_configure_task(
     tile: Tile, direction: DMAChannelDir, channel: int, **options: Any
 ) -> _OpenTask:
+    """Returns a task for a DMA channel.
+
+    Give it descriptors inside `with bds(task)`. It runs `1 + repeat_count` times, and only one made
+    with `issue_token=True` can be awaited.
+    """
     return _OpenTask(_library.Channel(tile._core, direction, channel), **options)
 
 
 def dma_configure_task_for(alloc: Any, **options: Any) -> _OpenTask:
+    """Works as `dma_configure_task` does, for the shim of a fifo or a named allocation."""
     return _OpenTask(_name_of(alloc), **options)
 
 
@@ -101,12 +112,17 @@ def dma_start_bd_chain(
     channel: int,
     **options: Any,
 ) -> _OpenTask:
+    """Writes the descriptors of a `@bd_chain` for the buffers `args`, and starts them on a channel.
+
+    Returns the task. The options are those of `dma_configure_task`.
+    """
     return _start_chain(dma_configure_task(tile, direction, channel, **options), symbol, args)
 
 
 def dma_start_bd_chain_for(
     symbol: _dma.BdChain | str, args: Sequence[Any], alloc: Any, **options: Any
 ) -> _OpenTask:
+    """Works as `dma_start_bd_chain` does, on the shim's channel of a fifo or a named allocation."""
     return _start_chain(dma_configure_task_for(alloc, **options), symbol, args)
 
 
@@ -119,6 +135,10 @@ def shim_dma_bd(
     transfer_len: Any = None,
     **options: Any,
 ) -> None:
+    """Inside `bds(task)`: gives the current block a descriptor over the host tensor `mem`.
+
+    Its pattern is `tap`, or else `offset`, `sizes` and `strides` in elements.
+    """
     dma_bd(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
 
 
@@ -133,21 +153,30 @@ def shim_dma_single_bd_task(
     issue_token: bool = False,
     **options: Any,
 ) -> _library.Task:
+    """Returns a task of one descriptor, which moves the host tensor `mem` through the fifo `alloc`.
+
+    Its pattern is `tap`, or else `offset`, `sizes` and `strides` in elements.
+
+    Start it with `dma_start_task`. Only a task with `issue_token` can be awaited.
+    """
     descriptor = _dma._descriptor(mem, sizes, strides, offset, transfer_len, tap=tap, **options)
     return _library.configure_single_task(_name_of(alloc), descriptor, bool(issue_token))
 
 
 def dma_start_task(*tasks: Any) -> None:
+    """Pushes each task onto the queue of its channel, and goes on without waiting."""
     for task in tasks:
         _configured(task).start()
 
 
 def dma_await_task(*tasks: Any) -> None:
+    """Blocks the sequence until each task has finished. Each needs `issue_token=True`."""
     for task in tasks:
         _configured(task).await_()
 
 
 def dma_free_task(*tasks: Any) -> None:
+    """Lets other tasks use the descriptors of these. It neither waits for them nor cancels them."""
     for task in tasks:
         _configured(task).free()
 
@@ -163,7 +192,13 @@ def npu_dma_memcpy_nd(
     issue_token: bool | None = None,
     **options: Any,
 ) -> None:
-    """Queues a transfer on descriptor `bd_id`. One into host memory always gives a token."""
+    """Queues a transfer of the host tensor `mem` through the fifo `metadata`, on descriptor
+    `bd_id`.
+
+    Its pattern is `tap`, or else `offsets`, `sizes` and `strides`.
+
+    `dma_wait` can wait for a transfer with `issue_token`, and for any transfer into host memory.
+    """
     if tap is not None and offsets is not None:
         _library.reject("give either a tap, or offsets, sizes and strides")
     starts = _building.either((), offsets) if tap is None else [tap.offset]
@@ -172,6 +207,7 @@ def npu_dma_memcpy_nd(
 
 
 def dma_wait(*fifos: Any) -> None:
+    """Blocks the sequence until the next transfer that gives a token has finished on each fifo."""
     for fifo in fifos:
         _library.await_token(_name_of(fifo))
 
@@ -180,6 +216,7 @@ npu_dma_wait = dma_wait
 
 
 def set_lock_value(lock: Lock, value: int) -> None:
+    """In the sequence: overwrites the count of `lock`."""
     lock._core.set(value)
 
 

@@ -26,19 +26,22 @@ def _require_fixed(*dynamic: Sequence[Any] | None) -> None:
 
 
 def load(memref: Any, indices: Any) -> Any:
+    """Returns the element of an object or a buffer at `indices`, one for each axis."""
     return _array(memref)[tuple(_building.flatten([indices]))]
 
 
 def store(value: Any, memref: Any, indices: Any) -> None:
+    """Writes `value` to the element of an object or a buffer at `indices`, one for each axis."""
     _array(memref)[tuple(_building.flatten([indices]))] = value
 
 
 def copy(source: Any, target: Any) -> None:
+    """Copies every element of `source` to `target`, which has the same shape."""
     _array(target)[...] = _array(source)
 
 
 def alloc(memref: Any, dynamic_sizes: Sequence[Any] = (), symbols: Sequence[Any] = ()) -> Any:
-    """A buffer on the worker's tile, which lasts as long as the design."""
+    """Makes a buffer of the type `memref` on the worker's tile. It lasts as long as the design."""
     _require_fixed(dynamic_sizes, symbols)
     return _array(Buffer(memref))
 
@@ -47,10 +50,11 @@ alloca = alloc
 
 
 def dealloc(memref: Any) -> None:
-    """Tile memory is laid out once, so there is nothing to give back."""
+    """Does nothing. Tile memory is laid out once, so there is nothing to give back."""
 
 
 def view(result: Any, source: Any, byte_shift: Any, sizes: Sequence[Any] = ()) -> _core.Array:
+    """Returns the bytes of `source` from `byte_shift` on, as an array of the type `result`."""
     _require_fixed(sizes)
     return _array(source).reinterpret(result, byte_shift)
 
@@ -58,16 +62,19 @@ def view(result: Any, source: Any, byte_shift: Any, sizes: Sequence[Any] = ()) -
 def subview(
     source: Any, offsets: Sequence[Any], sizes: Sequence[int], strides: Sequence[int]
 ) -> _core.Array:
+    """Returns a view of the block of `sizes` that starts at `offsets`. Every stride must be 1."""
     if any(stride != 1 for stride in strides):
         _core.unsupported("a subview with a step")
     return _array(source).view(offsets, list(sizes))
 
 
 def collapse_shape(result: Any, src: Any, reassociation: Any = None) -> _core.Array:
+    """Returns a view of `src` with fewer axes, in the shape of the type `result`."""
     return _array(src).reshape(np_ndarray_type_get_shape(result))
 
 
 def expand_shape(result: Any, src: Any, *_groups: Any, **_shapes: Any) -> _core.Array:
+    """Returns a view of `src` with more axes, in the shape of the type `result`."""
     return collapse_shape(result, src)
 
 
@@ -81,6 +88,10 @@ def reinterpret_cast(
     static_sizes: Sequence[int] = (),
     static_strides: Sequence[int] = (),
 ) -> _core.Array:
+    """Returns a view of `source` as the type `result`, from an offset in elements.
+
+    The view cannot have gaps, and only its offset can be a traced value.
+    """
     _require_fixed(sizes, strides)
     shape = np_ndarray_type_get_shape(result)
     dense = [int(np.prod(shape[axis + 1 :])) for axis in range(len(shape))]
@@ -92,7 +103,13 @@ def reinterpret_cast(
 
 
 class global_:
-    """Named data: a table of each worker that gets it, or the words of a block write."""
+    """Named data: a table of each worker that gets it, or the words of a block write.
+
+    Attributes:
+        sym_name: The name by which `get_global` finds it.
+        type: Its array type.
+        initial_value: Its contents.
+    """
 
     def __init__(
         self,
@@ -117,12 +134,14 @@ class global_:
 
 
 def get_global(result: Any, name: str) -> Any:
+    """Returns the data of the `global_` with that name. Each worker gets a copy on its own tile."""
     data, tile = _building.symbol(name, global_, "global"), _core.traced_worker()
     return data if tile is None else _array(data._on(tile))
 
 
 # As in `arith`, an operation's class gives its result at once.
-_core.Array.result = property(lambda self: self)  # type: ignore[attr-defined]
+_ITSELF = "The array itself, which is what an operation's class gives here."
+_core.Array.result = property(lambda self: self, doc=_ITSELF)  # type: ignore[attr-defined]
 AllocOp, AllocaOp, CopyOp, DeallocOp, LoadOp, StoreOp = alloc, alloca, copy, dealloc, load, store
 CollapseShapeOp, ExpandShapeOp, ReinterpretCastOp = collapse_shape, expand_shape, reinterpret_cast
 GetGlobalOp, GlobalOp, ViewOp = get_global, global_, view

@@ -51,16 +51,24 @@ class IfOp:
 
     @property
     def results(self) -> list[_core.Value]:
+        """The values that the block which ran has passed to `yield_`."""
         return self._begun().results
 
     @property
     def result(self) -> _core.Value:
+        """The only one of `results`, for a branch that yields one value."""
         (only,) = self.results
         return only
 
 
 class ForOp:
-    """A loop. Fill `body` under `with InsertionPoint(body)`, straight after making it."""
+    """A loop. Fill `body` under `with InsertionPoint(body)`, straight after making it.
+
+    Attributes:
+        induction_variable: The traced index of the current pass.
+        inner_iter_args: The carried values, as the body sees them.
+        results: The carried values after the last pass.
+    """
 
     def __init__(
         self, lower_bound: Any, upper_bound: Any, step: Any, iter_args: Iterable[Any] | None = None
@@ -76,5 +84,6 @@ class ForOp:
 
     @property
     def result(self) -> _core.Value:
+        """The final value of a loop that carries exactly one."""
         (only,) = self.results
         return only

@@ -12,6 +12,8 @@ from aie.ir import Module
 
 @dataclass
 class MLIRContext:
+    """What `mlir_mod_ctx` gives. Its `module` holds the devices built inside the `with`."""
+
     module: Module
 
     def __str__(self) -> str:
@@ -20,5 +22,6 @@ class MLIRContext:
 
 @contextmanager
 def mlir_mod_ctx() -> Iterator[MLIRContext]:
+    """In `with mlir_mod_ctx() as ctx:`, each `@device` is built into a new `ctx.module`."""
     with _building.setting(_building.MODULE, Module()) as module:
         yield MLIRContext(module)

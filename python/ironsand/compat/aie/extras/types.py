@@ -8,11 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from ironsand._dtypes import BY_NAME
+from ironsand import _dtypes
 
 
 def _scalar(name: str) -> Callable[[], type]:
-    return lambda: BY_NAME[name]
+    def get() -> type:
+        return _dtypes.BY_NAME[name]
+
+    get.__doc__ = f"Returns the element type {name}, as the builders take it."
+    return get
 
 
 i8, i16, i32, i64 = (_scalar(f"int{bits}") for bits in (8, 16, 32, 64))
@@ -22,6 +26,7 @@ bf16, index, bool = _scalar("bfloat16"), _scalar("index"), _scalar("bool")
 
 
 def memref(*shape: Any, element_type: Any = None) -> Any:
+    """Returns an array type. The element type comes after the lengths, or as `element_type`."""
     if element_type is None:
         shape, element_type = shape[:-1], shape[-1]
     return GenericAlias(np.ndarray, (shape, GenericAlias(np.dtype, element_type)))

@@ -30,6 +30,7 @@ class ContractMethods:
     and `scalars` a number for each unbound scalar."""
 
     contract: Any = None
+    """The `KernelContract` that says how to run and judge this kernel, or None."""
     _arg_types: list[Any]
 
     def _require_contract(self) -> Any:
@@ -60,12 +61,16 @@ class ContractMethods:
         return values
 
     def param_values(self, inputs: Sequence[Any]) -> list[NDArray[Any]]:
-        """Those of `inputs` that are the same in every call."""
+        """Returns those of `inputs` whose role is `Param`, which are the same in every call."""
         pairs = zip(self._input_positions(), inputs, strict=True)
         return [np.asarray(x) for i, x in pairs if self.contract.roles[i].__name__ == "Param"]
 
     def input_limit(self, dtype: Any, *, reduction: int | None = None) -> int | None:
-        """The size of integer inputs whose sums fill at most a quarter of the accumulator."""
+        """Returns how large integer inputs can be if sums are to fill at most a quarter of the
+        accumulator.
+
+        It is None unless both `dtype` and the accumulator are integers.
+        """
         accumulator = self._require_contract().acc_dtype
         if accumulator is None or not {np.dtype(dtype).kind, np.dtype(accumulator).kind} <= {*"iu"}:
             return None
@@ -74,7 +79,11 @@ class ContractMethods:
         return int(np.clip(factor, 1, np.iinfo(dtype).max))
 
     def expected(self, inputs: Sequence[Any], *, scalars: Sequence[Any] = ()) -> Any:
-        """The reference's result for each output, in that output's type."""
+        """Returns what the contract's reference gives for each output, in that output's type.
+
+        `inputs` has an array for each `In` and each unbound array `Param`, and `scalars` has a
+        number for each unbound scalar.
+        """
         contract = self._require_contract()
         if contract.reference is None:
             raise ValueError(f"the contract of {self!r} has no reference")

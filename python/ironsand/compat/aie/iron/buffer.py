@@ -1,4 +1,4 @@
-"""Memory on a tile."""
+"""Arrays in a tile's memory, which keep their contents from call to call."""
 
 from __future__ import annotations
 
@@ -13,9 +13,20 @@ from ironsand import _core as core
 
 
 class Buffer(HasArrayType):
-    """An array that keeps its contents. `initial_value` is written once, when the design is loaded.
+    """An array in a tile's memory, which keeps its contents from call to call.
 
-    With `use_write_rtp`, the sequence can write it: `buffer[i] = value`.
+    Pass it to a `Worker`, whose body can index it or hand it to a kernel.
+
+    Args:
+        type: A type such as `np.ndarray[(64,), np.dtype[np.int32]]`. By default, that of
+            `initial_value`.
+        initial_value: The contents, which are written once, when the design is loaded.
+        name: What messages and MLIR call the buffer.
+        tile: The tile that holds it. By default, that of the first worker that is given it.
+        use_write_rtp: Lets the sequence write it as a runtime parameter: `buffer[i] = value`.
+        address: The byte of the tile's memory at which it starts. By default, the compiler chooses.
+        mem_bank: The bank of the tile's memory that must hold it.
+        placement: The older name of `tile`.
     """
 
     def __init__(
@@ -43,29 +54,36 @@ class Buffer(HasArrayType):
 
     @property
     def name(self) -> str:
+        """What messages and MLIR call this buffer."""
         return self._core.name
 
     @property
     def tile(self) -> Tile | None:
+        """The tile that holds the buffer, or None until it has been given one or a worker."""
         return self._tile
 
     @property
     def op(self) -> Buffer:
+        """The buffer itself, which the dialect's builders take as it is."""
         return self
 
     @property
     def type(self) -> Any:
+        """The shape and the element type together, as an `np.ndarray[...]` type."""
         return self._type
 
     _name = name
 
     def get_name(self) -> str:
+        """Returns what messages and MLIR call this buffer."""
         return self.name
 
     def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        """Adds the buffer to the design that is being built, even if no worker is given it."""
         _building.program().add(self._core)
 
     def tiles(self) -> list[Tile]:
+        """Returns a list of the buffer's tile, which is empty until it has one."""
         return [self._tile] if self._tile else []
 
     def _attach(self, tile: Tile) -> None:

@@ -21,7 +21,17 @@ from ironsand import _core
 
 
 class DeviceConfiguration:
-    """One of the configurations that `Program.compose` joins. The name may be left out."""
+    """The workers that a device is loaded with, and the runtimes that can run on them.
+
+    `Program.compose` joins several, so that one call can load them in turn. The name may be left
+    out.
+
+    Attributes:
+        name: What the module calls it. `Program.compose` gives one to each that has none.
+        device: The device that it is built for.
+        workers: The workers that start when it is loaded.
+        runtimes: The sequences that can run while it is loaded.
+    """
 
     def __init__(
         self,
@@ -53,12 +63,15 @@ class DeviceConfiguration:
             runtime.configuration = self
 
     def add_flow(self, flow: Flow) -> None:
+        """Makes a `Flow` or a `PacketFlow` part of this configuration."""
         self._parts.append(flow)
 
     def add_lock(self, lock: Lock) -> None:
+        """Makes a lock part of this configuration, even if no worker is given it."""
         self._parts.append(lock)
 
     def add_tile_dma(self, tile_dma: TileDma) -> None:
+        """Makes the channels of a `TileDma` part of this configuration."""
         self._parts.append(tile_dma)
 
     @contextmanager
@@ -82,7 +95,16 @@ class DeviceConfiguration:
         core_trace_mode: TraceMode = TraceMode.EventTime,
         enable_ctrl_pkts: bool = False,
     ) -> None:
-        """Traces `workers`, or else those made with `trace=`, for a call with a `TraceConfig`."""
+        """Sets up an event trace, which a call with a `TraceConfig` then writes.
+
+        Args:
+            trace_size: The bytes of the trace's buffer. With 0 or None, nothing is traced.
+            workers: The workers to trace. By default, those that were made with `trace=`.
+            reuse_output_buffer: Puts the trace after the data of the last tensor.
+            coretile_events: Up to eight events of a core. The next three arguments are the same for
+                a core's memory, a memory tile and a shim.
+            egress_shim_col: The column of the shim through which the trace leaves the array.
+        """
         if enable_ctrl_pkts:
             _core.unsupported("reading the trace's status through control packets")
 

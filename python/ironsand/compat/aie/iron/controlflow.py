@@ -71,14 +71,20 @@ def if_(cond: Any, hasElse: bool = True, insert_yield: bool = True) -> Iterator[
 
 @contextmanager
 def else_(if_op: _core.Branch, insert_yield: bool = True) -> Iterator[None]:
-    """`with else_(branch):`, directly after the block of `if_`."""
+    """In `with else_(branch):`, runs the block if the condition of `if_` did not hold.
+
+    It must come directly after the block of that `if_`.
+    """
     if_op.begin_else()
     yield
     if_op.end()
 
 
 def require(cond: Any, message: str) -> None:
-    """Refuses the design, or if the condition is traced each call, for which it does not hold."""
+    """Raises an error with `message` unless `cond` holds.
+
+    A traced condition is tested in each call, and any other while the design is built.
+    """
     if isinstance(cond, _core.Value):
         _core.require_that(cond, message)
     elif not cond:

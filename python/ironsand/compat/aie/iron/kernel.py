@@ -21,7 +21,14 @@ _CHESS_FLAG = "-DIRONSAND_CHESS"
 
 
 class ObjectFile:
-    """A device object, whose symbols `bind` makes into kernels."""
+    """A compiled file of kernels, such as "scale.o". `bind` makes a `Kernel` of a symbol in it.
+
+    Attributes:
+        object_file_name: The path of the file.
+        name: The same path.
+        symbol_prefix: What the object puts before each symbol of its source, or None.
+        link_with_mode: "merge" asks a device's compiler to merge it into the core's own code.
+    """
 
     def __init__(
         self,
@@ -35,9 +42,11 @@ class ObjectFile:
         self._source = core.KernelSource(object_file=self.name)
 
     def resolve_symbol(self, name: str) -> str:
+        """Returns `name` as the object spells it, behind the object's `symbol_prefix` if any."""
         return f"{self.symbol_prefix}_{name}" if self.symbol_prefix else name
 
     def bind(self, name: str, arg_types: Iterable[Any] | None = None, **options: Any) -> Kernel:
+        """Returns the `Kernel` for this object's function `name`, with those argument types."""
         return Kernel(self.resolve_symbol(name), self, arg_types, **options)
 
 
@@ -45,10 +54,17 @@ KernelObject = ObjectFile
 
 
 class Kernel:
-    """A symbol of a device object. Its host build comes from another kernel that makes that object,
-    from a source file of the same stem, or from the built-in kernels."""
+    """A C++ function in an object file, which a worker's body calls like a Python function.
+
+    The object itself need not exist. The code that runs here comes from an `ExternalFunction` that
+    makes that object, from a source file with the same stem, or from the built-in kernels.
+
+    Attributes:
+        link_with_mode: "merge" asks a device's compiler to merge it into the core's own code.
+    """
 
     stack_size_override: int | None = None
+    """The bytes of stack that a device's compiler should assume in place of its own estimate."""
 
     def __init__(
         self,
@@ -60,7 +76,11 @@ class Kernel:
         stack_size_override: int | None = None,
         bin_name: _Path | None = None,
     ) -> None:
-        """`stack_size_override` is for the device compiler's own estimate of the stack."""
+        """Declares the function `name`.
+
+        `arg_types` has an array or scalar type for each argument. `bin_name` is the older name of
+        `object_file_name`.
+        """
         given = object_file_name or bin_name
         if given is None:
             raise TypeError(f"kernel '{name}' needs an object_file_name")
@@ -83,24 +103,28 @@ class Kernel:
 
     @property
     def name(self) -> str:
+        """The symbol of the C++ function."""
         return self._core.symbol
 
     _name = name
 
     @property
     def object_file_name(self) -> str:
+        """The path of the object that holds the function on a device."""
         return self._core.source.object_file
 
     bin_name = _object_file_name = object_file_name
 
     @property
     def object_file(self) -> ObjectFile:
+        """The kernel's `ObjectFile`, with which to `bind` other functions of the same source."""
         result = ObjectFile(self.object_file_name, link_with_mode=self.link_with_mode)
         result._source = self._core.source
         result.symbol_prefix = result._source.symbol_prefix or None
         return result
 
     def arg_types(self) -> list[Any]:
+        """Returns the declared type of each argument, in order."""
         return list(self._arg_types)
 
     def _array_type(self, index: int) -> Any:
@@ -109,17 +133,20 @@ class Kernel:
         return self._arg_types[index]
 
     def arg_shape(self, arg_index: int = 0) -> tuple[int, ...]:
+        """Returns the shape of the array argument at `arg_index`."""
         return np_ndarray_type_get_shape(self._array_type(arg_index))
 
     def arg_dtype(self, arg_index: int = 0) -> np.dtype[Any]:
+        """Returns the element type of the array argument at `arg_index`."""
         dtype: np.dtype[Any] = np.dtype(np_ndarray_type_get_dtype(self._array_type(arg_index)))
         return dtype
 
     def tile_size(self, arg_index: int = 0) -> int:
+        """Returns the length of the first axis of the array argument at `arg_index`."""
         return self.arg_shape(arg_index)[0]
 
     def resolve(self, loc: Any = None, ip: Any = None) -> None:
-        """A kernel joins a design when it is used, so there is nothing to do."""
+        """Does nothing, since a kernel joins a design when it is used."""
 
     def __call__(self, *args: Any) -> None:
         self._core(*(arg._core if isinstance(arg, Buffer) else arg for arg in args))
@@ -141,7 +168,22 @@ class Kernel:
 
 
 class ExternalFunction(Kernel, ContractMethods):
-    """A kernel with its source, which the host's compiler builds when a design is loaded."""
+    """A kernel with its C++ source, which the host's compiler builds when a design is loaded.
+
+    Args:
+        name: The symbol of the function, which the source declares `extern "C"`.
+        object_file_name: The object that it is built into, which a `Kernel` can name too.
+        source_file: The path of the source.
+        source_string: The source itself, in place of a file.
+        arg_types: An array or scalar type for each argument.
+        include_dirs: The folders in which the compiler looks for headers.
+        compile_flags: Further flags for the compiler, such as "-DSIZE=64".
+        symbol_prefix: Goes before the object's symbols, so that two builds of a source can coexist.
+        use_chess: Says that Chess, not Peano, builds it for a device, so that warnings which hold
+            only for Peano are left out.
+        inline: Asks a device's compiler to merge the kernel into the core's own code.
+        contract: A `KernelContract`, with which `KernelDesign` can run and judge the kernel.
+    """
 
     # Those that were declared since the last design began to be generated.
     _instances: ClassVar[set[ExternalFunction]] = set()
@@ -184,18 +226,22 @@ class ExternalFunction(Kernel, ContractMethods):
 
     @property
     def source_file(self) -> str | None:
+        """The path of the kernel's source, or None if it was given as text."""
         return self._core.source.file or None
 
     @property
     def source_string(self) -> str | None:
+        """The text of the kernel's source, or None if it was given as a file."""
         return self._core.source.text or None
 
     @property
     def include_dirs(self) -> list[str]:
+        """The folders in which the compiler looks for the kernel's headers."""
         return self._core.source.include_dirs
 
     @property
     def compile_flags(self) -> list[str]:
+        """The further options that the kernel's source is built with."""
         return [flag for flag in self._core.source.flags if flag != _CHESS_FLAG]
 
     # Programs that build a variant of a kernel read these.

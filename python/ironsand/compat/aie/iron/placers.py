@@ -8,5 +8,7 @@ class Placer:
 
 
 class SequentialPlacer(Placer):
+    """Asks for the built-in placement. `cores_per_col` limits the workers in one column."""
+
     def __init__(self, cores_per_col: int | None = None) -> None:
         self.cores_per_col = cores_per_col

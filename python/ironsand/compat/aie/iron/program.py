@@ -21,6 +21,11 @@ _MODES = ("load-pdi", "expand-load-pdis", "control-packets")
 
 
 class Program:
+    """A whole design: a device, the `Runtime` that a call runs, and the workers on its cores.
+
+    A `@jit` function ends with `return Program(device, runtime, workers).resolve_program()`.
+    """
+
     def __init__(
         self,
         device: Device | None,
@@ -84,13 +89,16 @@ class Program:
         self._always_loads = bool(is_spelled_out or expand_load_pdis or load_pdi_to_ctrl_pkt)
 
     def enable_trace(self, *args: Any, **options: Any) -> None:
-        """As `DeviceConfiguration.enable_trace`, for the configuration of the entry."""
+        """Sets up an event trace. The arguments are those of `DeviceConfiguration.enable_trace`."""
         self._home.enable_trace(*args, **options)
 
     def resolve_program(
         self, placer: Placer | str | None = None, device_name: str | None = None
     ) -> Module:
-        """Traces each worker, then the sequence. The design holds only what they reach."""
+        """Traces each worker and then the sequence, and returns the design as a `Module`.
+
+        The design holds only the fifos, buffers and kernels that they reach.
+        """
         if isinstance(placer, str):  # The newer form has no placer before the name.
             placer, device_name = None, placer
         elif placer is not None and not isinstance(placer, SequentialPlacer):

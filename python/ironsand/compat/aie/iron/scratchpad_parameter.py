@@ -10,9 +10,14 @@ from ironsand import _core
 
 
 class ScratchpadParameter(Resolvable):
-    """Workers `read` it, or a transfer takes it as its `offset_parameter`, in elements.
+    """A named number that the host sets between runs, with no new compile.
+
+    Workers `read` it, or a transfer takes it as its `offset_parameter`, in elements.
 
     `dtype` is bfloat16, or an integer of at most 32 bits, of which a worker sees the low 30.
+
+    Attributes:
+        name: What the host calls it when it writes it.
     """
 
     def __init__(self, name: str, dtype: Any) -> None:

@@ -18,12 +18,27 @@ from aie.iron.device.tile import AnyComputeTile, Tile
 from ironsand import _core as core
 
 SETUP_VARIABLE = "IRONSAND_KERNEL_SETUP"
+"""The environment variable that, set to 1, makes workers call their kernels' `setup` first."""
 
 
 class Worker(ObjectFifoEndpoint):
     """A core that runs `core_fn(*fn_args)` again and again from the moment the design is loaded.
 
     The function is traced once, by `Program.resolve_program()`.
+
+    Args:
+        core_fn: The body. It acquires objects, computes and releases them.
+        fn_args: What the body is given: ends of fifos, buffers, kernels and plain values.
+        tile: The core to run on. By default, the placer chooses.
+        while_true: False runs the body only once.
+        stack_size: The bytes of the core's memory that are kept for its stack.
+        allocation_scheme: How the tile's buffers are laid out: "bank-aware" or "basic-sequential".
+        trace: Any value but None marks the worker for `Program.enable_trace`.
+        name: What messages call the worker. By default, the name of `core_fn`.
+        placement: The older name of `tile`.
+
+    Attributes:
+        trace_events: Kept as given. The events to trace are arguments of `Program.enable_trace`.
     """
 
     def __init__(
@@ -63,18 +78,22 @@ class Worker(ObjectFifoEndpoint):
 
     @staticmethod
     def grid(rows: int, cols: int, factory: Callable[[int, int], Worker]) -> list[list[Worker]]:
+        """Returns `rows` lists of `cols` workers, each made by `factory(row, col)`."""
         return [[factory(row, col) for col in range(cols)] for row in range(rows)]
 
     @property
     def flat_fn_args(self) -> list[Any]:
+        """The body's arguments in one list, with nested lists taken apart."""
         return list(flatten(self.fn_args))
 
     @property
     def fifos(self) -> list[ObjectFifoHandle]:
+        """The ends of fifos that are among the body's arguments."""
         return [arg for arg in self.flat_fn_args if isinstance(arg, ObjectFifoHandle)]
 
     @property
     def buffers(self) -> list[Buffer]:
+        """Each `Buffer` that is among the body's arguments."""
         return [arg for arg in self.flat_fn_args if isinstance(arg, Buffer)]
 
     def _trace(self, program: core.Program) -> None:
@@ -103,7 +122,11 @@ class Worker(ObjectFifoEndpoint):
 
 
 class WorkerRuntimeBarrier:
-    """One lock for each worker that uses it. It starts at 0, whatever `initial_value` says."""
+    """Holds workers back until the sequence lets them go, such as after it has written their
+    parameters.
+
+    It is one lock for each worker that uses it. Each starts at 0, whatever `initial_value` says.
+    """
 
     def __init__(self, initial_value: int = 0) -> None:
         self.initial_value = initial_value
@@ -114,7 +137,7 @@ class WorkerRuntimeBarrier:
         self._core.wait_for(value)
 
     def release_with_value(self, value: int) -> None:
-        """In a worker: adds `value`."""
+        """In a worker: adds `value` to that worker's lock."""
         self._core.release(value)
 
     def set(self, value: int) -> None:

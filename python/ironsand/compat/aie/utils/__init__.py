@@ -28,8 +28,8 @@ _SUBMODULES = (
     "xrt",
 )
 
-# The virtual NPU stands in for the XRT backend.
 has_xrt, has_hrx = True, False
+"""`has_xrt` is True and `has_hrx` is False, as the virtual NPU stands in for the XRT backend."""
 
 
 def __getattr__(name: str) -> Any:

@@ -14,8 +14,20 @@ import numpy as np
 
 @dataclass
 class Stats:
-    """Times in microseconds. `mad_us` is the median absolute deviation, `cov` the coefficient of
-    variation, and `median_se_us` the standard error of the median."""
+    """A summary of repeated times, all in microseconds.
+
+    Attributes:
+        avg_us: The mean.
+        min_us: The shortest time.
+        max_us: The longest time.
+        median_us: The middle time.
+        mad_us: The median absolute deviation from the median.
+        p95_us: The time that 95% of the samples do not exceed.
+        cov: The coefficient of variation: the standard deviation over the mean.
+        n: How many samples there are.
+        median_se_us: The standard error of the median.
+        samples_us: Every time, in the order given.
+    """
 
     avg_us: float
     min_us: float
@@ -30,6 +42,7 @@ class Stats:
 
     @classmethod
     def from_samples(cls, samples_us: Sequence[float]) -> Stats:
+        """Computes the summary of one or more times in microseconds."""
         ordered, n = sorted(samples_us), len(samples_us)
         if n == 0:
             raise ValueError("statistics need at least one sample")
@@ -49,6 +62,7 @@ class Stats:
         )
 
     def as_dict(self, prefix: str = "") -> dict[str, float]:
+        """Returns the figures by name, behind `prefix`, without `samples_us` and `median_se_us`."""
         figures = asdict(self)
         del figures["samples_us"], figures["median_se_us"]
         return {prefix + name: value for name, value in figures.items()}
@@ -56,7 +70,11 @@ class Stats:
 
 @dataclass
 class BenchmarkResult:
-    """`e2e` is measured on the host. `npu` is predicted, and `None` if calls gave no `npu_time`."""
+    """The times of `run_iters`.
+
+    `e2e` is measured on the host. `npu` is predicted for a device, and is None if the calls gave no
+    `npu_time`.
+    """
 
     e2e: Stats
     npu: Stats | None
@@ -95,7 +113,11 @@ def run_iters(
 
 
 class CompletionCores(contextlib.nullcontext[None]):
-    """The host's cores that take the NPU's interrupts. The virtual NPU raises none."""
+    """The host's cores that take the NPU's interrupts. The virtual NPU raises none.
+
+    Attributes:
+        cpus: The numbers of those cores, which here is an empty set.
+    """
 
     def __init__(self, before: Mapping[str, int]) -> None:
         super().__init__()
@@ -103,6 +125,7 @@ class CompletionCores(contextlib.nullcontext[None]):
 
     @classmethod
     def interrupts(cls) -> dict[str, int]:
+        """Returns an empty dict of counts, since the virtual NPU never interrupts the host."""
         return {}
 
 
@@ -150,6 +173,7 @@ def run_interleaved(
 
 
 def print_benchmark(result: BenchmarkResult) -> None:
+    """Prints the mean, least and greatest of the predicted times and of the host's."""
     for label, stats, remark in (
         ("NPU time", result.npu, " (predicted)"),
         ("End-to-end", result.e2e, ""),

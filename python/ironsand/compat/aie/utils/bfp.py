@@ -11,10 +11,13 @@ from ironsand import _core
 from ironsand._dtypes import v8bfp16ebs8 as v8bfp16ebs8
 
 BLOCK = 8
+"""How many values share one exponent."""
 BLOCK_BYTES = 9
+"""The size of one block: a byte for the exponent, and one for each value."""
 
 
 def is_bfp(dt: Any) -> bool:
+    """Returns whether `dt` is the block floating point type `v8bfp16ebs8`."""
     return dt is v8bfp16ebs8
 
 
@@ -24,10 +27,12 @@ def itemsize(dt: Any) -> int:
 
 
 def values_per_elem(dt: Any) -> int:
+    """Returns 8 for block floating point, whose element is a block, and 1 for any other type."""
     return BLOCK if is_bfp(dt) else 1
 
 
 def dtype_name(dt: Any) -> str:
+    """Returns "bfp16ebs8" for block floating point, and NumPy's name for any other type."""
     return "bfp16ebs8" if is_bfp(dt) else np.dtype(dt).name
 
 
@@ -38,11 +43,15 @@ def _rounding(name: str) -> _core.BlockRounding:
 
 
 def encode(x: ArrayLike, *, rounding: str = "floor") -> NDArray[np.uint8]:
-    """Finite values `(..., n)` as bytes `(..., n * 9 // 8)`."""
+    """Turns finite values of shape `(..., n)` into bytes of shape `(..., n * 9 // 8)`.
+
+    `n` is a multiple of 8, and `rounding` is "floor" or "conv_even".
+    """
     return _core.encode_bfp16(np.ascontiguousarray(x, np.float32), _rounding(rounding))
 
 
 def decode(b: ArrayLike) -> NDArray[np.float32]:
+    """Returns the float32 values that the bytes from `encode` stand for."""
     return _core.decode_bfp16(np.ascontiguousarray(b, np.uint8))
 
 

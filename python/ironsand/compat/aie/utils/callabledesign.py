@@ -23,7 +23,17 @@ def _plain(values: Iterable[Any]) -> tuple[Any, ...]:
 
 
 class CallableDesign:
-    """What `@jit` gives. A call with the same values finds the design loaded, with its state."""
+    """A design that builds and loads itself when it is called, as `@jit` returns it.
+
+    Pass tensors by position and `CompileTime` values by keyword. A later call with the same values
+    finds the design still loaded, with its state.
+
+    A call returns a `KernelHandle`, and a `KernelResult` with the predicted time.
+
+    Attributes:
+        compilable: The `CompilableDesign` with the generator and its options.
+        trace_config: A `TraceConfig` that makes each call write its event trace, or None.
+    """
 
     _not_in_key = ("_kernel_cache",)
 
@@ -143,19 +153,22 @@ class CallableDesign:
         return operands
 
     def as_mlir(self, *args: Any, **kwargs: Any) -> str:
+        """Returns the text of the design that a call with these arguments would run."""
         if self.compilable._signature.is_older_form:
             return str(self.compilable._run_generator(*args, **kwargs))
         design, given = self._bind(args, kwargs)
         return str(design._generate(given)[0])
 
     def compile(self, *paths: Any, **named_paths: Any) -> tuple[Path, Path | None]:
-        """See `CompilableDesign.compile`."""
+        """Checks the design and writes its files, as `CompilableDesign.compile` does."""
         return self.compilable.compile(*paths, **named_paths)
 
     def get_pdi_path(self, device_name: str | None = None) -> Path | None:
+        """Returns the device image that `compile` wrote, or None if there is none of that name."""
         return self.compilable.get_pdi_path(device_name)
 
     def get_pdi_paths(self) -> list[Path]:
+        """Returns a list of the device image that `compile` wrote, which is empty before that."""
         return self.compilable.get_pdi_paths()
 
     def _repr_html_(self) -> str | None:

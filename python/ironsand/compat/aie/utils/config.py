@@ -19,7 +19,10 @@ def root_path() -> str:
 
 
 def cxx_header_path() -> str:
-    """Holds `aie_api/`. A kernel named under `aie_kernels/` is the built-in one if it is absent."""
+    """Returns the folder that holds `aie_api/`, for a kernel's `include_dirs`.
+
+    A file under its `aie_kernels/` that does not exist stands for the built-in kernel.
+    """
     return os.path.join(root_path(), "include")
 
 
@@ -66,5 +69,8 @@ def aie_kernels_dir() -> str:
 
 
 def aie_runtime_lib_dir() -> str:
-    """Holds `AIE2/` and `AIE2P/`, with `lut_based_ops.cpp`. It follows the same variable."""
+    """Returns the folder that holds `AIE2/` and `AIE2P/`, each with `lut_based_ops.cpp`.
+
+    It is in the checkout that `MLIR_AIE_KERNEL_SOURCES` names, if that is set.
+    """
     return os.path.join(os.environ.get("MLIR_AIE_KERNEL_SOURCES") or root_path(), "aie_runtime_lib")

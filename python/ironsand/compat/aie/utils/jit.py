@@ -1,4 +1,4 @@
-"""The `@jit` decorator."""
+"""The `@jit` decorator, which builds and loads a design when it is first called."""
 
 from __future__ import annotations
 
@@ -17,9 +17,14 @@ def jit(mlir_generator: _Generator, **kwargs: Any) -> CallableDesign: ...
 @overload
 def jit(mlir_generator: None = None, **kwargs: Any) -> Callable[[_Generator], CallableDesign]: ...
 def jit(mlir_generator: _Generator | None = None, **kwargs: Any) -> Any:
-    """Makes a function that builds a design into one that runs it.
+    """Turns a function that builds a design into one that runs it on the virtual NPU.
 
-    Keywords are options of the design, or values for its `CompileTime` parameters.
+    Annotate the function's tensors `In`, `Out` or `InOut`. A keyword-only parameter annotated
+    `CompileTime[T]` makes another design for each value. One annotated `DispatchTime[T]` is a
+    number that each call passes to the sequence.
+
+    The keywords of `jit` are the options of `CompilableDesign`, `trace_config`, or values for the
+    `CompileTime` parameters.
     """
     if mlir_generator is None:
         return functools.partial(jit, **kwargs)

@@ -43,7 +43,13 @@ def _split(shape: tuple[int, ...], order: str, letters: str) -> tuple[list[list[
 
 
 class DataShaper:
-    """Rearranges an array whose axes are named by letters."""
+    """Rearranges an array whose axes are named by letters.
+
+    Attributes:
+        defOrder: The letters of an array's axes, where a call gives none.
+        print_info: Whether each change of layout adds a line to `log_msg`.
+        log_msg: Those lines.
+    """
 
     def __init__(self, defOrder: str = "RC", print_info: bool = False) -> None:
         self.defOrder = defOrder
@@ -53,9 +59,12 @@ class DataShaper:
     def reorder_mat(
         self, mat: NDArray[Any], order: str, defOrder: str | None = None, inverse: bool = False
     ) -> NDArray[Any]:
-        """`mat`, whose axes are `defOrder`, flat in the layout `order`; or back, with `inverse`.
+        """Returns `mat` as a flat array in the layout `order`.
 
-        A number makes a block: "YCXC8" of "CYX" is `[Y][C / 8][X][8]`, padded with zeros.
+        `defOrder` has a letter for each of its axes, and `inverse` undoes the change.
+
+        A number after a letter makes a block: "YCXC8" of "CYX" is `[Y][C / 8][X][8]`, padded with
+        zeros.
         """
         factors, permutation = _split(mat.shape, order, defOrder or self.defOrder)
         sizes = [size for axis in factors for size in axis]

@@ -15,6 +15,7 @@ DEFAULT_TENSOR_CLASS = NpuTensor
 
 
 def set_tensor_class(cls: type[NpuTensor]) -> None:
+    """Chooses the subclass of `NpuTensor` that `tensor`, `zeros` and the others make."""
     global DEFAULT_TENSOR_CLASS
     if not (isinstance(cls, type) and issubclass(cls, NpuTensor)):
         _core.reject("a tensor class must derive from NpuTensor")
@@ -22,12 +23,16 @@ def set_tensor_class(cls: type[NpuTensor]) -> None:
 
 
 def ceildiv(a: int, b: int) -> int:
+    """Returns `a / b` rounded up, for integers or traced values."""
     return 0 - (0 - a) // b  # A traced value has no unary minus.
 
 
 def tensor(shape_or_data: Any, dtype: Any = None, device: str | None = None) -> NpuTensor:
-    """A tuple is a shape, filled with zeros; a list or an array is copied. By default an array
-    keeps its dtype, and the others are uint32."""
+    """Returns a tensor that designs can be called with.
+
+    A tuple is a shape, which is filled with zeros. A list or an array is copied. By default an
+    array keeps its dtype, and the others are uint32.
+    """
     given = getattr(shape_or_data, "dtype", None)
     if dtype is not None and given is not None and np.dtype(given) != np.dtype(dtype):
         raise TypeError(f"the array is {given}, not {np.dtype(dtype)}; cast it with astype first")

@@ -45,4 +45,5 @@ def create_npu_kernel(opts: Namespace) -> Namespace:
 
 
 def parse_args(args: Sequence[str] | None) -> Namespace:
+    """Parses the options of `create_default_argparser`, and adds `npu_kernel` to the result."""
     return create_npu_kernel(create_default_argparser().parse_args(args))

@@ -38,7 +38,14 @@ def _size_in_bytes(parameter: Any) -> int:
 
 
 class AIE_Buffer:
-    """Host memory for one argument. `read` and `write` copy."""
+    """Host memory for one argument. `read` and `write` copy.
+
+    Attributes:
+        application: The `AIE_Application` that it was registered with.
+        dtype: The element type that `read` returns.
+        shape: The shape that `read` returns.
+        len_bytes: Its size in bytes.
+    """
 
     def __init__(
         self, application: AIE_Application, group_id: int, dtype: Any, shape: _Shape, flags: Any = 0
@@ -48,23 +55,29 @@ class AIE_Buffer:
         self.len_bytes = self._array.nbytes
 
     def read(self) -> NDArray[Any]:
+        """Returns a copy of the contents, in the buffer's shape and dtype."""
         return self._array.copy()
 
     def write(self, v: NDArray[Any], offset: int = 0) -> None:
+        """Copies the bytes of `v` into the buffer, from the byte `offset` on."""
         values = _bytes_of(v)
         if not 0 <= offset <= self.len_bytes - len(values):
             _core.reject(f"{len(values)} bytes at {offset} do not fit a buffer of {self.len_bytes}")
         _bytes_of(self._array)[offset : offset + len(values)] = values
 
     def sync_to_device(self) -> None:
-        """`write` has sent its bytes already."""
+        """Does nothing, since `write` has sent its bytes already."""
 
     def sync_from_device(self) -> None:
-        """`read` fetches its bytes itself."""
+        """Does nothing, since `read` fetches its bytes itself."""
 
 
 class AIE_Application:
-    """A design, loaded on its own, and the buffers that each run passes to it."""
+    """A design, loaded on its own, and the buffers that each run passes to it.
+
+    Attributes:
+        buffers: The `AIE_Buffer` for each group id, or None where none is registered.
+    """
 
     def __init__(
         self, xclbin_path: _Path, insts_path: _Path, kernel_name: str = "PP_FD_PRE"
@@ -77,9 +90,11 @@ class AIE_Application:
         self._result: KernelResult | None = None
 
     def register_buffer(self, group_id: int, *args: Any, **kwargs: Any) -> None:
+        """Makes `buffers[group_id]` from a dtype and a shape. The design's first argument is 3."""
         self.buffers[group_id] = AIE_Buffer(self, group_id, *args, **kwargs)
 
     def run(self) -> None:
+        """Calls the design once, with the registered buffers in order."""
         if self._trace_place is None or not _core.has_event_trace(self._design):
             return self._call()
         buffer, offset, size = self._trace_place
@@ -115,7 +130,7 @@ def setup_aie(
     verbosity: int = 0,
     trace_after_output: bool = False,
 ) -> AIE_Application:
-    """Registers up to two inputs, and then the output."""
+    """Loads a design, and registers buffers for up to two inputs and then the output."""
     app = AIE_Application(xclbin_path, insts_path, kernel_name)
     for group, (shape, dtype) in enumerate(((in_0_shape, in_0_dtype), (in_1_shape, in_1_dtype))):
         if shape and dtype:
@@ -144,7 +159,10 @@ def execute(
     trace_after_output: bool = False,
     verbosity: int = 0,
 ) -> Any:
-    """Runs once. Returns the output, with the trace if that has a buffer of its own."""
+    """Writes the inputs, runs once and returns the output.
+
+    If the trace has a buffer of its own, it returns the output and the trace.
+    """
     if enable_ctrl_pkts:
         _core.unsupported("control packets")
     for group, values in enumerate((input_one, input_two), _FIRST_GROUP):
@@ -157,7 +175,7 @@ def execute(
 
 
 def execute_timed(app: AIE_Application, *args: Any, **kwargs: Any) -> tuple[Any, ...]:
-    """As `execute`, followed by the predicted nanoseconds."""
+    """Returns a tuple of what `execute` does, followed by the predicted nanoseconds."""
     results = execute(app, *args, **kwargs)
     assert app._result is not None
     return *(results if isinstance(results, tuple) else (results,)), app._result.npu_time
@@ -172,6 +190,7 @@ def extract_trace(
 
 
 def write_out_trace(trace: Iterable[int], file_name: _Path) -> None:
+    """Saves each word of a trace that is not zero, in hexadecimal on a line of its own."""
     Path(file_name).write_text("\n".join(f"{word:08x}" for word in trace if word))
 
 

@@ -23,7 +23,15 @@ Record = Callable[[str, float], object]
 
 @dataclasses.dataclass(frozen=True)
 class Case:
-    """The fields of one operator to test. The flags are for the suite that selects cases."""
+    """One operator to test. The flags mean something only to the suite that selects cases.
+
+    Attributes:
+        kwargs: The fields of the operator.
+        extensive: Marks a case for long runs of the suite.
+        id: The name of its test. By default, one is made of the fields.
+        bench: Marks a case that is also timed.
+        lower: A further flag by which a suite can select the case.
+    """
 
     kwargs: dict[str, Any] = dataclasses.field(default_factory=dict)
     extensive: bool = False
@@ -51,14 +59,17 @@ class Testing:
     draw: Callable[[Any], dict[str, Any]] | None = None
 
     def resolve(self, cls: type, dev: Any) -> list[Case]:
-        """Every case of `cls` on `dev`."""
+        """Returns every `Case` for the operator class `cls` on the device `dev`."""
         entries = [self.cases] if callable(self.cases) else self.cases
         return [case for x in entries for case in (x(cls, dev) if callable(x) else [x])]
 
 
 @dataclasses.dataclass
 class Vectors:
-    """An operator's inputs and its reference's outputs. Indexing finds either by name."""
+    """An operator's `inputs` and its reference's `outputs`, each a dict of arrays by operand.
+
+    Indexing it by a name finds either.
+    """
 
     inputs: dict[str, Any]
     outputs: dict[str, Any]

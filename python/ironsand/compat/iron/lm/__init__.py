@@ -1,4 +1,4 @@
-"""Language models, as graphs."""
+"""Language models, as graphs. Start with `load`, and call `generate` on the model it returns."""
 
 import importlib
 from types import ModuleType

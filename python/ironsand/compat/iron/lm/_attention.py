@@ -28,9 +28,17 @@ def _mask(causal: bool, window: int | None, scale: float | None) -> _core.Attent
 
 
 class Rope(Graph):
-    """The table `c.angles()`. Each call copies its rows once, for all layers that hold it.
+    """The table of angles for the rotary position embedding (RoPE), from `c.angles()`.
+
+    Each call copies its rows once, for all the layers that hold it.
 
     With `q_scale`, which has a factor for each position, the queries have a table of their own.
+
+    Attributes:
+        table: The weight with a row of cosines and sines for each position.
+        q_table: The same for the queries if `q_scale` was given, and otherwise None.
+        width: How many of a head's first columns are turned.
+        chunk: How many tokens of a prompt one call takes.
     """
 
     def __init__(self, c: DecoderConfig, q_scale: Any = None) -> None:
@@ -60,7 +68,12 @@ class Rope(Graph):
 
 
 class KVCache(Graph):
-    """A layer's keys and values. A query sees `window` positions before its own, or else all."""
+    """A layer's keys and values. A query sees `window` positions before its own, or else all.
+
+    Attributes:
+        keys: The state that holds the key of every position so far.
+        values: The state that holds the value of every position so far.
+    """
 
     def __init__(self, c: DecoderConfig, window: int | None = None) -> None:
         shape = _core.KVCache.shape_of(c._sizes())
@@ -78,7 +91,12 @@ class KVCache(Graph):
 
 
 class NoCache(Graph):
-    """Stands in the place of a `KVCache` where the rows of one call attend only to each other."""
+    """Stands in the place of a `KVCache` where the rows of one call attend only to each other.
+
+    Attributes:
+        window: How many positions away a query can see, or None for any number.
+        causal: Whether a query sees no key after its own position.
+    """
 
     def __init__(self, window: int | None = None, causal: bool = False) -> None:
         self.window, self.causal = window, causal
@@ -94,6 +112,16 @@ class Attention(Graph):
 
     Set `scaling` for another factor on the scores than one over the root of the head size. Set
     `k_proj` and `v_proj` to None in a layer that reads another's cache.
+
+    Attributes:
+        heads: How many heads the queries have.
+        groups: How many heads the keys and the values have.
+        head_dim: The size of one head.
+        o_proj: The projection of the joined heads.
+        q_norm: The `RMSNorm` of each head of the queries, or None.
+        k_norm: The `RMSNorm` of each head of the keys, or None.
+        v_norm: Whether each head of the values is normed, with no weight.
+        eps: The epsilon of that norm.
     """
 
     def __init__(self, c: DecoderConfig, i: int, norms: str = "", o_bias: bool = False) -> None:
@@ -133,6 +161,11 @@ class Attention(Graph):
         return self.o_proj(o)
 
     def body(self, x: Handle, cache: Any, call: Any, angles: Any = None) -> Any:
+        """Records the attention of the rows `x`, through `cache`.
+
+        `angles` is the pair that `Rope.rows` gives, or None for no RoPE.
+        """
+
         def heads(projected: Any, norm: Any, turns: Any) -> Any:
             if projected is None:
                 return None

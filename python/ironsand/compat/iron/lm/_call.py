@@ -16,6 +16,10 @@ class Call:
     If `prompt`, it runs `rows` tokens from `start` up to `position`, and `ids` is a handle of them.
     Otherwise it runs one token at `position`, and `ids` is that token. `embeddings` is what the
     first layer is given, and `ropes` has the call's angles for each `Rope` that a layer holds.
+
+    Attributes:
+        token: The id that a decode step runs.
+        rope_start: The row of the RoPE table for `start`; see `Rope.table_start`.
     """
 
     def __init__(

@@ -65,7 +65,11 @@ def subtree(tree: Any, **parts: Any) -> SimpleNamespace:
 
 
 class Checkpoint:
-    """A `.safetensors` file, the `.index.json` of several, or their folder; mapped, not copied."""
+    """The weights in a `.safetensors` file, in the files that an `.index.json` lists, or in their
+    folder.
+
+    They are mapped into memory and not copied. `tensors` has each array by its name.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self._checkpoint = _core.Checkpoint(path_of("path", path))
@@ -82,9 +86,10 @@ class Checkpoint:
             self._checkpoint.release(array)
 
     def tree(self, fill: str = "read", seed: int = 0, layers: int | None = None) -> Any:
-        """Namespaces and lists of params: as stored, zeros (`"unread"`) or `"random"`.
+        """Returns the weights as nested namespaces and lists, split at the dots of their names.
 
-        With `layers`, only that many of the first are kept.
+        `fill` is "read" for the stored values, "unread" for zeros, or "random" for values drawn
+        from `seed`. With `layers`, only that many of the first layers are kept.
         """
         if not isinstance(fill, str) or fill not in ("read", "unread", "random"):
             raise ValueError(f"fill is 'read', 'unread' or 'random', not {shown(fill)}")

@@ -14,19 +14,21 @@ from .config import DecoderConfig, not_json
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class LlamaConfig(DecoderConfig):
-    """`precision` is the least that products may have. Here they always have the highest."""
+    """The config of a `Llama`. Its `precision` is medium, but products here have the highest."""
 
     precision: Precision = not_json(Precision.MEDIUM)  # noqa: RUF009
 
 
 class Llama(CausalLM):
-    """`Llama.load("HuggingFaceTB/SmolLM2-135M-Instruct").generate("Once upon a time", 40)`."""
+    """Llama, and the models of its architecture, such as SmolLM2."""
 
     Config, model_type = LlamaConfig, "llama"
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Qwen2Config(DecoderConfig):
+    """The config of a `Qwen2`, in which `attention_bias` is on by default."""
+
     model_type: str = "qwen2"
     attention_bias: bool = True
 
@@ -39,6 +41,8 @@ class Qwen2(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Qwen3Config(DecoderConfig):
+    """The sizes and settings of a `Qwen3`. The fields are those of `DecoderConfig`."""
+
     model_type: str = "qwen3"
 
 
@@ -50,6 +54,8 @@ class Qwen3(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class GraniteConfig(DecoderConfig):
+    """The sizes and settings of a `Granite`. The fields are those of `DecoderConfig`."""
+
     model_type: str = "granite"
 
 
@@ -61,6 +67,8 @@ class Granite(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class GraniteHybridConfig(DecoderConfig):
+    """The sizes and settings of a `GraniteHybrid`. The fields are those of `DecoderConfig`."""
+
     model_type: str = "granitemoehybrid"
 
 
@@ -72,6 +80,8 @@ class GraniteHybrid(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Phi4Config(DecoderConfig):
+    """The sizes and settings of a Phi-3 or Phi-4-mini. The fields are those of `DecoderConfig`."""
+
     model_type: str = "phi3"
 
 
@@ -83,6 +93,8 @@ class Phi4(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class SmolLM3Config(DecoderConfig):
+    """The sizes and settings of a `SmolLM3`. The fields are those of `DecoderConfig`."""
+
     model_type: str = "smollm3"
 
 
@@ -94,6 +106,8 @@ class SmolLM3(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Gemma3Config(DecoderConfig):
+    """The config of a `Gemma3`, whose activation is the tanh form of GELU by default."""
+
     model_type: str = "gemma3_text"
     hidden_act: str = "gelu_pytorch_tanh"
 
@@ -106,6 +120,8 @@ class Gemma3(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Gemma4Config(DecoderConfig):
+    """The config of a `Gemma4`. By default it has the tanh form of GELU, and unscaled scores."""
+
     model_type: str = "gemma4_text"
     hidden_act: str = "gelu_pytorch_tanh"
     attention_multiplier: float = 1.0
@@ -119,6 +135,8 @@ class Gemma4(CausalLM):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class Lfm2Config(DecoderConfig):
+    """The config of an `Lfm2`, whose convolutions span three positions by default."""
+
     model_type: str = "lfm2"
     conv_kernel: int = 3
 
@@ -142,5 +160,8 @@ def class_for(path: str | os.PathLike[str]) -> type[CausalLM]:
 
 
 def load(path: str | os.PathLike[str], **options: Any) -> CausalLM:
-    """`load` of the class for the `model_type` of a folder, or of a Hugging Face name."""
+    """Loads and compiles the model in a folder, or the one of a Hugging Face name.
+
+    Its `model_type` chooses the class, and the options are those of `CausalLM.load`.
+    """
     return class_for(path).load(path, **options)

@@ -23,7 +23,7 @@ def activation(name: str) -> Callable[[Any], Handle]:
 
 
 def residual_add(x: Any, y: Any, multiplier: float = 1.0) -> Handle:
-    """`x + multiplier * y`, in one step."""
+    """Records `x + multiplier * y` as one step."""
     return Handle(_core.residual_add(unwrap(x), unwrap(y), real("multiplier", multiplier)))
 
 
@@ -36,17 +36,29 @@ def _narrowing(c: DecoderConfig) -> Linear:
 
 
 class MLP(Graph):
-    """`fc2(act(fc1(x)))`."""
+    """A feed-forward block of two projections, which computes `fc2(act(fc1(x)))`.
+
+    Attributes:
+        fc1: The projection to `intermediate_size`.
+        act: The activation that the config's `hidden_act` names.
+        fc2: The projection back to `hidden_size`.
+    """
 
     def __init__(self, c: DecoderConfig) -> None:
         self.fc1, self.fc2, self.act = _widening(c), _narrowing(c), activation(c.hidden_act)
 
     def body(self, x: Handle) -> Any:
+        """Records the block on the rows `x`."""
         return self.fc2(self.act(self.fc1(x)))
 
 
 class GatedMLP(Graph):
-    """`down_proj(act(gate_proj(x)) * up_proj(x))`."""
+    """A feed-forward block that computes `down_proj(act(gate_proj(x)) * up_proj(x))`.
+
+    Attributes:
+        act: The activation that the config's `hidden_act` names.
+        down_proj: The projection back to `hidden_size`.
+    """
 
     def __init__(self, c: DecoderConfig) -> None:
         self.projections(c)
@@ -57,14 +69,24 @@ class GatedMLP(Graph):
         self.gate_proj, self.up_proj = _widening(c), _widening(c)
 
     def body(self, x: Handle) -> Any:
+        """Records the block on the rows `x`."""
         return self.down_proj(self.act(self.gate_proj(x)) * self.up_proj(x))
 
 
 class DecoderLayer(Graph):
-    """`mix` and then an MLP, each of a normed input, and each added to what it was given.
+    """One layer of a decoder: attention and then an MLP.
 
-    Each result is first multiplied by `residual_multiplier`. The model sets `rope` to its own
-    table; replace it with another `Rope`, or with None for no RoPE.
+    Each is given a normed input, and its result is added to what came before the norm.
+
+    Attributes:
+        norm: The class of the layer's norms.
+        residual_multiplier: What each result is multiplied by before it is added.
+        rope: The layer's `Rope`, which the model sets to its own. None means no RoPE.
+        input_layernorm: The norm before attention.
+        self_attn: The attention block.
+        cache: The `KVCache` that attention uses.
+        post_attention_layernorm: The norm before the MLP.
+        mlp: The feed-forward block.
     """
 
     norm: ClassVar[Callable[..., Graph]] = RMSNorm
@@ -89,12 +111,13 @@ class DecoderLayer(Graph):
         return residual_add(x, result, self.residual_multiplier)
 
     def body(self, x: Handle, call: Call) -> Handle:
+        """Records the layer on the rows `x`, and returns the rows for the next layer."""
         mixed = self._add(x, self.mix(self.input_layernorm(x), call))
         return self._add(mixed, self.mlp(self.post_attention_layernorm(mixed)))
 
 
 class EncoderLayer(DecoderLayer):
-    """The same with LayerNorms and a plain `MLP`, where every row attends to every other."""
+    """A `DecoderLayer` with LayerNorms and a plain `MLP`, where every row attends to all."""
 
     def __init__(self, c: DecoderConfig, i: int, self_attn: Any = None) -> None:
         super().__init__(c, i, self_attn, MLP(c), NoCache())
@@ -103,7 +126,13 @@ class EncoderLayer(DecoderLayer):
 
 
 class SandwichLayer(DecoderLayer):
-    """As `DecoderLayer`, but each block's result is normed again before it is added."""
+    """As `DecoderLayer`, but each block's result is normed again before it is added.
+
+    Attributes:
+        post_attention_layernorm: The norm of attention's result.
+        pre_feedforward_layernorm: The norm before the MLP.
+        post_feedforward_layernorm: The norm of the MLP's result.
+    """
 
     def __init__(
         self, c: DecoderConfig, i: int, self_attn: Any = None, mlp: Any = None, cache: Any = None
@@ -120,7 +149,15 @@ class SandwichLayer(DecoderLayer):
 
 
 class PleLayer(SandwichLayer):
-    """Gemma 4's layer. It also adds a gated `ple`, its own input, and scales by `layer_scalar`."""
+    """Gemma 4's layer.
+
+    It also adds a gated `ple`, an input of its own, and multiplies its result by `layer_scalar`.
+
+    Attributes:
+        per_layer_input_gate: The projection to `ple_dim`, whose activation multiplies `ple`.
+        per_layer_projection: The projection of that product back to `hidden_size`.
+        post_per_layer_input_norm: The norm of its result.
+    """
 
     def __init__(
         self, c: DecoderConfig, i: int, self_attn: Any = None, mlp: Any = None, cache: Any = None

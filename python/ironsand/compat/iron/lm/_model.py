@@ -69,27 +69,35 @@ def _quantize(linears: list[Linear], progress: Progress | None) -> None:
 
 
 class CausalLM(Graph):
-    """A decoder. `weights` is a `Checkpoint.tree()`, or a dict by Hugging Face names.
+    """A language model that predicts the next token, as a graph.
 
-    With no input, its body is a decode step: it runs `token` at `position`. With `ids` it runs the
-    first `rows` of them, from `start` up to `position`. Either returns the last logits, and carries
-    the token drawn from them and the next position.
+    `load` makes one from a folder or a Hugging Face name, and `generate` continues a prompt with
+    it.
 
-    If the config says to `quantize`, `progress(done, total)` hears how many weights are converted.
+    To make one directly, give a config and `weights`: a `Checkpoint.tree()`, or a dict by Hugging
+    Face names. If the config says to `quantize`, `progress(done, total)` hears how many weights are
+    converted.
 
-    A subclass is a family of its own once it sets `config` (a class of configs), `layer_class`,
-    `decoder_class` or `renames`, or overrides a method from `rotary` to `head`. It is then made of
+    A subclass is a family of its own once it sets `config`, `layer_class`, `decoder_class` or
+    `renames`, or overrides `rotary`, `lookup`, `positions`, `layer` or `head`. It is then made of
     `iron.lm.blocks`, which it holds as `model` and `lm_head`.
+
+    Attributes:
+        Config: The class of configs that a checkpoint is read with.
+        model_type: The one built-in family that the class takes, or None for all.
+        config: The model's config. A subclass may set it to a class of configs.
+        layer_class: Makes a layer, from the config and the layer's position.
+        decoder_class: The class that holds the embedding, the layers and the last norm.
+        renames: Maps a run of the dotted parts of a stored name to what the blocks call it.
+        stats: The times and rates of the latest generation, on the host and as predicted.
     """
 
     Config: ClassVar[type[DecoderConfig]] = DecoderConfig
-    # The one family that the class takes, or None for all.
     model_type: ClassVar[str | None] = None
 
     config: Any = None
     layer_class: ClassVar[Callable[[Any, int], Graph]] = DecoderLayer
     decoder_class: ClassVar[type[Decoder]] = Decoder
-    # From a run of the dotted parts of a stored name, to what the blocks call it.
     renames: ClassVar[Mapping[str, str]] = {}
 
     # The library's family, or None for one of Python blocks.
@@ -198,7 +206,7 @@ class CausalLM(Graph):
         return Handle(self._decoder.embed(core_ids(ids)))
 
     def positions(self, x: Handle, call: Call) -> Any:
-        """Where a model adds absolute positions to its embeddings. By default it adds none."""
+        """Override this to add absolute positions to the embeddings. By default it adds none."""
         return x
 
     def layer(self, call: Call, i: int, w: Any, x: Handle) -> Any:
@@ -230,6 +238,13 @@ class CausalLM(Graph):
         rows: Scratchpad[np.int32] = 1,  # type: ignore[assignment]
         rope_start: Scratchpad[np.int32] = 0,  # type: ignore[assignment]
     ) -> Any:
+        """Records one call, which returns the last logits.
+
+        It carries the token that is drawn from them, and the next position.
+
+        With no `ids`, it is a decode step, which runs `token` at `position`. Otherwise it runs the
+        first `rows` of `ids`, from `start` up to `position`.
+        """
         call = Call(ids, token, position, start, rows, rope_start)
         x = self.lookup(call.ids).reshape(-1, self.config.hidden_size)
         self._prepare(call, x)
@@ -255,9 +270,11 @@ class CausalLM(Graph):
         quantize: str | None = None,
         progress: Progress | None = None,
     ) -> _Model:
-        """From a folder or a Hugging Face name. `random_weights` is a seed for other weights.
+        """Reads a model from a folder or a Hugging Face name, without compiling it.
 
-        `quantize="q4"` converts the projections and the head to 4-bit weights.
+        `random_weights` is a seed for weights to use in place of the stored ones. `max_seq_len`
+        replaces the length of the context, and `quantize="q4"` converts the projections and the
+        head to 4-bit weights.
         """
         if random_weights is not None:
             integer("random_weights", random_weights, 0, None)
@@ -295,7 +312,7 @@ class CausalLM(Graph):
         full_elf: bool | None = None,
         quantize: str | None = None,
     ) -> _Model:
-        """`from_checkpoint`, and then `load_versions`."""
+        """Reads a model as `from_checkpoint` does, and compiles it so that it can `generate`."""
         model = cls.from_checkpoint(
             path, random_weights=random_weights, max_seq_len=max_seq_len, quantize=quantize
         )
@@ -303,6 +320,7 @@ class CausalLM(Graph):
 
     @property
     def session(self) -> _core.Session:
+        """The `Session` that runs the compiled model, and knows which tokens its cache holds."""
         if not self._decode_and_prompt:
             raise RuntimeError(f"{self.name} is not compiled; call load_versions() first")
         decode, prompt = (version._current() for version in self._decode_and_prompt)
@@ -329,15 +347,17 @@ class CausalLM(Graph):
 
     @property
     def tokenizer(self) -> Any:
-        """A `tokenizers.Tokenizer`, or None."""
+        """The model's `tokenizers.Tokenizer`, or None if its folder has no tokenizer.json."""
         return self._text and self._text.tokenizer
 
     @property
     def chat_template(self) -> str | None:
+        """The Jinja text that turns chat messages into a prompt, or None if there is none."""
         return self._text.chat_template if self._text else None
 
     @property
     def eos(self) -> tuple[int, ...]:
+        """The ids of the tokens after which generation stops."""
         return tuple(self.config.eos)
 
     def __call__(self, /, *tensors: Any, **values: Any) -> Any:
@@ -349,7 +369,10 @@ class CausalLM(Graph):
         self.session.forget(integer("position", position))
 
     def logits(self, tokens: Iterable[int]) -> Array:
-        """For the token after `tokens`. A start that the last call shared does not run again."""
+        """Returns the logits of the token that follows `tokens`.
+
+        Those at the start that the last call shared do not run again.
+        """
         return self.session.logits(_ids("tokens", tokens))
 
     def _draw(self, generation: _core.Generation) -> Iterator[int]:
@@ -373,7 +396,10 @@ class CausalLM(Graph):
         return text.pieces(ids, tokens) if text else tokens
 
     def generate(self, prompt: Any, max_tokens: int, sampler: _core.Sampler | None = None) -> Any:
-        """Text for a string or a list of chat messages, and ids for ids. By default, greedy.
+        """Continues a prompt, and returns what was added.
+
+        A string or a list of chat messages gives text, and a list of token ids gives ids. With no
+        `sampler`, it always takes the likeliest token.
 
         It stops after an end token, after `max_tokens`, or when the context is full.
         """

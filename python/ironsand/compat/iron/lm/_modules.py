@@ -20,7 +20,16 @@ from ._call import core_ids
 
 
 class Linear(Graph):
-    """`x @ weight.T + bias`, for a weight of (out_features, in_features)."""
+    """A projection, `x @ weight.T + bias`, with a weight of shape (out_features, in_features).
+
+    Attributes:
+        in_features: The length of a row of the input.
+        out_features: The length of a row of the result.
+        weight: The matrix, which `load_state_dict` fills.
+        bias: What is added to each row of the result, or None.
+        precision: The least `Precision` of the product, or None for the highest.
+        blocks: The 4-bit copy of the weight that `quantize` makes, or None.
+    """
 
     def __init__(
         self,
@@ -40,6 +49,7 @@ class Linear(Graph):
         self.blocks = param(F.quantize_q4(self.weight))
 
     def body(self, x: Handle) -> Handle:
+        """Records the projection of each row of `x`."""
         return self.split(x, self.weight.shape[0])[0]
 
     def split(self, x: Handle, *rows: int, **tunables: Any) -> list[Handle]:
@@ -60,24 +70,37 @@ class Linear(Graph):
 
 
 class Embedding(Graph):
-    """The rows of `weight` for a handle of ids. One token gives a matrix of one row."""
+    """The rows of `weight` for a handle of ids. One token gives a matrix of one row.
+
+    Attributes:
+        num_embeddings: How many rows the weight has, one for each token.
+        embedding_dim: The length of a row.
+    """
 
     def __init__(self, num_embeddings: int, embedding_dim: int) -> None:
         self.num_embeddings, self.embedding_dim = num_embeddings, embedding_dim
         self.weight = param(num_embeddings, embedding_dim)
 
     def body(self, ids: Any) -> Handle:
+        """Records the lookup of a row of `weight` for each id."""
         return Handle(_core.lookup(unwrap(self.weight), core_ids(ids)))
 
 
 class RMSNorm(Graph):
-    """`iron.functional.rms_norm` over the last axis, with a weight of its own."""
+    """A block that applies `iron.functional.rms_norm`, with a weight of its own.
+
+    Attributes:
+        normalized_shape: The length of a row, as a tuple.
+        eps: What is added to the mean square, or None for the dtype's epsilon.
+        weight: The factor for each column.
+    """
 
     def __init__(self, normalized_shape: int | Sequence[int], eps: float | None = None) -> None:
         self.normalized_shape, self.eps = tuple(integers("normalized_shape", normalized_shape)), eps
         self.weight = param(self.normalized_shape)
 
     def body(self, x: Handle) -> Handle:
+        """Records the norm of each row of `x`."""
         return F.rms_norm(x, self.normalized_shape, self.weight, self.eps)
 
     @staticmethod
@@ -91,11 +114,19 @@ class RMSNorm(Graph):
 
 
 class LayerNorm(Graph):
-    """`iron.functional.layer_norm` over the last axis, with a weight and a bias of its own."""
+    """A block that applies `iron.functional.layer_norm`, with a weight and a bias of its own.
+
+    Attributes:
+        normalized_shape: The length of a row, as a tuple.
+        eps: What is added to the variance.
+        weight: The factor for each column.
+        bias: What is added to each column.
+    """
 
     def __init__(self, normalized_shape: int | Sequence[int], eps: float = 1e-5) -> None:
         self.normalized_shape, self.eps = tuple(integers("normalized_shape", normalized_shape)), eps
         self.weight, self.bias = param(self.normalized_shape), param(self.normalized_shape)
 
     def body(self, x: Handle) -> Handle:
+        """Records the norm of each row of `x`."""
         return F.layer_norm(x, self.normalized_shape, self.weight, self.bias, self.eps)

@@ -15,7 +15,12 @@ from .config import DecoderConfig
 
 
 class PredictedSpeed(NamedTuple):
-    """The seconds to the first token, and the rate of the others. The host's work is left out."""
+    """A model's predicted speed on one chip. The host's own work is left out.
+
+    Attributes:
+        ttft: The seconds until the first token.
+        tokens_per_s: The rate of the tokens after the first.
+    """
 
     ttft: float
     tokens_per_s: float
@@ -28,7 +33,10 @@ def predict(
     *,
     quantize: str | None = None,
 ) -> dict[str, PredictedSpeed]:
-    """By chip, for a folder, a `config.json`, a Hugging Face name or a config."""
+    """Returns a model's `PredictedSpeed` on each chip, by the chip's name.
+
+    `model` is a folder, a `config.json`, a Hugging Face name or a config. No weights are read.
+    """
     sizes = integer("prompt_tokens", prompt_tokens), integer("new_tokens", new_tokens)
     if not isinstance(model, DecoderConfig):
         is_file = os.path.isfile(path_of("model", model))

@@ -23,7 +23,10 @@ from .config import DecoderConfig
 class Checkpoints:
     """A recurrent state, kept for the end of each chunk so that a changed prompt can start there.
 
-    The first slot stays zero, and stands for the time before the first token.
+    Attributes:
+        slots: One copy of the state for each chunk. The first stays zero, and stands for the time
+            before the first token.
+        chunk: How many tokens of a prompt one call takes.
     """
 
     slots: State
@@ -33,7 +36,7 @@ class Checkpoints:
     def of(
         cls, shape: Sequence[int], max_seq_len: int, chunk: int, dtype: Any = bfloat16
     ) -> Checkpoints:
-        """For a state of `shape`. The other two sizes are a config's context and prefill_chunk."""
+        """Makes room for a state of `shape`, given a config's context and `prefill_chunk`."""
         sizes = integer("max_seq_len", max_seq_len), integer("chunk", chunk)
         slots = _core.Checkpoints.shape_of(integers("shape", shape), *sizes)
         return cls(State(slots, dtype), chunk)
@@ -45,7 +48,13 @@ class Checkpoints:
 
 
 class CausalConv1d(Graph):
-    """Convolves each channel with its own `kernel_size` latest values, from call to call."""
+    """Convolves each channel with its own `kernel_size` latest values, from call to call.
+
+    Attributes:
+        weight: The taps, of shape (channels, 1, kernel_size).
+        bias: What is added to each channel, or None.
+        state: The `Checkpoints` of the last rows before each call.
+    """
 
     def __init__(
         self, c: DecoderConfig, channels: int, kernel_size: int, bias: bool = False
@@ -56,6 +65,7 @@ class CausalConv1d(Graph):
         self.state = Checkpoints.of((kept, channels), c.max_seq_len, c.prefill_chunk)
 
     def body(self, x: Handle, call: Call) -> Any:
+        """Records the convolution of the rows `x`, and keeps the last of them for the next call."""
         # A graph notices a change to a weight that its body has computed something from.
         taps = np.asarray(self.weight[:, 0].T.copy())
         sums = F.causal_conv1d(x, taps, F.ConvState(*self.state.at(call)))

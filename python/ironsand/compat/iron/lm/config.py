@@ -1,4 +1,4 @@
-"""The shape of a model."""
+"""The sizes and settings of a model, and how they are read from its `config.json`."""
 
 from __future__ import annotations
 
@@ -27,7 +27,16 @@ _ONLY_IN_PYTHON = ("precision", "use_sliding_window", "rope_attention_scaling")
 
 
 class RopeScaling(NamedTuple):
-    """Llama 3's way to a longer context."""
+    """Llama 3's way to a longer context, which slows down the slow rotations of RoPE.
+
+    Attributes:
+        factor: How many times more slowly those turn.
+        low_freq_factor: A pair that turns fewer times than this in the original context is slowed
+            in full.
+        high_freq_factor: A pair that turns more often than this is left alone. Those between are
+            slowed in part.
+        original_max_position_embeddings: The length of the original context.
+    """
 
     factor: float
     low_freq_factor: float
@@ -96,13 +105,62 @@ def _at(data: Any, path: str) -> Any:
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class DecoderConfig:
-    """`max_seq_len` is the context, and a call takes `prefill_chunk` tokens of a prompt.
+    """The sizes and settings of a decoder model, mostly under the names of its `config.json`.
 
-    `model_type` names the built-in family that the config is for, and the fields after it are read
-    only by those families. It is None for a family of Python blocks.
+    The fields after `model_type` are read only by the built-in families.
+
+    Attributes:
+        json_prefix: Where in `config.json` `from_json` finds the fields, such as "text_config.".
+        vocab_size: How many different tokens there are.
+        hidden_size: The length of the row that stands for one token between the layers.
+        num_hidden_layers: How many layers there are.
+        num_attention_heads: How many heads the queries have.
+        num_key_value_heads: How many heads the keys and the values have.
+        head_dim: The size of a head, a multiple of 32. By default, `hidden_size` over the heads.
+        intermediate_size: The width inside a layer's MLP.
+        rope_theta: The base of the rotary position embedding (RoPE), or None for no RoPE.
+        max_seq_len: The context: the most tokens of a prompt and what is generated after it.
+        rope_scaling: A `RopeScaling`, or a function that changes the angle of each pair.
+        rope_attention_scaling: A further factor on RoPE's cosines and sines.
+        rotary_dim: How many of a head's first columns RoPE turns. By default, all.
+        prefill_chunk: How many tokens of a prompt one call takes.
+        hidden_act: The MLP's activation: "silu", "gelu" or "gelu_pytorch_tanh".
+        tie_word_embeddings: Whether the embedding serves as the head, if only one is stored.
+        eps: What the norms add under their square root.
+        eos: The tokens after which generation stops.
+        attention_bias: Whether attention's projections have biases.
+        mlp_bias: Whether the MLP's projections have biases.
+        sliding_window: How many positions, its own included, a query sees in a sliding layer.
+        use_sliding_window: False makes `window` ignore `sliding_window`.
+        precision: The least `Precision` that matrix products may have.
+        quantize: "q4" turns the weights of the projections and the head into 4-bit ones.
+        model_type: The built-in family that the config is for, or None for one of Python blocks.
+        attention_multiplier: The factor on the scores. By default, one over the root of `head_dim`.
+        embedding_multiplier: The factor on the embeddings.
+        residual_multiplier: The factor on each block's result, before it is added.
+        logits_scaling: What the logits are divided by.
+        sliding_layers: The layers that see only `sliding_window` positions.
+        layers_without_rope: The layers whose queries and keys are not turned.
+        rope_factors: If there are any, each pair of columns turns more slowly by its factor.
+        rope_context: The longest context that `rope_factors` are meant for.
+        rope_amplitude: The factor on RoPE's cosines and sines.
+        rope_local_base_freq: If it is given, the sliding layers have plain RoPE of this base.
+        recurrent_layers: The layers that have a convolution or Mamba2 in place of attention.
+        conv_kernel: How many positions their convolution spans.
+        conv_bias: Whether their convolution has a bias.
+        mixer_bias: Whether their projections have biases.
+        mamba_n_heads: How many heads Mamba2 has. With 0, the recurrent layers are not Mamba2.
+        mamba_d_head: The size of one of Mamba2's heads.
+        mamba_d_state: The length of a row of Mamba2's state.
+        mamba_n_groups: How many groups of Mamba2's heads share their B and C.
+        global_head_dim: If it is given, the head size of the layers that do not slide.
+        turning_pairs: If it is given, RoPE leaves the pairs of columns after this many alone.
+        num_kv_shared_layers: How many of the last layers read an earlier layer's keys and values.
+        use_double_wide_mlp: Whether those layers have an MLP of twice the `intermediate_size`.
+        ple_dim: The width of the input of its own that Gemma 4 gives each layer.
+        final_logit_softcapping: If it is given as `cap`, a logit becomes `cap * tanh(x / cap)`.
     """
 
-    # Where in `config.json` `from_json` finds the fields, such as "text_config.".
     json_prefix: ClassVar[str] = ""
 
     vocab_size: int
@@ -171,14 +229,18 @@ class DecoderConfig:
 
     @classmethod
     def read(cls: type[_Config], path: str | os.PathLike[str]) -> _Config:
-        """From a `config.json`, as its built-in family reads it; or else NotImplementedError."""
+        """Reads a `config.json` as its built-in family does.
+
+        Raises NotImplementedError if there is no family for its `model_type`.
+        """
         return cls._from_core(_core.DecoderConfig.read(path_of("path", path)))
 
     @classmethod
     def from_checkpoint(cls: type[_Config], path: str | os.PathLike[str]) -> _Config:
-        """`from_json` of a `config.json`, or of the one in a folder or beside a checkpoint.
+        """Reads the `config.json` at `path`, in that folder, or beside that checkpoint.
 
-        It adds the end tokens, and halves the context until its cache fits half of the memory.
+        Unlike `from_json`, it adds the end tokens, and halves the context until its cache fits half
+        of the host's memory.
         """
         file = Path(os.fsdecode(path_of("path", path)))
         if file.name != "config.json":
@@ -195,10 +257,11 @@ class DecoderConfig:
     def from_json(
         cls: type[_Config], data: Mapping[str, Any], source: str | os.PathLike[str] = "config.json"
     ) -> _Config:
-        """From the contents of a `config.json`. Errors name `source`.
+        """Makes a config from the parsed contents of a `config.json`. Errors name `source`.
 
-        A field is at the dotted path of its `metadata["json"]`, or else at its name, and passes
-        through its `metadata["convert"]`. The config of a built-in family is read by that family.
+        A field is found at the dotted path in its `metadata["json"]`, or else under its own name.
+        Its value passes through `metadata["convert"]`, if there is one. The config of a built-in
+        family is read by that family.
         """
         data = keywords("data", data)
         if cls._is_built_in() and cls is not DecoderConfig:

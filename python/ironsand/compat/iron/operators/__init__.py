@@ -16,6 +16,7 @@ from . import flm
 
 def _class_in_module(name: str) -> type[Operator]:
     module = ModuleType(f"{__name__}.{re.sub(r'(?<=.)(?=[A-Z][a-z])', '_', name).lower()}")
+    module.__doc__ = f"Holds the built-in operator `{name}`."
     module.__spec__ = ModuleSpec(module.__name__, None)
     cls = builtin_class(name, module.__name__)
     setattr(module, name, cls)
@@ -26,6 +27,7 @@ def _class_in_module(name: str) -> type[Operator]:
 CATALOG: dict[str, type[Operator]] = {
     kind.name: _class_in_module(kind.name) for kind in _core.catalog() if "." not in kind.name
 }
+"""Every built-in operator's class, by its name."""
 globals().update(CATALOG)
 __all__ = ["CATALOG", *CATALOG]
 CATALOG.update({f"flm.{name}": getattr(flm, name) for name in flm.__all__})

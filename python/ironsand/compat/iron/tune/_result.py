@@ -18,7 +18,13 @@ def wrap_profile(profile: _core.Profile) -> Profile:
 
 
 class Trial(NamedTuple):
-    """One setting. If it was skipped, `refusal` says why, and its time is infinite."""
+    """One setting that the tuner tried.
+
+    Attributes:
+        tunables: The value of each tunable.
+        predicted_nanoseconds: The predicted time, which is infinite if the setting was skipped.
+        refusal: Why the setting was skipped, if it was.
+    """
 
     tunables: dict[str, Any]
     predicted_nanoseconds: float
@@ -26,7 +32,11 @@ class Trial(NamedTuple):
 
 
 class TunedStep:
-    """The `count` steps that one entry stands for. The first trial is where they started."""
+    """What the tuner tried for the `count` equal steps that one entry of a profile stands for.
+
+    `cls` and `keys` are their operator and its params. The first of `trials` is where they started,
+    and `best` is the one that was kept.
+    """
 
     def __init__(self, step: _core.TunedStep) -> None:
         self._step = step
@@ -48,9 +58,11 @@ class TunedStep:
 
 
 class Tuning:
-    """`before` and `after` are the predicted nanoseconds of all calls.
+    """The result of `tune`.
 
-    `profile` is the whole result, and `found` has only the fusions and packings that were added.
+    `profile` is the whole tuned profile, and `found` has only the fusions and packings that were
+    added. `before` and `after` are the predicted nanoseconds of all calls, and `steps` has a
+    `TunedStep` for each entry.
     """
 
     def __init__(self, tuning: _core.Tuning) -> None:

@@ -82,12 +82,29 @@ def tune(
     coded_weights: bool = False,
     same_bits: bool = False,
 ) -> Tuning:
-    """Searches the open tunables of an operator, a graph, or the calls of `record(profile)`, and
-    then their `fusions`, of the kinds given, and their `packings`.
+    """Searches for the settings with the least predicted time, and returns a `Tuning`.
 
-    `inputs` are a graph's shapes, as `compile` takes them, and `values` are per-call values.
-    `progress` prints to standard error, or is called with a line and whether its step is finished.
-    With `same_bits`, tunables may not change a bit of any result. Fusions and packings never may.
+    It tries the open tunables first, and then fusions and packings.
+
+    Args:
+        target: An operator, a graph, or a function that takes a profile and returns a list of
+            `Timed` calls.
+        inputs: A graph's shapes, as `compile` takes them.
+        values: The per-call values of the call that is timed.
+        dev: The device to tune for. By default, the current one.
+        start: The profile to start from. By default, the graph's own.
+        hold: Classes of operators whose steps stay as they are.
+        exhaustive_up_to: With at most this many settings, all are tried. With more, one tunable
+            moves at a time.
+        budget: The host's seconds after which the search keeps what it has.
+        progress: True prints to standard error. A function is called with a line, and with whether
+            its step is finished.
+        executor: A `concurrent.futures` executor on which the trials of tunables run.
+        tunables: Whether tunables are searched.
+        fusions: The kinds of fusion that are searched.
+        packings: Whether packings are searched.
+        coded_weights: Whether storing weights as coded rows is tried too.
+        same_bits: Forbids tunables that change a bit of any result. Fusions and packings never do.
     """
     inputs = {} if inputs is None else keywords("inputs", inputs)
     values = {} if values is None else keywords("values", values)

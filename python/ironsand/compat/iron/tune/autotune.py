@@ -12,7 +12,7 @@ from .._compiled import Recording
 
 @dataclass(frozen=True)
 class Point:
-    """The share `weight` of a graph's calls is made with these per-call values."""
+    """Says that the share `weight` of a graph's calls is made with the per-call `values`."""
 
     weight: float
     values: Mapping[str, int]
@@ -24,10 +24,14 @@ class Point:
 
 @dataclass(frozen=True)
 class Timed:
-    """One call of a recorded graph.
+    """One call of a recorded graph, whose predicted time the tuner lowers.
 
-    `contents` says what tensors hold, by name, where a step's time depends on that. Each of
-    `points` counts as a call of its own, with its values in place of those in `values`.
+    Attributes:
+        recording: What `Graph.record` returned.
+        values: The call's per-call values.
+        contents: What tensors hold, by name, where a step's time depends on that.
+        points: Each `Point` counts as a call of its own, with its values in place of those above.
+        varying: Not supported, so it must be empty.
     """
 
     recording: Recording

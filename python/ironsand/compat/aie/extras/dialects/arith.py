@@ -13,6 +13,11 @@ Scalar = ScalarValue = _core.Value
 
 
 def constant(value: Any, type: Any = None, index: bool | None = None) -> _core.Value:  # type: ignore[no-redef]
+    """Returns a number as a traced value of `type`, or with `index` of the type of loop variables.
+
+    By default an int becomes int32 if it fits, a float becomes float32, and a NumPy number keeps
+    its type.
+    """
     if index:
         type = _dtypes.index
     elif type is None and isinstance(value, np.generic | bool):
@@ -23,4 +28,5 @@ def constant(value: Any, type: Any = None, index: bool | None = None) -> _core.V
 
 
 def index_cast(value: Any, to: Any = None) -> _core.Value:  # type: ignore[no-redef]
+    """Converts a traced integer to the type `to`, by default that of loop variables."""
     return _core.cast(value, _dtypes.index if to is None else to)

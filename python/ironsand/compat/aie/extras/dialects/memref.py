@@ -28,6 +28,7 @@ def view(source: Any, shape: Sequence[int], dtype: Any = None, shift: Any = 0) -
 
 
 def alloc(sizes: Sequence[int], element_type: Any = None) -> Any:
+    """Makes a buffer of that shape on the worker's tile. It lasts as long as the design."""
     return _plain.alloc(types.memref(*sizes, element_type))
 
 
@@ -37,6 +38,7 @@ alloca = alloc
 def global_(
     initial_value: Any = None, sym_name: str | None = None, type: Any = None, **options: Any
 ) -> _plain.global_:
+    """Declares named data for `get_global`. By default its type is that of `initial_value`."""
     if sym_name is None:
         sym_name = f"global at {_core.caller()}"
     given = type_of(np.asarray(initial_value)) if type is None else type
@@ -44,5 +46,6 @@ def global_(
 
 
 def get_global(name_or_global: str | _plain.global_) -> Any:
+    """Returns the data of a `global_`, or of its name. Each worker gets a copy on its own tile."""
     name = name_or_global if isinstance(name_or_global, str) else name_or_global.sym_name
     return _plain.get_global(None, name)

@@ -35,8 +35,13 @@ class FuncBase:
 
 
 def func(body: Callable[..., Any] | None = None, **_visibility: Any) -> Any:
+    """Decorates a Python function so that workers can call it as they call a kernel.
+
+    Its body is traced into each caller.
+    """
     return func if body is None else FuncBase(body)
 
 
 def call(callee: Callable[..., Any], arguments: list[Any]) -> Any:
+    """Calls a kernel with a list of arguments. It is the same as `callee(*arguments)`."""
     return callee(*arguments)

@@ -15,10 +15,13 @@ if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
 
 Fields = tuple[int, list[int], list[int]]  # offset, sizes, strides
+"""The offset, the sizes and the strides of one pattern, in elements."""
 Grid = NDArray[np.int32]
 
 
 class Visitor(ABC):
+    """The base that a pattern and a sequence of patterns share. It tells what they visit."""
+
     _tensor_dims: Sequence[int]
 
     @abstractmethod
@@ -26,14 +29,15 @@ class Visitor(ABC):
 
     @property
     def tensor_dims(self) -> Sequence[int]:
+        """The shape of the tensor that is visited."""
         return self._tensor_dims[:]
 
     def accesses(self) -> tuple[Grid, Grid]:
-        """`access_order()` and `access_count()`."""
+        """Returns the arrays of `access_order()` and `access_count()` together."""
         return _core.visits_of(self._tensor_dims, self._all_fields())
 
     def access_order(self) -> Grid:
-        """For each element, the rank of the last visit to it, or -1."""
+        """Returns, for each element, the number of the last visit to it, or -1 for none."""
         return self.accesses()[0]
 
     def access_count(self) -> Grid:

@@ -1,4 +1,4 @@
-"""One strided walk over a tensor."""
+"""The access pattern, which gives the order in which a transfer visits a tensor."""
 
 from __future__ import annotations
 
@@ -20,13 +20,18 @@ from .utils import _integers, validate_tensor_dims
 if TYPE_CHECKING:
     from matplotlib.animation import FuncAnimation
 
-Integer = Any  # An int, or a value of the sequence.
+Integer = Any
+"""An int, or a traced value that the sequence computes."""
 
 
 class TensorAccessPattern(Visitor):
-    """Visits `offset + sum(index * stride)`, with the last index moving fastest.
+    """The order in which a transfer visits the elements of a tensor.
 
-    Give the numbers, or start from `full` and refine it. Every method gives a new pattern.
+    It is a nest of loops, one for each size, that visits the flat index
+    `offset + sum(index * stride)`. The last loop moves fastest.
+
+    Give the numbers, or start from `full` and refine it. No method changes a pattern: each returns
+    a new one.
     """
 
     # Patterns that `full` or a refinement made exist only in IRON's newer revisions, and follow
@@ -91,14 +96,17 @@ class TensorAccessPattern(Visitor):
 
     @property
     def offset(self) -> Integer:
+        """The flat index of the first element that is visited."""
         return self._fields[0]
 
     @property
     def sizes(self) -> Sequence[Integer]:
+        """How many steps each dimension of the walk takes, with the outermost first."""
         return self._listed(self._fields[1])
 
     @property
     def strides(self) -> Sequence[Integer]:
+        """How many elements one step of each dimension moves on, with the outermost first."""
         return self._listed(self._fields[2])
 
     @property
@@ -113,12 +121,14 @@ class TensorAccessPattern(Visitor):
 
     @property
     def padded_sizes(self) -> Sequence[Integer]:
+        """The size of each dimension, with the padding before and after it."""
         if self._padding is None:
             return self.sizes
         return tuple(size + sum(pad) for size, pad in zip(self.sizes, self._padding, strict=True))
 
     @property
     def rank(self) -> int:
+        """How many dimensions the walk has, which need not be as many as the tensor has."""
         return len(self._fields[1])
 
     @property
@@ -147,6 +157,7 @@ class TensorAccessPattern(Visitor):
 
     @property
     def T(self) -> TensorAccessPattern:
+        """The pattern with the order of its dimensions reversed."""
         return self._of(self._pattern.transposed())
 
     def split(self, dim: int, inner: Integer) -> TensorAccessPattern:
@@ -158,19 +169,22 @@ class TensorAccessPattern(Visitor):
         return self._of(self._pattern.merge(dim))
 
     def coalesce(self) -> TensorAccessPattern:
-        """The same walk in the fewest dimensions."""
+        """Returns a pattern that makes the same visits with as few dimensions as it can."""
         return self._of(self._pattern.coalesce())
 
     def repeat(self, count: Integer) -> TensorAccessPattern:
-        """The whole walk `count` times."""
+        """Returns the pattern that makes this whole walk `count` times."""
         return self._of(self._pattern.repeat(count))
 
     def tile(self, tile_dims: Sequence[Integer]) -> TensorAccessPattern:
-        """Twice the rank: the grid of tiles, then the elements of a tile."""
+        """Returns the walk that goes tile by tile, for tiles of the shape `tile_dims`.
+
+        It has twice the rank: first the grid of tiles, and then the elements of one tile.
+        """
         return self._of(self._pattern.tile(tile_dims))
 
     def partition(self, parts: Integer, dim: int = 0) -> TensorAccessPattern:
-        """A new outermost dimension, over equal parts of `dim`."""
+        """Returns the walk with a new outermost dimension, over equal parts of `dim`."""
         return self._of(self._pattern.partition(parts, dim))
 
     def inverse(self) -> TensorAccessPattern:
@@ -178,7 +192,10 @@ class TensorAccessPattern(Visitor):
         return self._of(self._pattern.inverse())
 
     def pad(self, padding: Sequence[Sequence[int]]) -> TensorAccessPattern:
-        """With the (before, after) padding that a memory tile adds to each dimension."""
+        """Returns the pattern with a (before, after) pair of padding for each dimension.
+
+        Only a memory tile can send such a pattern.
+        """
         if any(len(pair) != 2 for pair in padding):
             raise ValueError(f"padding is a list of (before, after) pairs, not {padding}")
         return self._of(self._pattern.pad([(before, after) for before, after in padding]))
@@ -198,7 +215,7 @@ class TensorAccessPattern(Visitor):
         return tensor.reshape(-1)
 
     def gather(self, tensor: ArrayLike, pad_value: Any = 0) -> NDArray[Any]:
-        """The stream that a DMA with this pattern makes of `tensor`."""
+        """Returns the stream of elements that a DMA with this pattern reads from `tensor`."""
         indices = self._pattern.stream_indices()
         stream: NDArray[Any] = self._flat(np.asarray(tensor))[indices]
         if self._padding:
@@ -206,7 +223,10 @@ class TensorAccessPattern(Visitor):
         return stream
 
     def scatter(self, stream: ArrayLike, out: NDArray[Any] | None = None) -> NDArray[Any]:
-        """`out`, or a tensor of zeros, after a DMA with this pattern has written `stream` to it."""
+        """Writes `stream` into `out` as a DMA with this pattern would, and returns `out`.
+
+        By default, `out` is a new tensor of zeros.
+        """
         if self._padding:
             raise ValueError("a padded pattern can only be read, not written")
         indices, values = self._pattern.stream_indices(), np.asarray(stream).reshape(-1)
@@ -220,7 +240,7 @@ class TensorAccessPattern(Visitor):
         return out
 
     def accesses(self) -> tuple[NDArray[Any], NDArray[Any]]:
-        """`access_order()` and `access_count()`."""
+        """Returns the arrays of `access_order()` and `access_count()` together."""
         if not self._is_refined:
             return super().accesses()
         self._pattern.stream_indices()  # It refuses a walk that is not fixed or leaves the tensor.
@@ -257,7 +277,10 @@ class TensorAccessPattern(Visitor):
     def animate(
         self, frame_dims: int = 1, title: str | None = None, animate_access_count: bool = False
     ) -> FuncAnimation:
-        """An empty frame, then one for each index of the `frame_dims` outermost dimensions."""
+        """Returns a matplotlib animation of the visits.
+
+        After an empty frame, it has one for each index of the `frame_dims` outermost dimensions.
+        """
         if not 0 <= frame_dims <= self.rank:
             raise ValueError(f"frame_dims is from 0 to {self.rank}, not {frame_dims}")
         parts = [self[index] for index in np.ndindex(*self.sizes[:frame_dims])]

@@ -16,7 +16,11 @@ _NextExtents = Callable[[int, Sequence[int]], Sequence[int]]
 
 
 class TensorAccessSequence(Visitor, MutableSequence[TensorAccessPattern]):
-    """`num_steps` patterns. Each `*_fn` maps `(step, previous value)` to that step's value."""
+    """A list of `num_steps` access patterns over one tensor.
+
+    `offset_fn`, `sizes_fn` and `strides_fn` each take the step and the previous value, and return
+    that step's value.
+    """
 
     def __init__(
         self,
@@ -49,6 +53,7 @@ class TensorAccessSequence(Visitor, MutableSequence[TensorAccessPattern]):
 
     @classmethod
     def from_taps(cls, taps: Sequence[TensorAccessPattern]) -> TensorAccessSequence:
+        """Returns a sequence of these patterns, which must all be over the same shape of tensor."""
         if len(taps) == 0:
             raise ValueError("from_taps needs at least one pattern")
         sequence = cls(taps[0].tensor_dims, 0)
@@ -85,10 +90,11 @@ class TensorAccessSequence(Visitor, MutableSequence[TensorAccessPattern]):
     def animate(
         self, title: str | None = None, animate_access_count: bool = False
     ) -> FuncAnimation:
-        """An empty frame, then one for each pattern."""
+        """Returns a matplotlib animation with an empty frame, and then one for each pattern."""
         return self._animate(self, title, animate_access_count)
 
     def insert(self, index: int, value: TensorAccessPattern) -> None:
+        """Puts a pattern before position `index`. It must be over the same shape of tensor."""
         self._taps.insert(index, self._fitting(value))
 
     def __len__(self) -> int:

@@ -15,10 +15,14 @@ _Extents = Sequence[int]  # Rows, then columns.
 
 
 class TensorTiler2D:
-    """Each method gives one four-dimensional pattern for each group of tiles.
+    """Cuts a matrix into tiles, and the tiles into groups.
+
+    Each method returns a sequence with one four-dimensional pattern for each group.
 
     `tile_col_major`, `tile_group_col_major` and `iter_col_major` transpose the order within a tile,
-    within a group and of the groups. `prune_step` merges tiles that continue one another.
+    within a group and of the groups. `pattern_repeat` makes each pattern visit its group that many
+    times. `allow_partial` lets the groups at the edges be smaller, and `prune_step` merges tiles
+    that continue one another.
     """
 
     def __init__(self) -> None:
@@ -34,7 +38,7 @@ class TensorTiler2D:
         pattern_repeat: int = 1,
         prune_step: bool = True,
     ) -> TensorAccessSequence:
-        """Groups of one tile, which by default is the whole matrix."""
+        """Returns a pattern for each tile. By default the whole matrix is one tile."""
         tile = tensor_dims if tile_dims is None else tile_dims
         orders = (tile_col_major, False, iter_col_major)
         return cls.step_tiler(
@@ -54,7 +58,7 @@ class TensorTiler2D:
         allow_partial: bool = False,
         prune_step: bool = True,
     ) -> TensorAccessSequence:
-        """Groups of neighbouring tiles."""
+        """Returns a pattern for each block of `tile_group_dims` neighbouring tiles."""
         group = (1, 1) if tile_group_dims is None else tile_group_dims
         orders = (tile_col_major, tile_group_col_major, iter_col_major)
         return cls.step_tiler(
@@ -75,7 +79,9 @@ class TensorTiler2D:
         pattern_repeat: int = 1,
         prune_step: bool = True,
     ) -> TensorAccessSequence:
-        """Groups of `tile_group_repeats` tiles that are `tile_group_steps` tiles apart."""
+        """Returns a pattern for each group of `tile_group_repeats` tiles, which lie
+        `tile_group_steps` tiles apart.
+        """
         if not isinstance(pattern_repeat, Integral):
             raise ValueError(f"pattern_repeat must be an integer, but is {pattern_repeat!r}")
         steps = (1, 1) if tile_group_steps is None else tile_group_steps

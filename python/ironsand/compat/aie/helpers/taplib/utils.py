@@ -27,7 +27,7 @@ def _check_rank(values: Sequence[int], expected: int | None, what: str) -> None:
 def validate_tensor_dims(
     tensor_dims: Sequence[int], expected_dims: int | None = None
 ) -> Sequence[int]:
-    """A checked copy, in which one extent `n` has become `[1, n]`."""
+    """Checks a tensor's shape and returns a copy, in which a single length `n` becomes `[1, n]`."""
     shape = _core.checked_tensor_shape(_integers(tensor_dims))
     _check_rank(shape, expected_dims, "dimensions")
     return tuple(shape) if isinstance(tensor_dims, tuple) and len(tensor_dims) > 1 else shape
@@ -39,7 +39,7 @@ def row_major_strides(dims: Sequence[Any]) -> list[Any]:
 
 
 def validate_offset(offset: int, tensor_dims: Sequence[int] | None) -> int:
-    """The offset, if it is inside the tensor."""
+    """Returns `offset`, or raises an error if it lies outside the tensor."""
     tensor = _ANY_TENSOR if tensor_dims is None else _integers(tensor_dims)
     return _core.checked_pattern(tensor, (_integers([offset])[0], [1], [1]))[0]
 
@@ -50,7 +50,10 @@ def validate_and_clean_sizes_strides(
     allow_none: bool = False,
     expected_dims: int | None = None,
 ) -> tuple[Sequence[int] | None, Sequence[int] | None]:
-    """Checked copies, in which leading dimensions of size 1 have stride 0."""
+    """Checks a pattern's sizes and strides, and returns copies of both.
+
+    Leading dimensions of size 1 get the stride 0.
+    """
     if not allow_none and (sizes is None or strides is None):
         raise ValueError("a pattern needs both sizes and strides")
     given = sizes if sizes is not None else strides

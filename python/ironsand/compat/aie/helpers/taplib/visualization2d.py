@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from matplotlib.image import AxesImage
 
 Grid = NDArray[np.int32]
+"""An array with one number for each element of a tensor."""
 
 _MOST_ARROWS = 1024
 _NEEDS_MATPLOTLIB = "plots of access patterns need matplotlib: pip install 'ironsand[plots]'"
@@ -94,7 +95,10 @@ def visualize_from_accesses(
     file_path: str | None = None,
     show_plot: bool = True,
 ) -> None:
-    """Saves the plot at `file_path`. `show_plot` also shows it, at a prompt or in a notebook."""
+    """Draws the order of visits, and their counts if given, and saves the plot at `file_path`.
+
+    `show_plot` also shows it, at a prompt or in a notebook.
+    """
     order, count = access_order_tensor, access_count_tensor
     _require_matrix(order)
     on_screen = show_plot and _is_interactive()
@@ -123,7 +127,7 @@ def animate_from_accesses(
     access_count_tensors: Sequence[Grid] | None,
     title: str = "Access order",
 ) -> FuncAnimation:
-    """One frame for each array."""
+    """Returns a matplotlib animation with one frame for each array of visits."""
     panels = [("order of visits", access_order_tensors, 0)]
     if access_count_tensors is not None:
         panels.append(("number of visits", access_count_tensors, 1))

@@ -27,6 +27,7 @@ from aie.utils.verify import poisoned
 from ironsand import _core
 
 GUARD_BYTES = 64
+"""How many bytes after each output tile a `KernelDesign` with `guard` watches for stray writes."""
 # A `Param` at an offset lies in a buffer that is this much larger.
 _OFFSET_ROOM = 64
 _BLOCK_BYTES = 9
@@ -34,10 +35,12 @@ _AT_COMPILE_TIME = CompileTime[Any]
 
 
 def shape_dtype(arg_type: Any) -> tuple[tuple[int, ...], Any]:
+    """Returns the shape and the element type of a kernel's array argument."""
     return np_ndarray_type_get_shape(arg_type), np_ndarray_type_get_dtype(arg_type)
 
 
 def elems(arg_type: Any) -> int:
+    """Returns how many elements a kernel's array argument has."""
     return math.prod(np_ndarray_type_get_shape(arg_type))
 
 
@@ -47,7 +50,11 @@ def _flat(count: int, dtype: Any) -> Any:
 
 @dataclass
 class OneCore:
-    """Where each argument of the kernel comes from. Arguments are known by their positions."""
+    """Where each argument of the kernel comes from.
+
+    Arguments are known by their positions. `fn`, `calls`, `guard`, `scalars`, `stack_bytes` and
+    `offsets` are the options of a `KernelDesign`.
+    """
 
     fn: Any
     calls: int
@@ -84,6 +91,7 @@ class OneCore:
         return _BLOCK_BYTES if dtype is v8bfp16ebs8 else int(np.dtype(dtype).itemsize)
 
     def is_guarded(self, position: int) -> bool:
+        """Returns whether guard bytes follow each tile of the argument at `position`."""
         is_output = position in self.contract.out_indices
         return self.guard and is_output and self._dtype(position) is not v8bfp16ebs8
 
@@ -98,6 +106,7 @@ class OneCore:
 
     @property
     def output_tiles(self) -> int:
+        """How many tiles each output has: one for each call, or one that all calls share."""
         if self.contract.out_offset is None:
             return self.calls
         size, step = elems(self.types[self.contract.out_index]), self.contract.out_offset[1]
@@ -122,6 +131,7 @@ class OneCore:
         return dict(zip(free, values, strict=True))
 
     def unbound_params(self, params: Sequence[Any]) -> dict[int, Any]:
+        """Returns `params` by the positions of the array `Param`s that the contract leaves open."""
         return self._unbound(self.arrays, params, "param value(s)")
 
     def constants(self, params: Sequence[Any]) -> dict[int, NDArray[Any]]:
@@ -130,6 +140,7 @@ class OneCore:
         return {i: self.encode(i, values[i], 1)[0] for i in self.arrays}
 
     def design(self, constants: dict[int, NDArray[Any]], flags: Sequence[str]) -> CallableDesign:
+        """Checks that one core can run the kernel, and returns the design that does."""
         if self.contract.unsupported:
             raise self._error(f"one core cannot run it on its own: {self.contract.unsupported}")
         if len(self.groups) > 2 or len(self.contract.out_indices) > 2:

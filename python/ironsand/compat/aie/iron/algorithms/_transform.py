@@ -73,7 +73,16 @@ def _build(
 def transform(
     func: Any, tensor_ty: Any, *params: Any, tile_size: int = 16, trace_size: int = 0
 ) -> Module:
-    """A design of `(in, out)`, on one core."""
+    """Returns a design that applies `func` to a tensor on one core. Call it as `(in, out)`.
+
+    Args:
+        func: A Python function of elements, or a kernel that is called for each tile as
+            `func(in, out, *params, tile_size)`.
+        tensor_ty: The type of both tensors. The older form gives the tensors themselves.
+        *params: Further arguments. Each is a number, or the type of one more tensor of the call.
+        tile_size: How many elements the core takes at a time.
+        trace_size: The bytes of an event trace of the core, or 0 for none.
+    """
     return _build(_core.transform, func, 2, (tensor_ty, *params), tile_size, trace_size)
 
 
@@ -89,7 +98,7 @@ def _by_position(first: Any, rest: Sequence[Any], **options: Any) -> list[Any]:
 def transform_binary(
     func: Any, tensor_ty: Any, *rest: Any, tile_size: int = 16, trace_size: int = 0
 ) -> Module:
-    """A design of `(a, b, out)`, on one core."""
+    """Works as `transform` does, for a `func` of two inputs. Call the design as `(a, b, out)`."""
     arguments = _by_position(tensor_ty, rest, tile_size=tile_size, trace_size=trace_size)
     return _build(_core.transform_binary, func, 3, *arguments)
 
@@ -103,7 +112,10 @@ def transform_parallel(
     num_channels: int = 1,
     pass_size_to_kernel: bool = True,
 ) -> Module:
-    """A design of `(in, out)`, on `num_channels` cores of every column."""
+    """Works as `transform` does, on `num_channels` cores of every column.
+
+    With `pass_size_to_kernel=False`, a kernel is not given `tile_size`.
+    """
     options = (tile_size, trace_size, num_channels, pass_size_to_kernel)
     return _build(_core.transform_parallel, func, 2, (tensor_ty, *params), *options)
 
@@ -117,7 +129,7 @@ def transform_parallel_binary(
     num_channels: int = 1,
     pass_size_to_kernel: bool = True,
 ) -> Module:
-    """A design of `(a, b, out)`, on `num_channels` cores of every column."""
+    """Works as `transform_parallel` does, for two inputs. Call the design as `(a, b, out)`."""
     arguments = _by_position(
         tensor_ty,
         rest,

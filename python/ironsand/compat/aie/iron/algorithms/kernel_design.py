@@ -31,7 +31,10 @@ from ._one_core import shape_dtype as shape_dtype
 
 @dataclass(frozen=True)
 class HostBuffer:
-    """One tensor of a call of the design."""
+    """Describes one tensor that a `KernelDesign` is called with.
+
+    Its `direction` is `In` or `Out`, and `shape` and `dtype` are those of the stored data.
+    """
 
     direction: type
     shape: tuple[int, ...]
@@ -39,6 +42,7 @@ class HostBuffer:
 
     @property
     def n_elements(self) -> int:
+        """The product of the lengths in `shape`."""
         return math.prod(self.shape)
 
 
@@ -76,14 +80,23 @@ class KernelDesign:
         self._designs: dict[tuple[bytes, ...], CallableDesign] = {}
 
     fn = property(lambda self: self._plan.fn)
+    """The kernel that the design calls."""
     contract = property(lambda self: self._plan.contract)
+    """The kernel's `KernelContract`, which gives the role of each argument."""
     calls = property(lambda self: self._plan.calls)
+    """How many independent tiles one run takes through the kernel."""
     guard = property(lambda self: self._plan.guard)
+    """Whether each output tile is followed by bytes that show a write past its end."""
     scalars = property(lambda self: self._plan.scalars)
+    """The values of the scalar arguments that the contract leaves open."""
     stack_bytes = property(lambda self: self._plan.stack_bytes)
+    """The size of the core's stack, or None for that of the contract."""
     arg_byte_offsets = property(lambda self: self._plan.offsets)
+    """Pairs of the position of an array `Param` and how far into its buffer it starts."""
     params = property(lambda self: self._params)
+    """The values of the array arguments that are the same in every call, or None."""
     aiecc_flags = property(lambda self: self._aiecc_flags)
+    """The options that the design passes to the device's compiler."""
 
     def design(self, params: Sequence[Any] | None = None) -> CallableDesign:
         """The design to call with the tensors of `upload`, for these values of the `Param`s."""
@@ -97,10 +110,14 @@ class KernelDesign:
         return self.design()(*args, **kwargs)
 
     def as_mlir(self, *args: Any, **kwargs: Any) -> Any:
+        """Returns the design as text, without running it."""
         return self.design().as_mlir(*args, **kwargs)
 
     def sample_inputs(self, rng: np.random.Generator | None = None) -> list[NDArray[Any]]:
-        """An array for each `In`, whose first axis is the call, and for each unbound `Param`."""
+        """Draws random inputs for `run`: an array for each `In` and for each unbound `Param`.
+
+        The first axis of an `In` counts the calls.
+        """
         rng, positions = rng or np.random.default_rng(0), self.fn._input_positions()
         own = self.contract.sample
         drawn = own(rng, self.calls) if own else [self._random(i, rng) for i in positions]
@@ -131,11 +148,11 @@ class KernelDesign:
         return buffers
 
     def output_size(self) -> Any:
-        """The elements of each output tensor, with its guards."""
+        """Returns how many elements each output tensor has, with its guards."""
         return one_or_all([each.n_elements for each in self.host_args() if each.direction is Out])
 
     def host_layout(self, inputs: Sequence[Any]) -> list[NDArray[Any]]:
-        """The contents of each input tensor."""
+        """Returns the contents of each input tensor, arranged as the kernel reads them."""
         positions = self.fn._input_positions()
         if len(inputs) != len(positions):
             raise ValueError(f"{self.fn.name}: expected {len(positions)} input arrays")
@@ -146,7 +163,10 @@ class KernelDesign:
         return laid_out
 
     def upload(self, inputs: Sequence[Any], *, poison: bool = False) -> tuple[list[Any], Any]:
-        """The input tensors, and the output tensor or a tuple of them."""
+        """Returns a list of the input tensors, and the output tensor or a tuple of them.
+
+        With `poison`, outputs start as bytes of 0x55 and not as zeros.
+        """
         fill = poisoned if poison else np.zeros
         outputs = [fill(x.n_elements, x.dtype) for x in self.host_args() if x.direction is Out]
         return (
@@ -196,14 +216,19 @@ class KernelDesign:
         return verdict
 
     def cycles_per_call(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raises an `[unsupported]` error. A report has the predicted cycles."""
         _core.unsupported("KernelDesign.cycles_per_call; a report has the predicted cycles")
 
     def traced_intervals(self) -> NoReturn:
+        """Raises an `[unsupported]` error. A report has the predicted cycles."""
         _core.unsupported("KernelDesign.traced_intervals; a report has the predicted cycles")
 
 
 def design(factory: Callable[..., Any], **keywords: Any) -> CallableDesign:
-    """`KernelDesign(factory(...)).design()`. Keywords that are not its own go to `factory`."""
+    """Returns the design of a `KernelDesign` for the kernel that `factory` declares.
+
+    Keywords that `KernelDesign` does not take go to `factory`.
+    """
     names = inspect.signature(KernelDesign).parameters
     own = {name: keywords.pop(name) for name in names if name in keywords}
     return KernelDesign(factory(**keywords), **own).design()

@@ -12,7 +12,7 @@ from ._transform import _array_type, _checked_module
 
 
 def reduce(func: Kernel, input_ty: Any, output_ty: Any, *, trace_size: int = 0) -> Module:
-    """A design of `(in, out)` that calls `func(in, out, n)` on the whole input."""
+    """Returns a design of `(in, out)`, whose core calls `func(in, out, n)` on the whole input."""
     if not isinstance(func, Kernel):
         raise TypeError(f"reduce needs a kernel such as an ExternalFunction, not {func!r}")
     design = _core.reduce(func._core, _array_type(input_ty), _array_type(output_ty))

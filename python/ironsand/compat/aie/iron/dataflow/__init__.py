@@ -1,4 +1,4 @@
-"""Ways to move data."""
+"""Ways to move data between tiles: fifos, and the flows and DMA channels below them."""
 
 from aie.iron.dataflow.cascadeflow import CascadeFlow
 from aie.iron.dataflow.endpoint import ObjectFifoEndpoint

@@ -9,7 +9,9 @@ from aie.iron.scratchpad_parameter import offset_name
 from ironsand import _core
 
 StreamDims = Sequence[Sequence[int]]
+"""An access pattern as (size, stride) pairs in elements, with the outermost first."""
 PadDims = Sequence[Sequence[int]]
+"""For each dimension of a pattern, how much padding goes before it and after it."""
 
 
 def padding(pairs: PadDims | None) -> list[_core.Pad]:

@@ -16,4 +16,4 @@ class CascadeFlow:
         src._outgoing_cascades.append(self)
 
     def resolve(self, loc: object = None, ip: object = None) -> None:
-        """The source worker brings the cascade into its design."""
+        """Does nothing, since the source worker brings the cascade into its design."""

@@ -7,7 +7,10 @@ from ironsand import _core
 
 
 class ObjectFifoEndpoint:
-    """A worker, a link or the sequence; on its own, just a tile for the end to be on."""
+    """The owner of one end of a fifo: a worker, a link or the sequence.
+
+    Made directly, it only says which tile the end is on.
+    """
 
     def __init__(self, tile: Tile) -> None:
         self._tile = tile
@@ -16,4 +19,5 @@ class ObjectFifoEndpoint:
 
     @property
     def tile(self) -> Tile:
+        """The tile that was asked for. The placer fills in what it leaves open."""
         return self._tile

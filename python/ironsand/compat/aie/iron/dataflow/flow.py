@@ -16,6 +16,8 @@ from ironsand import _core
 
 @dataclass
 class PacketDest:
+    """One more destination of a `PacketFlow`: a `tile`, its `port` and that port's `channel`."""
+
     tile: Tile
     port: WireBundle = WireBundle.DMA
     channel: int = 0
@@ -37,6 +39,7 @@ class FlowEndpoint(DmaEndpoint):
 
     @property
     def channel(self) -> int:  # type: ignore[override]
+        """The number of the DMA channel. Reading it settles one that the flow had left open."""
         if self._position in self._flow._open:
             self._flow._choose_channels()
         return self._flow._ends[self._position].channel
@@ -50,6 +53,11 @@ class Flow:
 
     A channel that is left out is 0, unless the flow is used through `endpoint`, `fill` or `drain`.
     It is then the lowest that no other flow has. Another flow's `endpoint` shares its channel.
+
+    Attributes:
+        src: The tile that sends.
+        dst: The tile or tiles that receive.
+        name: A label for the program's own use.
     """
 
     _packet_id: int | None = None
@@ -84,9 +92,11 @@ class Flow:
         self._kinds = [end.tile._core.kind for end in self._ends]
 
     def all_tiles(self) -> list[Tile]:
+        """Returns the tile of the source, and then that of each destination."""
         return [end.tile for end in self._ends]
 
     def endpoint(self, tile: Tile) -> FlowEndpoint:
+        """Returns the flow's end on `tile`, which a `DmaChannel` can take as its channel."""
         found = [i for i, end in enumerate(self._ends) if end.tile._core.is_same(tile._core)]
         if len(found) != 1:
             _core.reject(f"{tile} has {len(found)} ends of this flow, and not one")
@@ -104,12 +114,20 @@ class Flow:
         return _core.queue_transfer(channel, *arguments)
 
     def fill(self, source: Any, *args: Any, **options: Any) -> _core.Task:
-        """As a fifo's. A packet flow's transfers carry its id unless they give another."""
+        """In the sequence: queues a transfer from host memory into a flow that starts at a shim.
+
+        The options are those of `ObjectFifoHandle.drain`. A packet flow's transfers carry its id
+        unless they give another.
+        """
         if self._packet_id is not None:
             options.setdefault("packet", (0, self._packet_id))
         return self._transfer(self._shim_end(0, "fill"), source, *args, **options)
 
     def drain(self, dest: Any, *args: Any, **options: Any) -> _core.Task:
+        """In the sequence: queues a transfer to host memory from a flow that ends at a shim.
+
+        The options are those of `ObjectFifoHandle.drain`.
+        """
         return self._transfer(self._shim_end(1, "drain"), dest, *args, **options)
 
     def _choose_channels(self) -> None:
@@ -128,6 +146,7 @@ class Flow:
         self._add_to(program)
 
     def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        """Adds the flow to the design that is being built, unless it is there already."""
         if any(self._open.values()) or self._packet_id is not None:
             self._choose_channels()
         self._add_to(_building.program())
@@ -152,7 +171,11 @@ class Flow:
 
 
 class PacketFlow(Flow):
-    """Delivers the packets with one id to every destination. Its channels are 0 by default."""
+    """Delivers the packets with one id to every destination. Its channels are 0 by default.
+
+    Attributes:
+        pkt_id: The id in the header of the packets that it delivers.
+    """
 
     def __init__(
         self,

@@ -23,10 +23,36 @@ def _link_tile(tile: Tile | None, placement: Tile | None) -> core.Tile:
 
 
 class ObjectFifo(HasArrayType):
-    """A queue of equal objects from one producer to one or more consumers."""
+    """A queue of equal objects from one producer to one or more consumers.
+
+    Give `prod()` and `cons()` to the workers or the sequence that use it.
+
+    Args:
+        obj_type: The type of one object, such as `np.ndarray[(64,), np.dtype[np.int32]]`.
+        depth: How many objects each end has room for. With 2, one moves while another is used.
+        name: What messages, reports and MLIR call the fifo.
+        dims_to_stream: The order in which the producer's DMA reads each object, as (size, stride)
+            pairs in elements.
+        dims_from_stream_per_cons: The order in which each consumer's DMA writes an object.
+        pad_dimensions: The (before, after) padding that a memory tile adds to each dimension of
+            `dims_to_stream`.
+        pad_value: The number that padding is made of.
+        disable_synchronization: Leaves out the locks, so that `acquire` never waits.
+        repeat_count: Sends each object this many times in a row.
+        delegate_tile: The tile whose memory holds the objects when the two ends share them.
+        via_DMA: Uses a stream even between neighbours that could share memory.
+        init_values: An array for each of the producer's objects. The fifo then starts full.
+        consumer_obj_type: A smaller type of object, in which consumers receive the stream.
+        aie_stream: An (end, port) pair that makes a core use its own stream port in place of
+            buffers. The end is 0 for the producer, 1 for the consumer and 2 for both.
+        to_stream: `dims_to_stream`, given as a `TensorAccessPattern`.
+        from_stream_per_cons: `dims_from_stream_per_cons`, given as a `TensorAccessPattern`.
+    """
 
     to_stream: Any = None
+    """The pattern in which the producer reads each object, if it was given under this name."""
     from_stream_per_cons: Any = None
+    """The pattern in which consumers write each object, if it was given under this name."""
 
     def __init__(
         self,
@@ -52,7 +78,6 @@ class ObjectFifo(HasArrayType):
         default_dims_from_stream_per_cons: StreamDims | None = None,
         **unbuilt: Any,
     ) -> None:
-        """`to_stream` and `from_stream_per_cons` are the `dims_` lists as access patterns."""
         _options.refuse_unbuilt(unbuilt)
         inward = either(dims_from_stream_per_cons, default_dims_from_stream_per_cons)
         patterns = (either(dims_to_stream, to_stream), either(inward, from_stream_per_cons))
@@ -86,20 +111,27 @@ class ObjectFifo(HasArrayType):
 
     @property
     def name(self) -> str:
+        """What messages, reports and MLIR call this fifo."""
         return self._core.name
 
     @property
     def obj_type(self) -> Any:
+        """The `np.ndarray[...]` type of one of the producer's objects."""
         return self._type
 
     @property
     def op(self) -> ObjectFifo:
+        """The fifo itself, which the dialect's builders take as it is."""
         return self
 
     def prod(
         self, depth: int | None = None, channel: int | None = None, tile: Tile | None = None
     ) -> ObjectFifoHandle:
-        """The producer: the same handle every time. `tile` pins the shim that fills it."""
+        """Returns the producer's end, which is the same handle every time.
+
+        `depth` replaces the fifo's for this end, `channel` chooses its DMA channel, and `tile`
+        chooses the shim that fills it.
+        """
         end = self._core.prod(core.EndOptions(depth, [], channel, _shim_request(tile)))
         self._prod = self._prod or ObjectFifoHandle(self, end)
         return self._prod
@@ -113,26 +145,33 @@ class ObjectFifo(HasArrayType):
         *,
         from_stream: Any = None,
     ) -> ObjectFifoHandle:
-        """A new consumer every time. Each gets every object."""
+        """Returns a new consumer's end at every call.
+
+        Each consumer gets every object. `dims_from_stream` is the order in which its DMA writes an
+        object, and the other options are those of `prod`.
+        """
         dims = _options.stream_dims(either(dims_from_stream, from_stream))
         options = core.EndOptions(depth, dims, channel, _shim_request(tile))
         return ObjectFifoHandle(self, self._core.cons(options))
 
     def tiles(self, cons_only: bool = False) -> list[Tile]:
-        """Where the ends are, once each has an owner."""
+        """Returns the tile of each end, or of each consumer. Each must have an owner by now."""
         tiles = [end.tile for end in self._core.ends if not (cons_only and end.is_producer)]
         if None in tiles:
             core.reject(f"an end of '{self.name}' has no owner yet, and so no tile")
         return [Tile._wrap(tile) for tile in tiles if tile is not None]
 
     def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        """Adds every end of the fifo to the design that is being built."""
         for end in self._core.ends:
             program().add(end)
 
     def set_iter_count(self, iter_count: int) -> None:
+        """Makes a memory tile go round the fifo's buffers that many times, and then stop."""
         self._core.set_iteration_count(iter_count)
 
     def set_repeat_count(self, count: int) -> None:
+        """Makes the fifo send each object `count` times in a row."""
         self._core.set_repeat_count(count)
 
     def _end_on(self, tile: core.Tile | None, is_producer: bool) -> ObjectFifoHandle:
@@ -147,10 +186,11 @@ class ObjectFifo(HasArrayType):
         return self._end_on(core.traced_worker(), port == ObjectFifoPort.Produce)
 
     def acquire(self, port: ObjectFifoPort, num_elem: int) -> Any:
-        """The dialect's form, which finds the end by the core that is being traced."""
+        """In a `@core` of the dialect: works as `ObjectFifoHandle.acquire`, on this core's end."""
         return self._end_here(port).acquire(num_elem)
 
     def release(self, port: ObjectFifoPort, num_elem: int) -> None:
+        """In a `@core` of the dialect: works as `ObjectFifoHandle.release`, on this core's end."""
         self._end_here(port).release(num_elem)
 
     def __repr__(self) -> str:
@@ -162,7 +202,13 @@ def _shim_request(tile: Tile | None) -> core.Tile | None:
 
 
 class ObjectFifoHandle(HasArrayType):
-    """One end of a fifo. It belongs to one worker, one link or the sequence."""
+    """One end of a fifo. It belongs to one worker, one link or the sequence.
+
+    Attributes:
+        obj_type: The type of one of the fifo's objects.
+        depth: How many objects this end has room for.
+        handle_type: "prod" for the producer, and "cons" for a consumer.
+    """
 
     def __init__(self, fifo: ObjectFifo, end: core.FifoEnd) -> None:
         self._core, self._type, self._object_fifo = end, fifo.obj_type, fifo
@@ -173,25 +219,31 @@ class ObjectFifoHandle(HasArrayType):
 
     @property
     def name(self) -> str:
+        """The name of the fifo that this is an end of."""
         return self._core.fifo.name
 
     @property
     def op(self) -> ObjectFifo:
+        """The `ObjectFifo` that this is an end of."""
         return self._object_fifo
 
     def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        """Adds this end to the design that is being built."""
         program().add(self._core)
 
     @property
     def channel(self) -> int | None:
+        """The DMA channel that was asked for, or None if the compiler chooses."""
         return self._core.options.channel
 
     @property
     def dims_from_stream(self) -> StreamDims | None:
+        """The (size, stride) pairs by which this consumer's DMA writes an object, or None."""
         return self._core.options.from_stream or None
 
     @property
     def endpoint(self) -> ObjectFifoEndpoint | None:
+        """The owner of this end, or None until it has one. Setting it puts the end on that tile."""
         if self._endpoint is None and self._core.tile is not None:
             self._endpoint = ObjectFifoEndpoint(Tile._wrap(self._core.tile))
         return self._endpoint
@@ -202,6 +254,7 @@ class ObjectFifoHandle(HasArrayType):
         self._endpoint = endpoint
 
     def all_of_endpoints(self) -> list[ObjectFifoEndpoint | None]:
+        """Returns the owner of each end of the fifo, with None for one that has no owner yet."""
         fifo = self.op
         return [ObjectFifoHandle(fifo, end).endpoint for end in fifo._core.ends]
 
@@ -211,23 +264,43 @@ class ObjectFifoHandle(HasArrayType):
             self._core.attach(request or AnyShimTile._request(core.TileKind.shim))
 
     def acquire(self, num_elem: int) -> Any:
-        """Waits until this end holds `num_elem` objects in all, and gives them oldest first."""
+        """In a worker: waits until this end holds `num_elem` objects in all.
+
+        Objects that it has not released yet count towards that.
+
+        Returns the object itself for 1, and otherwise a list with the oldest first.
+        """
         objects = self._core.acquire(num_elem)
         return objects[0] if num_elem == 1 else objects
 
     def release(self, num_elem: int) -> None:
+        """In a worker: lets go of the `num_elem` oldest objects that this end holds.
+
+        A producer's go on to the consumers, and a consumer's make room for new ones.
+        """
         self._core.release(num_elem)
 
     def fill(self, source: Any, *args: Any, **options: Any) -> core.Task:
-        """Queues a transfer from host memory; the options are those of `drain`."""
+        """In the sequence: queues a transfer from the tensor `source`, and returns its task at
+        once.
+
+        The options are those of `drain`.
+        """
         return self._core.fill(*_options.transfer(source, *args, **options))
 
     def drain(self, dest: Any, *args: Any, **options: Any) -> core.Task:
-        """Queues a transfer to host memory, and returns at once.
+        """In the sequence: queues a transfer into the tensor `dest`, and returns its task at once.
 
-        The options are `tap`, `wait`, `packet`, `offset_parameter`, `group`, `sizes`, `strides`,
-        `offset`, `transfer_len`, `managed` and `burst_length`. With `wait`, finishing the group
-        waits for it.
+        By default the whole tensor moves, in order. For a part or another order, give a
+        `TensorAccessPattern` as `tap`, or give `offset`, `sizes`, `strides` and `transfer_len` in
+        elements. `offset_parameter` adds a `ScratchpadParameter` to the offset.
+
+        The task joins the `TaskGroup` given as `group`, or else one that is finished when the
+        sequence ends. With `wait=True`, finishing the group waits for the transfer. With
+        `managed=False` it joins no group, and you await and free it yourself.
+
+        `packet` is the (type, id) of a packet header, and `burst_length` is how many bytes the shim
+        asks of host memory at a time.
         """
         return self._core.drain(*_options.transfer(dest, *args, **options))
 
@@ -251,7 +324,13 @@ class ObjectFifoHandle(HasArrayType):
         placement: Tile | None = None,
         _joins: bool = False,
     ) -> list[ObjectFifo]:
-        """Deals each object out to new fifos; a share runs from its offset to the next."""
+        """Cuts each object of this consumer into parts, and returns a new fifo for each part.
+
+        A part runs from its entry in `offsets`, in elements, to the next.
+
+        The DMA of `tile`, by default a memory tile, does the work. The other options are lists with
+        an entry for each new fifo, and mean what those of `ObjectFifo` do.
+        """
         branches = _options.branches(
             offsets, plio, obj_types=obj_types, depths=depths, channels=channels, names=names,
             dims_to_stream=either(dims_to_stream, to_stream),
@@ -262,7 +341,10 @@ class ObjectFifoHandle(HasArrayType):
         return [*map(ObjectFifo._wrap, link(branches, _link_tile(tile, placement)))]
 
     def join(self, offsets: Sequence[int], *args: Any, **options: Any) -> list[ObjectFifo]:
-        """Gathers each object from new fifos. The options are those of `split`."""
+        """Gathers each object of this producer from parts, and returns a new fifo for each part.
+
+        The options are those of `split`.
+        """
         return self.split(offsets, *args, **options, _joins=True)
 
     def forward(
@@ -283,7 +365,10 @@ class ObjectFifoHandle(HasArrayType):
         channel: int | None = None,
         placement: Tile | None = None,
     ) -> ObjectFifo:
-        """Passes each object on to a new fifo, through a memory tile."""
+        """Returns a new fifo to which a tile, by default a memory tile, passes each object on.
+
+        The options are those of `ObjectFifo`, for the new fifo.
+        """
         options = _options.fifo_options(
             name,
             either(dims_to_stream, to_stream),
@@ -301,7 +386,13 @@ class ObjectFifoHandle(HasArrayType):
 
 
 class ObjectFifoLink(ObjectFifoEndpoint):
-    """Connects existing consumers to existing producers. Making it is enough."""
+    """Makes a tile's DMA pass objects from the consumers `srcs` to the producers `dsts`.
+
+    It joins the design as soon as it is made.
+
+    With several sources, `src_offsets` says where each goes in the joined object. With several
+    targets, `dst_offsets` says where each starts. Both count elements.
+    """
 
     def __init__(
         self,

@@ -20,6 +20,12 @@ from ironsand import _core
 
 @dataclass
 class Acquire:
+    """What a descriptor waits for before it moves data.
+
+    It waits until `lock` is at least `value`, and subtracts that. With `greater_equal` False, it
+    waits for exactly `value` and leaves it.
+    """
+
     lock: Lock
     value: int = 1
     greater_equal: bool = True
@@ -27,13 +33,23 @@ class Acquire:
 
 @dataclass
 class Release:
+    """What a descriptor does after it has moved its data: it adds `value` to `lock`."""
+
     lock: Lock
     value: int = 1
 
 
 @dataclass
 class BdIteration:
-    """Run k of the descriptor starts `((current + k) % size) * stride` elements further on."""
+    """Makes a descriptor start at another offset each time that it runs.
+
+    Run k starts `((current + k) % size) * stride` elements further on.
+
+    Attributes:
+        size: After how many runs the offsets repeat.
+        stride: The elements from one run's start to the next.
+        current: The step that the first run takes.
+    """
 
     size: int
     stride: int
@@ -49,11 +65,26 @@ _SELF = _Unset("self")
 
 @dataclass
 class Bd:
-    """Acquires, moves `length` elements, releases, and goes on to `next`: "self", a position in the
-    chain, or None to stop.
+    """A buffer descriptor: it acquires a lock, moves data, releases a lock and goes on to the next.
 
     If no descriptor of a chain gives `next`, each leads to the one after it. Otherwise one that
     leaves it out leads to itself.
+
+    Attributes:
+        buffer: The memory that is read or written.
+        offset: The element at which the transfer starts.
+        length: How many elements move.
+        acquires: At most one `Acquire`, which comes before the transfer.
+        releases: At most one `Release`, which comes after it.
+        next: A position in the chain, "self", or None to stop.
+        packet: The (type, id) of a header to send before the data.
+        sizes: The length of each dimension of the access pattern, with the outermost first.
+        strides: The step of each dimension, in elements.
+        pad_dimensions: The (before, after) padding that a memory tile adds to each dimension.
+        iteration: A `BdIteration`, which moves the start from run to run.
+        bd_id: Its number in the tile's table. By default, the compiler chooses.
+        tap: A `TensorAccessPattern`, in place of `offset`, `sizes` and `strides`.
+        out_of_order_id: Not supported, so it must be None.
     """
 
     buffer: Buffer
@@ -111,7 +142,7 @@ def _chain(bds: Sequence[Bd], loop: bool) -> list[_core.Descriptor]:
 
 @dataclass
 class DmaEndpoint:
-    """One DMA channel of a tile."""
+    """One DMA channel, given by its `tile`, its `direction` and its number, `channel`."""
 
     tile: Tile
     direction: DMAChannelDir
@@ -123,7 +154,10 @@ class DmaEndpoint:
     def task(
         self, *bds: Bd | Buffer, runs: Any = 1, wait: bool = False, **unbuilt: Any
     ) -> _core.Task:
-        """In the sequence: writes descriptors that run in order, each time the task is started."""
+        """In the sequence: writes descriptors that run in order, and returns the task to `start`.
+
+        Each start runs them `runs` times. Only a task with `wait` can be awaited.
+        """
         _options.refuse_unbuilt(unbuilt)
         own = [bd if isinstance(bd, Bd) else Bd(bd) for bd in bds]
         for bd in own:
@@ -137,7 +171,17 @@ class DmaEndpoint:
 
 @dataclass
 class DmaChannel:
-    """A chain that ends, as one with `loop=False` does, runs `1 + repeat_count` times."""
+    """The chain of descriptors that one channel of a `TileDma` runs.
+
+    Attributes:
+        direction: `S2MM` to receive from a stream, or `MM2S` to send.
+        channel: The channel's number, or the `endpoint` of a flow.
+        bds: The descriptors. The channel starts at the first.
+        pad_value: The number that padding is made of.
+        repeat_count: A chain that ends runs `1 + repeat_count` times.
+        out_of_order: Not supported, so it must be False.
+        loop: Whether the last descriptor leads back to the first, if none gives `next`.
+    """
 
     direction: DMAChannelDir
     channel: int | DmaEndpoint
@@ -165,27 +209,37 @@ class DmaChannel:
 
 
 class TileDma:
-    """The channels of one tile. Each starts at its first descriptor when the design is loaded."""
+    """The channels of one tile. Each starts at its first descriptor when the design is loaded.
+
+    Attributes:
+        tile: The tile whose DMA this programs.
+        channels: A `DmaChannel` for each channel that is used.
+    """
 
     def __init__(self, tile: Tile, channels: Iterable[DmaChannel]) -> None:
         self.tile, self.channels, self._where = tile, list(channels), _core.caller()
 
     def add_channel(self, channel: DmaChannel) -> None:
+        """Adds one more `DmaChannel` to those that the tile runs."""
         self.channels.append(channel)
 
     def add_channels(self, channels: Iterable[DmaChannel]) -> None:
+        """Adds each `DmaChannel` to those that the tile runs."""
         self.channels += channels
 
     def all_tiles(self) -> list[Tile]:
+        """Returns a list of the one tile that these channels belong to."""
         return [self.tile]
 
     def all_buffers_and_locks(self) -> tuple[list[Buffer], list[Lock]]:
+        """Returns the buffers and the locks that the descriptors use, each once."""
         bds = [bd for own in self.channels for bd in own.bds]
         locks = [use.lock for bd in bds for use in bd.acquires]
         locks += [use.lock for bd in bds for use in bd.releases]
         return list(dict.fromkeys(bd.buffer for bd in bds)), list(dict.fromkeys(locks))
 
     def resolve(self, loc: Any = None, ip: Any = None) -> None:
+        """Adds the channels to the design that is being built, unless they are there already."""
         self._add_to(_building.program())
 
     def _add_to(self, program: _core.Program) -> None:

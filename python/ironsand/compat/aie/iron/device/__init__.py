@@ -1,4 +1,4 @@
-"""Devices and tiles."""
+"""The devices that a design can be built for, and the tiles that its parts can ask for."""
 
 from aie.dialects._aie_enum_gen import AIEArch as AIEArch
 from aie.iron.device.device import *  # noqa: F403

@@ -12,7 +12,17 @@ _KINDS = {tile_type: kind for kind, tile_type in TILE_TYPES.items()}
 
 
 class Tile:
-    """A position, or as much of one as matters; the placer chooses the rest."""
+    """A request for a tile.
+
+    The placer chooses a column or a row that is left out. Row 0 holds the shims, row 1 the memory
+    tiles, and rows 2 to 5 the cores.
+
+    Attributes:
+        col: The column, counted from 0, or None.
+        row: The row, or None.
+        tile_type: The `AIETileType` that is asked for, or None to go by the row or the use.
+        allocation_scheme: How its buffers are laid out: "bank-aware" or "basic-sequential".
+    """
 
     def __init__(
         self,
@@ -47,6 +57,7 @@ class Tile:
 
     @property
     def op(self) -> Tile:
+        """The tile itself, which the dialect's builders take as it is."""
         return self
 
     @property
@@ -57,21 +68,27 @@ class Tile:
         return self.tile_type
 
     def is_core_tile(self) -> bool:
+        """Returns whether its type or its row makes this a tile with a core."""
         return self.effective_tile_type == AIETileType.CoreTile
 
     def is_mem_tile(self) -> bool:
+        """Returns whether its type or its row makes this a memory tile."""
         return self.effective_tile_type == AIETileType.MemTile
 
     def is_shim_noc_tile(self) -> bool:
+        """Returns whether its type or its row makes this a shim that reaches host memory."""
         return self.effective_tile_type == AIETileType.ShimNOCTile
 
     def is_shim_pl_tile(self) -> bool:
+        """Returns whether this asks for a shim that faces programmable logic, which no NPU has."""
         return self.effective_tile_type == AIETileType.ShimPLTile
 
     def is_shim_tile(self) -> bool:
+        """Returns whether this is a shim of either kind."""
         return self.is_shim_noc_tile() or self.is_shim_pl_tile()
 
     def copy(self) -> Tile:
+        """Returns a separate request with the same position, type and allocation scheme."""
         scheme = self.allocation_scheme
         return Tile(self.col, self.row, tile_type=self.tile_type, allocation_scheme=scheme)
 
@@ -82,6 +99,7 @@ class Tile:
         allocation_scheme: str | None = None,
         mismatch_msg: str | None = None,
     ) -> Tile:
+        """Returns a copy that asks for `tile_type`. It is an error if this one asks for another."""
         if self.tile_type not in (None, tile_type):
             core.reject(
                 mismatch_msg or f"a {tile_type} is needed here, and this is a {self.tile_type}"
@@ -96,5 +114,8 @@ class Tile:
 
 
 AnyShimTile = Tile(tile_type=AIETileType.ShimNOCTile)
+"""Asks for a shim, and lets the placer choose which."""
 AnyMemTile = Tile(tile_type=AIETileType.MemTile)
+"""Asks for a memory tile, and lets the placer choose which."""
 AnyComputeTile = Tile(tile_type=AIETileType.CoreTile)
+"""Asks for a tile with a core, and lets the placer choose which."""

@@ -1,4 +1,9 @@
-"""The kernel library. Each factory declares a kernel for the current device."""
+"""The kernel library. Each function declares a kernel for the current device.
+
+The function's own arguments choose sizes and types. Its docstring shows how a worker then calls the
+kernel, such as `(in, out, n)`, where `n` is the number of elements. A function whose name ends in
+`_ref` computes the same result on the host, with NumPy.
+"""
 
 # isort: skip_file
 

@@ -24,7 +24,16 @@ def _is_tensor_type(arg_type: Any) -> bool:
 
 @dataclass(frozen=True)
 class TensorLayout:
-    """How a tile of `shape` is stored. `pack` and `unpack` convert a stack of tiles, one a call."""
+    """How a kernel wants one tile of an argument stored.
+
+    Attributes:
+        shape: The shape of a tile as the reference sees it.
+        pack: Rearranges a stack of tiles, one for each call, into the stored order. None keeps the
+            order.
+        unpack: Turns a row of stored elements for each call back into tiles.
+        stream: The access pattern with which a fifo makes this layout, if there is one.
+        block: The shape of the blocks that a tile is stored in, if it has blocks.
+    """
 
     shape: tuple[int, ...]
     pack: Callable[..., Any] | None = None
@@ -33,18 +42,22 @@ class TensorLayout:
     block: tuple[int, ...] | None = None
 
     def encode(self, values: ArrayLike) -> NDArray[Any]:
-        """A row of stored elements for each tile."""
+        """Returns one row of stored elements for each tile in `values`."""
         tiles = np.reshape(values, (-1, *self.shape))
         return np.reshape(self.pack(tiles) if self.pack else tiles, (len(tiles), -1))
 
     def decode(self, values: ArrayLike, *, calls: int = 1) -> NDArray[Any]:
+        """Returns the stored elements of `calls` tiles as an array of `(calls, *shape)`."""
         rows = np.reshape(values, (calls, -1))
         return np.asarray(self.unpack(rows)) if self.unpack else rows.reshape(calls, *self.shape)
 
 
 @dataclass(frozen=True)
 class Trace:
-    """Whether one pair of `event0()` and `event1()` surrounds each call, and if not, why."""
+    """Says whether a kernel marks each call for a trace, with one `event0()` and one `event1()`.
+
+    `shape` is "whole_call", "none" or "partial", and the last two come with a `reason`.
+    """
 
     shape: str
     reason: str | None = None
@@ -57,50 +70,68 @@ class Trace:
 
     @classmethod
     def whole_call(cls) -> Trace:
+        """Describes a kernel whose one pair of events surrounds all of each call."""
         return cls("whole_call")
 
     @classmethod
     def none(cls, reason: str) -> Trace:
+        """Describes a kernel that marks no events, for the reason given."""
         return cls("none", reason)
 
     @classmethod
     def partial(cls, reason: str) -> Trace:
+        """Describes a kernel whose events do not surround each call, for the reason given."""
         return cls("partial", reason)
 
 
 @dataclass(init=False, unsafe_hash=True)
 class KernelContract:
-    """The role of each argument, a reference for the host, and how close a result must be.
+    """What a kernel promises, so that `KernelDesign` can run it and judge its results.
 
-    A keyword that is not listed here describes the kernel to some other tool, and is kept.
+    Arguments of the kernel are known by their positions. A keyword that is not listed here is kept
+    as an attribute, for other tools.
+
+    Attributes:
+        roles: `In`, `Out`, `InOut` or `Param` for each argument.
+        reference: Computes the outputs on the host. It takes each input as `(calls, n)`, and each
+            `Param` that is not bound.
+        tolerance: How far a result may be from the reference's.
+        ops_per_call: How many arithmetic operations one call makes.
+        out_valid: How many elements at the start of an output mean something. By default, all.
+        sample: `sample(rng, calls)` draws inputs, for a kernel that cannot take just any.
+        acc_dtype: The type that sums are made in, which limits random integer inputs.
+        reduction: How many terms one sum has.
+        setup: Makes a kernel that the core calls once before this one, such as `conv_even`.
+        stack_bytes: The size of the stack that the kernel needs.
+        unsupported: Why one core cannot run this kernel on independent tiles, if it cannot.
+        layouts: A `TensorLayout` or None for each argument.
+        parameter_bindings: Pairs of the position of a `Param` and its fixed value.
+        initializers: Pairs of the position of an `InOut` and a function, which takes this kernel
+            and returns the one that clears that argument.
+        out_offset: A position and a step. All calls then share one output, and that argument is
+            given `call * step`.
+        call_index: The position of an argument that is given the number of the call.
+        trace: A `Trace` that says how the kernel marks its calls.
+        uses_lut: Whether the kernel reads lookup tables. It is kept for other tools.
+        alignments: Pairs of a position and the alignment that it needs. They are kept for other
+            tools.
     """
 
-    # `In`, `Out`, `InOut` or `Param` for each argument.
     roles: tuple[type, ...]
-    # It takes each input as `(calls, n)` and each unbound `Param`, and gives the outputs.
     reference: Callable[..., Any] | None = None
     tolerance: Any = None
     ops_per_call: int | None = None
-    # How many elements at the start of an output mean something.
     out_valid: int | None = None
-    # `sample(rng, calls)` draws inputs that have a structure.
     sample: Callable[..., list[Any]] | None = None
-    # The accumulator's type and the terms of one sum, which limit random integer inputs.
     acc_dtype: Any = None
     reduction: int | None = None
-    # Makes a kernel that the core calls once before this one.
     setup: Callable[[], Any] | None = None
     stack_bytes: int | None = None
-    # Why one core cannot run this kernel on independent tiles.
     unsupported: str | None = None
     layouts: tuple[TensorLayout | None, ...] = ()
-    # Pairs of a position and its fixed value.
     parameter_bindings: tuple[tuple[int, Any], ...] = ()
-    # Pairs of the position of an `InOut` and a function from this kernel to the one that clears it.
     initializers: tuple[tuple[int, Callable[..., Any]], ...] = ()
-    # A position and a step: all calls share one output, and that argument gets `call * step`.
     out_offset: tuple[int, int] | None = None
-    # The position of an argument that gets the number of the call.
     call_index: int | None = None
     trace: Trace | None = None
     uses_lut: bool = False
@@ -118,16 +149,19 @@ class KernelContract:
 
     @property
     def out_indices(self) -> tuple[int, ...]:
+        """The positions of the arguments that the kernel writes."""
         return tuple(i for i, role in enumerate(self.roles) if role in (Out, InOut))
 
     @property
     def out_index(self) -> int:
+        """The position of the only argument that the kernel writes. Several are an error."""
         if len(self.out_indices) != 1:
             raise ValueError(f"the kernel has {len(self.out_indices)} outputs; use out_indices")
         return self.out_indices[0]
 
     @property
     def accumulates(self) -> bool:
+        """Whether the kernel adds to what an output holds, which it does if it has an `InOut`."""
         return InOut in self.roles
 
     def reference_indices(self) -> list[int]:

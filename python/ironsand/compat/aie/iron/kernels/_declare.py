@@ -12,9 +12,12 @@ from ironsand import _core
 from ._contract import KernelContract, Trace
 
 EXACT = Tolerance.exact()
+"""The tolerance of kernels whose results must equal the reference's."""
 # A core stores zero for a result below the least normal float.
 ONE_ROUNDING = Tolerance.bf16_ulps(1, atol=2.0**-126, note="computed in float32, narrowed once")
+"""The tolerance of kernels that compute in float32 and round once to bfloat16."""
 APPROXIMATE = Tolerance.relative(0.128, 0.05, note="tanh and exp come from tables or are coarse")
+"""The tolerance of kernels that take tanh or exp from a table or a coarse formula."""
 _NO_MARKS = Trace.none("a built-in kernel calls neither event0() nor event1()")
 
 

@@ -19,19 +19,19 @@ from .core import conv_even
 
 
 def silu(tile_size: int = 1024) -> ExternalFunction:
-    """`(in, out)`."""
+    """Declares `x * sigmoid(x)` of bfloat16, called as `(in, out)`."""
     kernel = _core.kernel_silu(tile_size)
     return declare(kernel, (In, Out), reference=silu_ref, tolerance=APPROXIMATE, setup=conv_even)
 
 
 def gelu(tile_size: int = 1024) -> ExternalFunction:
-    """`(in, out)`, in the tanh form."""
+    """Declares GELU of bfloat16 in its tanh form, called as `(in, out)`."""
     kernel = _core.kernel_gelu(tile_size)
     return declare(kernel, (In, Out), reference=gelu_ref, tolerance=APPROXIMATE, setup=conv_even)
 
 
 def swiglu(tile_size: int = 1024) -> ExternalFunction:
-    """`(x, w1, w2, out)`: `x * w1 * silu(x * w2)`."""
+    """Declares `x * w1 * silu(x * w2)` of bfloat16, called as `(x, w1, w2, out)`."""
     kernel = _core.kernel_swiglu(tile_size)
     return declare(
         kernel, (In, In, In, Out), reference=swiglu_ref, tolerance=APPROXIMATE, setup=conv_even
@@ -39,7 +39,7 @@ def swiglu(tile_size: int = 1024) -> ExternalFunction:
 
 
 def bf16_exp(tile_size: int = 1024) -> ExternalFunction:
-    """`(in, out)`."""
+    """Declares e to the power of each element, of bfloat16, called as `(in, out)`."""
     kernel = _core.kernel_bf16_exp(tile_size)
     return declare(
         kernel,
@@ -51,7 +51,7 @@ def bf16_exp(tile_size: int = 1024) -> ExternalFunction:
 
 
 def softmax(tile_size: int = 1024) -> ExternalFunction:
-    """`(in, out, n)`."""
+    """Declares the softmax over one tile of bfloat16, called as `(in, out, n)`."""
     kernel = _core.kernel_softmax(tile_size)
     return declare(
         kernel,
@@ -71,22 +71,27 @@ def _in_float32(
 
 
 def relu_ref(x: NDArray[Any]) -> NDArray[Any]:
+    """Returns `max(x, 0)` for each element."""
     return _in_float32(lambda v: v.clip(min=0), x)
 
 
 def silu_ref(x: NDArray[Any]) -> NDArray[Any]:
+    """Returns `x * sigmoid(x)`, computed in float32 and rounded to the type of `x`."""
     return _in_float32(lambda v: v / (1 + np.exp(-v)), x)
 
 
 def gelu_ref(x: NDArray[Any]) -> NDArray[Any]:
+    """Returns GELU in its tanh form, computed in float32 and rounded to the type of `x`."""
     return _in_float32(lambda v: v / 2 * (1 + np.tanh(0.7978845608 * (v + 0.044715 * v**3))), x)
 
 
 def swiglu_ref(x: NDArray[Any], w1: NDArray[Any], w2: NDArray[Any]) -> NDArray[Any]:
+    """Returns `x * w1 * silu(x * w2)`, computed in float32 and rounded to the type of `x`."""
     return _in_float32(lambda v: v * w1.astype(v.dtype) * silu_ref(v * w2.astype(v.dtype)), x)
 
 
 def bf16_exp_ref(x: NDArray[Any]) -> NDArray[Any]:
+    """Returns e to the power of `x`, computed in float32 and rounded to the type of `x`."""
     return _in_float32(np.exp, x)
 
 

@@ -1,4 +1,8 @@
-"""Convolutions of one row of pixels. docs/library.md gives the layouts and the calls."""
+"""Convolutions of one row of pixels. docs/library.md gives the layouts of the arrays.
+
+In a call, `sizes` stands for three arguments: the width and the numbers of input and output
+channels. A `shift` is the number of bits by which sums are scaled down.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +21,7 @@ def conv2dk1(
     output_channels: int = 64,
     act_dtype: Any = np.int8,
 ) -> ExternalFunction:
-    """1 x 1, to uint8."""
+    """Declares a 1 x 1 convolution to uint8, called as `(in, weights, out, sizes, shift)`."""
     return ExternalFunction._wrap(
         _core.kernel_conv2dk1(RowSizes(input_width, input_channels, output_channels), act_dtype)
     )
@@ -26,7 +30,7 @@ def conv2dk1(
 def conv2dk1_i8(
     input_width: int = 32, input_channels: int = 64, output_channels: int = 64
 ) -> ExternalFunction:
-    """1 x 1, from int8 to int8."""
+    """Declares a 1 x 1 convolution from int8 to int8, which is called as `conv2dk1` is."""
     return ExternalFunction._wrap(
         _core.kernel_conv2dk1_i8(RowSizes(input_width, input_channels, output_channels))
     )
@@ -39,7 +43,10 @@ def conv2dk3(
     act_dtype: Any = np.int8,
     weight_output_channels: int | None = None,
 ) -> ExternalFunction:
-    """3 x 3, to uint8."""
+    """Declares a 3 x 3 convolution to uint8, which makes one row from three.
+
+    The weights may hold `weight_output_channels`, more than one call computes.
+    """
     return ExternalFunction._wrap(
         _core.kernel_conv2dk3(
             RowSizes(input_width, input_channels, output_channels),
@@ -55,7 +62,7 @@ def conv2dk1_skip(
     output_channels: int = 64,
     act_dtype: Any = np.int8,
 ) -> ExternalFunction:
-    """1 x 1 of two halves, plus a skip row of `act_dtype`."""
+    """Declares a 1 x 1 convolution of an input in two halves, plus a skip row of `act_dtype`."""
     return ExternalFunction._wrap(
         _core.kernel_conv2dk1_skip(
             RowSizes(input_width, input_channels, output_channels), act_dtype
@@ -70,7 +77,7 @@ def conv2dk1_skip_init(
     act_dtype: Any = np.int8,
     skip_input_channels: int | None = None,
 ) -> ExternalFunction:
-    """As `conv2dk1_skip`, but the skip row is convolved too."""
+    """Declares a kernel like `conv2dk1_skip` that convolves the skip row too."""
     return ExternalFunction._wrap(
         _core.kernel_conv2dk1_skip_init(
             RowSizes(input_width, input_channels, output_channels), act_dtype, skip_input_channels
@@ -84,7 +91,7 @@ def conv2dk14(
     output_channels: int = 16,
     kernel_width: int = 14,
 ) -> ExternalFunction:
-    """Square patches of RGBA pixels, to int8."""
+    """Declares a convolution of square patches of RGBA pixels, `kernel_width` wide, to int8."""
     return ExternalFunction._wrap(
         _core.kernel_conv2dk14(RowSizes(input_width, input_channels, output_channels), kernel_width)
     )
@@ -93,7 +100,7 @@ def conv2dk14(
 def bn_conv2dk1_relu(
     input_width: int = 32, input_channels: int = 64, output_channels: int = 64
 ) -> ExternalFunction:
-    """1 x 1, from int8 to uint8."""
+    """Declares a 1 x 1 convolution from int8 to uint8, which is called as `conv2dk1` is."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_relu(RowSizes(input_width, input_channels, output_channels))
     )
@@ -102,7 +109,7 @@ def bn_conv2dk1_relu(
 def bn_conv2dk1_i8(
     input_width: int = 32, input_channels: int = 64, output_channels: int = 64
 ) -> ExternalFunction:
-    """1 x 1, from uint8 to int8."""
+    """Declares a 1 x 1 convolution from uint8 to int8, which is called as `conv2dk1` is."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_i8(RowSizes(input_width, input_channels, output_channels))
     )
@@ -114,7 +121,7 @@ def bn_conv2dk1_skip(
     output_channels: int = 64,
     skip_dtype: Any = np.uint8,
 ) -> ExternalFunction:
-    """1 x 1 plus a skip row, to int8."""
+    """Declares a 1 x 1 convolution to int8 that adds a skip row of `skip_dtype`."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_skip(
             RowSizes(input_width, input_channels, output_channels), skip_dtype
@@ -125,7 +132,7 @@ def bn_conv2dk1_skip(
 def bn_conv2dk3(
     input_width: int = 32, input_channels: int = 64, output_channels: int = 64
 ) -> ExternalFunction:
-    """3 x 3 with stride 2."""
+    """Declares a 3 x 3 convolution with stride 2, which makes one row from three."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk3(RowSizes(input_width, input_channels, output_channels))
     )
@@ -134,7 +141,7 @@ def bn_conv2dk3(
 def bn_conv2dk3_dw(
     input_width: int = 32, input_channels: int = 64, output_channels: int = 64, stride: int = 1
 ) -> ExternalFunction:
-    """3 x 3, depthwise."""
+    """Declares a 3 x 3 convolution of each channel on its own, with a `stride` of 1 or 2."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk3_dw(RowSizes(input_width, input_channels, output_channels), stride)
     )
@@ -146,7 +153,7 @@ def bn_conv2dk1_relu_xy_pool_padded(
     output_channels: int = 1280,
     weight_chunk_count: int | None = None,
 ) -> ExternalFunction:
-    """1 x 1, then the mean of 7 x 7 pixels."""
+    """Declares a 1 x 1 convolution that is followed by the mean of 7 x 7 pixels."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_relu_xy_pool_padded(
             RowSizes(input_width, input_channels, output_channels), weight_chunk_count
@@ -157,7 +164,7 @@ def bn_conv2dk1_relu_xy_pool_padded(
 def bn_fc_relu_ui16_pad(
     input_channels: int = 1280, output_channels: int = 16, weight_chunk_count: int | None = None
 ) -> ExternalFunction:
-    """Fully connected, on uint16."""
+    """Declares a fully connected layer with ReLU, on uint16."""
     return ExternalFunction._wrap(
         _core.kernel_bn_fc_relu_ui16_pad(
             RowSizes(1, input_channels, output_channels), weight_chunk_count
@@ -172,7 +179,7 @@ def bn_conv2dk3_dw_out_split(
     *,
     block_index: int = 13,
 ) -> ExternalFunction:
-    """3 x 3, depthwise, into two halves."""
+    """Declares a 3 x 3 convolution of each channel on its own, whose output is in two halves."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk3_dw_out_split(
             RowSizes(input_width, input_channels, output_split_channels), block_index
@@ -187,7 +194,7 @@ def bn_conv2dk1_partial_put_i8(
     *,
     block_index: int = 13,
 ) -> ExternalFunction:
-    """The first half of a 1 x 1, sent down the cascade."""
+    """Declares the first half of a 1 x 1 convolution, which sends its sums down the cascade."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_partial_put_i8(
             RowSizes(input_width, input_channels, 0), weight_count, block_index
@@ -203,7 +210,7 @@ def bn_conv2dk1_partial_get_relu_i8(
     *,
     block_index: int = 13,
 ) -> ExternalFunction:
-    """The second half of a 1 x 1, to uint8."""
+    """Declares the second half of a 1 x 1 convolution, which adds the cascade's sums, to uint8."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_partial_get_relu_i8(
             RowSizes(input_width, input_channels, output_channels), weight_count, block_index
@@ -218,7 +225,10 @@ def bn_conv2dk1_input_split_partial_put_ui8(
     *,
     block_index: int = 13,
 ) -> ExternalFunction:
-    """The first half of a 1 x 1 of uint8, sent down the cascade."""
+    """Declares the first half of a 1 x 1 convolution of uint8, for a core with half of the inputs.
+
+    It sends its sums down the cascade.
+    """
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_input_split_partial_put_ui8(
             RowSizes(input_width, input_channels, 0), weight_count, block_index
@@ -234,7 +244,7 @@ def bn_conv2dk1_input_split_partial_skip_get(
     *,
     block_index: int = 13,
 ) -> ExternalFunction:
-    """The second half of a 1 x 1, plus a skip row."""
+    """Declares the second half of a 1 x 1 convolution, adding the cascade and a skip row."""
     return ExternalFunction._wrap(
         _core.kernel_bn_conv2dk1_input_split_partial_skip_get(
             RowSizes(input_width, input_channels, output_channels), weight_count, block_index

@@ -11,7 +11,18 @@ from ._declare import declare
 
 
 class RoundingMode(str, Enum):
-    """A core starts in `FLOOR`. All after `CEIL` round to nearest, and name the way of ties."""
+    """How a core rounds when it narrows a number. Every core starts in `FLOOR`.
+
+    Attributes:
+        FLOOR: Always down.
+        CEIL: Always up.
+        POSITIVE_INF: To the nearest, and a tie goes up.
+        NEGATIVE_INF: To the nearest, and a tie goes down.
+        SYMMETRIC_INF: To the nearest, and a tie goes away from zero.
+        SYMMETRIC_ZERO: To the nearest, and a tie goes towards zero.
+        CONV_EVEN: To the nearest, and a tie goes to the even neighbour, as in NumPy.
+        CONV_ODD: To the nearest, and a tie goes to the odd neighbour.
+    """
 
     FLOOR = "floor"
     CEIL = "ceil"
@@ -24,10 +35,10 @@ class RoundingMode(str, Enum):
 
 
 def set_rounding(mode: RoundingMode | str = RoundingMode.CONV_EVEN) -> ExternalFunction:
-    """The mode lasts until something changes it again."""
+    """Declares a kernel with no arguments that sets the core's rounding until it is set again."""
     return declare(_core.kernel_set_rounding(_core.Rounding[RoundingMode(mode).value]), ())
 
 
 def conv_even() -> ExternalFunction:
-    """To nearest with ties to even, as NumPy rounds."""
+    """Declares the kernel that makes a core round to nearest with ties to even, as NumPy does."""
     return set_rounding(RoundingMode.CONV_EVEN)

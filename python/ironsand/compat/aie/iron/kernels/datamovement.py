@@ -1,4 +1,4 @@
-"""Kernels that convert, unpack and rearrange a tile. A docstring lists the call's arguments."""
+"""Kernels that convert, unpack and rearrange a tile, and their references for the host."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ from .core import conv_even
 
 
 def axpy(tile_size: int = 1024, vectorized: bool = True) -> ExternalFunction:
-    """`(x, y, a, out, n)`, of bfloat16: `a * x + y`."""
+    """Declares `a * x + y` of bfloat16, called as `(x, y, a, out, n)`."""
     return declare(
         _core.kernel_axpy(tile_size, bool(vectorized)),
         (In, In, Param, Out, Param),
@@ -36,12 +36,12 @@ def axpy(tile_size: int = 1024, vectorized: bool = True) -> ExternalFunction:
 
 
 def axpy_ref(x: NDArray[Any], y: NDArray[Any], a: float) -> NDArray[Any]:
-    """In float32, with `a` rounded to bfloat16."""
+    """Returns `a * x + y` in float32, after rounding `a` to bfloat16."""
     return np.asarray(x.astype(np.float32) * float(bfloat16(a)) + y.astype(np.float32))
 
 
 def convert_copy(tile_size: int = 1024) -> ExternalFunction:
-    """`(in, out, n)`: float32 to the nearest bfloat16."""
+    """Declares a copy from float32 to the nearest bfloat16, called as `(in, out, n)`."""
     kernel = _core.kernel_convert_copy(tile_size)
     return declare(
         kernel, (In, Out, Param), {2: tile_size}, reference=convert_copy_ref, tolerance=EXACT
@@ -49,11 +49,16 @@ def convert_copy(tile_size: int = 1024) -> ExternalFunction:
 
 
 def convert_copy_ref(x: NDArray[Any]) -> NDArray[Any]:
+    """Returns each element rounded to the nearest bfloat16."""
     return x.astype(bfloat16)
 
 
 def affine_cast(rows: int = 96, cols: int = 32) -> ExternalFunction:
-    """`(in, gamma_beta[2 cols], out, rows, cols)`: `x * gamma + beta`, float32 to bfloat16."""
+    """Declares `x * gamma + beta`, from float32 to bfloat16.
+
+    It is called as `(in, gamma_beta, out, rows, cols)`, where `gamma_beta` has a gamma for each
+    column and then a beta for each.
+    """
     return declare(
         _core.kernel_affine_cast(rows, cols),
         (In, Param, Out, Param, Param),
@@ -67,13 +72,18 @@ def affine_cast(rows: int = 96, cols: int = 32) -> ExternalFunction:
 
 
 def affine_cast_ref(x: ArrayLike, gamma_beta: ArrayLike) -> NDArray[Any]:
+    """Returns `x * gamma + beta` as bfloat16. `gamma_beta` has the gammas and then the betas."""
     gamma, beta = np.asarray(gamma_beta, np.float32).reshape(2, -1)
     rows = np.asarray(x, np.float32).reshape(-1, len(gamma))
     return np.reshape(rows * gamma + beta, np.shape(x)).astype(bfloat16)
 
 
 def limbs_f32(tile_size: int = 320) -> ExternalFunction:
-    """`(in, out[6 n], n)`: each float32 as three bfloat16 parts, in six planes."""
+    """Declares a kernel that writes each float32 as three bfloat16 parts.
+
+    It is called as `(in, out, n)`, and `out` has the six runs of `n` elements that `limbs_f32_ref`
+    describes.
+    """
     return declare(
         _core.kernel_limbs_f32(tile_size),
         (In, Out, Param),
@@ -94,12 +104,16 @@ def limbs_f32_split(x: ArrayLike) -> tuple[NDArray[Any], ...]:
 
 
 def limbs_f32_ref(x: ArrayLike) -> NDArray[Any]:
+    """Returns the parts of `limbs_f32_split` in six runs: high, middle, high, low, middle, high."""
     high, middle, low = limbs_f32_split(x)
     return np.concatenate([high, middle, high, low, middle, high], -1)
 
 
 def expand(tile_size: int = 1024, group_size: int = 32) -> ExternalFunction:
-    """`(in, out)`: unsigned 4-bit values, times the bfloat16 scale of each group after them."""
+    """Declares a kernel that unpacks unsigned 4-bit values and scales them, called as `(in, out)`.
+
+    After the values, the input has a bfloat16 scale for each `group_size` of them.
+    """
     sizes: dict[str, Any] = {"tile_size": tile_size, "group_size": group_size}
     return declare(
         _core.kernel_expand(tile_size, group_size),
@@ -119,6 +133,7 @@ def split_nibbles(packed: NDArray[np.uint8]) -> NDArray[np.uint8]:
 
 
 def expand_ref(payload: ArrayLike, *, tile_size: int, group_size: int) -> NDArray[Any]:
+    """Returns the 4-bit values of each tile, each multiplied by the scale of its group."""
     tiles = np.asarray(payload, np.uint8).reshape(-1, np.shape(payload)[-1])
     packed, scales = np.hsplit(tiles, [tile_size // 2])
     groups = split_nibbles(packed).reshape(len(tiles), -1, group_size)
@@ -129,6 +144,7 @@ def expand_ref(payload: ArrayLike, *, tile_size: int, group_size: int) -> NDArra
 def expand_sample(
     rng: np.random.Generator, calls: int, *, tile_size: int, group_size: int
 ) -> list[NDArray[Any]]:
+    """Draws `calls` random tiles of packed values and scales, as inputs for `expand`."""
     scales = rng.uniform(0.125, 1, (calls, tile_size // group_size)).astype(bfloat16)
     packed = rng.integers(256, size=(calls, tile_size // 2), dtype=np.uint8)
     return [np.hstack([packed, scales.view(np.uint8)])]
@@ -138,7 +154,10 @@ def expand_sample(
 def transpose(
     dim_m: int = 32, dim_n: int = 32, subtile: int = 4, dtype: Any = bfloat16
 ) -> ExternalFunction:
-    """`(in, out)`: transposes each square of `dim_n` rows by `dim_m` columns where it lies."""
+    """Declares a kernel that transposes each `subtile` square of a tile where it lies.
+
+    The tile has `dim_n` rows and `dim_m` columns, and the call is `(in, out)`.
+    """
     return declare(
         _core.kernel_transpose(dim_m, dim_n, subtile, dtype),
         (In, Out),
@@ -149,6 +168,7 @@ def transpose(
 
 
 def transpose_ref(x: ArrayLike, *, dim_m: int, dim_n: int, subtile: int) -> NDArray[Any]:
+    """Returns `x` with each square of `subtile` by `subtile` elements transposed where it lies."""
     squares = np.reshape(x, (-1, dim_n // subtile, subtile, dim_m // subtile, subtile))
     return squares.swapaxes(2, 4).reshape(np.shape(x))
 
@@ -156,7 +176,11 @@ def transpose_ref(x: ArrayLike, *, dim_m: int, dim_n: int, subtile: int) -> NDAr
 def rope(
     tile_size: int = 1024, two_halves: bool = False, *, cols: int | None = None
 ) -> ExternalFunction:
-    """`(in, angles, out, n)`, of bfloat16. `angles` has a cosine and then a sine for each pair."""
+    """Declares the rotary position embedding of bfloat16, called as `(in, angles, out, n)`.
+
+    `angles` has a cosine and then a sine for each pair of elements. A pair is two neighbours or,
+    with `two_halves`, one element of each half.
+    """
     size = row_length("rope", tile_size, cols)
     return declare(
         _core.kernel_rope(size, bool(two_halves)),
@@ -172,7 +196,10 @@ def rope(
 
 
 def rope_ref(x: NDArray[Any], lut: NDArray[Any], *, two_halves: bool = False) -> NDArray[Any]:
-    """A pair is two neighbours or, with `two_halves`, a column of each half of the last axis."""
+    """Returns `x` with each pair of elements turned by a cosine and a sine from `lut`.
+
+    A pair is two neighbours or, with `two_halves`, a column of each half of the last axis.
+    """
     turns = np.ascontiguousarray(lut, np.float64).view(np.complex128)
     wide = np.ascontiguousarray(x, np.float64)
     if not two_halves:
@@ -185,8 +212,13 @@ def rope_ref(x: NDArray[Any], lut: NDArray[Any], *, two_halves: bool = False) ->
 def merge_rows(
     block: int = 64, *, audio_token: int, image_token: int, audio_at: int, vision_at: int
 ) -> ExternalFunction:
-    """`(ids, rows, block_number)`: each id's own position, or the next row from `audio_at` or
-    `vision_at` if it is that placeholder. One core takes the blocks in order, from 0."""
+    """Declares a kernel that finds the row of embeddings for each token of a mixed prompt.
+
+    An ordinary token gets its own position. Each `audio_token` or `image_token` gets the next row
+    from `audio_at` or `vision_at` on.
+
+    It is called as `(ids, rows, block_number)`. One core must take the blocks in order, from 0.
+    """
     audio = _core.Placeholder(audio_token, audio_at)
     image = _core.Placeholder(image_token, vision_at)
     tokens: dict[str, Any] = {"audio_token": audio_token, "image_token": image_token}
@@ -205,7 +237,7 @@ def merge_rows(
 def merge_rows_ref(
     ids: ArrayLike, *, audio_token: int, image_token: int, audio_at: int, vision_at: int
 ) -> NDArray[np.int32]:
-    """`ids` holds all the blocks of one sequence."""
+    """Returns the row that `merge_rows` finds for each id. `ids` holds a whole sequence."""
     kinds = [np.ravel(ids) == audio_token, np.ravel(ids) == image_token]
     runs = [audio_at - 1 + kinds[0].cumsum(), vision_at - 1 + kinds[1].cumsum()]
     rows = np.select(kinds, runs, np.arange(np.size(ids)))
@@ -215,6 +247,7 @@ def merge_rows_ref(
 def merge_rows_sample(
     rng: np.random.Generator, calls: int, *, block: int, audio_token: int, image_token: int
 ) -> list[NDArray[Any]]:
+    """Draws random blocks of ids near the two placeholders, as inputs for `merge_rows`."""
     near = np.add.outer([audio_token, image_token], [-1, 0, 1]).ravel()
     return [rng.choice(near, (calls, block)).astype(np.int32)]
 
@@ -227,8 +260,11 @@ def row_addresses(
     low_bits: int = 29,
     aperture: int = 0x80000000,
 ) -> ExternalFunction:
-    """`(ids, out[2 rows], lo, hi)`: the two address words of a shim's descriptor for each id's row,
-    in a table at `(hi << low_bits) + lo + aperture`."""
+    """Declares a kernel that turns row ids into the two address words of a shim's descriptor.
+
+    It is called as `(ids, out, lo, hi)`, for a table that starts at
+    `(hi << low_bits) + lo + aperture`.
+    """
     table = {"table_rows": table_rows, "row_bytes": row_bytes}
     return declare(
         _core.kernel_row_addresses(rows, _core.RowTable(table_rows, row_bytes, low_bits, aperture)),
@@ -250,7 +286,10 @@ def row_addresses_ref(
     low_bits: int,
     aperture: int,
 ) -> NDArray[np.uint32]:
-    """A negative id counts from the end, and one outside the table takes the nearest row."""
+    """Returns the two address words of each id's row.
+
+    A negative id counts from the end, and one outside the table takes the nearest row.
+    """
     table = int(hi) % 2**32 * 2**low_bits + int(lo) % 2**32 + aperture
     rows = np.asarray(ids, np.int64).clip(-table_rows, table_rows - 1) % table_rows
     addresses = (table + rows * row_bytes) % 2**48 // 4 * 4
@@ -260,5 +299,6 @@ def row_addresses_ref(
 def row_addresses_sample(
     rng: np.random.Generator, calls: int, *, rows: int, table_rows: int
 ) -> list[NDArray[Any]]:
+    """Draws random ids, some of them outside the table, as inputs for `row_addresses`."""
     reach = min(2 * table_rows, 2**31 - 1)
     return [rng.integers(-reach, reach, (calls, rows), np.int32, endpoint=True)]

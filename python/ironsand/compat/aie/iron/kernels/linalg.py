@@ -26,12 +26,13 @@ _OF_FLOATS = Tolerance.relative(0.05, 0.5, note="sums of bfloat16 products, whic
 
 
 def mm_ref(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
-    """In int64 or float32, of two matrices or two stacks of them."""
+    """Returns `a @ b` in int64 or float32, for two matrices or two stacks of them."""
     wide = np.int64 if a.dtype.kind in "iu" else np.float32
     return np.asarray(a.astype(wide) @ b.astype(wide))
 
 
 def mv_ref(a: NDArray[Any], b: NDArray[Any]) -> NDArray[Any]:
+    """Returns the product of a matrix and a vector, or of stacks of them, in int64 or float32."""
     return mm_ref(a, b[..., None])[..., 0]
 
 
@@ -41,7 +42,10 @@ def mm_acc_dtype(input_dtype: Any) -> type:
 
 
 class StreamDimsABC(NamedTuple):
-    """The patterns that give a product its operands in blocks, and its result back in rows."""
+    """The access patterns for the fifos of a matrix product.
+
+    `A` and `B` turn rows into the kernel's blocks, and `C` turns its result back into rows.
+    """
 
     A: Any = None
     B: Any = None
@@ -127,7 +131,15 @@ def mm(
     use_chess: bool = False,
     emulate_bf16_mmul_with_bfp16: bool = False,
 ) -> Any:
-    """If vectorized, matrices are grids of blocks: r x s, s x t and r x t, for `.mac_dims`."""
+    """Declares a matrix product, called as `(a, b, c)`, which adds `a @ b` to `c`.
+
+    `a` is `dim_m` by `dim_k`, and `b` is `dim_k` by `dim_n`. The result's `zero` is a kernel that
+    clears `c`.
+
+    If it is `vectorized`, the matrices are stored as grids of blocks of r x s, s x t and r x t. The
+    result's `mac_dims` is (r, s, t), and its `stream_dims` has the patterns with which fifos make
+    that layout.
+    """
     flags = map(bool, (vectorized, b_col_maj, c_col_maj, emulate_bf16_mmul_with_bfp16))
     multiply, zero, blocks = _core.kernel_mm(dim_m, dim_k, dim_n, input_dtype, output_dtype, *flags)
     r, s, t = blocks if vectorized else (1, 1, 1)
@@ -182,7 +194,13 @@ def mv(
     output_rows: int | None = None,
     a_coded: bool = False,
 ) -> Any:
-    """If vectorized, `a[r, k]` is at `(k // 2 * dim_m + r) * 2 + k % 2`."""
+    """Declares a product of a matrix and a vector, called as `(a, b, c)`, which adds `a @ b` to
+    `c`.
+
+    The result's `zero` is a kernel that clears `c`.
+
+    If it is `vectorized`, `a[r, k]` is stored at `(k // 2 * dim_m + r) * 2 + k % 2`.
+    """
     if vec_size is not None or output_rows is not None or a_coded:
         _core.unsupported("mv() with vec_size, output_rows or a_coded, as later releases have it,")
     multiply, zero = _core.kernel_mv(dim_m, dim_k, input_dtype, output_dtype, bool(vectorized))
@@ -203,7 +221,11 @@ def cascade_mm(
     output_dtype: Any = np.int16,
     use_chess: bool = False,
 ) -> Any:
-    """`.put_only`, `.put_get` and `.get_only` are for the first, middle and last cores."""
+    """Declares a matrix product whose sums pass from core to core along the cascade.
+
+    The result's `put_only`, `put_get` and `get_only` are the kernels of the first, the middle and
+    the last cores. Each is called as `(a, b, c)`.
+    """
     first, middle, last, zero = _core.kernel_cascade_mm(
         dim_m, dim_k, dim_n, input_dtype, output_dtype
     )

@@ -18,6 +18,7 @@ from ._declare import ONE_ROUNDING, declare, row_length
 from .core import conv_even
 
 CENTRED = Tolerance.bf16_ulps(1, atol=1e-5, note="a value near the mean cancels in float32")
+"""The tolerance of norms that subtract the mean, which cancels for a value near it."""
 
 
 def _norm(name: str, tile_size: int, cols: int | None, *, centres: bool) -> ExternalFunction:
@@ -38,33 +39,33 @@ def _norm(name: str, tile_size: int, cols: int | None, *, centres: bool) -> Exte
 
 
 def rms_norm(tile_size: int = 1024, *, cols: int | None = None) -> ExternalFunction:
-    """`(in, out, n)`: `x / sqrt(mean(x**2) + 1e-5)`."""
+    """Declares `x / sqrt(mean(x**2) + 1e-5)` of one row, called as `(in, out, n)`."""
     return _norm("rms_norm", tile_size, cols, centres=False)
 
 
 def rms_norm_eps(tile_size: int = 1024, *, cols: int | None = None) -> ExternalFunction:
-    """`(in, out, n, epsilon)`."""
+    """Declares `rms_norm` with an epsilon of your own, called as `(in, out, n, epsilon)`."""
     return _norm("rms_norm_eps", tile_size, cols, centres=False)
 
 
 def layer_norm(tile_size: int = 1024, *, cols: int | None = None) -> ExternalFunction:
-    """`(in, out, n)`: `rms_norm` of `x - mean(x)`, for a multiple of 16 elements."""
+    """Declares `rms_norm` of `x - mean(x)`, called as `(in, out, n)`. `n` is a multiple of 16."""
     return _norm("layer_norm", tile_size, cols, centres=True)
 
 
 def layer_norm_eps(tile_size: int = 1024, *, cols: int | None = None) -> ExternalFunction:
-    """`(in, out, n, epsilon)`."""
+    """Declares `layer_norm` with an epsilon of your own, called as `(in, out, n, epsilon)`."""
     return _norm("layer_norm_eps", tile_size, cols, centres=True)
 
 
 def rms_norm_ref(x: NDArray[Any], *, eps: float = 1e-5) -> NDArray[Any]:
-    """Along the last axis."""
+    """Returns `x / sqrt(mean(x**2) + eps)` along the last axis, in the type of `x`."""
     wide = x.astype(np.float64)
     squares = np.square(wide).mean(-1, keepdims=True)
     return np.asarray(wide / np.sqrt(squares + eps)).astype(x.dtype)
 
 
 def layer_norm_ref(x: NDArray[Any], *, eps: float = 1e-5) -> NDArray[Any]:
-    """Along the last axis."""
+    """Returns `(x - mean) / sqrt(variance + eps)` along the last axis, in the type of `x`."""
     wide = x.astype(np.float64)
     return rms_norm_ref(wide - wide.mean(-1, keepdims=True), eps=eps).astype(x.dtype)

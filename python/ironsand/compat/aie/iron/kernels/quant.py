@@ -28,7 +28,11 @@ def _require_sizes(**sizes: Any) -> None:
 def q4nx_dequant(
     *, m_tile: int = 32, k_tile: int = 256, group: int = 32, ct_k: int = 128, s: int = 8, t: int = 8
 ) -> ExternalFunction:
-    """`(in, out)`, of bytes, for `m_tile` outputs by `k_tile` inputs. See `q4nx_dequant_ref`."""
+    """Declares a kernel that unpacks 4-bit weights into block floating point.
+
+    It is called as `(in, out)` on bytes, for `m_tile` outputs by `k_tile` inputs.
+    `q4nx_dequant_ref` describes both layouts.
+    """
     sizes = {"m_tile": m_tile, "k_tile": k_tile, "group": group, "ct_k": ct_k}
     _require_sizes(**sizes, s=s, t=t)
 
@@ -59,10 +63,13 @@ def q4nx_dequant_ref(
     s: int = 8,
     t: int = 8,
 ) -> NDArray[np.uint8]:
-    """`minimum + scale * value`, rounded down to bfloat16 and again to blocks of 8 inputs.
+    """Returns the bytes that `q4nx_dequant` writes for each tile of `payload`.
 
-    A tile is bfloat16 scales and then minima, each `[k // group][m]`, and then 4-bit values as
-    `[m // 16][k][m % 16]`. The blocks of 9 bytes are `[k // ct_k][m // 8][k % ct_k // 8][m % 8]`.
+    A weight is `minimum + scale * value`, rounded down to bfloat16 and then to blocks of 8 inputs.
+
+    A tile holds bfloat16 scales and then minima, each laid out as `[k // group][m]`. Its 4-bit
+    values follow, as `[m // 16][k][m % 16]`. The result has blocks of 9 bytes, laid out as
+    `[k // ct_k][m // 8][k % ct_k // 8][m % 8]`.
     """
     _require_sizes(m_tile=m_tile, k_tile=k_tile, group=group, ct_k=ct_k, s=s, t=t)
     count, stored = m_tile * k_tile, np.asarray(payload, np.uint8)

@@ -24,12 +24,17 @@ from ironsand._core import SampleSizes
 from ._declare import declare
 
 ROW_WORDS = SampleSizes.draw_words
+"""How many int32 words describe one draw; see `draw_row`."""
 SELECT_STATE_WORDS = SampleSizes.state_words
+"""The length of the int32 array that `sample_select` keeps between its calls."""
 SUMMARY_HEADER = SampleSizes.header_words
+"""How many int32 words come before the candidates in a summary."""
 SELECT_PASSES = 2
+"""How many times `sample_select` reads a slice that is longer than one chunk."""
 
 
 def summary_words(slice_size: int, k_max: int) -> int:
+    """Returns the length of the int32 summary that `sample_select` writes for one slice."""
     return SampleSizes(slice_size, k_max).summary_words()
 
 
@@ -41,7 +46,11 @@ def select_streams(slice_size: int, chunk: int) -> int:
 def sample_select(
     *, slice_size: int = 32064, chunk: int = 5344, k_max: int = 64
 ) -> ExternalFunction:
-    """`(logits, draw, state, summary)`, for each chunk of each arrival. `state` starts as zeros."""
+    """Declares the kernel that finds the greatest logits of one slice.
+
+    Call it as `(logits, draw, state, summary)` for each chunk, each time that the slice arrives.
+    `state` starts as zeros.
+    """
     kernel = _core.kernel_sample_select(SampleSizes(slice_size, k_max), chunk)
     return declare(kernel, (In, In, InOut, InOut), unsupported="its calls depend on one another")
 
@@ -49,7 +58,11 @@ def sample_select(
 def sample_combine(
     *, columns: int = 4, slice_size: int = 32064, k_max: int = 64
 ) -> ExternalFunction:
-    """`(summaries, draw, token, record)`: writes the drawn token to both of the last two."""
+    """Declares the kernel that draws a token from the summaries of all slices.
+
+    It is called as `(summaries, draw, token, record)`, and writes the token to both of the last
+    two.
+    """
     kernel = _core.kernel_sample_combine(SampleSizes(slice_size, k_max), columns)
     return declare(kernel, (In, In, Out, Out), stack_bytes=4096)
 
@@ -111,4 +124,5 @@ def sample_ref(
 
 
 def exp64_ref(x: ArrayLike) -> NoReturn:
+    """Raises an `[unsupported]` error, since the bits of a device's own exp are not modelled."""
     _core.unsupported("kernels.sample.exp64_ref, the bits of the device's own exp")

@@ -27,7 +27,7 @@ from .norm import rms_norm_ref as rms_norm_ref
 
 
 def layer_norm_f32(cols: int = 4096) -> ExternalFunction:
-    """`(in, out, n)`, of float32."""
+    """Declares `layer_norm` for a row of float32, called as `(in, out, n)`."""
     return declare(
         _core.kernel_layer_norm_f32(cols),
         (In, Out, Param),
@@ -41,7 +41,11 @@ def layer_norm_f32(cols: int = 4096) -> ExternalFunction:
 
 
 def layer_norm_affine_cast(cols: int = 4096) -> ExternalFunction:
-    """`(in, gamma_beta[2 n], out, n)`: a norm times gamma plus beta, from float32 to bfloat16."""
+    """Declares a layer norm times gamma plus beta, from float32 to bfloat16.
+
+    It is called as `(in, gamma_beta, out, n)`, where `gamma_beta` has `n` gammas and then `n`
+    betas.
+    """
     return declare(
         _core.kernel_layer_norm_affine_cast(cols),
         (In, Param, Out, Param),
@@ -55,7 +59,10 @@ def layer_norm_affine_cast(cols: int = 4096) -> ExternalFunction:
 
 
 def mm_activation_epilogue(tile_size: int = 1024) -> ExternalFunction:
-    """`(in, out, n, mode)`, of float32. Mode 0 copies, 1 is SiLU, 2 is GELU and 3 is ReLU."""
+    """Declares an activation of float32, called as `(in, out, n, mode)`.
+
+    Mode 0 copies, 1 is SiLU, 2 is GELU and 3 is ReLU.
+    """
     return declare(
         _core.kernel_mm_activation_epilogue(tile_size),
         (In, Out, Param, Param),
@@ -70,14 +77,17 @@ def mm_activation_epilogue(tile_size: int = 1024) -> ExternalFunction:
 
 
 def layer_norm_f32_ref(x: NDArray[Any]) -> NDArray[Any]:
+    """Returns `(x - mean) / sqrt(variance + 1e-5)` along the last axis, as float32."""
     return layer_norm_ref(x.astype(np.float32))
 
 
 def layer_norm_affine_cast_ref(x: NDArray[Any], gamma_beta: NDArray[Any]) -> NDArray[Any]:
+    """Returns the layer norm of each row, times gamma plus beta, as bfloat16."""
     return affine_cast_ref(layer_norm_f32_ref(x), gamma_beta)
 
 
 def mm_activation_epilogue_ref(x: NDArray[Any], mode: int) -> NDArray[Any]:
+    """Returns a copy of `x` for mode 0, its SiLU for 1, its GELU for 2 and its ReLU for 3."""
     if mode not in range(4):
         raise ValueError(f"mm_activation_epilogue: mode must be 0, 1, 2 or 3, not {mode}")
     if mode == 0:

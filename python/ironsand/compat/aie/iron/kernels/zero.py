@@ -37,7 +37,10 @@ def zero(
     vectorized: bool = True,
     use_chess: bool = False,
 ) -> ExternalFunction:
-    """`(out)`. `tile_size` is a count or a shape, and counts whole blocks of `v8bfp16ebs8`."""
+    """Declares a kernel that fills a tile with zeros, called as `(out)`.
+
+    `tile_size` is a count or a shape. For `v8bfp16ebs8`, it counts whole blocks.
+    """
     if np.size(tile_size) == 0 or np.asarray(tile_size).dtype.kind not in "iu":
         _core.reject(f"zero(): tile_size must be a positive integer or shape, not {tile_size!r}")
     shape = tuple(np.ravel(tile_size).tolist())

@@ -1,4 +1,4 @@
-"""The runtime sequence."""
+"""The runtime sequence, which says what moves between the host and the array in each call."""
 
 from aie.iron.runtime.data import RuntimeData
 from aie.iron.runtime.dmataskhandle import Task

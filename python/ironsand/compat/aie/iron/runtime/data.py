@@ -10,7 +10,14 @@ from ironsand import _core
 
 
 class RuntimeData(HasArrayType):
-    """Stands for whichever tensor a call passes."""
+    """A tensor as the sequence sees it, which stands for whichever tensor a call passes.
+
+    Pass it to `fill` or `drain`. Slicing it gives the access pattern of that slice.
+
+    Attributes:
+        arr_type: The type that the sequence declares for it.
+        op: The traced array or number, once the sequence is being traced.
+    """
 
     def __init__(self, arr_type: Any) -> None:
         self.arr_type = self._type = arr_type
@@ -18,6 +25,7 @@ class RuntimeData(HasArrayType):
 
     @property
     def is_scalar(self) -> bool:
+        """Whether a call passes a single number here, and not an array."""
         return not get_args(self.arr_type) or not self.shape
 
     def __getitem__(self, key: Any) -> Any:
@@ -34,6 +42,7 @@ class RuntimeData(HasArrayType):
         return _core.Window(self.op, offset, list(shape))
 
     def default_tap(self) -> Any:
+        """Returns the access pattern that visits the whole tensor in order."""
         from aie.helpers.taplib import TensorTiler2D
 
         return TensorTiler2D.simple_tiler(self.shape)[0]

@@ -6,5 +6,7 @@ from aie.iron.device.tile import AnyShimTile, Tile
 
 
 class RuntimeEndpoint(ObjectFifoEndpoint):
+    """Stands for the sequence as the owner of a fifo's end, on a shim tile."""
+
     def __init__(self, tile: Tile = AnyShimTile, *, placement: Tile | None = None) -> None:
         super().__init__((placement or tile).with_type(AIETileType.ShimNOCTile))

@@ -25,10 +25,23 @@ from ironsand._errors import IronRuntimeError as IronRuntimeError
 
 
 class Runtime:
-    """`Runtime(seq_fn, fn_args)` traces `seq_fn` with one argument for each entry: a type stands
-    for a tensor or number of the call, an int becomes a traced int32, and the rest passes through.
+    """The runtime sequence: the transfers and other steps that each call of a design makes.
 
-    The older form is `Runtime()`, then steps recorded inside `with rt.sequence(*types)`.
+    `Runtime(seq_fn, fn_args)` traces `seq_fn` with one argument for each entry of `fn_args`. A type
+    stands for a tensor or a number that the call passes. An int becomes a traced int32. Anything
+    else, such as the end of a fifo, is passed as it is.
+
+    The older form is `Runtime()`, followed by steps inside `with rt.sequence(*types)`.
+
+    Attributes:
+        name: What the module calls the sequence, or None for the usual name.
+        configuration: The `DeviceConfiguration` that it belongs to, or None.
+        fifos: The ends of fifos that it fills or drains.
+        workers: The workers that `start` has added.
+        buffers: What `add_buffer` has added.
+        flows: What `add_flow` has added.
+        locks: What `add_lock` has added.
+        tile_dmas: What `add_tile_dma` has added.
     """
 
     def __init__(
@@ -104,15 +117,19 @@ class Runtime:
         _configure.run(str(self.name), args)
 
     def add_buffer(self, buffer: Buffer) -> None:
+        """Makes a buffer part of the design, even if no worker is given it."""
         self.buffers.append(buffer)
 
     def add_flow(self, flow: Flow) -> None:
+        """Makes a `Flow` or a `PacketFlow` part of the design."""
         self.flows.append(flow)
 
     def add_lock(self, lock: Lock) -> None:
+        """Makes a lock part of the design, even if no worker is given it."""
         self.locks.append(lock)
 
     def add_tile_dma(self, tile_dma: TileDma) -> None:
+        """Makes the channels of a `TileDma` part of the design."""
         self.tile_dmas.append(tile_dma)
 
     def _run(self, arguments: Iterable[Any]) -> None:
@@ -148,6 +165,7 @@ class Runtime:
 
     @contextmanager
     def sequence(self, *types: Any) -> Iterator[Any]:
+        """Opens the older form of a sequence. The `with` gives a `RuntimeData` for each type."""
         self._arguments, self._where = [*map(RuntimeData, types)], _core.caller()
         yield self._arguments[0] if len(types) == 1 else tuple(self._arguments)
         if self._open_groups:
@@ -176,20 +194,28 @@ class Runtime:
         )
 
     def fill(self, in_fifo: ObjectFifoHandle, source: RuntimeData, *args: Any, **kw: Any) -> None:
-        """Takes `tap`, `task_group`, `wait` and `placement`."""
+        """In the older form: records a transfer from the tensor `source` into a fifo.
+
+        It also takes `tap`, `task_group`, `wait`, and the shim as `placement`.
+        """
         self._record_transfer(True, in_fifo, source, *args, **kw)
 
     def drain(self, out_fifo: ObjectFifoHandle, dest: RuntimeData, *args: Any, **kw: Any) -> None:
-        """Takes `tap`, `task_group`, `wait` and `placement`."""
+        """In the older form: records a transfer from a fifo into the tensor `dest`.
+
+        It also takes `tap`, `task_group`, `wait`, and the shim as `placement`.
+        """
         self._record_transfer(False, out_fifo, dest, *args, **kw)
 
     def task_group(self) -> TaskGroup:
+        """In the older form: opens a group for transfers to join. Each group must be finished."""
         group = TaskGroup.__new__(TaskGroup)
         self._record(group._open)
         self._open_groups.append(group)
         return group
 
     def finish_task_group(self, task_group: TaskGroup) -> None:
+        """In the older form: waits for the members made with `wait=True`, and then frees all."""
         self._open_groups = [group for group in self._open_groups if group is not task_group]
         self._record(task_group.finish)
 
@@ -198,9 +224,11 @@ class Runtime:
         self.workers += workers
 
     def set_barrier(self, barrier: WorkerRuntimeBarrier, value: int) -> None:
+        """In the older form: records a step that sets every lock of `barrier` to `value`."""
         self._record(barrier.set, value)
 
     def inline_ops(self, inline_func: Callable[..., Any], inline_args: Iterable[Any]) -> None:
+        """In the older form: calls `inline_func(*inline_args)` at this point of the sequence."""
         self._steps.append(partial(inline_func, *inline_args))
 
     def enable_trace(
@@ -214,7 +242,7 @@ class Runtime:
         shimtile_events: Any = None,
         coremem_events: Any = None,
     ) -> None:
-        """As `Program.enable_trace`. The trace is never written into a tensor of the call."""
+        """The older form of `Program.enable_trace`. `trace_offset` does not move the trace."""
         if isinstance(trace_offset, Iterable):  # In spring 2026 the workers came second.
             workers = trace_offset
         where, events = (

@@ -6,7 +6,11 @@ from ironsand import _core as core
 
 
 class TaskGroup:
-    """Make it inside the sequence, and pass it to transfers as `group=`."""
+    """Transfers that are waited for and freed together, so that a shim can use their descriptors
+    again.
+
+    Make it inside the sequence, and pass it to `fill` and `drain` as `group=`.
+    """
 
     def __init__(self) -> None:
         self._open()
@@ -16,10 +20,11 @@ class TaskGroup:
 
     @property
     def group_id(self) -> int:
+        """The number that tells this group from the others of its sequence."""
         return self._core.id
 
     def finish(self) -> None:
-        """Waits for the members made with `wait=True`, then frees all."""
+        """Waits for the members that were made with `wait=True`, and then frees all of them."""
         self._core.finish()
 
 

@@ -10,6 +10,7 @@ from typing import Any
 from ironsand import _core
 
 NPU_CACHE_HOME = Path(os.environ.get("NPU_CACHE_HOME") or Path.home() / ".npu" / "cache").resolve()
+"""The folder for compiled files: the variable of this name, or else `~/.npu/cache`."""
 _BUILDERS = (
     "compile_cxx_core_function",
     "compile_external_kernel",

@@ -9,6 +9,6 @@ from ml_dtypes import bfloat16
 
 
 def bfloat16_safe_allclose(dtype: Any, arr1: Any, arr2: Any) -> bool:
-    """`np.allclose`, which cannot take bfloat16. As on upstream, that is compared as float16."""
+    """Returns `np.allclose` of two arrays. If `dtype` is bfloat16, they are compared as float16."""
     common = np.float16 if dtype == bfloat16 else None
     return bool(np.allclose(np.asarray(arr1, common), np.asarray(arr2, common)))

@@ -11,11 +11,17 @@ from ironsand import _core
 
 
 class TensorFactories:
-    """Each takes `device="npu"` or `"cpu"`, and fills `out` if that is given."""
+    """The class methods that make tensors.
+
+    Each takes `device="npu"` or `"cpu"`. Given a tensor as `out`, it fills that one.
+    """
 
     DEFAULT_DEVICE = "npu"
+    """Where a new tensor is, unless `device` is given."""
     DEFAULT_INT_DTYPE = np.int64
+    """The element type of `randint`, and of an `arange` of integers, unless one is given."""
     DEFAULT_FLOAT_DTYPE = np.float32
+    """The element type of the other new tensors, unless one is given."""
 
     @classmethod
     def _new(
@@ -39,6 +45,7 @@ class TensorFactories:
         dtype: Any = None,
         device: str | None = None,
     ) -> Any:
+        """Returns a tensor of the shape `size` that holds `fill_value`, by default as float32."""
         result = cls._new((size,), out, dtype, cls.DEFAULT_FLOAT_DTYPE, device)
         result.fill_(fill_value)
         return result
@@ -47,6 +54,7 @@ class TensorFactories:
     def zeros(
         cls, *size: Any, out: Any = None, dtype: Any = None, device: str | None = None
     ) -> Any:
+        """Returns a tensor of the shape `size` that holds 0 everywhere, by default as float32."""
         result = cls._new(size, out, dtype, cls.DEFAULT_FLOAT_DTYPE, device)
         # New memory is zero already. Filling it would only record the write.
         result._mark_written() if out is None else result.fill_(0)
@@ -54,12 +62,14 @@ class TensorFactories:
 
     @classmethod
     def ones(cls, *size: Any, out: Any = None, dtype: Any = None, device: str | None = None) -> Any:
+        """Returns a tensor of the shape `size` that holds 1 everywhere, by default as float32."""
         result = cls._new(size, out, dtype, cls.DEFAULT_FLOAT_DTYPE, device)
         result.fill_(1)
         return result
 
     @classmethod
     def zeros_like(cls, other: Any, dtype: Any = None, device: str | None = None) -> Any:
+        """Returns a tensor of zeros with the shape of `other`, and by default its dtype."""
         device = device or (other.device if isinstance(other, TensorFactories) else None)  # type: ignore[attr-defined]
         return cls._new((other.shape,), None, dtype, other.dtype, device)
 
@@ -75,7 +85,10 @@ class TensorFactories:
         dtype: Any = None,
         device: str | None = None,
     ) -> Any:
-        """int64 by default, or float32 if an argument is a float."""
+        """Returns the numbers from `start` up to `end`, or from 0 up to a single argument.
+
+        They are int64 by default, or float32 if an argument is a float. `shape` reshapes them.
+        """
         values = np.arange(0, start, step) if end is None else np.arange(start, end, step)
         usual = cls.DEFAULT_FLOAT_DTYPE if values.dtype.kind == "f" else cls.DEFAULT_INT_DTYPE
         shaped = values if shape is None else values.reshape(shape)
@@ -93,6 +106,10 @@ class TensorFactories:
         device: str | None = None,
         generator: np.random.Generator | None = None,
     ) -> Any:
+        """Returns a tensor of random integers from `low` to `high - 1`, by default as int64.
+
+        They come from `generator`, or else from NumPy's global state.
+        """
         result = cls._new((size,), out, dtype, cls.DEFAULT_INT_DTYPE, device)
         held = result.data.dtype
         if held.kind in "iu" and not np.iinfo(held).min <= low <= high - 1 <= np.iinfo(held).max:
@@ -109,7 +126,10 @@ class TensorFactories:
         device: str | None = None,
         generator: np.random.Generator | None = None,
     ) -> Any:
-        """Uniform in [0, 1), in the dtype too."""
+        """Returns a tensor of uniform random numbers from 0 up to 1, by default as float32.
+
+        None is 1, even after rounding to the dtype.
+        """
         result = cls._new(size, out, dtype, cls.DEFAULT_FLOAT_DTYPE, device)
         drawn = (np.random if generator is None else generator).random(result.shape)
         values = np.array(drawn, result.data.dtype)

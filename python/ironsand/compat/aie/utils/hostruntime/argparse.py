@@ -9,6 +9,7 @@ from typing import Any
 from aie.iron.device import from_name
 
 DEFAULT_DEV_CHOICES = ("npu", "npu2")
+"""What `--dev` accepts unless a program says otherwise. "npu" means NPU1."""
 
 
 def _option(parser: ArgumentParser, names: str, default: int | str, meaning: str) -> None:
@@ -29,7 +30,7 @@ def add_compile_args(
     with_pdi: bool = False,
     with_emit_mlir: bool = False,
 ) -> None:
-    """The options that `run_design_cli` reads."""
+    """Adds `--dev`, the output paths and the other options that `run_design_cli` reads."""
     if with_dev:
         meaning = f"the device to build for (default: {default_dev or 'the attached one'})"
         names = filter(None, (short_dev, "--dev"))
@@ -51,11 +52,13 @@ def add_compile_args(
 def add_benchmark_args(
     parser: ArgumentParser, *, default_warmup: int = 2, default_iters: int = 5
 ) -> None:
+    """Adds `--warmup` and `--iters`, the numbers of untimed and of timed calls."""
     _option(parser, "-w --warmup", default_warmup, "calls before timing starts")
     _option(parser, "-i --iters", default_iters, "timed calls")
 
 
 def add_trace_arg(parser: ArgumentParser, *, with_short: bool = True, default: int = 0) -> None:
+    """Adds `--trace_size`, the bytes of the event trace's buffer, where 0 means no trace."""
     names = "-t --trace_size" if with_short else "--trace_size"
     _option(parser, names, default, "bytes of trace, or 0 for none")
 
@@ -63,7 +66,7 @@ def add_trace_arg(parser: ArgumentParser, *, with_short: bool = True, default: i
 def add_runtime_args(
     parser: ArgumentParser, *, with_io_sizes: bool = False, with_benchmark: bool = False
 ) -> None:
-    """The options that `aie.utils.test.create_npu_kernel` reads."""
+    """Adds `--xclbin`, `--instr` and the other options that `create_npu_kernel` reads."""
     parser.add_argument("--xclbin", required=True, help="the compiled configuration")
     _option(parser, "--instr", "instr.txt", "the compiled sequence")
     _option(parser, "-k --kernel", "MLIR_AIE", "the design's name in the configuration")

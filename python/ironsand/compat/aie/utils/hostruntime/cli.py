@@ -51,8 +51,11 @@ def run_design_cli(
     emit_mlir: Callable[[Any], None] | None = None,
     validate: Callable[[Any], None] | None = None,
 ) -> None:
-    """Selects the device, one column wide unless `device` says otherwise, and acts on `opts`.
+    """Prints, compiles or runs a design, as the options of `add_compile_args` ask.
 
+    To run it, it calls `run_and_verify(opts)`.
+
+    It first selects the device, which is one column wide unless `device` says otherwise.
     `compile_kwargs` and `device` may be functions of `opts`.
     """
 

@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 
 class KernelFiles(Protocol):
-    """What a runtime needs of an `NPUKernel`."""
+    """What a runtime needs of an `NPUKernel`: its `xclbin_path` and `insts_path`, or else its
+    `elf_path`, and its `trace_config`.
+    """
 
     xclbin_path: str | os.PathLike[str] | None
     insts_path: str | os.PathLike[str] | None
@@ -29,15 +31,22 @@ class KernelFiles(Protocol):
 
 
 class KernelResult:
+    """What one call of a design or an operator gives back, above all its predicted `npu_time`.
+
+    Attributes:
+        trace_config: The `TraceConfig` that the call was made with, or None.
+    """
+
     def __init__(self, npu_time: SupportsFloat, trace_config: TraceConfig | None = None) -> None:
         self._prediction, self.trace_config = npu_time, trace_config
 
     def has_trace(self) -> bool:
+        """Returns whether the call was made with a `TraceConfig`."""
         return self.trace_config is not None
 
     @property
     def npu_time(self) -> int:
-        """A prediction, in nanoseconds, and never the host's time."""
+        """The nanoseconds that the call is predicted to take on a device. It is never measured."""
         return round(float(self._prediction))
 
     @property
@@ -50,11 +59,12 @@ class KernelResult:
         return f"KernelResult(npu_time={self.npu_time}{scaled})"
 
     def is_success(self) -> bool:
+        """Returns True, since a call that fails raises an error instead."""
         return True  # A call that fails raises instead.
 
 
 class KernelHandle:
-    """A loaded design."""
+    """A design that is loaded on the virtual NPU. Call it with a list of arguments to run it."""
 
     def __init__(self, executable: _core.Executable | _core.Design, reloads: bool = False) -> None:
         if isinstance(executable, _core.Design):
@@ -113,7 +123,7 @@ class HostRuntime:
         self._handles: WeakValueDictionary[int, KernelHandle] = WeakValueDictionary()
 
     def load(self, npu_kernel: KernelFiles, **_options: Any) -> KernelHandle:
-        """The configuration of the kernel's xclbin, with the sequence of its instruction file."""
+        """Loads the files of an `NPUKernel`, if they are not loaded yet, and returns a handle."""
         files = (npu_kernel.xclbin_path, npu_kernel.insts_path)
         if npu_kernel.elf_path:
             files = (npu_kernel.elf_path, None)
@@ -136,11 +146,13 @@ class HostRuntime:
         trace_config: TraceConfig | None = None,
         **_options: Any,
     ) -> KernelResult:
+        """Calls a loaded design once, with the tensors and numbers in `args`."""
         return kernel_handle(args, trace_config)
 
     def load_and_run(
         self, npu_kernel: KernelFiles, run_args: Iterable[Any], **_options: Any
     ) -> tuple[KernelHandle, KernelResult]:
+        """Loads an `NPUKernel` and calls it once. Returns the handle and the result."""
         handle = self.load(npu_kernel)
         return handle, handle(run_args, npu_kernel.trace_config)
 
@@ -185,6 +197,7 @@ class HostRuntime:
     def process_trace(
         cls, trace_buffer: Any, ctrl_buffer: Any, trace_config: TraceConfig, verbosity: int = 0
     ) -> None:
+        """Writes the words of `trace_buffer` to the file that `trace_config` names."""
         trace_config.write_trace(trace_buffer)
 
     def check_device_consistency(self) -> None:
@@ -212,6 +225,7 @@ class HostRuntime:
         return pyxrt.device(0)
 
     def device(self) -> Any:
+        """Returns the virtual NPU as a `Device`, such as `NPU2()`."""
         from aie.iron.device.device import wrap_device
 
         return wrap_device(_core.attached_device())
@@ -222,6 +236,7 @@ class HostRuntime:
 
 
 DefaultNPURuntime = HostRuntime()
+"""The runtime that `@jit` functions and every `NPUKernel` are loaded on."""
 cleanup_npu_runtime = DefaultNPURuntime.cleanup
 
 

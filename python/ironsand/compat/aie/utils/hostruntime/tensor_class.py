@@ -16,9 +16,10 @@ from aie.utils.hostruntime._factories import TensorFactories
 from ironsand import _core
 
 COHERENCE_GRANULE = 64
+"""The bytes of a cache line of the host, to which a `subview` must be aligned."""
 
-# While a generator runs, this collects the addresses of the tensors whose values it reads.
 TENSORS_READ: ContextVar[set[int] | None] = ContextVar("tensors_read", default=None)
+"""While a generator runs, this collects the ids of the tensors whose values it reads."""
 
 
 def _checked_device(device: str) -> str:
@@ -42,13 +43,20 @@ def _warn_if_changed(given: Any, values: NDArray[Any]) -> None:
 
 
 class NpuTensor(TensorFactories):
-    """An array that the virtual NPU uses where it lies, so no copy is ever out of date.
+    """An array in host memory that designs read and write. `iron.zeros` and the like make one.
 
-    A device sees only the writes that its tensor records and then sends: those through `[]=`,
-    `fill_`, `mutate` and the other methods that call `_mark_written`. `--sanitize` finds the rest.
+    The virtual NPU uses it where it lies. A real device sees only the writes that the tensor knows
+    of, which are those through `tensor[...] =`, `fill_`, `mutate`, `numpy_view` and `torch_view`.
+    `--sanitize` reports any others.
+
+    Attributes:
+        dtype: The NumPy type of one element.
+        base: The tensor whose memory this one lies in, or None if it has its own.
+        storage_offset: How many bytes into `base` it starts.
     """
 
     DEVICES = ("cpu", "npu")
+    """The places that a tensor can be said to be in."""
     # The `pyxrt.bo` in the same memory, once a host has asked for it.
     _bo: Any = None
 
@@ -98,6 +106,7 @@ class NpuTensor(TensorFactories):
 
     @property
     def device(self) -> str:
+        """Where the tensor is said to be: "npu" or "cpu". Its memory is the same in both."""
         return self._device
 
     @device.setter
@@ -108,33 +117,45 @@ class NpuTensor(TensorFactories):
 
     @property
     def shape(self) -> tuple[int, ...]:
+        """The length of each axis, as a tuple."""
         return self._data.shape
 
     @property
     def nbytes(self) -> int:
+        """The size of all the elements together, in bytes."""
         return self._data.nbytes
 
     @property
     def element_size(self) -> int:
+        """How many bytes one element takes."""
         return self._data.itemsize
 
     @property
     def is_view(self) -> bool:
+        """Whether the tensor lies in the memory of another, as those of `subview` do."""
         return self.base is not None
 
     def numel(self) -> int:
+        """Returns how many elements the tensor has in all."""
         return self._data.size
 
     def numpy(self) -> NDArray[Any]:
-        """A live view for reading. A write through it is not recorded."""
+        """Returns a NumPy view of the tensor, for reading.
+
+        A real device would not see a write through it, so write through `numpy_view`.
+        """
         return self.data
 
     def numpy_view(self) -> NDArray[Any]:
-        """A live view for writing. The next call sends the whole tensor."""
+        """Returns a NumPy view of the tensor, for writing. The next call sends the whole tensor."""
         self._mark_written()
         return self.data
 
     def to(self, target_device: str) -> NpuTensor:
+        """Marks the tensor as being on "npu" or "cpu", and returns it.
+
+        Moving it to "npu" sends the host's recorded writes.
+        """
         self.device = target_device
         if target_device == "npu" and self._sent is not None:
             self._sent.send_marked(*self._extent)
@@ -177,10 +198,12 @@ class NpuTensor(TensorFactories):
         return self._bo
 
     def fill_(self, value: float) -> None:
+        """Sets every element to `value`, in place."""
         self.numpy_view().fill(value)
 
     @contextmanager
     def mutate(self) -> Iterator[NDArray[Any]]:
+        """In `with tensor.mutate() as array:`, gives a view whose changes reach the device."""
         yield self.data
         self._mark_written()
 
@@ -211,8 +234,11 @@ class NpuTensor(TensorFactories):
         return view
 
     def region(self, offset: int, shape: Any, dtype: Any = None) -> NpuTensor:
-        """An argument in the same memory that may start at any 32-bit word, since a call sends the
-        whole of this tensor for it."""
+        """Returns a tensor in the same memory, from `offset` bytes in, to pass to a design.
+
+        Unlike a `subview`, it may start at any 32-bit word, since a call sends the whole of this
+        tensor for it.
+        """
         if offset % 4:
             _core.reject(f"a region starts at a 32-bit word, and byte {offset} is inside one")
         return self._view(offset, shape, dtype)
@@ -226,13 +252,13 @@ class NpuTensor(TensorFactories):
         return torch.from_numpy(self.data)
 
     def torch_view(self) -> Any:
-        """As `to_torch`, for writing. The next call sends the whole tensor."""
+        """Returns a PyTorch tensor in the same memory, for writing. The next call sends it all."""
         self._mark_written()
         return self.to_torch()
 
     @classmethod
     def from_torch(cls, torch_tensor: Any, device: str | None = None) -> NpuTensor:
-        """A copy."""
+        """Returns a new tensor with a copy of a PyTorch tensor's values, which may be bfloat16."""
         import torch
 
         source = torch_tensor.detach().cpu().contiguous()

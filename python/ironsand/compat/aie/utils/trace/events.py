@@ -16,10 +16,15 @@ __path__: list[str] = []
 
 
 class PacketType(IntEnum):
+    """The trace unit that sent a packet: that of a `CORE`, of a core's memory (`MEM`), of a
+    `SHIMTILE` or of a `MEMTILE`.
+    """
+
     CORE, MEM, SHIMTILE, MEMTILE = range(4)
 
 
 NUM_TRACE_TYPES = len(PacketType)
+"""How many kinds of trace unit there are."""
 
 
 @dataclass(frozen=True)
@@ -38,14 +43,18 @@ class _Events:
 
 
 CoreEvent = MemEvent = MemTileEvent = ShimTileEvent = _Events()
+"""Gives each event by its name on the device, such as `CoreEvent.LOCK_STALL`."""
 
 
 def get_events_for_device(device: str) -> ModuleType:
+    """Returns this module, since the events have the same names on every NPU."""
     return sys.modules[__name__]
 
 
 @dataclass
 class GenericEvent:
+    """A trace event that needs no settings. Its `code` is one such as `CoreEvent.LOCK_STALL`."""
+
     code: _Event
 
 
@@ -53,6 +62,10 @@ class PortEvent(GenericEvent):
     """An event of one port of a switch. A `master` port leads into the tile.
 
     The older form is `(code, port_number, master)`, which counts all the ports of the switch.
+
+    Attributes:
+        port: The `WireBundle` that the port belongs to.
+        channel: Its number within that bundle.
     """
 
     _kind = _core.TileKind.core
@@ -78,6 +91,7 @@ class PortEvent(GenericEvent):
 
     @property
     def direction(self) -> DMAChannelDir:
+        """`S2MM` for a port that leads into the tile, and `MM2S` for one that leads out."""
         return DMAChannelDir.S2MM if self.master else DMAChannelDir.MM2S
 
     def __eq__(self, other: object) -> bool:
@@ -88,10 +102,14 @@ class PortEvent(GenericEvent):
 
 
 class MemTilePortEvent(PortEvent):
+    """A `PortEvent` for the switch of a memory tile, which numbers its ports differently."""
+
     _kind = _core.TileKind.memory
 
 
 class ShimTilePortEvent(PortEvent):
+    """A `PortEvent` for the switch of a shim, which numbers its ports differently."""
+
     _kind = _core.TileKind.shim
 
 

@@ -51,7 +51,10 @@ def start_trace(
     *,
     ddr_id: int | None = None,
 ) -> None:
-    """`ddr_id=-1` is the older way to reuse the output buffer."""
+    """Turns on the trace that `configure_trace` chose, with a buffer of `trace_size` bytes.
+
+    With `reuse_output_buffer`, or the older `ddr_id=-1`, the trace follows the last tensor's data.
+    """
     chosen = _CHOSEN.get(None)
     if chosen is None or chosen[0] is not _building.program():
         _core.reject("call configure_trace before start_trace")

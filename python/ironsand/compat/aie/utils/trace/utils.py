@@ -14,10 +14,12 @@ _Path = str | os.PathLike[str]
 
 
 def parity(x: int) -> int:
+    """Returns 1 if `x` has an odd number of bits set, and otherwise 0."""
     return int(x).bit_count() % 2
 
 
 def pack4bytes(b3: int, b2: int, b1: int, b0: int) -> int:
+    """Joins four bytes into a 32-bit word, with `b3` as the most significant."""
     return int.from_bytes([byte % 256 for byte in (b3, b2, b1, b0)], "big")
 
 
@@ -36,7 +38,10 @@ def create_ctrl_pkt(operation: int, beats: int, addr: int, ctrl_pkt_read_id: int
 
 
 def get_cycles_summary(trace_path: _Path) -> list[list[Any]]:
-    """For each trace unit: its name, then the cycles from each `event0` to the next `event1`."""
+    """Returns a list for each trace unit.
+
+    It has the unit's name, and then the predicted cycles from each `event0` to the next `event1`.
+    """
     summaries: dict[int, list[Any]] = {}
     starts: dict[int, int] = {}
     for event in json.loads(Path(trace_path).read_text()):
@@ -51,11 +56,12 @@ def get_cycles_summary(trace_path: _Path) -> list[list[Any]]:
 
 
 def get_cycles(trace_path: _Path) -> float:
-    """Those of the first kernel call, or infinity if there is none."""
+    """Returns the predicted cycles of the first kernel call, or infinity if the trace has none."""
     return next((unit[1] for unit in get_cycles_summary(trace_path) if unit[1:]), math.inf)
 
 
 def print_cycles_summary(trace_path: _Path) -> None:
+    """Prints, for each trace unit, how many kernel calls it saw and their predicted cycles."""
     for name, *cycles in get_cycles_summary(trace_path):
         print(f"{name}: {len(cycles)} whole kernel calls")
         if cycles:
@@ -65,4 +71,5 @@ def print_cycles_summary(trace_path: _Path) -> None:
 
 
 def get_vector_time(trace: _Path) -> NoReturn:
+    """Raises an `[unsupported]` error, since single vector instructions are not timed."""
     _core.unsupported("the time of vector instructions")

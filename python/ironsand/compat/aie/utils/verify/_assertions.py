@@ -17,7 +17,10 @@ _RTOL = 0.128
 def nearly_equal(
     a: ArrayLike, b: ArrayLike, *, rtol: float = _RTOL, atol: float | None = None
 ) -> NDArray[np.bool_]:
-    """Where, in float32, `a == b` or `|a - b| < max(atol, rtol * (|a| + |b|))`. NaN never is."""
+    """Returns, for each element, whether `a == b` or `|a - b| < max(atol, rtol * (|a| + |b|))`.
+
+    It computes in float32, and a NaN is equal to nothing.
+    """
     x, y = np.asarray(a, np.float32), np.asarray(b, np.float32)
     limits = np.finfo(np.float32)
     with np.errstate(all="ignore"):
@@ -37,7 +40,10 @@ def count_mismatches(
     atol: float | None = None,
     stop_at_nonfinite: bool = True,
 ) -> tuple[int, int]:
-    """(errors, elements checked). By default it stops at either side's first NaN or infinity."""
+    """Returns how many elements are not `nearly_equal`, and how many were checked.
+
+    By default it stops at the first NaN or infinity on either side.
+    """
     x, y = (np.asarray(values, np.float32).reshape(-1) for values in (actual, ref))
     if x.size != y.size:
         raise ValueError(f"actual and ref must have the same shape: {x.size} and {y.size} elements")
@@ -61,7 +67,10 @@ def assert_pass(
     fail_msg: str | None = None,
     print_pass: bool = True,
 ) -> None:
-    """Prints `PASS!` or exits. Exact with no tolerance; with only `atol`, `rtol` is still 0.128."""
+    """Prints `PASS!` if the arrays agree, and otherwise exits with `FAIL!`.
+
+    With no tolerance they must be equal. With only `atol`, `rtol` is still 0.128.
+    """
     if rtol is None and atol is None:
         failed = not np.array_equal(actual, expected)
     else:
@@ -88,7 +97,10 @@ def assert_close_with_benchmark(
     mismatch_indices: bool = False,
     tolerance: Any = None,
 ) -> None:
-    """As `assert_pass`, exact for an integer reference, with the timings before `PASS!`."""
+    """Checks a result as `assert_pass` does, and prints the times in `bench` before `PASS!`.
+
+    An integer reference must be met exactly. With `ops`, it also prints the predicted GFLOPS.
+    """
     from aie.utils.benchmark import print_benchmark
 
     got, wanted = np.asarray(actual), np.asarray(expected)

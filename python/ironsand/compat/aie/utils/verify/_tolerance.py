@@ -16,7 +16,17 @@ Array = np.ndarray[Any, Any]
 
 @dataclass(frozen=True)
 class Tolerance:
-    """The error that `compare` admits in each element. With no limit set, it admits none."""
+    """The error that `compare` admits in each element. With no limit set, it admits none.
+
+    Attributes:
+        rtol: The admitted share of `|actual| + |expected|`.
+        atol: An error below this is always admitted.
+        ulps: The admitted number of bfloat16 steps from the rounded reference.
+        range_frac: The admitted share of the largest expected magnitude.
+        max_mismatch_frac: The share of the elements that may miss all the same.
+        note: Why the tolerance is what it is.
+        bound: A function of the inputs that gives the admitted error of each element.
+    """
 
     rtol: float | None = None
     atol: float | None = None
@@ -36,30 +46,39 @@ class Tolerance:
 
     @classmethod
     def exact(cls, *, note: str = "") -> Tolerance:
+        """Returns the tolerance under which every element must equal the reference's."""
         return cls(note=note)
 
     @classmethod
     def bf16_ulps(cls, n: int = 1, *, atol: float | None = None, **common: Any) -> Tolerance:
-        """Within `n` bfloat16 steps of the rounded reference, or closer than `atol`."""
+        """Admits an error of `n` bfloat16 steps from the rounded reference, or below `atol`."""
         return cls(ulps=n, atol=atol, **common)
 
     @classmethod
     def relative(cls, rtol: float = 0.128, atol: float | None = None, **common: Any) -> Tolerance:
-        """Closer than `rtol * (|a| + |e|)` or `atol`, or within `range_frac` of the largest |e|."""
+        """Admits an error below `rtol * (|actual| + |expected|)`, or below `atol`."""
         return cls(rtol=rtol, atol=atol, **common)
 
     @classmethod
     def lsb(cls, n: int = 1, **common: Any) -> Tolerance:
-        """Integers that differ by at most `n`."""
+        """Admits integers that differ from the reference's by at most `n`."""
         return cls(rtol=0.0, atol=n + 0.5, **common)
 
     @classmethod
     def bounded(cls, fn: Callable[..., Any], **common: Any) -> Tolerance:
-        """`fn(*inputs)` gives the largest error of each element, for `compare(..., bound=)`."""
+        """Admits a different error in each element, which `fn(*inputs)` computes.
+
+        Pass what it returns to `compare` as `bound`.
+        """
         return cls(bound=fn, **common)
 
     @classmethod
     def default_for(cls, dtype: Any) -> Tolerance:
+        """Returns the usual tolerance of a type.
+
+        Integers are exact. `rtol` is 1e-4 for float32 and float64, 0.01 for float16 and 0.128 for
+        bfloat16.
+        """
         return cast(Tolerance, _core.default_tolerance(np.dtype(dtype)))
 
     def _bound_of_all(self, inputs: Sequence[Array]) -> Array:
@@ -70,7 +89,17 @@ class Tolerance:
 
 @dataclass(frozen=True)
 class Verdict:
-    """True when the comparison passed. `detail` is "ok", or says what missed."""
+    """The outcome of `compare`. As a condition, it is true if the comparison passed.
+
+    Attributes:
+        ok: Whether it passed.
+        n_checked: How many elements were compared.
+        n_mismatch: How many of them were outside the tolerance.
+        max_abs_err: The largest difference between an element and its reference.
+        max_ulp_err: The largest difference in bfloat16 steps, where that applies.
+        first_bad_index: The flat index of the first element that missed, or None.
+        detail: "ok", or a sentence on what missed.
+    """
 
     ok: bool
     n_checked: int
@@ -106,5 +135,5 @@ def bf16_ulp_distance(a: Any, b: Any) -> Array:
 
 
 def poisoned(n: int, dtype: Any) -> Array:
-    """`n` elements of 0x55 bytes, which show where a design wrote nothing."""
+    """Returns `n` elements whose bytes are all 0x55, which show where a design wrote nothing."""
     return np.asarray(np.full(n * np.dtype(dtype).itemsize, 0x55, np.uint8).view(dtype))

@@ -13,7 +13,13 @@ from ..._profile import Edge, FusionKind, Profile, kinds_in
 
 
 class Fusion(NamedTuple):
-    """Some steps of a recording, by their positions, and how they could run as one design."""
+    """Some steps of a recording, and how they could run as one design.
+
+    Attributes:
+        kind: The `FusionKind` that joins them.
+        steps: Their positions in the recording.
+        edges: The intermediates that would stay on the chip.
+    """
 
     kind: FusionKind
     steps: tuple[int, ...]
@@ -40,7 +46,10 @@ def candidates(
 
 
 def fusions(recording: Recording, profile: Profile) -> tuple[Fusion, ...]:
-    """Those that the profile names, apart from its folds. No step is in two."""
+    """Returns the fusions that the profile makes of these steps, apart from folds.
+
+    No step is in two.
+    """
     require("profile", profile, Profile, "an iron.Profile")
     found = _fusions(_core.fusions_of(_recorded(recording), profile._profile))
     return tuple(fusion for fusion in found if fusion.kind is not FusionKind.FOLD)

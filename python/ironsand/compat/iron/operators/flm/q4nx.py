@@ -7,12 +7,12 @@ from typing import Any
 from iron._arguments import array_of, integer
 from ironsand import _core
 
-#: A block's outputs and inputs, the inputs that share a scale, and a block's size.
 M_TILE, K_TILE, GROUP, BLOCK_BYTES = 32, 256, 32, 5120
+"""A block's outputs and inputs, the inputs that share a scale, and a block's size in bytes."""
 
 
 def packed_bytes(weights: int) -> int:
-    """The size of that many weights."""
+    """Returns how many bytes that many weights take in this format."""
     return integer("weights", weights, 0) * BLOCK_BYTES // (M_TILE * K_TILE)
 
 

@@ -28,6 +28,7 @@ _MOST_KEYS_OF_A_DESIGN = 4
 _SMALL_FILE_BYTES = 1 << 16
 
 Generate = Callable[[], tuple[Module, list[DispatchParameter]]]
+"""A function that builds a design, and returns it with its `DispatchTime` parameters."""
 
 _serial_numbers = itertools.count()
 
@@ -57,7 +58,15 @@ def _files_read(opens: list[tuple[Any, Any, int]]) -> set[str]:
 
 
 class Generated:
-    """One run of a generator, and what it read that a key does not hold."""
+    """One run of a generator, and what it read that a key does not hold.
+
+    Attributes:
+        module: The design that it made.
+        late: Its `DispatchTime` parameters.
+        scalar_positions: The positions of the numbers among the sequence's parameters.
+        origin: Equal designs share their state only if this is equal too.
+        name: The key under which the runtime keeps the design loaded.
+    """
 
     def __init__(self, generate: Generate, operands: Iterable[Any], origin: Hashable) -> None:
         opens: list[Any] = []
@@ -75,9 +84,11 @@ class Generated:
 
     @cached_property
     def digest(self) -> str:
+        """A hash of the design, which is the same for equal designs."""
         return str(self.module._core.digest())
 
     def is_current(self) -> bool:
+        """Returns whether the generator read no tensor of the call, and no file changed since."""
         files = self._files.items()
         return not self._reads_operand and all(_file_state(path) == was for path, was in files)
 
@@ -91,6 +102,7 @@ def find_or_generate(
     operands: Iterable[Any],
     origin_of: Callable[[], Hashable],
 ) -> Generated:
+    """Returns the design that was made under this key if it is still current, or else makes it."""
     key = key_of()
     known = _BY_KEY.get(key)
     if known is not None and key.is_complete and known.is_current():

@@ -60,14 +60,19 @@ _BUILTINS = frozenset(vars(builtins))
 
 
 class Key(bytes):
-    """Equal keys mean the same design only if they are complete."""
+    """A hash of all that a generator can reach.
+
+    Attributes:
+        is_complete: Whether nothing was hidden from it. Only then do equal keys mean one design.
+        kept: The objects that it knows by address, kept so that no other takes that address.
+    """
 
     is_complete: bool
-    # The objects that the key knows by address, kept so that no other takes the address.
     kept: list[object]
 
 
 def is_library_file(file: str) -> bool:
+    """Returns whether a path belongs to Python, to Ironsand or to an installed package."""
     return file.startswith(_LIBRARIES) or "/site-packages/" in file or "/dist-packages/" in file
 
 
@@ -81,6 +86,7 @@ class _Names(NamedTuple):
 
 @functools.lru_cache(maxsize=4096)
 def names_in(code: CodeType) -> _Names:
+    """Returns the globals, attributes and modules that some code, or code inside it, refers to."""
     steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
     read = {step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")}
     # The number of leading dots is loaded two instructions before an import.
@@ -101,6 +107,7 @@ def names_in(code: CodeType) -> _Names:
 
 
 def cell_value(cell: Any) -> Any:
+    """Returns what a closure's variable holds, or None if it has not been assigned yet."""
     try:
         return cell.cell_contents
     except ValueError:  # The variable is not assigned yet.

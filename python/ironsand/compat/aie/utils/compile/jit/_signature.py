@@ -33,6 +33,17 @@ def _marked(annotation: Any, mark: str) -> Any:
 
 
 class Signature:
+    """The parameters of a generator, sorted into tensors, compile-time values and the rest.
+
+    Attributes:
+        parameters: All of them by name, as `inspect` gives them.
+        tensors: The names of those that are annotated `In`, `Out` or `InOut`.
+        compile_time: The names of those that are annotated `CompileTime`.
+        dispatch_time: The NumPy type of each that is annotated `DispatchTime`, by name.
+        unmarked: The names of the others.
+        positional: The names of those that a call passes by position, in order.
+    """
+
     def __init__(self, generator: Callable[..., Any]) -> None:
         self.parameters = inspect.signature(generator).parameters
         self.tensors: list[str] = []
@@ -62,4 +73,5 @@ class Signature:
         return 0 < len(self.unmarked) == len(self.parameters)
 
     def has_default(self, name: str) -> bool:
+        """Returns whether a call may leave out the parameter `name`."""
         return self.parameters[name].default is not inspect.Parameter.empty

@@ -13,6 +13,7 @@ from ironsand import _core
 
 
 def module_of_text(text: str, file: str = "<mlir>") -> Module:
+    """Reads MLIR into a `Module`. Errors name `file` as its source."""
     module = Module()
     module._add(_core.read_mlir(text, file))
     return module

@@ -27,12 +27,27 @@ OPTIONS = (
     "use_cache", "source_files", "aiecc_flags", "compile_flags", "include_paths", "object_files",
     "full_elf", "compile_kwargs",
 )  # fmt: skip
+"""The keywords of `@jit` that configure a design, and are not its compile-time values."""
 
 
 class CompilableDesign:
-    """The half of a jit design that cannot be called. The generator may return MLIR text, or be
-    the path of such text. `aiecc_flags` go to an exported bundle, and those that choose the device,
-    the sequence, the allocation scheme or the way to load act here too."""
+    """A design's generator with its options, which can be compiled but not called.
+
+    Args:
+        mlir_generator: A function that returns a module or MLIR text, or the path of such text.
+        compile_kwargs: The values of its `CompileTime` parameters.
+        use_cache: False generates and loads the design anew for each call.
+        source_files: C++ files in which its kernels are looked for.
+        aiecc_flags: Flags for an exported bundle. Those that choose the device, the sequence, the
+            allocation scheme or the way to load act here too.
+        compile_flags: Flags for the compiler of its kernels.
+        include_paths: Folders of headers for its kernels.
+        object_files: Objects in which its kernels are looked for.
+        full_elf: Builds one ELF in place of an xclbin and instructions.
+
+    Attributes:
+        generator_name: What messages and bundles call the design.
+    """
 
     _not_in_key = ("_signature", "_pdi", "_artifacts", "_origin")
 
@@ -66,14 +81,17 @@ class CompilableDesign:
 
     @property
     def compile_params(self) -> list[str]:
+        """The names of the generator's parameters that are annotated `CompileTime`."""
         return list(self._signature.compile_time)
 
     @property
     def tensor_params(self) -> list[str]:
+        """The names of the generator's parameters that are annotated `In`, `Out` or `InOut`."""
         return list(self._signature.tensors)
 
     @property
     def scalar_params(self) -> list[str]:
+        """The names of the generator's parameters that have none of the marking annotations."""
         return list(self._signature.unmarked)
 
     @property
@@ -146,6 +164,7 @@ class CompilableDesign:
         return module, late
 
     def generate_mlir(self) -> Module:
+        """Runs the generator with its compile-time values, and returns the `Module`."""
         return self._generate()[0]
 
     def compile(
@@ -156,7 +175,12 @@ class CompilableDesign:
         full_elf_path: _Path | None = None,
         pdi_path: _Path | None = None,
     ) -> tuple[Path, Path | None]:
-        """Checks that the design builds, and writes it to each path in Ironsand's own format."""
+        """Checks that the design builds, and writes it to each path in Ironsand's own format.
+
+        With no paths, the files go under `NPU_CACHE_HOME`.
+
+        Returns the paths of the xclbin and the instructions, or that of a full ELF and None.
+        """
         if (xclbin_path is None) != (inst_path is None):
             _core.reject("give both xclbin_path and inst_path, or neither")
         module = self.generate_mlir()
@@ -186,9 +210,11 @@ class CompilableDesign:
         return self._artifacts
 
     def get_pdi_paths(self) -> list[Path]:
+        """Returns a list of the device image that `compile` wrote, which is empty before that."""
         return [self._pdi] if self._pdi else []
 
     def get_pdi_path(self, device_name: str | None = None) -> Path | None:
+        """Returns the device image that `compile` wrote, or None if there is none of that name."""
         return self._pdi if self._pdi and device_name in (None, self._pdi.stem) else None
 
     def __repr__(self) -> str:
@@ -196,7 +222,7 @@ class CompilableDesign:
 
 
 def compileconfig(mlir_generator: Callable[..., Any] | None = None, **options: Any) -> Any:
-    """Makes a generator a `CompilableDesign`."""
+    """Decorates a generator to make it a `CompilableDesign`, with that class's options."""
     if mlir_generator is None:
         return functools.partial(compileconfig, **options)
     return CompilableDesign(mlir_generator, **options)

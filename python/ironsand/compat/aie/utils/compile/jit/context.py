@@ -12,8 +12,10 @@ _VALUES: ContextVar[dict[str, Any]] = ContextVar("compile_values")
 
 
 def compile_context(**values: Any) -> AbstractContextManager[dict[str, Any]]:
+    """Sets values that `get_compile_arg` finds, for the length of a `with`."""
     return setting(_VALUES, _VALUES.get({}) | values)
 
 
 def get_compile_arg(key: str, default: Any = None) -> Any:
+    """Returns a `CompileTime` value of the design that is being generated, or else `default`."""
     return _VALUES.get({}).get(key, default)

@@ -11,8 +11,10 @@ import numpy as np
 from ironsand import _core
 
 T = TypeVar("T")
+"""The type inside `CompileTime[...]` or `DispatchTime[...]`."""
 
 COMPILE_TIME, DISPATCH_TIME = "aie.compile_time", "aie.dispatch_time"
+"""The marks by which the two annotations below are told apart."""
 
 CompileTime = Annotated[T, COMPILE_TIME]
 """A value that the generator is given. Another value makes another design."""
@@ -31,13 +33,25 @@ class TensorMarker:
         return OperandMember(cls.__name__, *dims, **options)
 
 
-class In(TensorMarker): ...
+class In(TensorMarker):
+    """Marks a parameter of a `@jit` function as a tensor that the design reads.
+
+    In an operator's class, `x = In(rows, cols)` declares an input.
+    """
 
 
-class Out(TensorMarker): ...
+class Out(TensorMarker):
+    """Marks a parameter of a `@jit` function as a tensor that the design writes.
+
+    In an operator's class, `y = Out(rows, cols)` declares an output.
+    """
 
 
-class InOut(TensorMarker): ...
+class InOut(TensorMarker):
+    """Marks a parameter of a `@jit` function as a tensor that the design reads and writes.
+
+    In an operator's class, `x = InOut(rows, cols)` declares such an operand.
+    """
 
 
 class TensorPlaceholder:
@@ -63,7 +77,14 @@ class TensorPlaceholder:
 
 class DispatchParameter:
     """What a generator gets for a `DispatchTime` parameter. While a sequence that is given it is
-    being traced, it stands for its value there."""
+    being traced, it stands for its value there.
+
+    Attributes:
+        name: The name of the parameter.
+        dtype: Its NumPy type.
+        position: Its place among the sequence's parameters, once that has been traced.
+        value: Its traced value while the sequence is being traced, and otherwise None.
+    """
 
     def __init__(self, name: str, dtype: Any) -> None:
         self.name, self.dtype = name, dtype

@@ -39,5 +39,5 @@ class ParameterScratchpad:
         return int(self._table.read(name))
 
     def sync(self) -> None:
-        """Call this after the writes, and before the run starts."""
+        """Sends the written values to the device. Call it before the run starts."""
         self._table.sync()

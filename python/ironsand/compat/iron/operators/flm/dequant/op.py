@@ -2,7 +2,7 @@
 
 from iron._catalog import builtin_class
 
-#: The `ct_k` of a `ProjectionGEMM` that reads the result.
 CT_K = 128
+"""The `ct_k` of a `ProjectionGEMM` that reads the result."""
 
 DequantBFP = builtin_class("flm.DequantBFP", __name__)
