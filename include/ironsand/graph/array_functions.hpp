@@ -1,7 +1,8 @@
 #pragma once
 
-// NumPy's functions of arrays, as steps of a graph. No other header includes this one, since its
-// names are common ones.
+/// @file
+/// NumPy's functions of arrays, as steps of a graph. Call them in a graph's body. No other header
+/// includes this one, since its names are common ones.
 
 #include <vector>
 
@@ -9,31 +10,36 @@
 
 namespace ironsand {
 
-/// What a reduction goes over: `{{-1}}` is the last axis, and `{}` is all of them.
+/// Which axes a reduction goes over. `{{-1}}` means the last axis, and `{}` means all of them.
 struct Over {
+  /// Their numbers, with negative ones counting from the last. An empty list means all.
   std::vector<int> axes = {};
-  /// The reduced axes stay, with a length of 1.
+  /// Keeps each reduced axis in the result, with a length of 1.
   bool keepdims = false;
 };
 
-/// It adds in float32, and rounds once. A bounded axis counts only as far as its bound.
+/// Records the total along some axes. It adds in float32 and rounds once. A bounded axis counts
+/// only as far as its bound.
 Handle sum(const Handle& x, const Over& over = {}, Location where = {});
-/// The same sum, divided by the count before it is rounded.
+/// Records the same total as `sum`, divided by the number of elements before it is rounded.
 Handle mean(const Handle& x, const Over& over = {}, Location where = {});
-/// The greatest value, or NaN if there is one.
+/// Records the greatest value along some axes. The result is NaN where any of the values is.
 Handle max(const Handle& x, const Over& over = {}, Location where = {});
 
-/// e to the power of each element.
+/// Records e raised to the power of each element.
 inline Handle exp(const Handle& x, Location where = {}) { return step("Exp", {x}, {}, where); }
-/// The square root of each element.
+/// Records the square root of each element.
 inline Handle sqrt(const Handle& x, Location where = {}) { return step("Sqrt", {x}, {}, where); }
-/// `base ** exponent`. The two sides broadcast, as those of `+` do.
+/// Records each element of `base` raised to `exponent`. The two sides broadcast, as those of `+`
+/// do.
 Handle power(const Term& base, const Term& exponent);
 
-/// A float rounds to nearest, or towards zero for an integer dtype. An integer wraps.
+/// Records a conversion of each element to `dtype`. A float rounds to nearest, or toward zero if it
+/// becomes an integer. An integer that does not fit wraps.
 Handle astype(const Handle& x, DType dtype, Location where = {});
 
-/// The parts end to end along `axis`. They must agree in everything else, bounds included.
+/// Records copies that lay the parts end to end along `axis`. Throws unless they agree in their
+/// dtypes, their other axes and their bounds.
 Handle concatenate(const std::vector<Handle>& parts, int axis = 0, Location where = {});
 
 }  // namespace ironsand

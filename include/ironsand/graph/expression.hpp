@@ -1,5 +1,9 @@
 #pragma once
 
+/// @file
+/// Integer formulas that a graph evaluates for each call, such as an index that depends on a
+/// position.
+
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -12,35 +16,50 @@ namespace ironsand {
 /// Division and remainder round down, as Python's do.
 class Expression {
  public:
+  /// Makes a formula that has the same value in every call.
   template <std::integral T>
   Expression(T constant) : bias_(constant) {}
+  /// Makes the constant 0.
   Expression() = default;
-  /// The per-call value of that name.
+  /// Makes the formula that is simply the per-call value called `name`.
   static Expression of(std::string name);
 
-  /// The value that it depends on; empty for a constant.
+  /// Returns which per-call value it depends on. The text is empty for a constant.
   const std::string& name() const { return name_; }
+  /// Returns its value if that is the same in every call, and otherwise nothing.
   std::optional<std::int64_t> constant() const;
-  /// Only `+`, `-` and `*` went into it.
+  /// Returns true if it can be written with only `+`, `-` and `*`.
   bool is_linear() const { return stages_.empty(); }
-  /// An inexact `/` or `%` went into it.
+  /// Returns true if it has a `%`, or a `/` that may leave a remainder.
   bool floors() const;
-  /// Whether `+` and `-` can join it with `other`.
+  /// Returns whether `+` and `-` can join it with `other`. They can if either is a constant, or if
+  /// both differ only in a factor and an added number.
   bool combines_with(const Expression& other) const;
-  /// A number that divides it in every call; 0 if it is always 0.
+  /// Returns a number that divides its value in every call, or 0 if that value is always 0.
   std::int64_t known_factor() const;
+  /// Returns its result for a call in which its per-call value is `value`. Throws if that
+  /// overflows.
   std::int64_t evaluate(std::int64_t value) const;
+  /// Returns the formula as messages print it, such as "4 * row + 1".
   std::string text() const;
 
+  /// Adds two formulas. Throws `TypeError` unless `left.combines_with(right)`.
   friend Expression operator+(const Expression& left, const Expression& right);
+  /// Subtracts one formula from another. Throws `TypeError` unless `left.combines_with(right)`.
   friend Expression operator-(const Expression& left, const Expression& right);
+  /// Multiplies two formulas. Throws `TypeError` unless one of them is a constant.
   friend Expression operator*(const Expression& left, const Expression& right);
+  /// Divides and rounds down. Throws unless `right` is a positive constant.
   friend Expression operator/(const Expression& left, const Expression& right);
+  /// Gives a remainder that is never negative. Throws unless `right` is a positive constant.
   friend Expression operator%(const Expression& left, const Expression& right);
+  /// Reverses the sign of a formula.
   friend Expression operator-(const Expression& operand) { return operand * -1; }
+  /// Keeps a formula's value from `low` to `high`. Either limit may be left out.
   friend Expression clamp(const Expression& operand, std::optional<std::int64_t> low,
                           std::optional<std::int64_t> high);
-  /// The same formula.
+  /// Two expressions are equal if they are the same formula. This gives a `bool`, and is not
+  /// evaluated for each call.
   friend bool operator==(const Expression& left, const Expression& right);
 
  private:

@@ -1,5 +1,9 @@
 #pragma once
 
+/// @file
+/// Handles, which stand for the tensors of a graph while its body is recorded, and the ways to
+/// index them.
+
 #include <concepts>
 #include <cstdint>
 #include <map>
@@ -16,107 +20,155 @@
 
 namespace ironsand {
 
-enum class Role { input, output, intermediate, weight, state };
+/// What a tensor is for in a graph, which decides who writes it and how long it lasts.
+enum class Role {
+  input,         ///< Each call passes it, and steps only read it.
+  output,        ///< A step writes it, and the call returns it.
+  intermediate,  ///< One step writes it for later steps of the same call.
+  weight,        ///< The graph holds it, and steps only read it.
+  state,         ///< The graph holds it, and it keeps its contents from call to call.
+};
 
+/// Returns the enumerator's own word, such as "weight", as messages print it.
 std::string_view name_of(Role role);
 
-/// The memory behind handles: one tensor of a graph.
+/// One whole tensor of a graph, which handles refer to all or part of.
 struct Storage {
+  /// Whether it is an input, a weight, a state or the result of a step.
   Role role;
+  /// What messages call it.
   std::string name;
+  /// The dtype and shape of the whole tensor.
   Type type;
-  /// A weight's values. For a state, its contents in `Graph::reference`, once that has run.
+  /// For a weight, its values. For a state, its contents in `Graph::reference`, once that has run.
   Tensor host = {};
-  /// Tells which recording an input, output or intermediate belongs to.
+  /// Identifies the recording that an input, output or intermediate belongs to. It is 0 for a
+  /// weight or a state.
   std::uint64_t recording = 0;
 };
 
-/// `[start:stop:step]` in Python. `{.stop = n}` with a per-call `n` bounds the axis, and
-/// `{s, s + 16}` with a per-call `s` is a window that moves.
+/// A range of one axis, as `[start:stop:step]` is in Python.
+///
+/// With a per-call `n`, `{.stop = n}` bounds the axis: later steps then work only on its first `n`
+/// entries. With a per-call `s`, `{s, s + 16}` is a window of fixed width that moves from call to
+/// call.
 struct Slice {
+  /// The first index, by default 0. A negative constant counts from the end.
   std::optional<Expression> start = {};
+  /// The index before which it ends, by default the length of the axis.
   std::optional<Expression> stop = {};
+  /// The distance between the indices that it takes, which must be positive.
   std::int64_t step = 1;
+  /// The line that an error about the slice points at.
   Location where = {};
 };
 
-/// An index. It notes the line that it was written on, which `operator[]` cannot do by itself.
+/// An index that also records the line on which it was written, which `operator[]` cannot do by
+/// itself.
 struct Position {
+  /// Converts from an integer or an `Expression`, so that `x[2]` works as usual.
   template <std::convertible_to<Expression> T>
   Position(const T& index, Location line = {}) : value(index), where(line) {}
 
+  /// Which entry of the axis is meant.
   Expression value;
+  /// The line that an error about the index points at.
   Location where;
 };
 
-/// What to take of one axis: a position, which drops the axis, or a slice.
+/// What to take of one axis: a single position, which drops the axis, or a slice.
 using Subscript = std::variant<Expression, Slice>;
 
-/// A slice of an axis whose start each call gives.
+/// Describes a slice whose start each call gives, so that its end can be checked once it is known
+/// how much of it is used.
 struct MovingWindow {
+  /// The index on the axis at which the slice begins.
   Expression start;
-  /// As the view has it.
+  /// The slice's width and its stride in elements.
   Dim dim;
-  /// Of the whole axis.
+  /// How many entries the whole axis has.
   std::int64_t length;
-  /// For messages.
+  /// Describes the axis in words, for messages.
   std::string axis;
+  /// The line at which the slice was taken.
   Location where;
 };
 
 /// A tensor of a graph, or a part of one. It holds no values: a body computes with handles, and
-/// each operation records a step. A *dense* handle is one run of memory at a fixed place, which any
-/// operator takes. Any other is a *view*. A step that reads one copies it first, and only `copy`
-/// writes to one.
+/// each operation records a step.
+///
+/// A handle is called dense if it is one run of memory at a fixed place, and any operator takes
+/// such a handle. Any other is called a view. A step that reads a view copies it first, and only
+/// `copy` can write to one.
 class Handle {
  public:
-  /// Stands for an optional input that was left out.
+  /// Makes an empty handle, which stands for an optional input that was left out.
   Handle() = default;
-  /// All of `storage`.
+  /// Refers to the whole of `storage`.
   explicit Handle(std::shared_ptr<Storage> storage);
 
+  /// Returns false for an empty handle, and true for any other.
   explicit operator bool() const { return storage_ != nullptr; }
+  /// Returns the whole tensor that it is all or part of.
   const std::shared_ptr<Storage>& storage() const { return storage_; }
+  /// Returns what messages call the whole tensor.
   const std::string& name() const { return storage_->name; }
+  /// Returns what the whole tensor is for, such as a weight or a state.
   Role role() const { return storage_->role; }
+  /// Returns the type of one element.
   DType dtype() const { return storage_->type.dtype; }
+  /// Returns the length of each axis of this part. A bounded axis has its full length.
   Shape shape() const;
+  /// Returns the dtype and the shape together.
   Type type() const { return {dtype(), shape()}; }
+  /// Returns the product of the lengths of its axes.
   std::int64_t elements() const { return elements_of(shape()); }
-  /// "x: bfloat16[4, 64]".
+  /// Returns the name and the type as messages print them, such as "x: bfloat16[4, 64]".
   std::string text() const;
 
-  /// Where it lies in its storage, in elements.
+  /// Returns where its first element lies in its storage, counted in elements.
   const Expression& offset() const { return offset_; }
+  /// Returns the length and the stride in elements of each axis.
   const Dims& dims() const { return dims_; }
-  /// For each bounded axis, how much of it a call uses. The rest holds anything.
+  /// Returns, for each bounded axis, how much of it a call uses. The rest may hold anything.
   const std::map<int, Expression>& bounds() const { return bounds_; }
-  /// Set if a per-call window was taken of it. How far that may move depends on its bound.
+  /// Returns the slice with a per-call start that was taken of it, if any. How far that may move
+  /// depends on its bound.
   const std::optional<MovingWindow>& window() const { return window_; }
-  /// The ids of `rows`, or null.
+  /// Returns the ids that were given to `rows`, or null if it did not come from there.
   const Handle* row_ids() const { return row_ids_.get(); }
+  /// Returns true if it is one row-major run of memory, at the same place in every call.
   bool is_dense() const;
+  /// Returns true if it is dense and covers all of its storage.
   bool is_whole() const { return is_dense() && elements() == storage_->type.elements(); }
 
-  /// `total[position]`, or `x[Slice{.stop = n}]`.
+  /// Takes one entry of the leading axis, as in `total[position]`, and drops that axis.
   Handle operator[](const Position& at) const { return index({at.value}, at.where); }
+  /// Takes a range of the leading axis, as in `x[Slice{.stop = n}]`.
   Handle operator[](const Slice& slice) const { return index({slice}, slice.where); }
-  /// One subscript for each leading axis.
+  /// Applies a subscript to each of the leading axes, and keeps the others whole. Only one axis may
+  /// move with a per-call value. Constant positions are checked now, and the others before each
+  /// call.
   Handle index(const std::vector<Subscript>& subscripts, Location where = {}) const;
-  /// The first `count` of the leading axis.
+  /// Takes the first `count` entries of the leading axis. A per-call count bounds the axis.
   Handle first(const Expression& count, Location where = {}) const {
     return index({Slice{.stop = count}}, where);
   }
-  /// A view of the rows that a one-dimensional integer handle names.
+  /// Returns a view of the rows whose numbers are in `ids`, which must be dense integers of one
+  /// dimension. This handle must be dense and have no bounds.
   Handle rows(const Handle& ids, Location where = {}) const;
-  /// One extent may be -1. If the strides of a view cannot express the shape, the view is copied.
-  /// That is refused for a view of a state, since a write to the copy would be lost.
+  /// Returns the same elements in another shape, in which one extent may be -1. If the strides of a
+  /// view cannot express the shape, a copy is recorded. That is refused for a view of a state,
+  /// since a write to the copy would be lost.
   Handle reshape(Shape shape, Location where = {}) const;
-  /// A view that repeats the axes of length 1, and all of it along any new leading axes.
+  /// Returns a view of `shape` that repeats each axis of length 1, and repeats the whole along any
+  /// new leading axes.
   Handle broadcast_to(const Shape& shape, Location where = {}) const;
-  /// By default, it reverses the axes.
+  /// Returns a view whose axis `i` is this handle's axis `axes[i]`. By default it reverses the
+  /// axes.
   Handle transpose(std::vector<int> axes = {}, Location where = {}) const;
-  /// Any walk over a dense handle, with an axis for each of the pattern's levels.
+  /// Returns a view of a dense handle that has an axis for each dimension of `pattern`. Throws
+  /// `IndexError` if the pattern leaves the handle.
   Handle at(const AccessPattern& pattern, Location where = {}) const;
 
  private:
@@ -132,11 +184,11 @@ class Handle {
   std::optional<MovingWindow> window_;
 };
 
-/// A read-only tensor for graphs to hold. Steps read `values` where they lie; nothing is copied.
+/// Makes a read-only tensor for graphs to hold. Steps read `values` directly, without a copy.
 Handle weight(Tensor values, std::string name = "weight", Location where = {});
 
-/// A tensor that keeps its contents from call to call. It starts as zeros. A graph's versions share
-/// one copy of it, and the reference has another.
+/// Makes a tensor that keeps its contents from call to call, and that starts as zeros. A graph's
+/// versions share one copy of it, and the reference has another.
 Handle state(Type type, std::string name = "state", Location where = {});
 
 }  // namespace ironsand

@@ -1,5 +1,9 @@
 #pragma once
 
+/// @file
+/// Profiles, which say how a graph's steps are laid out on the array and which of them run
+/// together. The tuner writes them, and they can be saved as JSON.
+
 #include <cstddef>
 #include <map>
 #include <string>
@@ -13,83 +17,107 @@ namespace ironsand {
 /// The type of each tensor input, by name. An optional input that is not named is left out.
 using InputTypes = std::map<std::string, Type, std::less<>>;
 
-/// How several steps become one design.
+/// The ways in which several steps can become one design.
 enum class FusionKind {
   stream,  ///< A consumer's cores read the fifos that its producer's cores write.
-  staged,  ///< The same, through memory tiles where the lanes differ.
+  staged,  ///< As `stream`, with memory tiles between steps that divide the data differently.
   fold,    ///< An elementwise step runs inside the cores of its producer.
-  pack,    ///< Independent steps run at the same time.
-  merge,   ///< Steps run in turn, in one configuration.
+  pack,    ///< Independent steps run at the same time, on cores of their own.
+  merge,   ///< Steps run in turn, in one configuration of the array.
 };
 
-/// As a profile's file spells it.
+/// Returns the word that a profile's file uses, such as "fold".
 std::string_view name_of(FusionKind kind);
-/// The reverse. Throws for any other name.
+/// Returns the kind for which `name_of` gives this word. Throws for any other word.
 FusionKind fusion_kind_named(std::string_view name, Location where = {});
 
 /// An intermediate that goes from one step of a fusion to another without leaving the chip.
 struct Edge {
+  /// The position of the step that writes it.
   std::size_t producer;
+  /// The name of the operand that the producer writes it as.
   std::string output;
+  /// The position of a later step that reads it.
   std::size_t consumer;
+  /// The name of the operand that the consumer reads it as.
   std::string input;
 
+  /// Two are equal if they join the same operands of the same steps.
   bool operator==(const Edge&) const = default;
 };
 
-/// Says how a graph's steps run, so that its body need not: their tunables, chosen by their params,
-/// and which of them are fused or share a configuration.
+/// Says how a graph's steps run, so that its body need not. It gives steps their tunables, chosen
+/// by their params, and says which steps are fused or share a configuration.
 class Profile {
  public:
-  /// It applies to the steps of this class, or of a subclass, whose params agree with `keys`.
+  /// Gives tunables to the steps that it matches.
   struct Entry {
+    /// It matches only steps of this class, or of one that has it as a base.
     OperatorClass kind;
+    /// The params that a step must have in order to match.
     Fields keys = {};
+    /// The settings that a matching step gets.
     Fields tunables = {};
 
+    /// Two are equal if their classes, keys and tunables are.
     bool operator==(const Entry&) const = default;
   };
 
-  /// Steps that run as one design, with the tunables that they have there.
+  /// Names steps that run as one design, and the tunables that they have there.
   struct FusionEntry {
+    /// How the steps' designs are joined.
     FusionKind kind;
+    /// What each step must match, in order.
     std::vector<Entry> steps;
-    /// They count among `steps`.
+    /// The intermediates that stay on the chip. They name steps by their positions in `steps`.
     std::vector<Edge> edges = {};
-    /// The versions of a graph that it is for, by their inputs. With none, it is for all.
+    /// The input types of the versions of a graph that it applies to. If there are none, it applies
+    /// to all.
     std::vector<InputTypes> versions = {};
+    /// The line of the program or the file that messages about it point at.
     Location where = Location::unknown();
-    /// One from a file that cannot be built draws a warning. Any other is an error.
+    /// Whether it was loaded. If such a fusion does not fit the device, that draws a warning and
+    /// not an error.
     bool is_from_file = false;
 
-    /// Where it was written does not count.
+    /// Two are equal if they say the same, wherever they were written.
     bool operator==(const FusionEntry& other) const {
       return kind == other.kind && steps == other.steps && edges == other.edges &&
              versions == other.versions;
     }
   };
 
-  /// Shapes whose steps share one configuration. Its other fields are as a fusion's.
+  /// Names steps that share one configuration of the array, so that none is loaded between them.
+  /// This is called a packing.
   struct PackingEntry {
+    /// Every step that matches one of these joins the packing, with that entry's tunables.
     std::vector<Entry> members;
+    /// The input types of the versions of a graph that it applies to. If there are none, it applies
+    /// to all.
     std::vector<InputTypes> versions = {};
+    /// The line of the program or the file that messages about it point at.
     Location where = Location::unknown();
+    /// Whether it was loaded. If such a packing does not fit the device, that draws a warning and
+    /// not an error.
     bool is_from_file = false;
 
+    /// Two are equal if they say the same, wherever they were written.
     bool operator==(const PackingEntry& other) const {
       return members == other.members && versions == other.versions;
     }
   };
 
-  /// The params among `fields` choose the steps, and the tunables are what those steps get.
+  /// Adds an entry. The params among `fields` choose the steps, and the tunables among them are
+  /// what those steps get. Throws `TypeError` if there is no tunable.
   Profile& add(const OperatorClass& kind, const Fields& fields, Location where = {});
-  /// As `add`, but changes an entry that has these keys, if there is one. It keeps its other
-  /// tunables.
+  /// Does what `add` does, unless an entry already has the same class and params. It then changes
+  /// that entry, and keeps its other tunables.
   Profile& set(const OperatorClass& kind, const Fields& fields, Location where = {});
+  /// Returns what `add` and `set` have stored, in the order in which it was added.
   const std::vector<Entry>& entries() const { return entries_; }
 
-  /// Makes steps that match these, and that are joined by exactly these edges, run as one design.
-  /// They must be consecutive, except for the two of a fold.
+  /// Makes steps run as one design if they match `steps` and are joined by exactly these edges.
+  /// They must be consecutive, except in a fold. Throws `TypeError` for a malformed fusion.
   Profile& add_fusion(FusionKind kind, std::vector<Entry> steps, std::vector<Edge> edges = {},
                       std::vector<InputTypes> versions = {}, Location where = {});
   /// Makes all steps that match a member share one configuration. They still run in turn.
@@ -97,20 +125,23 @@ class Profile {
                        Location where = {});
   /// Adds the fusions and packings of `other` that this one lacks.
   Profile& add_fusions_of(const Profile& other);
-  /// In the order in which they were added.
+  /// Returns the groups of steps that run as one design, in the order in which they were added.
   const std::vector<FusionEntry>& fusions() const { return fusions_; }
-  /// In the order in which they were added.
+  /// Returns the groups of steps that share a configuration, in the order in which they were added.
   const std::vector<PackingEntry>& packings() const { return packings_; }
 
-  /// Each tunable that `given` lacks, from the matching entry with the most keys.
+  /// Returns each tunable that `given` lacks, taken from the matching entry with the most keys.
+  /// Throws if two entries match equally well and disagree.
   Fields tunables_for(const OperatorClass& kind, const Fields& given, Location where = {}) const;
+  /// Makes an operator from `given`, with the tunables that this profile has for it.
   Operator make(const OperatorClass& kind, Fields given, Location where = {}) const;
 
-  /// JSON, with an entry on each line.
+  /// Returns the JSON that `save` writes, with an entry on each line.
   std::string text(Location where = {}) const;
-  /// Replaces the file in one move.
+  /// Writes the profile as JSON. The file is replaced in one step, so no reader sees half of it.
   void save(const std::string& path, Location where = {}) const;
-  /// Operators are those of the catalog and of `extra`. An error names its line of the file.
+  /// Reads a profile from a JSON file of at most 16 MiB. It may name the operators of the catalog
+  /// and those of `extra`. An error gives its line of the file.
   static Profile load(const std::string& path, const std::vector<OperatorClass>& extra = {},
                       Location where = {});
 
@@ -122,10 +153,11 @@ class Profile {
   std::map<std::string, std::vector<std::string>> kept_;
 };
 
-/// While it lives, steps that this thread records take their tunables from `profile`. The
-/// fusions and packings of the outermost one apply to the whole recording.
+/// While this object lives, the steps that this thread records take their tunables from its
+/// profile. The fusions and packings of the outermost profile apply to the whole recording.
 class ProfileScope {
  public:
+  /// Puts `profile` in force, which must outlive the scope. Throws outside a graph's body.
   explicit ProfileScope(const Profile& profile, Location where = {});
   ~ProfileScope();
   ProfileScope(const ProfileScope&) = delete;

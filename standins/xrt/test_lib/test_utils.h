@@ -104,8 +104,8 @@ TEST_UTILS_API std::vector<std::uint32_t> load_instr_sequence(std::string path) 
   return words;
 }
 
-/// Returns the full name of the first kernel whose name starts with `prefix`. Throws if there is
-/// none.
+/// Finds the earliest kernel in `file` whose name starts with `prefix`, and returns that name.
+/// Throws if there is none.
 TEST_UTILS_API std::string get_kernel_name(const xrt::xclbin& file, const std::string& prefix,
                                            int verbosity = 0) {
   std::string others;
