@@ -2,14 +2,10 @@
 
 #include <string_view>
 
+#include "core/is_cpp.hpp"
+
 namespace ironsand {
 namespace {
-
-bool is_cpp(const Location& where) {
-  const std::string_view file = where.known() ? where.file : "";
-  return file.ends_with(".cpp") || file.ends_with(".cc") || file.ends_with(".cxx") ||
-         file.ends_with(".hpp") || file.ends_with(".h");
-}
 
 /// The dialects name a fifo or a channel, where `fill` and `drain` are called on a fifo's end.
 bool uses_fifo_handle(const ir::ConfigureTask& task) {

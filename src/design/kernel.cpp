@@ -1,10 +1,24 @@
 #include "ironsand/design/kernel.hpp"
 
+#include <filesystem>
 #include <utility>
 
 #include "core/fail.hpp"
+#include "core/is_cpp.hpp"
 
 namespace ironsand {
+namespace {
+
+/// A C++ program seldom runs in the folder of its sources, so a file that the working directory
+/// lacks is looked for there. Python's are not, because upstream would not find them.
+std::string here_or_beside(const std::string& file, Location where) {
+  std::error_code ignored;
+  if (file.empty() || !is_cpp(where) || std::filesystem::exists(file, ignored)) return file;
+  const auto beside = std::filesystem::path(where.file).parent_path() / file;
+  return std::filesystem::is_regular_file(beside, ignored) ? beside.string() : file;
+}
+
+}  // namespace
 
 struct Kernel::Node {
   std::string symbol;
@@ -19,6 +33,7 @@ Kernel::Kernel(std::string symbol, std::vector<Type> parameters, KernelSource so
   if (!source.file.empty() && !source.text.empty()) {
     reject(where, "kernel '{}' has both a source file and source text; give one", symbol);
   }
+  source.file = here_or_beside(source.file, where);
   if (source.object_file.empty()) {
     source.object_file =
         (source.symbol_prefix.empty() ? "" : source.symbol_prefix + "_") + symbol + ".o";

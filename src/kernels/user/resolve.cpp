@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
+#include "core/is_cpp.hpp"
 #include "kernels/builtin.hpp"
 #include "kernels/objects/link_objects.hpp"
 #include "kernels/user/stand_in.hpp"
@@ -64,8 +65,13 @@ Resolution resolve_source(const Kernel& kernel, const LinkRequest& request) {
     return SourceFunction{unit_of(source, request), kernel.symbol()};
   const fs::path file = source.file;
   if (std::ranges::count(file.parent_path(), "aie_kernels") == 0) {
-    fail(Kind::kernel, kernel.where(), "the source of kernel '{}' is missing: no file '{}'",
-         kernel.symbol(), fs::absolute(file).string());
+    std::string tried = fmt::format("'{}'", fs::absolute(file).string());
+    if (is_cpp(kernel.where())) {
+      const fs::path beside = fs::absolute(kernel.where().file).parent_path() / file;
+      if (beside != fs::absolute(file)) tried += fmt::format(" or '{}'", beside.string());
+    }
+    fail(Kind::kernel, kernel.where(), "the source of kernel '{}' is missing: no file {}",
+         kernel.symbol(), tried);
   }
   if (auto builtin = find_stand_in(kernel, request)) return std::move(*builtin);
   throw Error({Kind::kernel,

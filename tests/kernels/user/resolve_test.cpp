@@ -37,6 +37,24 @@ TEST_F(UserKernel, WithNoSourceTheErrorSaysWhereItLooked) {
               Says("no file", "lost.cc", "[kernel]"));
 }
 
+TEST_F(UserKernel, ARelativePathIsAlsoTriedBesideACppSource) {
+  const std::string beside = write("src/kernels/k.cc", "");
+  const auto found_from = [&](const char* program, const std::string& file) {
+    return Kernel("f", {ints}, {.file = file}, Location::at((folder / program).string(), 3));
+  };
+  EXPECT_EQ(found_from("src/main.cpp", "kernels/k.cc").source().file, beside);
+  EXPECT_EQ(found_from("src/design.py", "kernels/k.cc").source().file, "kernels/k.cc");
+  EXPECT_THAT(error_of([&] { link(found_from("src/main.cpp", "lost.cc")); }),
+              Says(fs::absolute("lost.cc").string(), (folder / "src/lost.cc").string()));
+
+  // The working directory comes first.
+  write("kernels/k.cc", "");
+  const fs::path earlier = fs::current_path();
+  fs::current_path(folder);
+  EXPECT_EQ(found_from("src/main.cpp", "kernels/k.cc").source().file, "kernels/k.cc");
+  fs::current_path(earlier);
+}
+
 TEST_F(UserKernel, AnUpstreamPathResolvesToTheBuiltInKernel) {
   const Type tile = array_of<bf16>(1024);
   const KernelSource upstream{.file = "/nowhere/aie_kernels/aie2/add.cc"};
