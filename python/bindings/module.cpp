@@ -26,6 +26,7 @@ void bind_capture(nb::module_& module);
 void bind_debug(nb::module_& module);
 void bind_mlir(nb::module_& module);
 void bind_toolchain(nb::module_& module);
+void bind_doctor(nb::module_& module);
 
 }  // namespace ironsand::python
 
@@ -60,4 +61,5 @@ NB_MODULE(_core, module) {
   bind_debug(module);
   bind_mlir(module);
   bind_toolchain(module);
+  bind_doctor(module);
 }

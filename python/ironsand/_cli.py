@@ -9,6 +9,7 @@ from typing import NoReturn
 
 import ironsand
 from ironsand._capture import add_capture_flags, capture_settings
+from ironsand._doctor import add_doctor
 from ironsand._environment import DEBUG_SETTINGS, add_environment
 from ironsand._export import add_export
 from ironsand._finder import FORCE_VARIABLE, IRON_CHOICES, IRON_VARIABLE
@@ -71,17 +72,30 @@ def _run(options: argparse.Namespace) -> NoReturn:
 
 
 def _add_config(commands: argparse._SubParsersAction[argparse.ArgumentParser]) -> None:
-    summary = "print what a C++ build needs to use this installation"
+    summary = "print what a C++ build or a type checker needs to use this installation"
     parser = commands.add_parser("config", help=summary, description=summary)
     choice = parser.add_mutually_exclusive_group(required=True)
     choice.add_argument("--cflags", action="store_true", help="the flags for <aie_api/aie.hpp>")
     choice.add_argument("--cmake-dir", action="store_true", help="the value for ironsand_DIR")
-    parser.set_defaults(action=_config)
+    choice.add_argument(
+        "--stubs", action="store_true", help="the folder with `aie` and `iron` for mypy or pyright"
+    )
+    parser.set_defaults(action=_config, parser=parser)
 
 
 def _config(options: argparse.Namespace) -> int:
     import shlex
 
+    if options.stubs:
+        from ironsand._stubs import make_stubs_folder
+
+        try:
+            print(make_stubs_folder())
+        except ValueError as error:
+            options.parser.error(vars(error)["diagnostic"].message)
+        except (ImportError, OSError) as error:
+            options.parser.error(str(error))
+        return 0
     root = os.path.dirname(os.path.abspath(ironsand.__file__))
     if options.cmake_dir:
         print(f"{root}/lib/cmake/ironsand")
@@ -95,6 +109,7 @@ def _config(options: argparse.Namespace) -> int:
 
 
 def main(argv: list[str] | None = None) -> int:
+    """Runs the command that `argv` or the command line gives, and returns its exit status."""
     parser = argparse.ArgumentParser(prog="ironsand", description="IRON on a virtual NPU.")
     parser.add_argument("--version", action="store_true", help="print the version")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -106,6 +121,7 @@ def main(argv: list[str] | None = None) -> int:
     add_tune(commands)
     add_export(commands)
     _add_config(commands)
+    add_doctor(commands)
     options = parser.parse_args(argv)
     if options.version:
         print(f"ironsand {ironsand.__version__}")

@@ -73,7 +73,9 @@ class CompatFinder:
         """What the other finders would import."""
         for finder in sys.meta_path:
             find_spec = getattr(finder, "find_spec", None)
-            if find_spec and finder is not self and (spec := find_spec(name, None)):
+            if isinstance(finder, CompatFinder) or not find_spec:
+                continue
+            if spec := find_spec(name, None):
                 yield spec
 
     def _takes_aie(self) -> bool:
@@ -113,6 +115,29 @@ def _is_a_package(spec: ModuleSpec) -> bool:
     return script is None or os.path.realpath(script) != os.path.realpath(spec.origin)
 
 
+def find_foreign(name: str) -> str | None:
+    """Where a script in the working directory would get `aie` or `iron`, if not from Ironsand.
+
+    It is None if the script would get Ironsand's, and empty if it would get none.
+    """
+    finder = CompatFinder()
+    finder._has_noted = True
+    sys.path.insert(0, os.getcwd())
+    try:
+        if finder._takes_aie() if name == "aie" else finder._takes_iron():
+            return None
+        spec = next(finder._others(name), None)
+        return next(iter(spec.submodule_search_locations or [spec.origin or ""])) if spec else ""
+    finally:
+        del sys.path[0]
+
+
+def is_active() -> bool:
+    """Whether this interpreter has the finder, which `ironsand.pth` installs at its start."""
+    return any(isinstance(finder, CompatFinder) for finder in sys.meta_path)
+
+
 def install() -> None:
-    if not any(isinstance(finder, CompatFinder) for finder in sys.meta_path):
+    """Puts the finder before Python's own, unless it is there already."""
+    if not is_active():
         sys.meta_path.insert(0, CompatFinder())

@@ -31,6 +31,18 @@ constexpr const char* manifest_name = "manifest.cbor";
        folder.string(), reason);
 }
 
+void remove_unused_entries(const fs::path& root) {
+  const auto limit = fs::file_time_type::clock::now() - unused_lifetime;
+  std::error_code error;
+  for (fs::directory_iterator entry(root, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    std::error_code gone;
+    if (entry->last_write_time(gone) < limit && !gone) fs::remove_all(*entry, gone);
+  }
+}
+
+}  // namespace
+
 fs::path cache_root(Location where) {
   fs::path base = os::environment("IRONSAND_CACHE");
   if (base.empty()) {
@@ -54,18 +66,6 @@ fs::path cache_root(Location where) {
   }
   return root;
 }
-
-void remove_unused_entries(const fs::path& root) {
-  const auto limit = fs::file_time_type::clock::now() - unused_lifetime;
-  std::error_code error;
-  for (fs::directory_iterator entry(root, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    std::error_code gone;
-    if (entry->last_write_time(gone) < limit && !gone) fs::remove_all(*entry, gone);
-  }
-}
-
-}  // namespace
 
 CacheEntry::CacheEntry(const std::string& key, Location where)
     : folder_(cache_root(where) / digest_of(key)) {

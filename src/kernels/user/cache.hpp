@@ -12,6 +12,10 @@
 
 namespace ironsand::user_kernels {
 
+/// Makes the folder that holds every entry. Throws `[kernel]` if that fails, or if the folder is
+/// not the user's alone.
+fs::path cache_root(Location where);
+
 /// The cache's folder for one key. While this lives, no other thread or process has that folder.
 class CacheEntry {
  public:

@@ -25,18 +25,6 @@ bool is_dropped(std::string_view flag) {
          flag.starts_with("-Werror") || flag.empty();
 }
 
-std::string processor_flag() {
-#if defined(__x86_64__)
-  // Not `native`: the newest conversions to bfloat16 flush denormals, so results would vary.
-  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-      __builtin_cpu_supports("avx512dq")) {
-    return "-march=x86-64-v4";
-  }
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "-march=x86-64-v3";
-#endif
-  return "-mtune=generic";
-}
-
 fs::path toolchain_headers() { return header_directory() / "aie_api" / "toolchain"; }
 
 /// Calls for every load and store, which `support_source` answers in place of a sanitizer.
@@ -87,6 +75,18 @@ std::vector<fs::path> include_dirs_in(const std::vector<std::string>& flags) {
   return folders;
 }
 
+std::string processor_flag() {
+#if defined(__x86_64__)
+  // Not `native`: the newest conversions to bfloat16 flush denormals, so results would vary.
+  if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+      __builtin_cpu_supports("avx512dq")) {
+    return "-march=x86-64-v4";
+  }
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return "-march=x86-64-v3";
+#endif
+  return "-mtune=generic";
+}
+
 fs::path support_source() { return toolchain_headers() / "support.cpp"; }
 
 Compiler Compiler::find(Location where) {
@@ -99,6 +99,7 @@ Compiler Compiler::find(Location where) {
     if (os::find_programs(compiler.words_[0]).empty()) {
       fail(Kind::kernel, where, "{} is '{}', and there is no such compiler", variable, chosen);
     }
+    compiler.chosen_by_ = variable;
     return compiler;
   }
   // Those with a built-in bfloat16 come first.
@@ -162,6 +163,11 @@ void Compiler::examine() {
   };
   clang_version_ = number("__clang_major__");
   has_builtin_bfloat16_ = clang_version_ >= 17 || number("__BFLT16_MANT_DIG__") != 0;
+  // Clang defines GCC's macro too.
+  const int gcc_version = number("__GNUC__");
+  version_ = clang_version_ != 0 ? fmt::format("clang {}", clang_version_)
+             : gcc_version != 0  ? fmt::format("g++ {}", gcc_version)
+                                 : "neither clang nor g++";
 }
 
 bool Compiler::has_builtin_bfloat16() const { return has_builtin_bfloat16_; }

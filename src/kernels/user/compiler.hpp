@@ -48,6 +48,8 @@ class Compiler {
   static Compiler find(Location where);
 
   std::string name() const;
+  /// The environment variable that named it, or empty if it was found on `PATH`.
+  const std::string& chosen_by() const { return chosen_by_; }
   /// Differs if the compiler, or anything that it is told about the unit, differs. Runs nothing.
   std::string identity(const Unit& unit) const;
   /// The files that may run when it does.
@@ -57,6 +59,8 @@ class Compiler {
 
   /// Asks the compiler what it is, which the members below depend on.
   void examine();
+  /// Such as "clang 19" or "g++ 12".
+  const std::string& version() const { return version_; }
   bool has_builtin_bfloat16() const;
   /// Whether `compile` writes LLVM IR that is not yet optimised, for `finish` to make an object of.
   bool writes_ir() const { return clang_version_ >= 17; }
@@ -72,10 +76,14 @@ class Compiler {
   Command options(const Unit& unit, bool for_clang) const;
 
   Command words_;
+  std::string chosen_by_;
+  std::string version_;
   int clang_version_ = 0;
   bool has_builtin_bfloat16_ = false;
 };
 
+/// The flag that chooses this processor's instructions for a kernel.
+std::string processor_flag();
 /// The source that is linked into every kernel library.
 fs::path support_source();
 
