@@ -7,7 +7,7 @@ export CMAKE_BUILD_PARALLEL_LEVEL ?= $(JOBS)
 export CMAKE_GENERATOR ?= Ninja
 CTEST := ctest --output-on-failure --no-tests=error -j $(JOBS) --test-dir
 
-.PHONY: help setup package programs demo test bench style lint sanitize format clean
+.PHONY: help setup package wheel programs demo test bench docs style lint sanitize format clean
 
 help:
 	@sed -n 's/^\([a-z]*\):.* ## /\1\t/p' Makefile | expand -t 10
@@ -17,17 +17,23 @@ JOBS_TO_SET_UP := build
 ALL_PROGRAMS := OFF
 programs lint: JOBS_TO_SET_UP := build test
 programs lint: ALL_PROGRAMS := ON
+wheel: JOBS_TO_SET_UP := build wheel
 
 setup: ## install the missing packages that a build needs, and make .venv
 	@scripts/setup $(JOBS_TO_SET_UP)
 
-package: setup ## build the wheel into dist/, and install it in .venv
-	@rm -rf dist
-	$(VENV)/pip wheel -q . -w dist --no-deps --no-build-isolation -Cbuild-dir=$(RELEASE) \
+package: setup ## build the package for this machine, and install it in .venv
+	@rm -rf build/package
+	$(VENV)/pip wheel -q . -w build/package --no-deps --no-build-isolation -Cbuild-dir=$(RELEASE) \
 	  -Cbuild.targets=_core_stub \
 	  $(patsubst %,-Ccmake.define.IRONSAND_%=$(ALL_PROGRAMS),TESTS EXAMPLES BENCH) \
 	  -Ccmake.define.IRONSAND_WERROR=$(if $(CI),ON,OFF)
-	$(VENV)/pip install -q --no-deps --force-reinstall dist/*.whl
+	$(VENV)/pip install -q --no-deps --force-reinstall build/package/*.whl
+
+wheel: package ## make a manylinux wheel and an sdist in dist/
+	@rm -rf dist
+	PATH="$(CURDIR)/$(VENV):$$PATH" auditwheel repair -w dist build/package/*.whl
+	$(VENV)/python -m build --sdist --no-isolation -o dist
 
 programs: package
 	cmake --build $(RELEASE) -- --quiet
@@ -48,6 +54,10 @@ bench: programs ## measure against peers; SUITES="dataflow graphs" picks some
 	@CMAKE_ARGS=-DLLAVA_BUILD=OFF scripts/setup bench
 	$(VENV)/pytest -q -m peer
 	$(VENV)/python bench/run.py $(SUITES)
+
+docs: package ## build the manual as a site, in build/site
+	@scripts/setup docs
+	$(VENV)/mkdocs build
 
 # What needs no build comes first.
 style:

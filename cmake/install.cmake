@@ -19,12 +19,3 @@ write_basic_package_version_file(${PROJECT_BINARY_DIR}/ironsand-config-version.c
                                  COMPATIBILITY AnyNewerVersion)
 install(FILES ${PROJECT_BINARY_DIR}/ironsand-config-version.cmake
         DESTINATION ${root}lib/cmake/ironsand)
-
-# A wheel must also work where these are not installed.
-foreach(dependency hwy::hwy fmt::fmt)
-  get_target_property(type ${dependency} TYPE)
-  if(IRONSAND_PYTHON AND type STREQUAL "SHARED_LIBRARY")
-    install(FILES $<TARGET_FILE:${dependency}> DESTINATION ${root}lib
-            RENAME $<TARGET_SONAME_FILE_NAME:${dependency}>)
-  endif()
-endforeach()

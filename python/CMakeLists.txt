@@ -11,6 +11,7 @@ target_compile_definitions(_core PRIVATE IRONSAND_VERSION="${PROJECT_VERSION}")
 # See bindings/thread_exit.cpp.
 target_link_options(_core PRIVATE LINKER:--wrap=PyObject_Vectorcall)
 set_target_properties(_core PROPERTIES INSTALL_RPATH "$ORIGIN/lib")
+ironsand_exports(_core ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 ironsand_warnings(_core)
 ironsand_unity(_core)
 add_dependencies(_core ironsand_standins)

@@ -59,6 +59,7 @@ foreach(layer ${layers})
     target_compile_options(ironsand_${layer} PRIVATE $<$<CONFIG:Release>:-O1>)
   endif()
   target_sources(ironsand PRIVATE $<TARGET_OBJECTS:ironsand_${layer}>)
+  list(APPEND objects $<TARGET_OBJECTS:ironsand_${layer}>)
   if(layer STREQUAL IRONSAND_LAST_LAYER)
     break()
   endif()
@@ -79,3 +80,15 @@ if(TARGET ironsand_report)
                              -P ${CMAKE_CURRENT_SOURCE_DIR}/report/page/embed.cmake)
   target_sources(ironsand PRIVATE ${page_source})
 endif()
+
+# The version script sets the public symbols apart from the internal ones, and hides all others.
+find_program(IRONSAND_CXXFILT NAMES c++filt llvm-cxxfilt REQUIRED)
+file(GENERATE OUTPUT objects$<CONFIG>.txt CONTENT "$<JOIN:${objects},\n>\n")
+set(exports ${CMAKE_CURRENT_BINARY_DIR}/exports$<CONFIG>.map)
+add_custom_command(OUTPUT ${exports} DEPENDS ${objects} ${PROJECT_SOURCE_DIR}/cmake/exports.cmake
+                   COMMAND ${CMAKE_COMMAND} -DHEADERS=${PROJECT_SOURCE_DIR}/include/ironsand
+                           -DOBJECTS=objects$<CONFIG>.txt -DOUTPUT=${exports} -DNM=${CMAKE_NM}
+                           -DCXXFILT=${IRONSAND_CXXFILT} -P ${PROJECT_SOURCE_DIR}/cmake/exports.cmake
+                   VERBATIM)
+target_sources(ironsand PRIVATE ${exports})
+ironsand_exports(ironsand ${exports})

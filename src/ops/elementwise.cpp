@@ -95,9 +95,11 @@ Design Elementwise::design() const {
   for (const Slot* slot : slots()) {
     auto& lanes = fifos.emplace_back();
     for (std::int64_t core = 0; core < (is_shared(*slot) ? 1 : cores()); ++core) {
+      // Left to its default, the line would be one of the standard library's.
       lanes.emplace_back(line_type(*slot),
                          FifoOptions{.name = fmt::format("{}_{}", slot->name(), core),
-                                     .depth = is_held(*slot) ? 1 : depth});
+                                     .depth = is_held(*slot) ? 1 : depth},
+                         Location());
     }
   }
 

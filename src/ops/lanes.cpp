@@ -27,7 +27,7 @@ void queue_round(const Amount& first, const Amount& units, int lane, std::int64_
 }  // namespace
 
 WorkerSetting::WorkerSetting(bool varies, std::int64_t constant) : constant_(constant) {
-  if (varies) word_.emplace(array_of<std::int32_t>(1), BufferOptions{.runtime_parameter = true});
+  if (varies) word_ = Buffer(array_of<std::int32_t>(1), {.runtime_parameter = true});
 }
 
 void WorkerSetting::write(const Amount& amount) const {
