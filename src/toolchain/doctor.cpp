@@ -12,7 +12,7 @@ namespace {
 using user_kernels::Compiler;
 
 std::string how_to_get_clang(const std::string& chosen_by) {
-  const std::string install =
+  std::string install =
       "On Debian 12 or Ubuntu 24.04, run `sudo apt-get install clang-19`. Elsewhere, install clang "
       "17 or later and set IRONSAND_CXX to its clang++.";
   if (chosen_by.empty()) return install;
