@@ -57,7 +57,6 @@ plugins:
             line_length: 96
             merge_init_into_class: true
             separate_signature: true
-            show_bases: false
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true

@@ -3,7 +3,10 @@
 Each public name stands once, under the shortest path by which a program can import it.
 """
 
+import inspect
 import re
+from contextlib import suppress
+from importlib import import_module
 from pathlib import Path
 
 import griffe
@@ -34,6 +37,7 @@ PAGES = [
     "iron.lm",
     "iron.applications",
 ]
+RELATED = "## Related classes\n\nYou meet these as results or as bases, and do not import them.\n\n"
 
 
 def public_modules(module):
@@ -53,14 +57,52 @@ def definition(member, module):
         target = member.final_target
     except griffe.AliasResolutionError:
         return None  # It is another package's.
-    offered = member.is_exported or (module.exports is None and module.is_init_module)
+    if module.exports is not None:
+        offered = member.is_exported
+    else:
+        passed_on = member.wildcard_imported or f"{member.name} as {member.name}" in module.source
+        offered = module.is_init_module or (passed_on and "._" in target.path)
     return target if offered and not target.is_module else None
 
 
-def operator_section(name, operator):
-    """An operator's class is made at run time, where mkdocstrings cannot read it."""
-    text = re.sub(r"\n {8}", " ", operator.__doc__).replace("<", "&lt;")
-    text = re.sub(r"(?m)^    (\S[^:]*):", r"- `\1`:", text)
+def related_classes(target):
+    """The classes that a function returns, or that a class derives from or its methods return."""
+    if target.is_class:
+        yield from target.resolved_bases
+        for name, member in target.members.items():
+            if not member.is_alias and (name == "__call__" or not name.startswith("_")):
+                yield from related_classes(member)
+    elif isinstance(annotation := getattr(target, "annotation", None), griffe.Expr):
+        for part in annotation.iterate(flat=True):
+            if isinstance(part, griffe.ExprName):
+                # The look-up fails for a name of another package.
+                with suppress(KeyError, griffe.AliasResolutionError):
+                    found = target.modules_collection[part.canonical_path]
+                    if found.is_class:
+                        yield found.final_target if found.is_alias else found
+
+
+def section(path, target):
+    if target.docstring:
+        # A private base has no section, so its members are shown as the class's own.
+        bases = target.resolved_bases if target.is_class else []
+        inherits = any(base.name.startswith("_") for base in bases)
+        return f"::: {path}\n    options: {{inherited_members: {inherits}}}\n\n"
+    module, _, name = path.rpartition(".")
+    value = vars(import_module(module)).get(name)
+    is_ours = str(getattr(value, "__module__", "")).startswith(("aie.", "iron"))
+    if is_ours and inspect.isfunction(value) and value.__doc__:
+        signature = str(inspect.signature(value)).replace("'", "")
+        return f"### {name}\n\n```python\n{name}{signature}\n```\n\n{inspect.getdoc(value)}\n\n"
+    if is_ours and inspect.isclass(value) and value.__doc__:
+        return run_time_class(name, value)
+    return ""
+
+
+def run_time_class(name, kind):
+    """mkdocstrings reads source, so it cannot see a class that is made at run time."""
+    text = re.sub(r"\n {8}", " ", inspect.getdoc(kind)).replace("<", "&lt;")
+    text = re.sub(r"(?m)^    (\S[^:\n]*):", r"- `\1`:", text)
     text = re.sub(r"(?m)^([A-Z][\w ,-]*:)(?= |$)(.*)", r"\n**\1**\2\n", text)
     return f"### {name}\n\n{text}\n\n"
 
@@ -71,20 +113,31 @@ def write_pages():
     loader.resolve_aliases(external=False)
     modules = [module for package in packages for module in public_modules(package)]
     pages, seen = {name: f"# {name}\n\n" for name in PAGES}, set()
+    listed = []
     for module in sorted(modules, key=lambda module: (module.path.count("."), module.path)):
+        page = max((p for p in PAGES if f"{module.path}.".startswith(f"{p}.")), key=len)
         text = ""
         for member in sorted(module.members.values(), key=lambda member: member.name.lower()):
             target = definition(member, module)
-            if target is not None and target.docstring and target.path not in seen:
+            if target is not None and target.path not in seen:
                 seen.add(target.path)
-                text += f"::: {member.path}\n\n"
+                listed.append((page, target))
+                text += section(member.path, target)
         if module.path == "iron.operators":
-            text += "".join(operator_section(*entry) for entry in sorted(CATALOG.items()))
+            text += "".join(run_time_class(*entry) for entry in sorted(CATALOG.items()))
         if text:
-            page = max((p for p in PAGES if f"{module.path}.".startswith(f"{p}.")), key=len)
             summary = module.docstring.value.partition("\n\n")[0] if module.docstring else ""
             heading = "" if module.path == page else f"## {module.path}\n\n"
             pages[page] += f"{heading}{summary}\n\n{text}"
+
+    # The list grows as it is walked, since these classes lead to others.
+    for page, target in listed:
+        for kind in related_classes(target):
+            if kind.docstring and not kind.name.startswith("_") and kind.path not in seen:
+                seen.add(kind.path)
+                listed.append((page, kind))
+                pages[page] += "" if RELATED in pages[page] else RELATED
+                pages[page] += section(kind.path, kind)
     return pages
 
 
