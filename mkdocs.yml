@@ -66,12 +66,13 @@ plugins:
               warnings: false
 
 nav:
-  - Start: index.md
+  - Start:
+      - index.md
+      - install.md
   - Tutorial:
       - In Python: tutorial.md
       - In C++: tutorial-cpp.md
   - How-to:
-      - install.md
       - existing-projects.md
       - debugging.md
       - report.md
