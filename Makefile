@@ -22,12 +22,13 @@ wheel: JOBS_TO_SET_UP := build wheel
 setup: ## install the missing packages that a build needs, and make .venv
 	@scripts/setup $(JOBS_TO_SET_UP)
 
+# Debian 12's pip lacks -C, the short form of --config-settings.
 package: setup ## build the package for this machine, and install it in .venv
 	@rm -rf build/package
-	$(VENV)/pip wheel -q . -w build/package --no-deps --no-build-isolation -Cbuild-dir=$(RELEASE) \
-	  -Cbuild.targets=_core_stub \
-	  $(patsubst %,-Ccmake.define.IRONSAND_%=$(ALL_PROGRAMS),TESTS EXAMPLES BENCH) \
-	  -Ccmake.define.IRONSAND_WERROR=$(if $(CI),ON,OFF)
+	$(VENV)/pip wheel -q . -w build/package --no-deps --no-build-isolation \
+	  --config-settings=build-dir=$(RELEASE) --config-settings=build.targets=_core_stub \
+	  $(patsubst %,--config-settings=cmake.define.IRONSAND_%=$(ALL_PROGRAMS),TESTS EXAMPLES BENCH) \
+	  --config-settings=cmake.define.IRONSAND_WERROR=$(if $(CI),ON,OFF)
 	$(VENV)/pip install -q --no-deps --force-reinstall build/package/*.whl
 
 wheel: package ## make a manylinux wheel and an sdist in dist/
