@@ -37,7 +37,7 @@ TEST(RoundTrip, OfPartsOfABufferThatAKernelIsGiven) {
   const Kernel kernel("join", {part, part}, {.object_file = "join.o"});
   const Buffer table(array_of<int>(64));
   Program program;
-  program.worker([&] { kernel(table.array().view({16}, {16}), table.array().view({32}, {16})); });
+  program.worker([&] { kernel({table.array().view({16}, {16}), table.array().view({32}, {16})}); });
   program.sequence({}, [] {});
   EXPECT_THAT(to_mlir(read_back(program.finish())), Says("memref.subview"));
 }
