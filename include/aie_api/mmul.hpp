@@ -5,106 +5,14 @@
 /// are added in order, so the result is the same on every host.
 
 #include "block_vector.hpp"
+#include "detail/bfloat16_tiles.hpp"
 #include "detail/mmul_shapes.hpp"
+#include "detail/tile_products.hpp"
 #include "expr.hpp"
 #include "shuffle.hpp"
 
 namespace aie {
 namespace detail {
-
-/// A product of two bfloat16 is exact, so fusing it with the sum changes nothing but the speed.
-template <bool is_exact, class Simd>
-IRONSAND_INLINE Simd multiply_add(const Simd& a, const Simd& b, const Simd& sum) {
-  if constexpr (!std::is_floating_point_v<lane_in<Simd>>) {
-    return plus(sum, times(a, b));
-  } else if constexpr (is_exact) {
-#ifdef __clang__
-#pragma clang fp contract(on)
-#endif
-    return a * b + sum;
-  } else {
-    const Simd product = a * b;
-    return product + sum;
-  }
-}
-
-/// As `flush`, on the bits of bfloat16 values.
-template <Vector V>
-IRONSAND_INLINE auto flushed_cells(const V& tile) {
-  const auto bits = cells(tile);
-  return bits & ~(ones_where_zero(bits & 0x7f80) >> 1);
-}
-
-template <class Lane, Vector V>
-IRONSAND_INLINE auto tile_lanes(const V& tile) {
-  if constexpr (std::is_same_v<typename V::value_type, bfloat16>) {
-    return lanes(from_cells<V>(flushed_cells(tile)));
-  } else if constexpr (V::is_floating_point()) {
-    return flush(lanes(tile)) - rest_of_split(lanes(tile));
-  } else {
-    return convert<Lane>(lanes(tile));
-  }
-}
-
-template <unsigned Inner, unsigned Columns, unsigned k>
-constexpr unsigned left_index(unsigned i) {
-  return i / Columns * Inner + k;
-}
-template <unsigned Columns, unsigned k>
-constexpr unsigned right_index(unsigned i) {
-  return k * Columns + i % Columns;
-}
-
-#if defined(__clang__) && defined(__AVX2__) && defined(__FMA__) && !defined(__AVX512F__)
-/// With AVX2, a row of eight sums fills a register. A load spreads a factor over it for free, but
-/// the compiler would rather shuffle, and then runs out of registers. So this says how to do it.
-template <unsigned Inner, unsigned Columns, bool is_exact, Accum Acc, unsigned SizeA,
-          unsigned SizeB, unsigned... k>
-  requires(Columns == 8)
-IRONSAND_INLINE void multiply_tiles(Acc& sum, const vector<bfloat16, SizeA>& a,
-                                    const vector<bfloat16, SizeB>& b,
-                                    std::integer_sequence<unsigned, k...>) {
-  using Row = simd<float, Columns>;
-  struct Rows {
-    Row of[SizeA / Inner];
-  };
-  struct Factors {
-    float of[SizeA / 2];
-  };
-  const auto pairs = view<uint32>(flushed_cells(a));
-  const Factors left[] = {bits_as<Factors>(pairs << 16), bits_as<Factors>(pairs & 0xffff0000)};
-  const auto right = tile_lanes<float>(b);
-  Rows rows = bits_as<Rows>(lanes(sum));
-  const Row right_rows[] = {pick<Columns, right_index<Columns, k>>(right, right)...};
-#pragma unroll
-  for (unsigned step = 0; step < Inner; ++step) {
-#pragma unroll
-    for (unsigned row = 0; row < SizeA / Inner; ++row) {
-      Row factor;
-      asm("vbroadcastss %3, %1\n\tvfmadd231ps %2, %1, %0"
-          : "+x"(rows.of[row]), "=&x"(factor)
-          : "x"(right_rows[step]), "m"(left[step % 2].of[(row * Inner + step) / 2]));
-    }
-  }
-  sum = from_lanes<Acc>(flush(bits_as<simd<float, Acc::size()>>(rows)));
-}
-#endif
-
-/// `sum += a * b` for row-major tiles, adding the products in order.
-template <unsigned Inner, unsigned Columns, bool is_exact, Accum Acc, class A, class B,
-          unsigned... k>
-IRONSAND_INLINE void multiply_tiles(Acc& sum, const A& a, const B& b,
-                                    std::integer_sequence<unsigned, k...>) {
-  constexpr unsigned N = Acc::size();
-  const auto left = tile_lanes<lane_of<typename Acc::value_type>>(a);
-  const auto right = tile_lanes<lane_of<typename Acc::value_type>>(b);
-  auto total = lanes(sum);
-  ((total = multiply_add<is_exact>(pick<N, left_index<Inner, Columns, k>>(left, left),
-                                   pick<N, right_index<Columns, k>>(right, right), total)),
-   ...);
-  if constexpr (Acc::is_floating_point()) total = flush(total);
-  sum = from_lanes<Acc>(total);
-}
 
 template <unsigned Rows, unsigned Inner, unsigned Columns, Accum Acc, Vector A, Vector B>
 void multiply_complex_tiles(Acc& sum, const A& a, const B& b) {
@@ -129,8 +37,7 @@ IRONSAND_INLINE auto block_values(const Tile& tile) {
 template <unsigned Rows, unsigned Columns, class A, class B>
 void multiply_blocks(accum<accfloat, Rows * Columns>& sum, A a, B b_transposed) {
   multiply_tiles<8, Columns, true>(sum, block_values(a),
-                                   transposed(block_values(b_transposed), Columns, 8),
-                                   std::make_integer_sequence<unsigned, 8>());
+                                   transposed(block_values(b_transposed), Columns, 8));
 }
 
 #if defined(AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16) && AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16
@@ -200,10 +107,14 @@ class mmul {
   /// Starts the sum at the values of an accumulator.
   template <class Other>
     requires detail::has_same_lanes<value_type, Other>
-  IRONSAND_INLINE mmul(const accum<Other, size_C>& start) : sum_(start) {}
+  IRONSAND_INLINE mmul(const accum<Other, size_C>& start) : sum_(start) {
+    flush_start();
+  }
   /// Starts the sum at the values of a vector. Integers are shifted left by `shift` bits.
   template <class T>
-  IRONSAND_INLINE mmul(const vector<T, size_C>& start, int shift = 0) : sum_(start, shift) {}
+  IRONSAND_INLINE mmul(const vector<T, size_C>& start, int shift = 0) : sum_(start, shift) {
+    flush_start();
+  }
 
   /// Replaces the sum with the product of two tiles.
   IRONSAND_INLINE void mul(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
@@ -256,6 +167,12 @@ class mmul {
   }
 
  private:
+  /// Products of bfloat16 keep a sum free of denormals, so it is enough to clear them here.
+  IRONSAND_INLINE void flush_start() {
+    if constexpr (std::is_same_v<TypeA, bfloat16> && !accum_type::is_complex())
+      sum_ = detail::from_lanes<accum_type>(detail::flush(detail::lanes(sum_)));
+  }
+
   IRONSAND_INLINE void add_product(const tile<TypeA, size_A>& a, const tile<TypeB, size_B>& b) {
     detail::count_products(
         detail::pieces(size_A * Columns, detail::matrix_products<TypeA, TypeB>()));
@@ -266,9 +183,10 @@ class mmul {
       detail::multiply_blocks<Rows, Columns>(sum_, a, detail::transposed(b, Inner, Columns));
     } else if constexpr (accum_type::is_complex()) {
       detail::multiply_complex_tiles<Rows, Inner, Columns>(sum_, a, b);
+    } else if constexpr (is_bfloat16) {
+      detail::multiply_bfloat16_tiles<Inner, Columns>(sum_, a, b);
     } else {
-      detail::multiply_tiles<Inner, Columns, is_bfloat16>(
-          sum_, a, b, std::make_integer_sequence<unsigned, Inner>());
+      detail::multiply_tiles<Inner, Columns, false>(sum_, a, b);
     }
   }
 

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "kernels/simd/processor.hpp"
 #include "os/environment.hpp"
 
 namespace ironsand::user_kernels {
@@ -188,6 +189,8 @@ Command Compiler::options(const Unit& unit, bool for_clang) const {
   }
   // The device's arithmetic and aliasing.
   append(flags, {processor_flag(), "-ffp-contract=off", "-fno-math-errno", "-fno-strict-aliasing"});
+  // `aie::mmul` then uses the same instruction as the built-in product.
+  if (builtin::dot_instructions.bf16) flags.emplace_back("-DIRONSAND_BFLOAT16_DOT");
   // A fault or an endless loop must stay one, and an error must be able to unwind through it.
   append(flags, {"-fno-finite-loops", "-fno-delete-null-pointer-checks", "-fstack-clash-protection",
                  "-fstack-protector-strong", "-fno-exceptions", "-fasynchronous-unwind-tables",
