@@ -1,6 +1,14 @@
 import os
+from unittest import mock
 
 import pytest
+
+
+@pytest.fixture(autouse=True)
+def own_environment():
+    """A command that a test runs in this process sets variables, which the next must not see."""
+    with mock.patch.dict(os.environ):
+        yield
 
 
 @pytest.hookimpl(wrapper=True)
