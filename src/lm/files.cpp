@@ -29,6 +29,10 @@ void require_modest(const File& file, std::string_view text) {
   }
 }
 
+constexpr std::string_view special_floats[] = {"NaN", "Infinity", "-Infinity"};
+
+std::string filler_for(std::string_view word) { return std::string(word.size() - 2, '?'); }
+
 /// Puts quotes over the ends of each NaN and Infinity, so that no byte changes its place.
 void quote_special_floats(std::string& text) {
   bool in_string = false;
@@ -38,9 +42,9 @@ void quote_special_floats(std::string& text) {
       i += text[i] == '\\' ? 1 : 0;
       continue;
     }
-    for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    for (const std::string_view word : special_floats) {
       if (!std::string_view(text).substr(i).starts_with(word)) continue;
-      text.replace(i, word.size(), '"' + std::string(word.size() - 2, '?') + '"');
+      text.replace(i, word.size(), '"' + filler_for(word) + '"');
       i += word.size() - 1;
     }
   }
@@ -87,6 +91,14 @@ Json File::parse_python(std::string_view text) const {
 }
 
 Json File::json() const { return parse_python(text_in(map())); }
+
+std::string shown_value(const Json& value) {
+  if (value.is_structured()) return std::string("an ") + value.type_name();
+  for (const std::string_view word : special_floats) {
+    if (value == filler_for(word)) return std::string(word);
+  }
+  return value.dump(-1, ' ', true).substr(0, 60);
+}
 
 std::string_view text_in(const Tensor& bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), static_cast<std::size_t>(bytes.bytes())};

@@ -40,6 +40,9 @@ struct File {
   Json json() const;
 };
 
+/// A value from a file, fit for a message: as the file spells it, and cut short.
+std::string shown_value(const Json& value);
+
 std::string_view text_in(const Tensor& bytes);
 
 /// A name from a file, fit for a message: quoted, escaped and cut short.

@@ -10,10 +10,7 @@ namespace {
 template <class T>
 T setting_as(const File& file, const std::string& name, const Json& value) {
   const auto require = [&](bool is_right, const char* sort) {
-    if (is_right) return;
-    const std::string found =
-        value.is_structured() ? std::string("an ") + value.type_name() : value.dump(-1, ' ', true);
-    file.refuse("{} must be {}, not {}", name, sort, found.substr(0, 60));
+    if (!is_right) file.refuse("{} must be {}, not {}", name, sort, shown_value(value));
   };
   if constexpr (std::is_same_v<T, bool>) require(value.is_boolean(), "true or false");
   if constexpr (std::is_same_v<T, double>) require(value.is_number(), "a number");

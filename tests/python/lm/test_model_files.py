@@ -59,8 +59,9 @@ def test_rope_settings(tmp_path):
 def test_what_pythons_json_writes_is_read(tmp_path):
     odd = {"limits": [-np.inf, np.inf, np.nan], "note": 'a " NaN'}
     assert config_in(tmp_path, **odd, hidden_size=64.0) == config_in(tmp_path)
-    with pytest.raises(ValueError, match="rms_norm_eps must be a number"):
-        config_in(tmp_path, rms_norm_eps=np.nan)
+    for value in odd["limits"]:
+        with pytest.raises(ValueError, match=f"eps must be a number, not {json.dumps(value)}"):
+            config_in(tmp_path, rms_norm_eps=value)
 
 
 @pytest.mark.parametrize("dtype", ["uint16", "uint32", "uint64", "float8_e4m3fn", "float8_e5m2"])
