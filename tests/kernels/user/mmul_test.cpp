@@ -51,7 +51,7 @@ TEST_P(EachCompiler, AnMmulOfBfloat16AddsInOrderAndFlushesEachStep) {
   };
   // Ordinary factors, the least that need no flushing, factors whose products straddle the
   // denormals, and denormal factors.
-  for (const auto [left, right] :
+  for (const auto& [left, right] :
        {std::pair(0, 0), {-51, -51}, {-66, -65}, {-128, 60}, {3, -129}}) {
     for (int round = 0; round < 40; ++round) {
       const int shape = round % std::ssize(tile_shapes);
