@@ -26,17 +26,15 @@ inline void prefetch_ahead(const void* address, std::int64_t bytes = cache_line_
   prefetch_past<3>(address, distance, bytes);
 }
 
-/// For a loop that reads one line at `address` now, goes on in order, and reads nothing else that
-/// is large. Memory gives more to four streams than to one, so this asks for each line of
-/// the next 32 KiB once, going through its four quarters side by side.
-inline void prefetch_in_streams(const void* address) {
-  constexpr std::uintptr_t streams = 4, quarter = 8 << 10, block = streams * quarter;
-  const auto at = reinterpret_cast<std::uintptr_t>(address);
-  const std::uintptr_t line = at / cache_line_bytes % (block / cache_line_bytes);
-  const std::uintptr_t next = (at / block + 1) * block;
-  __builtin_prefetch(reinterpret_cast<const void*>(next + line % streams * quarter +
-                                                   line / streams * cache_line_bytes),
-                     0, 2);
+/// For a loop that reads `bytes` from `address` now, and goes on in order through small pages, as
+/// those of a mapped file are. Finding where a page lies takes longer than reading from it, so this
+/// asks early for one line of each page. It is the last one, since the first would mislead the
+/// processor's own guesses.
+inline void prefetch_pages_ahead(const void* address, std::int64_t bytes) {
+  constexpr std::intptr_t page = 4096, distance = 5 * page - cache_line_bytes;
+  const auto start = reinterpret_cast<std::intptr_t>(address);
+  for (std::intptr_t at = (start + page - 1) & -page; at < start + bytes; at += page)
+    prefetch_past<2>(reinterpret_cast<const void*>(at), distance, cache_line_bytes);
 }
 
 }  // namespace ironsand

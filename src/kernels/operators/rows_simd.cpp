@@ -36,11 +36,14 @@ HWY_INLINE Floats add_pairs_at_once(Floats sums, const bf16* a, const bf16* b) {
 /// One row at a time, since a large matrix comes from memory, which is fastest when read in order.
 template <Floats (*add)(Floats, const bf16*, const bf16*)>
 HWY_NOINLINE void dot_rows(const bf16* a, Read<bf16> b, Written<bf16> c) {
+  // A longer distance was measured to be slower.
+  constexpr std::int64_t distance = 2048;
   const std::int64_t length = std::ssize(b);
   for (bf16& result : c) {
+    prefetch_pages_ahead(a, std::ssize(std::as_bytes(b)));
     Sum sum;
     _Pragma("GCC unroll 2") for (std::int64_t k = 0; k < length; k += 2 * sum_lanes) {
-      prefetch_in_streams(a + k);
+      prefetch_past<3>(a + k, distance, cache_line_bytes);
       IRONSAND_UNROLLED for (int part = 0; part < sum_parts; ++part) {
         const std::int64_t at = k + 2 * lanes * part;
         sum.parts[part] = add(sum.parts[part], a + at, &b[at]);
