@@ -56,6 +56,18 @@ void Recorder::require_own(const Expression& value, Location where) const {
   }
 }
 
+Operator Recorder::operator_for(const OperatorClass& kind, const Fields& fields,
+                                const ValueNames& varying, Location where) {
+  std::string key = where.text() + kind.name();
+  for (const auto& [name, value] : fields) key += text_of(value) + ' ';
+  if (const auto known = operators_.find(key); known != operators_.end()) {
+    const Operator& op = known->second;
+    if (op.kind() == kind && op.given() == fields && op.varying() == varying) return op;
+  }
+  const Operator op(kind, fields, varying, where);
+  return operators_.insert_or_assign(std::move(key), op).first->second;
+}
+
 void Recorder::add_limit(Limit limit) {
   require_own(limit.value, limit.where);
   const auto implies = [&](const Limit& known) {

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "ironsand/graph/profile.hpp"
@@ -27,6 +28,10 @@ class Recorder {
   Handle allocate(Role role, std::string name, Type type) const;
   /// Throws if the handle is empty, or was made while recording something else.
   void require_own(const Handle& handle, Location where) const;
+  /// An operator takes kilobytes, so the steps that one line makes alike, as in each layer of a
+  /// model, share one.
+  Operator operator_for(const OperatorClass& kind, const Fields& fields, const ValueNames& varying,
+                        Location where);
   void add_limit(Limit limit);
   /// Checks what the body returned, and hands over the recording.
   Recording finish(Returned returned, Location where);
@@ -45,6 +50,8 @@ class Recorder {
 
   std::uint64_t id_;
   Recorder* outer_;
+  /// By their line, name and fields as text.
+  std::unordered_map<std::string, Operator> operators_;
 };
 
 /// The tunables that could be given, and are not.

@@ -60,7 +60,7 @@ class StepBuilder {
     }
     ValueNames varying;
     for (const auto& [name, value] : values_) varying.insert(name);
-    Step step{.op = Operator(kind_, fields_, varying, where_),
+    Step step{.op = recorder_.operator_for(kind_, fields_, varying, where_),
               .where = where_,
               .open_tunables = std::move(open)};
 

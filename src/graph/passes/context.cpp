@@ -8,7 +8,7 @@
 
 namespace ironsand::passes {
 
-Step Context::retuned(Step step, const Fields& tunables) const {
+Step Context::retuned(Step step, const Fields& tunables) {
   const Operator start = step.op;
   const auto set = [&](Fields fields) {
     for (const auto& [name, value] : tunables) fields[name] = value;
@@ -16,7 +16,10 @@ Step Context::retuned(Step step, const Fields& tunables) const {
                   .resolved(device);
   };
   if (tunables.empty()) {
-    step.op = start.resolved(device);
+    auto known = resolved_.find(&start.definition());
+    if (known == resolved_.end())
+      known = resolved_.try_emplace(&start.definition(), start, start.resolved(device)).first;
+    step.op = known->second.second;
   } else if (!refusal_of([&] { set(start.given()); }).empty()) {
     Fields own = start.given();
     for (const std::string& name : step.open_tunables) own.erase(name);

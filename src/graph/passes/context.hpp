@@ -44,7 +44,7 @@ class Context {
 
   /// The step, resolved, with these tunables in place of its own. If they do not suit those that
   /// the profile gave it, the operator chooses those again.
-  Step retuned(Step step, const Fields& tunables) const;
+  Step retuned(Step step, const Fields& tunables);
   /// `op` is resolved.
   const fusion::Member& member_for(const Operator& op);
   /// One operator. Unless it `must_fit`, nobody has checked that it does.
@@ -68,6 +68,8 @@ class Context {
     bool was_fitted = false;
   };
 
+  /// Each recorded operator and its resolved form, so that steps which share one share the other.
+  std::unordered_map<const OperatorDefinition*, std::pair<Operator, Operator>> resolved_;
   /// These two are by the operators' texts, which equal ones share.
   std::unordered_multimap<std::string, fusion::Member> members_;
   std::unordered_multimap<std::string, KnownFusion> fusions_;

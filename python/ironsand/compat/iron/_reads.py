@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from aie.utils.compile.cache.utils import cell_value, is_library_file, names_in
+from ironsand._code import cell_value, is_library_file, names_in
 
 from ._handle import HELD, Handle
 from ._held import Holder

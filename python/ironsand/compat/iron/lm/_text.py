@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -55,9 +56,10 @@ class Text:
         path = self._folder / "tokenizer.json"
         if not path.is_file():
             return None
-        tokenizers, text = optional("tokenizers"), _read_text(path)
+        tokenizers = optional("tokenizers")
         try:
-            tokenizer = tokenizers.Tokenizer.from_str(text)
+            # As a str, the file would take several times its size.
+            tokenizer = tokenizers.Tokenizer.from_buffer(path.read_bytes().removeprefix(BOM_UTF8))
         except Exception as error:
             raise ValueError(f"{path}: {error}") from error
         # The file keeps whatever its last user asked for, and a prompt wants neither.

@@ -17,10 +17,11 @@ from typing import Any
 
 from aie._building import setting
 from aie.ir import Module
-from aie.utils.compile.cache.utils import Key, is_library_file
+from aie.utils.compile.cache.utils import Key
 from aie.utils.compile.jit.markers import DispatchParameter
 from aie.utils.hostruntime.tensor_class import TENSORS_READ
 from ironsand import _core
+from ironsand._code import is_library_file
 
 _MOST_KEYS = 256
 _MOST_KEYS_OF_A_DESIGN = 4
