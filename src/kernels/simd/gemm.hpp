@@ -25,6 +25,8 @@ struct MatrixAxis {
   std::int64_t offset(std::int64_t index) const {
     return (index >> std::countr_zero(block)) * block_stride + (index & (block - 1)) * stride;
   }
+  /// Whether `offset(index)` is `index`.
+  bool is_plain() const { return stride == 1 && offset(count - 1) == count - 1; }
   /// Whether it can be read `run` elements at a time.
   bool has_runs_of(std::int64_t run) const {
     return stride == 1 && count % run == 0 && block % run == 0;

@@ -44,15 +44,28 @@ struct Strip {
   Sum* c[rows];
 };
 
+/// Gives every NaN the same bits. Few tiles have one, and their total shows it at less cost.
+template <int rows, int vectors>
+HWY_INLINE void make_canonical(Floats (&sums)[rows][vectors]) {
+  Floats total = sums[0][0];
+  IRONSAND_UNROLLED for (int i = 1; i < rows * vectors; ++i) total =
+      hn::Add(total, sums[i / vectors][i % vectors]);
+  if (HWY_LIKELY(hn::AllFalse(FloatTag(), hn::IsNaN(total)))) return;
+  IRONSAND_UNROLLED for (auto& row : sums) {
+    IRONSAND_UNROLLED for (Floats& sum : row) sum = canonical(sum);
+  }
+}
+
 /// Adds the products for one tile to `c`, which holds 32-bit sums in runs of `run`. With
-/// `is_in_order`, the words of a row of the left factor follow each other.
-template <class Multiplier, int vectors, int run, bool is_in_order, class Sum, int rows>
+/// `is_plain`, the words of a row follow each other, in the left factor and in `c`.
+template <class Multiplier, int vectors, int run, bool is_plain, class Sum, int rows>
 HWY_INLINE void multiply_tile(const Packed& packed, const Strip<Sum, rows>& strip,
                               const MatrixAxis& axis, std::int64_t left) {
   ColumnRuns<run> columns[vectors];
   hn::Vec<hn::Rebind<Sum, FloatTag>> sums[rows][vectors];
   IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
-    columns[j] = {axis, left + j * lanes};
+    columns[j] =
+        is_plain ? ColumnRuns<run>(left + j * lanes) : ColumnRuns<run>(axis, left + j * lanes);
     IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
       sums[i][j] = columns[j].load(strip.c[i]);
       if constexpr (Multiplier::values == 4)
@@ -64,8 +77,8 @@ HWY_INLINE void multiply_tile(const Packed& packed, const Strip<Sum, rows>& stri
   const std::int64_t count = packed.steps;
   // Said to the compiler, which otherwise keeps the sums in memory for a loop that never runs.
   if (count < 1) __builtin_unreachable();
-  _Pragma("GCC unroll 2") for (std::int64_t step = 0; step < count; ++step) {
-    const std::int64_t along = is_in_order ? step : steps[step];
+  _Pragma("GCC unroll 4") for (std::int64_t step = 0; step < count; ++step) {
+    const std::int64_t along = is_plain ? step : steps[step];
     IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
       const Ints factor = splat_from(strip.a[i] + along);
       IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) sums[i][j] =
@@ -73,16 +86,14 @@ HWY_INLINE void multiply_tile(const Packed& packed, const Strip<Sum, rows>& stri
     }
     b += tile_columns;
   }
+  if constexpr (std::is_same_v<Sum, float>) make_canonical(sums);
   IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
-    IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) {
-      if constexpr (std::is_same_v<Sum, float>) sums[i][j] = canonical(sums[i][j]);
-      columns[j].store(sums[i][j], strip.c[i]);
-    }
+    IRONSAND_UNROLLED for (int j = 0; j < vectors; ++j) columns[j].store(sums[i][j], strip.c[i]);
   }
 }
 
 /// All columns of `rows` rows, from `top` on. Rows past the last repeat it.
-template <class Multiplier, int rows, int run, bool is_in_order>
+template <class Multiplier, int rows, int run, bool is_plain>
 HWY_NOINLINE void multiply_strip(const Packed& packed, const MatrixView& c, std::int64_t top) {
   Strip<typename Multiplier::Sum, rows> strip;
   IRONSAND_UNROLLED for (int i = 0; i < rows; ++i) {
@@ -93,24 +104,23 @@ HWY_NOINLINE void multiply_strip(const Packed& packed, const MatrixView& c, std:
   const MatrixAxis axis = c.columns;
   std::int64_t left = 0;
   for (; left + tile_columns <= axis.count; left += tile_columns)
-    multiply_tile<Multiplier, tile_vectors, run, is_in_order>(packed, strip, axis, left);
+    multiply_tile<Multiplier, tile_vectors, run, is_plain>(packed, strip, axis, left);
   if (tile_vectors > 2 && left + 2 * lanes <= axis.count) {
-    multiply_tile<Multiplier, 2, run, is_in_order>(packed, strip, axis, left);
+    multiply_tile<Multiplier, 2, run, is_plain>(packed, strip, axis, left);
     left += 2 * lanes;
   }
-  if (left < axis.count) multiply_tile<Multiplier, 1, run, is_in_order>(packed, strip, axis, left);
+  if (left < axis.count) multiply_tile<Multiplier, 1, run, is_plain>(packed, strip, axis, left);
 }
 
-template <class Multiplier, int run, bool is_in_order = false>
+template <class Multiplier, int run, bool is_plain = false>
 void multiply_strips_in(const Packed& packed, const MatrixView& c) {
   constexpr int rows = tile_rows<Multiplier>;
   std::int64_t top = 0;
   if constexpr (rows > 4) {
     for (; top + rows <= c.rows.count && top + 8 != c.rows.count; top += rows)
-      multiply_strip<Multiplier, rows, run, is_in_order>(packed, c, top);
+      multiply_strip<Multiplier, rows, run, is_plain>(packed, c, top);
   }
-  for (; top < c.rows.count; top += 4)
-    multiply_strip<Multiplier, 4, run, is_in_order>(packed, c, top);
+  for (; top < c.rows.count; top += 4) multiply_strip<Multiplier, 4, run, is_plain>(packed, c, top);
 }
 
 template <class Multiplier>
@@ -119,7 +129,8 @@ void multiply_strips(const Packed& packed, const MatrixView& c) {
   if (!c.columns.has_runs_of(lanes)) return multiply_strips_in<Multiplier, half_run>(packed, c);
   // The operators' products in bf16 are worth a loop of their own, which looks up no steps.
   if constexpr (std::is_same_v<typename Multiplier::Sum, float>) {
-    if (packed.is_in_order) return multiply_strips_in<Multiplier, lanes, true>(packed, c);
+    if (packed.is_in_order && c.columns.is_plain())
+      return multiply_strips_in<Multiplier, lanes, true>(packed, c);
   }
   multiply_strips_in<Multiplier, lanes>(packed, c);
 }
@@ -203,7 +214,7 @@ Packed room_for(const MatrixView& a, std::int64_t depth, std::int64_t columns, i
   packed.excess = packed.b + right;
   packed.a_rows = packed.excess + aligned(columns);
   packed.a_steps = packed.a_rows + a.rows.count;
-  packed.is_in_order = a.columns.offset(depth - 1) == depth - 1;
+  packed.is_in_order = a.columns.is_plain();
   return packed;
 }
 

@@ -55,6 +55,10 @@ class ColumnRuns {
     IRONSAND_UNROLLED for (int i = 0; i < lanes / run; ++i) offsets_[i] =
         columns.offset(std::min(first + run * i, columns.count - run));
   }
+  /// For a whole vector of a plain row.
+  HWY_INLINE explicit ColumnRuns(std::int64_t first) {
+    IRONSAND_UNROLLED for (int i = 0; i < lanes / run; ++i) offsets_[i] = first + run * i;
+  }
 
   template <class T>
   HWY_INLINE auto load(const T* row) const {

@@ -67,6 +67,11 @@ template <int values>
 HWY_INLINE void index_left(const MatrixView a, const Packed packed) {
   for (std::int64_t row = 0; row < a.rows.count; ++row)
     packed.a_rows[row] = static_cast<std::uint32_t>(a.rows.offset(row)) / values;
+  if (packed.is_in_order) {
+    for (std::int64_t step = 0; step < packed.steps; step += lanes)
+      hn::StoreU(hn::Iota(IntTag(), step), IntTag(), packed.a_steps + step);
+    return;
+  }
   for (std::int64_t step = 0; step < packed.steps; ++step)
     packed.a_steps[step] = static_cast<std::uint32_t>(a.columns.offset(step * values)) / values;
 }
@@ -75,18 +80,22 @@ HWY_INLINE void index_left(const MatrixView a, const Packed packed) {
 template <class Multiplier, class T, int run>
 HWY_INLINE void pack_right_runs(const MatrixView b, const Packed packed) {
   constexpr int values = Multiplier::values;
-  const std::int64_t stride = b.rows.stride;
+  const std::int64_t stride = b.rows.stride, depth = packed.steps * values;
+  const auto height = static_cast<std::int64_t>(b.rows.block);
   for (std::int64_t column = 0; column < b.columns.count; column += lanes) {
     const ColumnRuns<run> columns(b.columns, column);
     std::int32_t* to = packed.b_column(column);
     // Finding a block costs more than using a row, and a block has at least 4.
-    for (std::int64_t top = 0; top < packed.steps * values; top += 4) {
+    for (std::int64_t top = 0; top < depth; top += height) {
       const T* first = row_of<T>(b, top);
-      IRONSAND_UNROLLED for (int k = 0; k < 4; k += values, to += tile_columns) {
-        const auto row = [&](int i) HWY_ATTR {
-          return to_int32(IntTag(), columns.load(first + (k + i) * stride));
-        };
-        hn::Store(Multiplier::right_words(row), IntTag(), to);
+      for (std::int64_t left = std::min(height, depth - top); left > 0; left -= 4) {
+        IRONSAND_UNROLLED for (int k = 0; k < 4; k += values, to += tile_columns) {
+          const auto row = [&](int i) HWY_ATTR {
+            return to_int32(IntTag(), columns.load(first + (k + i) * stride));
+          };
+          hn::Store(Multiplier::right_words(row), IntTag(), to);
+        }
+        first += 4 * stride;
       }
     }
   }
