@@ -124,6 +124,11 @@ void try_widths(VersionSearch& search, Candidate& candidate) {
   for (const std::size_t index : candidate.fusion.steps) {
     steps.push_back(call.recording.steps[index]);
   }
+  const auto gain_with = [&](const StepTime& time) {
+    return candidate.apart - candidate.runs * time.after(timing::Entry::reconfiguration) -
+           candidate.first_runs * time.after(timing::Entry::dispatch);
+  };
+  const auto is_best = [&](const StepTime& time) { return gain_with(time) > candidate.gain; };
   std::vector<Operator> tried;
   // 0 leaves the steps as wide as they are. A fold always does, so that a packing can choose.
   for (const int most : {0, 8, 4, 2, 1}) {
@@ -136,11 +141,8 @@ void try_widths(VersionSearch& search, Candidate& candidate) {
     const passes::Unit& unit = *made.unit;
     tried.push_back(unit.step.op);
     refusal_of([&] {
-      const StepTime time =
-          search.timer.checked_time(unit.step, search.steps_apart(call, unit.steps), call);
-      const double gain = candidate.apart -
-                          candidate.runs * time.after(timing::Entry::reconfiguration) -
-                          candidate.first_runs * time.after(timing::Entry::dispatch);
+      const double gain = gain_with(search.timer.checked_time(
+          unit.step, search.steps_apart(call, unit.steps), call, is_best));
       if (gain <= candidate.gain) return;
       candidate.gain = gain;
       for (std::size_t i = 0; i < steps.size() && !is_fold; ++i) {

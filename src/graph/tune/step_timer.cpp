@@ -85,7 +85,8 @@ StepTime StepTimer::time_of(const Step& step, const TimedCall& call) {
 }
 
 StepTime StepTimer::checked_time(const Step& step, const std::vector<Step>& apart,
-                                 const TimedCall& call) {
+                                 const TimedCall& call,
+                                 const std::function<bool(const StepTime&)>& is_wanted) {
   Memory expected;
   for (const Step& own : apart) add_contents(expected, own, call);
   Memory actual = expected;
@@ -94,6 +95,7 @@ StepTime StepTimer::checked_time(const Step& step, const std::vector<Step>& apar
     if (slot->is_written()) tensor = tensor.clone();
   }
   const StepTime time = run(step, call, actual, true);
+  if (is_wanted && !is_wanted(time)) return time;
   for (const Step& own : apart) run(own, call, expected, false);
 
   for (const Slot* slot : step.op.definition().slots()) {

@@ -4,6 +4,7 @@
 // timer runs each different step once, and checks a fusion's bits against its steps run apart.
 
 #include <array>
+#include <functional>
 #include <map>
 #include <string>
 #include <unordered_map>
@@ -32,7 +33,9 @@ class StepTimer {
   /// The step is resolved.
   StepTime time_of(const Step& step, const TimedCall& call);
   /// The same, but throws if it draws a warning, or writes other bits than `apart` do in turn.
-  StepTime checked_time(const Step& step, const std::vector<Step>& apart, const TimedCall& call);
+  /// Running those takes long, so they are not run for a time that `is_wanted` turns down.
+  StepTime checked_time(const Step& step, const std::vector<Step>& apart, const TimedCall& call,
+                        const std::function<bool(const StepTime&)>& is_wanted = {});
   /// Of the whole call, times its weight.
   double time_of(const passes::Schedule& schedule, const TimedCall& call);
 
